@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from math import prod
 
 import numpy as np
 import streamlit as st
@@ -22,8 +21,8 @@ from lcnn_viz.settings.runs import run_of
 from lcnn_viz.settings.spots import OWNERS
 from lcnn_viz.ui import state
 from lcnn_viz.ui.cnn_sidebar import cnn_controls
-from lcnn_viz.ui.page import lesson_page
-from lcnn_viz.ui.player import Event, Handlers, kept_scene
+from lcnn_viz.ui.page import lesson_page, scene_of
+from lcnn_viz.ui.player import Event, Handlers
 from lcnn_viz.ui.training import own_run, wait_for
 
 
@@ -54,14 +53,18 @@ def cnn_page(lesson: Lesson) -> None:
         cnn_controls(source, backward)
         progress = st.empty()
 
+    lesson = replace(lesson, build=partial(_scene, backward=backward))
+
     def build(settings: Settings) -> Scene:
         if source == "trained":
             wait_for(own_run(settings), settings.cnn.moment, progress)
-        key = lesson.slug, settings.changed(present=False, predict=False, pin=None)
-        cells = prod(settings.convolution.shape) if source == "own" else 0
-        return kept_scene(key, lambda: _scene(settings, backward), cells)
+        return scene_of(lesson, settings)
 
-    lesson_page(lesson, _handlers(source), build)
+    lesson_page(lesson, _handlers(source), build, _is_ready)
+
+
+def _is_ready(settings: Settings) -> bool:
+    return source_of(settings) != "trained" or own_run(settings).has_reached(settings.cnn.moment)
 
 
 def _scene(settings: Settings, backward: bool) -> Scene:

@@ -16,6 +16,8 @@ def page_file(slug: str) -> Path:
 
 
 def run_page() -> None:
+    if (visit := state.visit()).changed and visit.ahead:
+        visit.ahead()
     pages = {
         section: [
             st.Page(page_file(slug), title=title, url_path=slug or None, default=not slug)

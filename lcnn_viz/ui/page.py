@@ -1,6 +1,8 @@
 """The lesson page: title, switches, scene, prose, and the way on."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from math import prod
 
 import streamlit as st
@@ -13,16 +15,20 @@ from lcnn_viz.settings import Settings
 from lcnn_viz.ui import state
 from lcnn_viz.ui.messages import complain
 from lcnn_viz.ui.navigation import page_file
-from lcnn_viz.ui.player import Handlers, kept_scene, mailbox, show_scene
+from lcnn_viz.ui.player import Handlers, kept_scene, mailbox, post_scene, show_scene
 from lcnn_viz.ui.share import share_dialog
 from lcnn_viz.ui.widgets import switch
 
 
 def lesson_page(
-    lesson: Lesson, handlers: Handlers | None = None, build: Callable[[Settings], Scene] | None = None
+    lesson: Lesson,
+    handlers: Handlers | None = None,
+    build: Callable[[Settings], Scene] | None = None,
+    is_ready: Callable[[Settings], bool] | None = None,
 ) -> None:
-    """A page that must show progress, or cache in its own way, passes its own `build`."""
+    """A page that must show progress passes its own `build`; `is_ready` says when it has none to show."""
     settings = state.settings()
+    state.visit().ahead = partial(_send_ahead, lesson, is_ready or (lambda _: build is None))
     heading(lesson.title, lesson.lead)
     if lesson.switches:
         with st.container(horizontal=True, key="switches"):
@@ -48,6 +54,14 @@ def lesson_page(
     st.markdown(notes)
     prose(lesson.prose)
     finish(lesson.slug, lesson.groups)
+
+
+def _send_ahead(lesson: Lesson, is_ready: Callable[[Settings], bool]) -> None:
+    """The picture comes first. If that fails, the page will meet the same fault, and can report it."""
+    with suppress(Exception):
+        if is_ready(settings := state.settings()):
+            scene = scene_of(lesson, settings)
+            post_scene(scene, scene.find(settings.pin))
 
 
 def scene_of(lesson: Lesson, settings: Settings) -> Scene:

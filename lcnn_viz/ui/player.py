@@ -1,9 +1,10 @@
 """The player as a Streamlit component, and what its events do."""
 
+import threading
 from base64 import b64decode, b64encode
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import streamlit as st
@@ -14,7 +15,7 @@ from lcnn_viz.player.html import page_html, pin_option, web_file
 from lcnn_viz.player.pictures import gif_of
 from lcnn_viz.player.wire_format import sealed, to_json
 from lcnn_viz.settings.spots import OWNERS
-from lcnn_viz.ui import state
+from lcnn_viz.ui import express, state
 from lcnn_viz.ui.routes import SCRIPT_PATHS
 from lcnn_viz.ui.turns import heavy_turn
 
@@ -40,6 +41,10 @@ class Mailbox:
     handled: int = 0
     download: dict[str, Any] | None = None
     sharing: bool = False
+    line: express.Line = field(default_factory=express.Line)
+    posting: threading.Lock = field(default_factory=threading.Lock)
+    page: str | None = None  # Where the last scene was posted.
+    scene: Scene = field(default_factory=lambda: Scene(""))
 
 
 def mailbox() -> Mailbox:
@@ -58,21 +63,31 @@ def kept_scene(key: object, build: Callable[[], Scene], cells: int = 0) -> Scene
     return scene
 
 
-def show_scene(scene: Scene, handlers: Handlers | None = None, pin: tuple[str, int] | None = None) -> None:
-    """Show the page's one scene. Pointing, stepping and playing stay in the browser."""
-    visit, box = state.visit(), mailbox()
-    key = f"player {visit.page}"
-    view = visit.settings.view
-    data = {
-        "scene": to_json(scene),
-        "options": {
+def post_scene(scene: Scene, pin: tuple[str, int] | None) -> dict[str, Any]:
+    """Take the scene to the player at once, if this page has one yet."""
+    box = mailbox()
+    with box.posting:
+        visit = state.visit()  # Streamlit ends a run here if a newer one has overtaken it.
+        view, same_page = visit.settings.view, box.page == visit.page
+        box.page, box.scene = visit.page, scene
+        options = {
             "pin": pin_option(pin),
             "jump": visit.jump,
             "present": view.present,
             "predict": view.predict,
-        },
+        }
+        return box.line.post(to_json(scene), options, express=same_page)
+
+
+def show_scene(scene: Scene, handlers: Handlers | None = None, pin: tuple[str, int] | None = None) -> None:
+    """Show the page's one scene. Pointing, stepping and playing stay in the browser."""
+    visit, box = state.visit(), mailbox()
+    key = f"player {visit.page}"
+    data = {
+        **post_scene(scene, pin),
         "handled": box.handled,
         "download": box.download,
+        "express": express.PATH,
         **SCRIPT_PATHS,
     }
 
@@ -82,7 +97,7 @@ def show_scene(scene: Scene, handlers: Handlers | None = None, pin: tuple[str, i
             if event["id"] > box.handled:
                 box.handled = event["id"]
                 try:
-                    _act_on(event, scene, handlers or {})
+                    _act_on(event, box.scene, handlers or {})
                 except InputError as error:
                     visit.problems = [str(error)]
 

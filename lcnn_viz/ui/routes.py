@@ -1,4 +1,4 @@
-"""Serves plotly.js and the player, and has the browser fetch them while Streamlit is starting."""
+"""Our own addresses: the express line, and the scripts, which load while Streamlit is starting."""
 
 import gzip
 from functools import cache, partial
@@ -9,17 +9,18 @@ from string import Template
 import streamlit as st
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
-from starlette.routing import Route
+from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from lcnn_viz.lessons.contents import TITLES
 from lcnn_viz.player.html import PLOTLY_JS, script, web_file
+from lcnn_viz.ui import express
 
 SCRIPTS = {"plotly": PLOTLY_JS.read_bytes(), "player": script("streamlit.js").encode()}
 # A path holds its script's digest, so browsers may keep it for good.
 SCRIPT_PATHS = {name: f"scripts/{sha256(code).hexdigest()[:12]}/{name}.js" for name, code in SCRIPTS.items()}
 
 
-def routes() -> list[Route]:
+def routes() -> list[BaseRoute]:
     base = "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/")), ""])
     index = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
     head = Template(web_file("head.html")).substitute(SCRIPT_PATHS)
@@ -27,6 +28,7 @@ def routes() -> list[Route]:
     return [
         *(Route(base + slug, partial(_page, page)) for slug in TITLES),
         *(Route(base + path, partial(_script, name)) for name, path in SCRIPT_PATHS.items()),
+        WebSocketRoute(base + express.PATH, express.serve_line),
     ]
 
 

@@ -24,6 +24,7 @@ class Visit:
     page: str | None = None
     link: dict[str, str] | None = None  # What the address bar was last known to hold.
     changed: bool = False  # The visitor has just acted, so the address bar may lag behind.
+    ahead: Callable[[], None] | None = None  # Sends this page's scene before the page is written.
     kept: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
 
@@ -89,6 +90,8 @@ def read_link(page: str) -> None:
         if (pin := current.settings.pin) and not pin.cell and not current.changed:
             # A pin's number means something else on another page.
             current.settings = current.settings.changed(pin=None)
+    if page != current.page:
+        current.ahead = None
     current.page, current.link = page, link
 
 

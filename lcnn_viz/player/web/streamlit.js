@@ -1,22 +1,26 @@
 // Mounts the player as a Streamlit component.
-/** @import { Options, SceneData } from "./types.d.ts" */
+/** @import { Update } from "./express.js" */
+import { Inbox } from "./express.js";
 import { Player } from "./player.js";
 
 /**
  * @typedef {object} Message
- * @property {string} scene A SceneData as JSON.
- * @property {Options} options
+ * @property {string} express The line's address.
  * @property {number} handled The last event that the page has acted on.
  * @property {{ id: number, name: string, base64: string } | null} download
  */
 
-/** @typedef {{ player: Player, json: string, scene?: SceneData, events: { id: number }[], saved: number }} Mounted */
+/** @typedef {{ player: Player, events: { id: number }[], saved: number }} Mounted */
 
 /** @type {WeakMap<Element, Mounted>} */
 const mounted = new WeakMap();
+/** The page's one player. @type {Player | undefined} */
+let current;
+const showNewest = () => current?.root.isConnected && current.show(inbox.scene, inbox.options);
+const inbox = new Inbox(showNewest);
 let lastId = 0;
 
-/** @param {{ parentElement: HTMLElement, data: Message, setStateValue: (name: string, value: unknown) => void }} component */
+/** @param {{ parentElement: HTMLElement, data: Message & Update, setStateValue: (name: string, value: unknown) => void }} component */
 export default function mount({ parentElement, data, setStateValue }) {
   const root = /** @type {HTMLElement} */ (parentElement.querySelector("[data-scene]"));
   /** @type {Mounted} */
@@ -26,7 +30,6 @@ export default function mount({ parentElement, data, setStateValue }) {
       state.events.push({ ...event, id: lastId = Math.max(Date.now(), lastId + 1) });
       setStateValue("events", [...state.events]);
     }),
-    json: "",
     events: [],
     saved: 0,
   };
@@ -42,9 +45,10 @@ export default function mount({ parentElement, data, setStateValue }) {
     state.player.send?.({ type: "saved" });
   }
 
-  if (data.scene !== state.json) [state.json, state.scene] = [data.scene, JSON.parse(data.scene)];
-  const scene = /** @type {SceneData} */ (state.scene);
-  if (root.isConnected) state.player.show(scene, data.options);
+  if (root.isConnected) current = state.player;
+  inbox.take(data);
+  showNewest();
+  inbox.connect(data.express);
   // Streamlit escapes the commas in the address bar, which makes links hard to read.
   history.replaceState(history.state, "", location.href.replace(/%(2C|3A|3B|2A)/g, decodeURIComponent));
   // This also runs when a newer update overtakes this one, with the player still on the page.
