@@ -38,14 +38,14 @@ export function marginsOf(panel, stage) {
   };
 }
 
-/** @param {StagePanel} panel @param {Stage} stage */
-export function letterPanel(panel, stage) {
+/** @param {StagePanel} panel @param {Stage} stage @param {boolean} covered Whether highlights hide its cells. */
+export function letterPanel(panel, stage, covered) {
   const { theme, base: pen } = stage, { frame } = panel;
   pen.clear({ x: frame.x - 4, y: frame.y - 1, width: frame.width + theme.em, height: frame.height + 2 });
   writeHeading(panel, stage);
   if (stage.coloursItself(panel) && panel.data.values !== null) colourCells(panel, stage);
   if (panel instanceof Grid) ruleSlices(panel, pen);
-  writeCells(panel, stage);
+  writeCells(panel, stage, covered);
   for (const [x, y, text, align] of panel.data.texts) {
     const at = panel.box(x, y);
     pen.font(NOTE * theme.em).write(text, at.x, at.y, grey(theme, 0.75), align);
@@ -150,8 +150,8 @@ function ruleSlices(grid, pen) {
   });
 }
 
-/** @param {StagePanel} panel @param {Stage} stage */
-function writeCells(panel, stage) {
+/** @param {StagePanel} panel @param {Stage} stage @param {boolean} covered */
+function writeCells(panel, stage, covered) {
   const { data } = panel, pen = stage.base;
   stage.labelSizes.set(panel, 0);
   if (Math.min(panel.unitX, panel.unitY) < 5 && data.grid || data.labels === null && data.textures === null) {
@@ -162,6 +162,7 @@ function writeCells(panel, stage) {
   const textures = data.textures === null ? [0] : stage.expressions.value(data.textures, cells);
   const common = data.grid ? pen.fit(labels, panel.box(0, 0)) : 0;
   stage.labelSizes.set(panel, common);
+  if (covered) return;
   cells.forEach((cell, i) => {
     const box = data.grid ? panel.box(x[i], y[i]) : panel.boxOf(cell), texture = TEXTURES[entry(textures, i)];
     if (!box) return;

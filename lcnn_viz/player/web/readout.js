@@ -18,7 +18,8 @@ export function writeReadout(element, part, stage, hidden) {
     childrenOf(line, "span", pieces.length).forEach((span, i) => {
       const { text, role, fill } = pieces[i],
         { paint = "", ink = "" } = fill ? swatch(fill, stage.theme) : {};
-      if (span.textContent !== text) span.textContent = text;
+      const node = span.firstChild ?? span.appendChild(new Text());
+      if (node.nodeValue !== text) node.nodeValue = text;
       if (span.className !== role) span.className = role;
       if (span.dataset.paint !== paint) {
         Object.assign(span.style, { background: span.dataset.paint = paint, color: ink });

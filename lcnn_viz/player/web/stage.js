@@ -82,14 +82,26 @@ export class Stage {
         for (const cell of Array.from(expressions.value(mark.cells))) this.revealed.get(panel)?.add(cell);
       }
       const { title, note, values, labels, textures } = panel.data;
-      const state = String([panel.origin, expressions.selectionOf([title, note, values, labels, textures])]);
-      if (this.lettered.get(panel) !== state) letterPanel(panel, this);
+      const covered = panel.partial && own.some((mark) => this.covers(mark, panel));
+      const state = String([
+        panel.origin,
+        covered,
+        expressions.selectionOf([title, note, values, labels, textures]),
+      ]);
+      if (this.lettered.get(panel) !== state) letterPanel(panel, this, covered);
       this.lettered.set(panel, state);
     });
     this.top.clear({ x: 0, y: 0, width: this.width, height: this.height });
     for (const mark of this.scene.always) paintMark(mark, this, predict === "hidden");
     if (predict !== "off") this.revealed.forEach((cells, panel) => coverSecrets(panel, cells, this));
     for (const mark of marks) paintMark(mark, this, predict === "hidden");
+  }
+
+  /** Whether the mark paints over every cell on show. @param {Mark} mark @param {StagePanel} panel */
+  covers({ look, cells }, panel) {
+    if (look !== "fill" || panel.unitY < 7) return false;
+    const filled = new Set(Array.from(this.expressions.value(cells)));
+    return panel.shown().cells.every((cell) => filled.has(cell));
   }
 
   /** @param {number} x @param {number} y */
