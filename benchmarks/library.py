@@ -55,7 +55,7 @@ def low_ranks(seed: int) -> Iterator[Case]:
     yield Case((256, 256, 64), (3, 3, 64), 64, (2, 2, 1), 1, channels=True)
     yield Case((128, 128, 64), (3, 3, 64), 128, (2, 2, 1), 1, channels=True)
     random = np.random.RandomState(seed)
-    for rank, side in ((1, 100_000), (2, 500), (2, 900), (3, 50)):
+    for rank, side in ((1, 100_000), (2, 500), (2, 900), (3, 50)) * 3:
         shape, sizes = random.randint(side // 2, side, rank), random.randint(3, 6, rank)
         yield Case(
             tuple(shape.tolist()),
@@ -71,6 +71,7 @@ def timed(*runs: Callable[[], Any]) -> list[float]:
     deadline = time.perf_counter() + 1.5
     while len(times[0]) < 5 or (time.perf_counter() < deadline and len(times[0]) < 200):
         for run, own in zip(runs, times, strict=True):
+            run()  # Otherwise it would pay for whatever the one before it did to the caches.
             start = time.perf_counter()
             run()
             own.append(1000 * (time.perf_counter() - start))
@@ -98,7 +99,7 @@ class Contest:
         self.sliding = len(case.shape) - case.channels
 
     def ours(self) -> list[Floats]:
-        padding = [self.case.padding] * self.sliding + [0] * self.case.channels
+        padding = self.case.padding and [self.case.padding] * self.sliding + [0] * self.case.channels
         return lv.feature_maps(self.tensor, self.bank, self.case.stride, padding)
 
     def scipy(self) -> list[Floats]:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lcnn_viz.core.arrays import Floats, Ints, as_shape, as_tensor, per_axis
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.indices import index_table
+from lcnn_viz.core.sliding import BLOCK_VALUES, blocks
 from lcnn_viz.core.windows import Padding, PerAxis, PowerTensor
 
 
@@ -84,9 +87,15 @@ def max_pool(tensor: ArrayLike, size: PerAxis, stride: PerAxis | None = None, pa
     """
     tensor = as_tensor(tensor)
     windows = pooling_windows(tensor.shape, size, stride, padding)
-    table = reading_table(windows).T
-    vector = np.append(tensor.ravel(order="F"), -np.inf)  # PADDING_CELL reads this extra last entry.
-    values, places = first_largest(vector[table])
-    argmax = table[places, np.arange(windows.size)] + 1
-    counts = windows.counts
-    return Pooled(tensor, windows, values.reshape(counts, order="F"), argmax.reshape(counts, order="F"))
+    rank, counts, cells = windows.rank, windows.counts, prod(windows.filter_shape)
+    by_cell = np.moveaxis(windows.crop(tensor, -np.inf), range(rank), range(rank, 2 * rank))
+    # A winner is never padding, so its start and offset can be numbered on the input itself.
+    firsts = [each - inside.start for each, inside in zip(windows.firsts, windows.inside, strict=True)]
+    starts = index_table(firsts, tensor.shape).reshape(counts, order="F")
+    offsets = index_table(windows.taps, tensor.shape).reshape(windows.filter_shape, order="F").ravel()
+    values, argmax = np.empty(counts), np.empty(counts, np.int64)
+    for block in blocks(counts, max(BLOCK_VALUES // cells, 1)):
+        candidates = np.ascontiguousarray(by_cell[..., *block]).reshape(cells, *values[block].shape)
+        values[block], places = first_largest(candidates)
+        argmax[block] = starts[block] + offsets[places] + 1
+    return Pooled(tensor, windows, values, argmax)

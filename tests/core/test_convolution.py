@@ -93,6 +93,7 @@ def test_everything_agrees_with_plain_loops(rank, as_if_large, monkeypatch):
     if as_if_large:
         monkeypatch.setattr(network, "BLOCK_CONNECTIONS", 7)
         monkeypatch.setattr(sliding, "_cost", lambda windows, filters, axes: random.rand())
+        monkeypatch.setattr(sliding, "SHORTEST_ROW", 1)
     random = np.random.RandomState(rank)
     for _ in range(12):
         shape, filters, padding, dilation = random_layer(random, rank, count=2)
@@ -127,7 +128,7 @@ def test_everything_agrees_with_plain_loops(rank, as_if_large, monkeypatch):
 
 
 @pytest.mark.parametrize("rank", range(1, 7))
-@pytest.mark.parametrize("block", [1, sliding.BLOCK_VALUES])
+@pytest.mark.parametrize("block", [1, 2000, sliding.BLOCK_VALUES])
 def test_feature_maps_agree_with_scipy(rank, block, monkeypatch):
     monkeypatch.setattr(sliding, "BLOCK_VALUES", block)
     random = np.random.RandomState(rank)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from lcnn_viz import InputError, linear_index
+from lcnn_viz.core import pooling
 from lcnn_viz.core.pooling import max_pool
 
 
@@ -20,7 +21,9 @@ def test_a_window_of_more_than_256_cells():
 
 
 @pytest.mark.parametrize("seed", range(36))
-def test_against_plain_loops(seed):
+@pytest.mark.parametrize("block", [20, pooling.BLOCK_VALUES])
+def test_against_plain_loops(seed, block, monkeypatch):
+    monkeypatch.setattr(pooling, "BLOCK_VALUES", block)
     random, rank = np.random.RandomState(seed), seed % 6 + 1
     shape = random.randint(2, 8 - rank + 2, rank)
     size, stride = random.randint(1, np.minimum(shape, 3) + 1), random.randint(1, 4, rank)
