@@ -138,49 +138,47 @@ def _step_and_hover(browser: Browser, url: str, baseline: float) -> tuple[object
 
 
 def _changing(browser: Browser, url: str, peers: dict[str, float]) -> None:
-    table(
-        "Changes (target 2x the baseline's setting change; large ones at most 3x Example 1)",
-        "Change",
-        "Here",
-        "Baseline",
-        "Ratio",
-        "Against Example 1",
-    )
-    example_1 = 0.0
-    for name, peer in {**peers, f"windows&{EXAMPLES['Example 3']}": 0}.items():
+    title = "Changes (target 2x the baseline's setting change; large ones at most 3x Example 1)"
+    table(title, "Change", "Picture", "Baseline", "Ratio", "Against Example 1", "Rest of the page")
+    quickest, times = min(peers.values()), []
+
+    def compare(name: str, link: str, change: Callable[[Page, str], float], peer: float = quickest) -> None:
+        with visiting(browser, f"{url}/{link}", "scene") as (page, _):
+            times.append(picture := change(page, "scene"))
+        with visiting(browser, f"{url}/{link}", "scene") as (page, _):
+            rest = change(page, "page")
+        against = (ms(peer), ratio(peer / picture, least=2)) if peer else ("", "")
+        row(name, ms(picture), *against, ratio(picture / times[0], most=3), ms(rest))
+
+    def in_box(label: str) -> Callable[[Page, str], float]:
+        return lambda page, probe: retyping(page, label, probe)
+
+    others = {"indices&shape=6,7": quickest, "backward&shape=6,7": peers["forward&shape=6,7"]}
+    large = {f"{slug}&{EXAMPLES['Example 3']}": 0 for slug in ("windows", "indices", "network", "forward")}
+    for name, peer in {**peers, **others, **large}.items():
         slug, _, query = name.partition("&")
-        with visiting(browser, f"{url}/{slug}?net=own&filter=2,3&stride=1,2&{query}", "scene") as (page, _):
-            ours = retyping(page, "Input size, axis 1", "scene")
-        example_1 = example_1 or ours
-        against = (ms(peer), ratio(peer / ours, least=2)) if peer else ("", "")
         size = query.partition("&")[0].removeprefix("shape=").replace(",", "×")
-        row(f"A setting: {slug}, {size}", ms(ours), *against, ratio(ours / example_1, most=3))
+        link = f"{slug}?net=own&filter=2,3&stride=1,2&{query}"
+        compare(f"A setting: {slug}, {size}", link, in_box("Input size, axis 1"), peer)
+    compare("A setting: picture, 200×200", "picture", in_box("Stride down"), peers["windows&shape=216,216"])
+    compare("Edit a cell: windows, 6×7", "windows?cell=4,3", _editing, peers["windows&shape=6,7"])
+    compare("Draw a stroke: forward, a digit", "forward?net=trained", _drawing, peers["forward&shape=6,7"])
 
-    with visiting(browser, f"{url}/windows?cell=4,3", "scene") as (page, _):
-        page.locator("[data-scene]").focus()
-        edit = measure(
-            page,
-            "keydown",
-            "scene",
-            lambda _: page.keyboard.press("Enter"),
-            lambda n: page.keyboard.type(str(10 + n)),
-        )
-    peer = peers["windows&shape=6,7"]
-    row(
-        "Edit a cell: windows, 6×7", ms(edit["latency"]), ms(peer), ratio(peer / edit["latency"], least=2), ""
-    )
 
-    with visiting(browser, f"{url}/forward?net=trained", "scene") as (page, _):
-        places = page.evaluate("stopwatch.canvasCells()")
-        stroke = measure(page, "pointerdown", "scene", lambda n: page.mouse.click(*places[3 * n]))
-    peer = peers["forward&shape=6,7"]
-    row(
-        "Draw a stroke: forward, a digit",
-        ms(stroke["latency"]),
-        ms(peer),
-        ratio(peer / stroke["latency"], least=2),
-        "",
-    )
+def _editing(page: Page, probe: str) -> float:
+    page.locator("[data-scene]").focus()
+    return measure(
+        page,
+        "keydown",
+        probe,
+        lambda _: page.keyboard.press("Enter"),
+        lambda n: page.keyboard.type(str(10 + n)),
+    )["latency"]
+
+
+def _drawing(page: Page, probe: str) -> float:
+    places = page.evaluate("stopwatch.canvasCells()")
+    return measure(page, "pointerdown", probe, lambda n: page.mouse.click(*places[3 * n]))["latency"]
 
 
 def _first_pictures(browser: Browser, url: str, baseline: str, course: str) -> None:

@@ -1,9 +1,10 @@
 """A class on one machine: real WebSocket clients on loopback, for a bounded time."""
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from itertools import count, islice
 from statistics import median
 
@@ -12,10 +13,12 @@ import psutil
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed
 from websockets.typing import Subprotocol
 
 from benchmarks.harness import running_app
 from benchmarks.tables import ms, ratio, row, table
+from lcnn_viz.ui import express
 
 PAGES = ("windows", "indices", "network", "forward", "backward")
 STUDENTS, TRAINERS, PAUSE = 200, 60, 10
@@ -30,6 +33,7 @@ class Student:
         self.socket, self.page, self.query = socket, page, query
         self.widgets: dict[str, str] = {}
         self.errors = 0
+        self.token = ""
 
     async def act(self, label: str = "", value: float | None = None) -> float:
         """Type in a box, press a button, or just load the page. Returns the reply time in milliseconds."""
@@ -49,7 +53,9 @@ class Student:
                 if kind in ("number_input", "button"):
                     element = getattr(reply.delta.new_element, kind)
                     self.widgets[element.label] = element.id
-                scenes += kind == "bidi_component"
+                if kind == "bidi_component":
+                    scenes += 1
+                    self.token = self.token or json.loads(reply.delta.new_element.bidi_component.json)["line"]
                 self.errors += kind in ("exception", "alert")
                 if reply.HasField("page_info_changed"):
                     self.query = reply.page_info_changed.query_string
@@ -61,19 +67,28 @@ class Student:
                     return 1000 * (time.perf_counter() - start)
 
 
+def opening(url: str, path: str, subprotocol: str) -> connect:
+    address = f"{url.replace('http', 'ws')}/{path}"
+    return connect(
+        address, subprotocols=[Subprotocol(subprotocol)], max_size=None, proxy=None, open_timeout=PATIENCE
+    )
+
+
+async def confirm_scenes(line: ClientConnection) -> None:
+    with suppress(ConnectionClosed):
+        async for _ in line:
+            await line.send("received")
+
+
 @asynccontextmanager
 async def joining(url: str, page: str, query: str) -> AsyncIterator[Student]:
-    address = f"{url.replace('http', 'ws')}/_stcore/stream"
-    options = {
-        "subprotocols": [Subprotocol("streamlit")],
-        "max_size": None,
-        "proxy": None,
-        "open_timeout": PATIENCE,
-    }
-    async with connect(address, **options) as socket:  # type: ignore[arg-type]
+    async with opening(url, "_stcore/stream", "streamlit") as socket:
         student = Student(socket, page, query)
         await student.act()
-        yield student
+        async with opening(url, express.PATH, student.token) as line:
+            confirming = asyncio.create_task(confirm_scenes(line))
+            yield student
+        await confirming
 
 
 async def study(url: str, number: int, seconds: float, pause: float = PAUSE) -> tuple[list[float], int]:

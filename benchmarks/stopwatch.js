@@ -16,6 +16,7 @@ const PROBES = {
     const player = document.querySelector("[data-scene]")?.player;
     return [player?.drawnFor && player.stage.panels.length ? player.stage.scene : undefined];
   },
+  page: () => [document.querySelector("[data-test-script-state=notRunning]") ? location.search : undefined],
   figure: () => [document.querySelector("[data-scene]")?.player?.stage?.plotted || undefined],
   charts: () => {
     const charts = [...document.querySelectorAll("[data-testid=stPlotlyChart]")];

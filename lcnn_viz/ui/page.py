@@ -12,6 +12,7 @@ from lcnn_viz.lessons.contents import TITLES, next_after
 from lcnn_viz.lessons.lesson import Lesson, prose_sections
 from lcnn_viz.player import Scene
 from lcnn_viz.settings import Settings
+from lcnn_viz.settings.cases import source_of
 from lcnn_viz.ui import state
 from lcnn_viz.ui.messages import complain
 from lcnn_viz.ui.navigation import page_file
@@ -70,7 +71,8 @@ def scene_of(lesson: Lesson, settings: Settings) -> Scene:
         lesson.slug,
         settings.changed(present=False, predict=False, pin=settings.pin if lesson.reads_pin else None),
     )
-    cells = prod(settings.convolution.shape) if "convolution" in lesson.groups else 0
+    shows_shared = "convolution" in lesson.groups or ("cnn" in lesson.groups and source_of(settings) == "own")
+    cells = prod(settings.convolution.shape) if shows_shared else 0
     return kept_scene(key, lambda: lesson.build(settings), cells)
 
 

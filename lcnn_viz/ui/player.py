@@ -57,6 +57,7 @@ def kept_scene(key: object, build: Callable[[], Scene], cells: int = 0) -> Scene
 
     def make() -> Scene:
         with heavy_turn() if cells > HEAVY_CELLS else nullcontext():
+            state.stop_if_overtaken()
             return sealed(build())
 
     scene: Scene = state.keep("scene", key, make)
@@ -65,9 +66,9 @@ def kept_scene(key: object, build: Callable[[], Scene], cells: int = 0) -> Scene
 
 def post_scene(scene: Scene, pin: tuple[str, int] | None) -> dict[str, Any]:
     """Take the scene to the player at once, if this page has one yet."""
-    box = mailbox()
+    visit, box = state.visit(), mailbox()
     with box.posting:
-        visit = state.visit()  # Streamlit ends a run here if a newer one has overtaken it.
+        state.stop_if_overtaken()
         view, same_page = visit.settings.view, box.page == visit.page
         box.page, box.scene = visit.page, scene
         options = {

@@ -35,6 +35,11 @@ def visit() -> Visit:
     return current
 
 
+def stop_if_overtaken() -> None:
+    """When a newer run has begun, Streamlit ends this one at its next look at the session's state."""
+    visit()
+
+
 def settings() -> Settings:
     return visit().settings
 

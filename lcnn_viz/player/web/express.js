@@ -10,9 +10,10 @@
  */
 
 export class Inbox {
-  /** @param {() => void} onNews Called when the line has brought an update. */
-  constructor(onNews) {
+  /** @param {() => void} onNews The line has brought an update. @param {() => void} onLost It has closed. */
+  constructor(onNews, onLost) {
     this.onNews = onNews;
+    this.onLost = onLost;
     this.line = this.json = "";
     this.number = 0;
     /** @type {SceneData} */
@@ -36,6 +37,7 @@ export class Inbox {
   connect(path) {
     if (this.socket && this.socket.readyState <= WebSocket.OPEN) return;
     const socket = this.socket = new WebSocket(new URL(path, location.href.replace("http", "ws")), this.line);
+    socket.onopen = () => socket.onclose = this.onLost;
     socket.onmessage = ({ data }) => {
       const [update, scene] = data.split("\n");
       if (this.take({ ...JSON.parse(update), scene })) this.onNews();

@@ -1,5 +1,6 @@
 // Mounts the player as a Streamlit component.
 /** @import { Update } from "./express.js" */
+import { keepAddressReadable } from "./address.js";
 import { Inbox } from "./express.js";
 import { Player } from "./player.js";
 
@@ -17,8 +18,18 @@ const mounted = new WeakMap();
 /** The page's one player. @type {Player | undefined} */
 let current;
 const showNewest = () => current?.root.isConnected && current.show(inbox.scene, inbox.options);
-const inbox = new Inbox(showNewest);
+const inbox = new Inbox(showNewest, greetSoon);
 let lastId = 0;
+
+keepAddressReadable();
+
+/** After a restart or a sleep, Streamlit would spend the student's next change on starting a new session. */
+function greetSoon() {
+  setTimeout(() => {
+    if (!document.querySelector("[data-test-connection-state=CONNECTED]")) greetSoon();
+    else if (current?.root.isConnected) current.send?.({ type: "hello" });
+  }, 1000);
+}
 
 /** @param {{ parentElement: HTMLElement, data: Message & Update, setStateValue: (name: string, value: unknown) => void }} component */
 export default function mount({ parentElement, data, setStateValue }) {
@@ -49,8 +60,6 @@ export default function mount({ parentElement, data, setStateValue }) {
   inbox.take(data);
   showNewest();
   inbox.connect(data.express);
-  // Streamlit escapes the commas in the address bar, which makes links hard to read.
-  history.replaceState(history.state, "", location.href.replace(/%(2C|3A|3B|2A)/g, decodeURIComponent));
   // This also runs when a newer update overtakes this one, with the player still on the page.
   return () => root.isConnected || state.player.close();
 }
