@@ -99,25 +99,26 @@ def report(seed: int = 2027) -> None:
 
 def _pointing(browser: Browser, url: str, baseline: float) -> None:
     columns = "Page", "Step: work", "Against the baseline", "Hover: work", "Most frames", "Messages sent"
-    table(f"Stepping and pointing (the baseline's quickest step takes {ms(baseline)}; target 30x)", *columns)
+    targets = "target 30x as the pages open, and one frame at any size"
+    table(f"Stepping and pointing (the baseline's quickest step takes {ms(baseline)}; {targets})", *columns)
     links = {
         slug or "start": slug
         for slug in ("", "windows", "indices", "network", "forward", "backward", "train", "exercises")
     }
-    links |= {
+    large = {
         f"{slug}, Example 3": f"{slug}?{EXAMPLES['Example 3']}&net=own"
         for slug in ("windows", "indices", "network", "forward")
     }
-    links |= {
+    large |= {
         "windows, 2400×2400": "windows?shape=2400,2400&filter=3",
         "picture, 200×200": "picture",
         "volumes, 256×256": "volumes",
     }
-    for name, link in links.items():
-        row(name, *_step_and_hover(browser, f"{url}/{link}", baseline))
+    for name, link in (links | large).items():
+        row(name, *_step_and_hover(browser, f"{url}/{link}", baseline, least=0 if name in large else 30))
 
 
-def _step_and_hover(browser: Browser, url: str, baseline: float) -> tuple[object, ...]:
+def _step_and_hover(browser: Browser, url: str, baseline: float, least: int) -> tuple[object, ...]:
     with visiting(browser, url, "scene") as (page, _):
         page.locator("[data-scene]").focus()
         page.wait_for_timeout(1000)
@@ -130,7 +131,7 @@ def _step_and_hover(browser: Browser, url: str, baseline: float) -> tuple[object
     late = " **(miss)**" * (frames > 1 or max(step["work"], hover["work"]) > FRAME)
     return (
         ms(step["work"]),
-        ratio(baseline / step["work"], least=30),
+        ratio(baseline / step["work"], least=least),
         ms(hover["work"]),
         f"{frames}{late}",
         sent,

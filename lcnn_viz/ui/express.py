@@ -16,6 +16,9 @@ from starlette.websockets import WebSocket
 
 PATH = "express"
 PATIENCE = 0.2  # Seconds. While the page waits for a receipt, the player has the browser to itself.
+SLOWEST = (
+    200_000  # Bytes a second. A large scene gets more time, so that crowded Wi-Fi need not carry it twice.
+)
 
 _lines: WeakValueDictionary[str, "Line"] = WeakValueDictionary()
 
@@ -33,8 +36,8 @@ class Connection:
         if not self.idle.is_set():
             return False
         self.idle.clear()
-        self.send(f"{json.dumps(update)}\n{'' if scene == self.scene else scene}")
-        return self.idle.wait(PATIENCE)
+        self.send(message := f"{json.dumps(update)}\n{'' if scene == self.scene else scene}")
+        return self.idle.wait(PATIENCE + len(message) / SLOWEST)
 
 
 class Line:

@@ -2,6 +2,7 @@
 
 import gc
 import socket
+import sys
 import threading
 import time
 import webbrowser
@@ -19,6 +20,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.paths import HOME
 
 FIRST_PORT = 8501
+OPEN_FILES = 10_000  # Each student holds two sockets, and macOS starts programs with room for 256.
 
 
 @asynccontextmanager
@@ -26,10 +28,19 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     """What config.toml cannot set."""
     # Faced with a foreign origin, Streamlit would ask an outside service for this computer's addresses.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    _allow_open_files()
     gc.freeze()  # Collections need not look at the libraries again,
     gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
     with threadpool_limits(1):  # A class shares the cores, and threads slow thin products down.
         yield
+
+
+def _allow_open_files() -> None:
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(OPEN_FILES, most)), most))
 
 
 def serve(host: str, port: int | None, open_browser: bool) -> None:

@@ -14,6 +14,16 @@ from tests.browser.driver import Driver
 
 ROWS = "Input size, axis 1"
 LINK = "windows?shape=6,7&filter=2,3&stride=1,2"  # It has 3 · (rows − 1) windows.
+WATCH_FRAMES = """() => {
+  const root = document.querySelector("[data-scene]"), canvas = root.querySelector("canvas");
+  globalThis.seen = [];
+  (function look() {
+    const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+    const boxes = [root, root.querySelector(".bar")].map((each) => each.getBoundingClientRect().toJSON());
+    seen.push({ boxes, inked: pixels.some(Boolean) && Boolean(root.querySelector(".main-svg")) });
+    requestAnimationFrame(look);
+  })();
+}"""
 
 
 class Gate:
@@ -73,6 +83,19 @@ def test_the_picture_does_not_wait_for_the_page(gated, app, slug):
     assert lesson.readout == wanted
 
 
+@pytest.mark.parametrize("slug", ["windows", "indices", "network", "forward", "backward"])
+def test_a_change_neither_flickers_nor_moves_the_page(app, slug):
+    lesson = app(LINK.replace("windows?", f"{slug}?net=own&"))
+    settled(lesson)
+    lesson.page.evaluate(WATCH_FRAMES)
+    for rows in (7, 9, 5):
+        lesson.set(ROWS, rows)
+        settled(lesson, f"shape={rows},7")
+    frames = lesson.page.evaluate("seen")
+    assert len(frames) > 10
+    assert all(frame == {**frames[0], "inked": True} for frame in frames)
+
+
 def test_a_late_message_on_the_line_does_not_bring_an_old_picture_back(gated):
     lesson, line, _ = gated(LINK)
     line.shut = True
@@ -125,12 +148,15 @@ def test_behind_a_proxy_that_refuses_the_line(server, new_page):
     lesson.expect("holds 77")
 
 
-def test_a_pin_does_not_resend_a_large_scene(gated):
+def test_a_large_scene_is_sent_once_and_not_again_for_a_pin(gated):
     lesson, line, stream = gated(f"windows?{EXAMPLES['Example 3']}")
+    stream.passed.clear()
+    line.shut = True
     lesson.set(ROWS, 27)
+    lesson.page.wait_for_timeout(1000)  # A slow network.
+    line.open()
     settled(lesson, "shape=27")
-    assert len(line.passed[0]) > 500_000
-    line.passed.clear(), stream.passed.clear()
+    assert len(line.passed.pop()) > 500_000
     lesson.press("ArrowRight", "Enter")
     settled(lesson, "window=2,")
     assert sum(map(len, line.passed + stream.passed)) < 50_000
