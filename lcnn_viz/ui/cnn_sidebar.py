@@ -20,7 +20,7 @@ from lcnn_viz.ui import state
 from lcnn_viz.ui.controls import convolution_controls
 from lcnn_viz.ui.own_data import Slot, own_data_control, shared_slots
 from lcnn_viz.ui.training import FRESH, HALF
-from lcnn_viz.ui.widgets import bound, bound_to, section, typed
+from lcnn_viz.ui.widgets import bound, bound_to, boxed, boxed_to, section, typed
 
 SOURCES = {"small": "Small", "own": "Yours", "trained": "Trained"}
 RESTART: dict[str, Any] = {"steps": 0, "check": None}
@@ -89,7 +89,7 @@ def _trained_controls() -> None:
     with suppress(InputError):  # The lesson reports it.
         run = run_of(settings)
         examples = len(run.data.held_out)
-        example = bound(
+        example = boxed(
             "example",
             cnn.example_among(examples) + 1,
             lambda old, new: old.changed(example=new, target=None, **UNEDITED, **RESTART),
@@ -100,7 +100,7 @@ def _trained_controls() -> None:
             "After epoch",
             0,
             run.epochs,
-            **bound("moment", epoch, lambda old, new: old.changed(moment=new, **RESTART)),
+            **boxed("moment", epoch, lambda old, new: old.changed(moment=new, **RESTART)),
         )
     st.caption(
         "This is the network of the Train page. The surer it is of the target, the smaller its gradients."
@@ -121,7 +121,7 @@ def _with_sample(old: Settings, upload: Upload) -> Settings:
 
 def _untrained_controls(source: str) -> None:
     settings = state.settings()
-    relaid = {**RESTART, "pin": None}
+    relaid: dict[str, Any] = {**RESTART, "pin": None}
     pools = pools_of(settings)
     with st.container(horizontal=True, gap="xsmall"):
         names = {name: kind.title for name, kind in ACTIVATIONS.items()}
@@ -142,7 +142,7 @@ def _untrained_controls(source: str) -> None:
                 st.text_input(label + f", F{n + 1}" * (len(pools) > 1), width=HALF, **entry)
     if folded := section("Dense layers and loss"):
         with folded:
-            st.number_input("Hidden neurons", 0, limits.MOST_HIDDEN, **bound_to("hidden", **relaid))
+            st.number_input("Hidden neurons", 0, limits.MOST_HIDDEN, **boxed_to("hidden", **relaid))
             losses = {"cross-entropy": "Softmax and cross-entropy", "squared": "Squared error"}
             st.selectbox("Loss", list(losses), format_func=losses.__getitem__, **bound_to("loss", **RESTART))
     if source == "own":

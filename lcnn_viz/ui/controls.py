@@ -16,7 +16,7 @@ from lcnn_viz.settings.convolution import Convolution
 from lcnn_viz.settings.numbers import checked_windows
 from lcnn_viz.settings.spots import CELLS, INPUT, Spot
 from lcnn_viz.ui import state
-from lcnn_viz.ui.widgets import Revise, bound, bound_to, section, typed, undo_button
+from lcnn_viz.ui.widgets import Revise, bound, boxed, boxed_to, section, typed, undo_button
 
 
 def convolution_controls() -> None:
@@ -24,9 +24,9 @@ def convolution_controls() -> None:
     setting, n = settings.convolution, settings.active_filter
     own = any(setting.data)
     with st.container(horizontal=True, gap="xsmall", horizontal_alignment="distribute"):
-        rank = bound("rank", setting.rank, _reshaping(Convolution.with_rank))
+        rank = boxed("rank", setting.rank, _reshaping(Convolution.with_rank))
         st.number_input("Axes", 1, limits.RANK.most, disabled=own, width=122, **rank)
-        count = bound("filters", len(setting.filter), _with_filter_count)
+        count = boxed("filters", len(setting.filter), _with_filter_count)
         st.number_input("Filters", 1, limits.FILTERS.most, width=122, **count)
     if len(setting.filter) > 1:
         chosen = bound("active", n + 1, lambda old, new: old.changed(active=new, pin=None), undoable=False)
@@ -58,7 +58,7 @@ def convolution_controls() -> None:
             st.caption("List cells with ; between them. \\* means all along that axis (Remarks 1 and 2).")
     if folded := section("Values"):
         with folded:
-            st.number_input("Seed", 0, limits.LAST_SEED, **bound_to("seed"))
+            st.number_input("Seed", 0, limits.LAST_SEED, **boxed_to("seed"))
             st.caption("Double-click a cell of the input or a filter to type over it. An x makes a hole.")
     with st.container(horizontal=True, gap="xsmall"):
         undo_button()
@@ -93,7 +93,7 @@ def _replaced(values: Any, path: tuple[int, ...], new: object) -> Any:
 def _cell(value: int, name: str, *path: int, disabled: bool = False) -> dict[str, Any]:
     """A box for one entry of a setting. It takes any whole number; the lesson says what is wrong."""
     revise = _reshaping(lambda old, new: replace(old, **{name: _replaced(getattr(old, name), path, new)}))
-    return {**bound(f"{name} {path}", value, revise), "disabled": disabled}
+    return {**boxed(f"{name} {path}", value, revise), "disabled": disabled}
 
 
 def _axis_table(rank: int, columns: dict[str, Callable[[int], dict[str, Any]]]) -> None:

@@ -16,7 +16,7 @@ from lcnn_viz.ui import state
 from lcnn_viz.ui.controls import convolution_controls
 from lcnn_viz.ui.own_data import own_data_control
 from lcnn_viz.ui.share import link_to
-from lcnn_viz.ui.widgets import bound, bound_to, examples, section
+from lcnn_viz.ui.widgets import bound, bound_to, boxed, examples, section
 
 ABOUT = {"generated": "Random settings", "setting": "My setting"}
 USUAL_COUNT = 10
@@ -60,9 +60,9 @@ def _homework() -> None:
     now = state.settings()
     count = now.quiz.questions or USUAL_COUNT
     with st.container(horizontal=True, gap="xsmall"):
-        asked = bound("questions", count, lambda old, new: old.changed(questions=new, question=1))
+        asked = boxed("questions", count, lambda old, new: old.changed(questions=new, question=1))
         st.number_input("Questions", 1, limits.QUESTIONS.most, width=105, **asked)
-        seed = bound("quiz seed", now.convolution.seed, lambda old, new: old.changed(seed=new, question=1))
+        seed = boxed("quiz seed", now.convolution.seed, lambda old, new: old.changed(seed=new, question=1))
         st.number_input("Seed", 0, limits.LAST_SEED, width=105, **seed)
     title = st.text_input("Title on the sheet", placeholder=DEFAULT_TITLE, max_chars=100)
     homework = Settings(now.convolution, quiz=replace(now.quiz, questions=count, question=1))

@@ -16,7 +16,9 @@ def page_file(slug: str) -> Path:
 
 
 def run_page() -> None:
-    if (visit := state.visit()).changed and visit.ahead:
+    visit = state.visit()
+    visit.echoes.settle()
+    if visit.changed and visit.ahead:
         visit.ahead()
     pages = {
         section: [

@@ -14,7 +14,7 @@ from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.ui import state
 from lcnn_viz.ui.own_data import Slot
 from lcnn_viz.ui.player import Event, Handlers
-from lcnn_viz.ui.widgets import Revise, bound, bound_to, undo_button
+from lcnn_viz.ui.widgets import Revise, bound, boxed, boxed_to, undo_button
 
 OWN = "own"
 Width = int | Literal["stretch"]
@@ -33,14 +33,14 @@ def picture_controls() -> None:
     picture = state.settings().picture
     with st.container(horizontal=True, gap="xsmall"):
         photo_control(124)
-        st.number_input("Size", limits.LEAST_SIDE, limits.MOST_SIDE, width=124, **bound_to("side", pin=None))
+        st.number_input("Size", limits.LEAST_SIDE, limits.MOST_SIDE, width=124, **boxed_to("side", pin=None))
     down, across = (*picture.strides, *picture.strides)[:2]
     with st.container(horizontal=True, gap="xsmall"):
         st.number_input(
-            "Stride down", step=1, width=124, **bound("down", down, lambda s, n: _strides(s, n, across))
+            "Stride down", step=1, width=124, **boxed("down", down, lambda s, n: _strides(s, n, across))
         )
         st.number_input(
-            "Stride across", step=1, width=124, **bound("across", across, lambda s, n: _strides(s, down, n))
+            "Stride across", step=1, width=124, **boxed("across", across, lambda s, n: _strides(s, down, n))
         )
     titles = {name: each.title for name, each in NAMED.items()}
     for n, name in enumerate(picture.kernels, 1):

@@ -93,7 +93,8 @@ def show_scene(scene: Scene, handlers: Handlers | None = None, pin: tuple[str, i
     }
 
     def receive() -> None:
-        box.download, visit.changed = None, True
+        box.download = None
+        visit.changed = visit.echoes.acted = True
         for event in st.session_state[key]["events"]:
             if event["id"] > box.handled:
                 box.handled = event["id"]

@@ -16,7 +16,7 @@ from lcnn_viz.settings.runs import Plan, data_of, plan_of, run_of
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.ui import state
 from lcnn_viz.ui.training import FRESH, HALF, desk, start_running
-from lcnn_viz.ui.widgets import Revise, bound, section, typed
+from lcnn_viz.ui.widgets import Revise, bound, boxed, section, typed
 
 OWN = "own"
 
@@ -40,9 +40,9 @@ def recipe_controls() -> None:
         st.selectbox("Pooling", list(POOLINGS), **_entry(plan, "pooling", fixed))
         st.text_input("Pool size", **_text_entry(plan, "pool", fixed))
         st.text_input("Learning rate", **_text_entry(plan, "rate"))
-        seed = bound("seed", plan.recipe.seed, _restarting(lambda old, new: old.changed(seed=new)))
+        seed = boxed("seed", plan.recipe.seed, _restarting(lambda old, new: old.changed(seed=new)))
         st.number_input("Seed", 0, limits.LAST_SEED, width=HALF, **seed)
-    watched = bound("example", cnn.example_among(examples) + 1, lambda old, new: old.changed(example=new))
+    watched = boxed("example", cnn.example_among(examples) + 1, lambda old, new: old.changed(example=new))
     st.number_input("Watched example", 1, examples, **watched)
     if folded := section("More settings"):
         with folded:
@@ -90,11 +90,9 @@ def _with_change(old: Settings, name: str, value: Any) -> Settings:
 
 def _entry(plan: Plan, name: str, disabled: bool = False) -> dict[str, Any]:
     revise = _restarting(lambda old, new: _with_change(old, name, new))
-    return {
-        **bound(f"recipe {name}", getattr(plan.recipe, name), revise),
-        "disabled": disabled,
-        "width": HALF,
-    }
+    value = getattr(plan.recipe, name)
+    arguments = bound(f"recipe {name}", value, revise, box=isinstance(value, int))
+    return {**arguments, "disabled": disabled, "width": HALF}
 
 
 def _text_entry(plan: Plan, name: str, disabled: bool = False) -> dict[str, Any]:

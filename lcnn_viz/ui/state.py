@@ -9,6 +9,7 @@ import streamlit as st
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.settings import Settings
+from lcnn_viz.ui.echoes import Echoes
 
 UNDO_STEPS = 50
 
@@ -25,6 +26,7 @@ class Visit:
     link: dict[str, str] | None = None  # What the address bar was last known to hold.
     changed: bool = False  # The visitor has just acted, so the address bar may lag behind.
     ahead: Callable[[], None] | None = None  # Sends this page's scene before the page is written.
+    echoes: Echoes = field(default_factory=Echoes)
     kept: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
 
@@ -47,7 +49,7 @@ def settings() -> Settings:
 def update(revise: Callable[[Settings], Settings], undoable: bool = True, jump: bool = False) -> None:
     """The one way in which settings change. If `revise` refuses, they stay and its message is shown."""
     current = visit()
-    current.changed = True
+    current.changed = current.echoes.acted = True
     try:
         revised = revise(current.settings)
     except InputError as error:
@@ -107,4 +109,4 @@ def write_link(spelt_out: Collection[str] = ()) -> None:
     if link != current.link and (current.changed or not current.problems):
         st.query_params.from_dict(link)
         current.link = link
-    current.changed = False
+    current.changed = current.echoes.acted = False

@@ -21,7 +21,7 @@ from lcnn_viz.ui.own_data import Slot
 from lcnn_viz.ui.picture import photo_control
 from lcnn_viz.ui.player import Event, kept_scene
 from lcnn_viz.ui.turns import heavy_turn
-from lcnn_viz.ui.widgets import bound, bound_to, section, undo_button
+from lcnn_viz.ui.widgets import bound, bound_to, boxed, boxed_to, section, undo_button
 
 
 def volume_controls() -> None:
@@ -36,16 +36,16 @@ def volume_controls() -> None:
         if setting.banks:
             _button("Back to random filters", lambda old: replace(old, banks=()))
     deepest = max([3, setting.slide, *(step.filters for step in setting.stack if isinstance(step, Convolve))])
-    st.slider("Slide in front", 1, deepest, **bound_to("slide"))
+    st.slider("Slide in front", 1, deepest, **boxed_to("slide"))
     if folded := section("Picture and filters"):
         with folded:
             photo_control()
             st.number_input(
-                "Size", limits.LEAST_SIDE, limits.MOST_SIDE, **bound_to("pixels", pin=None, probe=())
+                "Size", limits.LEAST_SIDE, limits.MOST_SIDE, **boxed_to("pixels", pin=None, probe=())
             )
             st.toggle("All three colours", **bound_to("colours"))
             st.toggle("ReLU after each convolution", **bound_to("relu"))
-            st.number_input("Seed of the filters", 0, limits.LAST_SEED, **bound_to("draw"))
+            st.number_input("Seed of the filters", 0, limits.LAST_SEED, **boxed_to("draw"))
 
 
 def _layer_controls(setting: Volumes) -> None:
@@ -61,7 +61,7 @@ def _layer_controls(setting: Volumes) -> None:
     labels = {"size": "Filter size", "factor": "Upsampling factor"}
     with st.container(horizontal=True, gap="xsmall"):
         for name, value in asdict(step).items():
-            arguments = bound(f"layer {name}", value, partial(changed, name))
+            arguments = boxed(f"layer {name}", value, partial(changed, name))
             fixed = name == "size" and bool(setting.bank_of(setting.chosen))
             st.number_input(
                 labels.get(name, name.title()), *RANGES[name], width=124, disabled=fixed, **arguments

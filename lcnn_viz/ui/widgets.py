@@ -1,6 +1,7 @@
 """Widgets that show the settings and change them, and keep no state of their own."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -13,25 +14,41 @@ Revise = Callable[[Settings, Any], Settings]
 
 
 def bound(
-    key: str, value: object, revise: Revise, undoable: bool = True, jump: bool = False
+    key: str, value: object, revise: Revise, undoable: bool = True, jump: bool = False, box: bool = False
 ) -> dict[str, Any]:
-    """Arguments that make any widget show `value`, and pass what the student enters to `revise`."""
+    """Arguments that make any widget show `value`, and pass what the student enters to `revise`.
+
+    A `box` takes a `value=`. It is not sent what it shows already: by then the student may have typed on.
+    """
+    echoes, shown = state.visit().echoes, st.session_state.get(key, value)
+
+    def entered() -> None:
+        new = st.session_state[key]
+        echoes.receive(key, new, lambda: state.update(lambda old: revise(old, new), undoable, jump))
+
+    echoes.note(key, shown, value)
+    if box and shown == value and not echoes.behind:
+        return {"key": key, "on_change": entered, "value": value}
     st.session_state[key] = value
-    return {
-        "key": key,
-        "on_change": lambda: state.update(lambda old: revise(old, st.session_state[key]), undoable, jump),
-    }
+    return {"key": key, "on_change": entered}
 
 
-def bound_to(name: str, **others: Any) -> dict[str, Any]:
+boxed = partial(bound, box=True)
+
+
+def bound_to(name: str, box: bool = False, **others: Any) -> dict[str, Any]:
     """The same for one whole setting. A change sets the `others` too, as in pin=None."""
-    return bound(f"set {name}", state.settings()[name], lambda old, new: old.changed(**{name: new}, **others))
+    now = state.settings()[name]
+    return bound(f"set {name}", now, lambda old, new: old.changed(**{name: new}, **others), box=box)
+
+
+boxed_to = partial(bound_to, box=True)
 
 
 def typed(key: str, value: str, revise: Revise, jump: bool = False) -> dict[str, Any]:
     """The same for a text box. Text that was refused stays in the box, to be mended."""
     refused = state.visit().problems and key in st.session_state
-    return bound(key, st.session_state[key] if refused else value, revise, jump=jump)
+    return boxed(key, st.session_state[key] if refused else value, revise, jump=jump)
 
 
 def switch(name: str, label: str, options: Mapping[Any, str]) -> None:

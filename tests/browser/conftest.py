@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 from benchmarks.harness import launch_chromium, running_app
 from lcnn_viz.player.html import page_html
 from tests.browser.driver import Driver
+from tests.browser.gates import Gate, settled
 
 JUPYTERS_OWN = "/static/notebook/"  # Its scripts raise errors of their own while it starts.
 
@@ -69,6 +70,20 @@ def app(server, server_log, new_page):
 
     yield open_link
     assert "Traceback" not in server_log.read_text()[logged:]
+
+
+@pytest.fixture
+def gated(server, new_page):
+    """A lesson whose line is up, with gates in the line and in Streamlit's own socket."""
+
+    def open_link(link):
+        lesson = Driver(new_page())
+        line, stream = Gate(lesson.page, "express"), Gate(lesson.page, "_stcore/stream")
+        lesson.page.goto(f"{server}/{link}")
+        settled(lesson.ready())
+        return lesson, line, stream
+
+    return open_link
 
 
 @pytest.fixture

@@ -1,16 +1,15 @@
 """The express line brings the picture early. Whatever happens to it, the picture is right."""
 
 import json
-import re
 
 import pytest
-from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from benchmarks.harness import running_app
 from lcnn_viz.lessons.convolution import EXAMPLES
 from tests.browser.driver import Driver
+from tests.browser.gates import settled
 
 ROWS = "Input size, axis 1"
 LINK = "windows?shape=6,7&filter=2,3&stride=1,2"  # It has 3 · (rows − 1) windows.
@@ -24,48 +23,6 @@ WATCH_FRAMES = """() => {
     requestAnimationFrame(look);
   })();
 }"""
-
-
-class Gate:
-    """Stands in a WebSocket, and can hold back what the server sends."""
-
-    def __init__(self, page, path):
-        self.shut, self.held, self.passed, self.sockets = False, [], [], []
-        page.route_web_socket(re.compile(f"/{path}$"), self._connect)
-
-    def _connect(self, socket):
-        self.sockets.append(socket)
-        socket.connect_to_server().on_message(self._receive)
-
-    def _receive(self, message):
-        (self.held if self.shut else self.passed).append(message)
-        if not self.shut:
-            self.sockets[-1].send(message)
-
-    def open(self):
-        self.shut = False
-        while self.held:
-            self._receive(self.held.pop(0))
-
-
-@pytest.fixture
-def gated(server, new_page):
-    """A lesson whose line is up, with gates in the line and in Streamlit's own socket."""
-
-    def open_link(link):
-        lesson = Driver(new_page())
-        line, stream = Gate(lesson.page, "express"), Gate(lesson.page, "_stcore/stream")
-        lesson.page.goto(f"{server}/{link}")
-        settled(lesson.ready())
-        return lesson, line, stream
-
-    return open_link
-
-
-def settled(lesson, link=""):
-    lesson.page.wait_for_url(lambda url: link in url)
-    expect(lesson.page.locator("[data-test-script-state=notRunning]")).to_be_visible()
-    lesson.page.wait_for_timeout(300)
 
 
 @pytest.mark.parametrize("slug", ["windows", "network", "forward"])

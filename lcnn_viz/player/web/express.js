@@ -40,8 +40,11 @@ export class Inbox {
     socket.onopen = () => socket.onclose = this.onLost;
     socket.onmessage = ({ data }) => {
       const [update, scene] = data.split("\n");
-      if (this.take({ ...JSON.parse(update), scene })) this.onNews();
-      socket.send("received");
+      try {
+        if (this.take({ ...JSON.parse(update), scene })) this.onNews();
+      } finally {
+        socket.send("received");
+      }
     };
   }
 }
