@@ -20,7 +20,7 @@ def bound(
 
     A `box` takes a `value=`. It is not sent what it shows already: by then the student may have typed on.
     """
-    echoes, shown = state.visit().echoes, st.session_state.get(key, value)
+    echoes, shown = state.visit().echoes, st.session_state.get(key, ...)
 
     def entered() -> None:
         new = st.session_state[key]

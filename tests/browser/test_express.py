@@ -70,12 +70,13 @@ def test_a_late_message_on_the_line_does_not_bring_an_old_picture_back(gated):
 
 
 def test_a_late_rerun_does_not_bring_an_old_picture_back(gated):
-    lesson, _, stream = gated(LINK)
-    stream.shut = True
+    lesson, line, stream = gated(LINK)
+    line.shut = stream.shut = True
     lesson.set(ROWS, 7)
-    lesson.expect("of 18")
-    lesson.page.wait_for_timeout(1000)
+    lesson.page.wait_for_timeout(1500)  # With no receipt, this rerun carries the scene.
     first_rerun, stream.held = stream.held, []
+    line.open()
+    lesson.expect("of 18")
     lesson.set(ROWS, 8)
     lesson.expect("of 21")
     for message in first_rerun:
