@@ -16,9 +16,7 @@ from starlette.websockets import WebSocket
 
 PATH = "express"
 PATIENCE = 0.2  # Seconds. While the page waits for a receipt, the player has the browser to itself.
-SLOWEST = (
-    200_000  # Bytes a second. A large scene gets more time, so that crowded Wi-Fi need not carry it twice.
-)
+SLOWEST = 200_000  # Bytes a second. Large scenes get more time, lest slow Wi-Fi carry them twice.
 
 _lines: WeakValueDictionary[str, "Line"] = WeakValueDictionary()
 
