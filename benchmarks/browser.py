@@ -141,21 +141,26 @@ def _step_and_hover(browser: Browser, url: str, baseline: float, least: int) -> 
 def _changing(browser: Browser, url: str, peers: dict[str, float]) -> None:
     title = "Changes (target 2x the baseline's setting change; large ones at most 3x Example 1)"
     table(title, "Change", "Picture", "Baseline", "Ratio", "Against Example 1", "Rest of the page")
-    quickest, times = min(peers.values()), []
+    example_1: dict[str, float] = {}  # Each page is timed on it first.
 
-    def compare(name: str, link: str, change: Callable[[Page, str], float], peer: float = quickest) -> None:
+    def compare(name: str, link: str, change: Callable[[Page, str], float], peer: float) -> None:
         with visiting(browser, f"{url}/{link}", "scene") as (page, _):
-            times.append(picture := change(page, "scene"))
+            picture = change(page, "scene")
         with visiting(browser, f"{url}/{link}", "scene") as (page, _):
             rest = change(page, "page")
         against = (ms(peer), ratio(peer / picture, least=2)) if peer else ("", "")
-        row(name, ms(picture), *against, ratio(picture / times[0], most=3), ms(rest))
+        own = example_1.setdefault(link.partition("?")[0], picture)
+        row(name, ms(picture), *against, ratio(picture / own, most=3) if "shape" in link else "", ms(rest))
 
     def in_box(label: str) -> Callable[[Page, str], float]:
         return lambda page, probe: retyping(page, label, probe)
 
-    others = {"indices&shape=6,7": quickest, "backward&shape=6,7": peers["forward&shape=6,7"]}
-    large = {f"{slug}&{EXAMPLES['Example 3']}": 0 for slug in ("windows", "indices", "network", "forward")}
+    others = {
+        "indices&shape=6,7": peers["windows&shape=6,7"],
+        "backward&shape=6,7": peers["forward&shape=6,7"],
+    }
+    slugs = "windows", "indices", "network", "forward", "backward"
+    large = {f"{slug}&{EXAMPLES['Example 3']}": 0 for slug in slugs}
     for name, peer in {**peers, **others, **large}.items():
         slug, _, query = name.partition("&")
         size = query.partition("&")[0].removeprefix("shape=").replace(",", "×")
