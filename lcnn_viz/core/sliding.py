@@ -31,7 +31,7 @@ def slide(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
 def _whole(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
     weights, crops = bank.reshape(len(bank), -1), windows.crop(tensor)
     maps = np.empty((len(bank), *windows.counts))
-    most = max(int(BLOCK_VALUES / _copied(windows)), 256)
+    most = max(BLOCK_VALUES // _copied(windows), 256)
     for block in blocks(windows.counts, most, _shares_rows(windows)):
         _multiply(weights, crops[block], windows, out=maps[:, *block])
     return maps
@@ -51,7 +51,7 @@ def _by_slices(tensor: Floats, windows: PowerTensor, bank: Floats, axes: int) ->
     ]
 
     maps = np.empty((len(bank), *windows.counts))
-    most = max(int(BLOCK_VALUES / (prod(rest) * (_copied(thin) + len(slices)))), 1)
+    most = max(BLOCK_VALUES // (prod(rest) * (_copied(thin) + len(slices))), 1)
     for block in blocks(windows.counts[:axes], most, _shares_rows(thin)):
         target = maps[:, *block]
         parts = np.empty((len(shifts), *target.shape[: axes + 1], *rest))
@@ -97,7 +97,7 @@ def _shares_rows(windows: PowerTensor) -> bool:
     return overlap and prod(windows.counts[1:]) >= SHORTEST_ROW and not _is_deep(windows)
 
 
-def _copied(windows: PowerTensor) -> float:
+def _copied(windows: PowerTensor) -> int:
     """How many values are copied for each window."""
     sizes = windows.filter_shape
     return prod(sizes[1:]) * (windows.stride[0] if _shares_rows(windows) else sizes[0])

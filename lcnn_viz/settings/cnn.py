@@ -83,9 +83,7 @@ class Cnn(Group):
     loss: str = setting("cross-entropy", choice("cross-entropy", "squared"))
 
     # The trained network, and the input of that or the small one.
-    moment: int | None = setting(
-        None, _optional(whole(0, limits.MOST_EPOCHS))
-    )  # Its epoch; None is the last.
+    moment: int | None = setting(None, _optional(whole(0, limits.MOST_EPOCHS)))  # None is the last epoch.
     typed: tuple[Edit, ...] = setting((), EDITS)
     example: int = setting(1, whole(1, limits.DATA_CELLS.most))  # Among those held out.
     drawing: int | None = setting(None, _optional(Spelling(_read_drawing, "{:x}".format)))

@@ -94,7 +94,7 @@ def show_scene(scene: Scene, handlers: Handlers | None = None, pin: tuple[str, i
 
     def receive() -> None:
         box.download = None
-        visit.changed = visit.echoes.acted = True
+        visit.note_action()
         for event in st.session_state[key]["events"]:
             if event["id"] > box.handled:
                 box.handled = event["id"]

@@ -29,6 +29,9 @@ class Visit:
     echoes: Echoes = field(default_factory=Echoes)
     kept: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
+    def note_action(self) -> None:
+        self.changed = self.echoes.acted = True
+
 
 def visit() -> Visit:
     if "visit" not in st.session_state:
@@ -49,7 +52,7 @@ def settings() -> Settings:
 def update(revise: Callable[[Settings], Settings], undoable: bool = True, jump: bool = False) -> None:
     """The one way in which settings change. If `revise` refuses, they stay and its message is shown."""
     current = visit()
-    current.changed = current.echoes.acted = True
+    current.note_action()
     try:
         revised = revise(current.settings)
     except InputError as error:

@@ -40,10 +40,8 @@ def test_replicas_share_the_class_and_survive_the_loss_of_one(new_page, tmp_path
         student.page.wait_for_url("**/cnn/windows?*edits=T:4,3:77**")
         student.page.wait_for_timeout(500)
         idle, serving = sorted(replicas, key=open_connections)
-        assert (open_connections(idle), open_connections(serving)) == (
-            0,
-            2,
-        )  # Streamlit's and the express line.
+        # Streamlit's own socket, and the express line.
+        assert (open_connections(idle), open_connections(serving)) == (0, 2)
 
         serving.process.kill()
         student.page.reload()

@@ -99,7 +99,7 @@ export class Stage {
 
   /** Whether the mark paints over every cell on show. @param {Mark} mark @param {StagePanel} panel */
   covers({ look, cells }, panel) {
-    if (look !== "fill" || panel.unitY < 7) return false;
+    if (look !== "fill" || panel.unitY < 7) return false; // Smaller cells have no labels to save.
     const filled = new Set(Array.from(this.expressions.value(cells)));
     return panel.shown().cells.every((cell) => filled.has(cell));
   }
