@@ -17,7 +17,7 @@ lint: .venv/test
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/deno fmt --check
 	$(BIN)/deno lint
-	$(BIN)/deno check --quiet $(wildcard lcnn_viz/*/web/*.js)
+	$(BIN)/deno check --quiet $(wildcard lcnn_viz/*/web/*.js lcnn_viz/hosts/*/web/*.js)
 
 benchmark: .venv/benchmark chromium
 	$(BIN)/python -m benchmarks

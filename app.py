@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from lcnn_viz.ui.messages import apologise
-from lcnn_viz.ui.navigation import run_page
-from lcnn_viz.ui.routes import routes
-from lcnn_viz.ui.server import lifespan
+from lcnn_viz.hosts.streamlit.messages import apologise
+from lcnn_viz.hosts.streamlit.navigation import run_page
+from lcnn_viz.hosts.streamlit.routes import routes
+from lcnn_viz.hosts.streamlit.server import lifespan
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from time import process_time
 from threadpoolctl import threadpool_limits
 
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.data.datasets import TASKS
+from lcnn_viz.nn.tasks import TASKS
 
 
 def row(name: str, seeds: range) -> str:

@@ -18,7 +18,7 @@ from websockets.typing import Subprotocol
 
 from benchmarks.harness import running_app
 from benchmarks.tables import ms, ratio, row, table
-from lcnn_viz.ui import express
+from lcnn_viz.hosts.streamlit import express
 
 PAGES = ("windows", "indices", "network", "forward", "backward")
 STUDENTS, TRAINERS, PAUSE = 200, 60, 10

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from lcnn_viz.data.datasets import TASKS
+from lcnn_viz.nn.tasks import TASKS
 
 TASK = TASKS["digits"]
 

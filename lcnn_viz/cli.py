@@ -23,12 +23,12 @@ def main() -> None:
     arguments = parser.parse_args()
     try:
         if arguments.command == "export":
-            from lcnn_viz.course import export_course
+            from lcnn_viz.hosts.site import export_course
 
             export_course(arguments.folder)
             print(f"Open {arguments.folder / 'index.html'}")
         else:
-            from lcnn_viz.ui.server import serve
+            from lcnn_viz.hosts.streamlit.server import serve
 
             serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
     except (InputError, OSError) as error:

@@ -1,7 +1,7 @@
-from lcnn_viz.lessons.exercises import EXERCISES
-from lcnn_viz.ui.exercises import practice
-from lcnn_viz.ui.exercises_sidebar import exercises_sidebar
-from lcnn_viz.ui.page import finish, heading, prose
+from lcnn_viz.hosts.streamlit.exercises import practice
+from lcnn_viz.hosts.streamlit.exercises_sidebar import exercises_sidebar
+from lcnn_viz.hosts.streamlit.page import finish, heading, prose
+from lcnn_viz.lessons.exercises.lesson import EXERCISES
 
 exercises_sidebar()
 heading(EXERCISES.title, EXERCISES.lead)

@@ -1,4 +1,4 @@
+from lcnn_viz.hosts.streamlit.cnn import cnn_page
 from lcnn_viz.lessons.cnn import FORWARD
-from lcnn_viz.ui.cnn import cnn_page
 
 cnn_page(FORWARD)

@@ -1,7 +1,7 @@
+from lcnn_viz.hosts.streamlit.indices import index_finder
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.hosts.streamlit.sidebar import convolution_sidebar
 from lcnn_viz.lessons.convolution import INDICES
-from lcnn_viz.ui.indices import index_finder
-from lcnn_viz.ui.page import lesson_page
-from lcnn_viz.ui.sidebar import convolution_sidebar
 
 convolution_sidebar(INDICES)
 index_finder()

@@ -1,6 +1,6 @@
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.hosts.streamlit.sidebar import convolution_sidebar
 from lcnn_viz.lessons.convolution import NETWORK
-from lcnn_viz.ui.page import lesson_page
-from lcnn_viz.ui.sidebar import convolution_sidebar
 
 convolution_sidebar(NETWORK)
 lesson_page(NETWORK)

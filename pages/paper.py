@@ -1,10 +1,10 @@
 import streamlit as st
 
-from lcnn_viz.lessons.paper import BLOCKS, INTRODUCTION, LEAD
+from lcnn_viz.hosts.streamlit.page import finish, heading
+from lcnn_viz.lessons.paper.lesson import BLOCKS, INTRODUCTION, LEAD
 from lcnn_viz.paths import PACKAGE
-from lcnn_viz.ui.page import finish, heading
 
-st.html(PACKAGE / "ui" / "paper.css")
+st.html(PACKAGE / "hosts" / "streamlit" / "paper.css")
 with st.container(key="paper"):
     heading("The paper", LEAD)
     st.markdown(INTRODUCTION)

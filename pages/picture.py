@@ -1,14 +1,19 @@
 import streamlit as st
 
 from lcnn_viz.core import limits
-from lcnn_viz.data.results import convolution_results
-from lcnn_viz.lessons.picture import PICTURE
-from lcnn_viz.ui import state
-from lcnn_viz.ui.own_data import own_data_control
-from lcnn_viz.ui.page import lesson_page
-from lcnn_viz.ui.picture import keeping_own_picture, picture_controls, picture_slots, weight_editors
-from lcnn_viz.ui.take_away import take_away_control
-from lcnn_viz.ui.widgets import examples
+from lcnn_viz.hosts.streamlit import state
+from lcnn_viz.hosts.streamlit.own_data import own_data_control
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.hosts.streamlit.picture import (
+    keeping_own_picture,
+    picture_controls,
+    picture_slots,
+    weight_editors,
+)
+from lcnn_viz.hosts.streamlit.take_away import take_away_control
+from lcnn_viz.hosts.streamlit.widgets import examples
+from lcnn_viz.lessons.picture.lesson import PICTURE
+from lcnn_viz.lessons.results import convolution_results
 
 with st.sidebar:
     examples(PICTURE.examples, PICTURE.groups, keeping_own_picture)

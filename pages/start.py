@@ -1,11 +1,11 @@
 import streamlit as st
 
+from lcnn_viz.hosts.streamlit.navigation import page_file
+from lcnn_viz.hosts.streamlit.page import finish, heading, prose, scene_of
+from lcnn_viz.hosts.streamlit.player import show_scene
+from lcnn_viz.hosts.streamlit.share import lesson_opener
+from lcnn_viz.hosts.streamlit.state import settings
 from lcnn_viz.lessons.convolution import START
-from lcnn_viz.ui.navigation import page_file
-from lcnn_viz.ui.page import finish, heading, prose, scene_of
-from lcnn_viz.ui.player import show_scene
-from lcnn_viz.ui.share import lesson_opener
-from lcnn_viz.ui.state import settings
 
 introduction, _, rest = START.prose.partition("\n\n")
 heading("A convolution is one sparse layer of neurons", "")

@@ -1,13 +1,19 @@
 import streamlit as st
 
 from lcnn_viz.core import limits
-from lcnn_viz.lessons.volumes import VOLUMES
-from lcnn_viz.ui.own_data import own_data_control
-from lcnn_viz.ui.page import lesson_page
-from lcnn_viz.ui.picture import picture_slots
-from lcnn_viz.ui.take_away import take_away_control
-from lcnn_viz.ui.volumes import build_with_progress, filter_slots, on_pin, results, volume_controls
-from lcnn_viz.ui.widgets import examples
+from lcnn_viz.hosts.streamlit.own_data import own_data_control
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.hosts.streamlit.picture import picture_slots
+from lcnn_viz.hosts.streamlit.take_away import take_away_control
+from lcnn_viz.hosts.streamlit.volumes import (
+    build_with_progress,
+    filter_slots,
+    on_pin,
+    results,
+    volume_controls,
+)
+from lcnn_viz.hosts.streamlit.widgets import examples
+from lcnn_viz.lessons.volumes.lesson import VOLUMES
 
 with st.sidebar:
     examples(VOLUMES.examples, VOLUMES.groups)

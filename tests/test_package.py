@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import lcnn_viz as lv
-from lcnn_viz.ui import server
+from lcnn_viz.hosts.streamlit import server
 
 
 def test_the_library_does_not_import_streamlit():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from lcnn_viz import nn
-from lcnn_viz.lessons.volumes import stack_of
+from lcnn_viz.lessons.volumes.lesson import stack_of
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.cases import case_of
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.nn.examples import DataSet, data_set
+from lcnn_viz.data.examples import DataSet, data_set
 from lcnn_viz.data.readers.archives import open_archive
 from lcnn_viz.data.readers.npy import read_header
 from lcnn_viz.data.readers.reading import quoted

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Shape
-from lcnn_viz.core.nn.checks import seeded
-from lcnn_viz.core.nn.examples import DataSet, data_set
+from lcnn_viz.core.checks import seeded
+from lcnn_viz.data.examples import DataSet, data_set
 
 PULSES = {
     "rising": [0.2, 0.4, 0.6, 0.8, 1.0, 1.2, 1.4],

@@ -3,12 +3,12 @@
 import numpy as np
 
 from lcnn_viz.core.words import cell_text
+from lcnn_viz.drawing.grids import aspect_for
+from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.exercises.pictures import Cell, Picture
 from lcnn_viz.exercises.question import Question
 from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, Texture, result, strong, table, where
 from lcnn_viz.player.scene import Row
-from lcnn_viz.scenes.grids import aspect_for
-from lcnn_viz.scenes.style import CELL_COLOURS
 
 PLAIN = Scale(("#80889930", "#80889930"), 0, 1, legend=False)  # Shading by value would give the argmax away.
 TEXTURES = {"cell": Texture.NONE, "padding": Texture.DOTTED, "hole": Texture.CROSSED}

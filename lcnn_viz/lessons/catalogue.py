@@ -10,8 +10,8 @@ from lcnn_viz.core.arrays import as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.cnn import BACKWARD, FORWARD, TRAIN
 from lcnn_viz.lessons.convolution import INDICES, NETWORK, START, WINDOWS
-from lcnn_viz.lessons.picture import PICTURE
-from lcnn_viz.lessons.volumes import VOLUMES
+from lcnn_viz.lessons.picture.lesson import PICTURE
+from lcnn_viz.lessons.volumes.lesson import VOLUMES
 from lcnn_viz.player import Scene
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.uploads import Upload

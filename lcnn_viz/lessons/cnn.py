@@ -1,11 +1,11 @@
 """The three lessons on the whole CNN."""
 
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.lessons.backward.scene import backward_scene
+from lcnn_viz.lessons.forward.scene import forward_scene
 from lcnn_viz.lessons.lesson import Lesson, Switch, markdown_table
+from lcnn_viz.lessons.train.scene import train_scene
 from lcnn_viz.player import Scene
-from lcnn_viz.scenes.cnn.backward import backward_scene
-from lcnn_viz.scenes.cnn.forward import forward_scene
-from lcnn_viz.scenes.cnn.train import train_scene
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.cases import Case, case_of
 from lcnn_viz.settings.runs import run_of

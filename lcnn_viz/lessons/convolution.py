@@ -1,11 +1,11 @@
 """Start, and the three lessons on one convolution."""
 
 from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.lessons.indices.scene import indices_scene
 from lcnn_viz.lessons.lesson import Lesson, Switch, markdown_table
-from lcnn_viz.scenes.indices import indices_scene
-from lcnn_viz.scenes.network import network_scene
-from lcnn_viz.scenes.start import start_scene
-from lcnn_viz.scenes.windows import windows_scene
+from lcnn_viz.lessons.network.scene import network_scene
+from lcnn_viz.lessons.start.scene import start_scene
+from lcnn_viz.lessons.windows.scene import windows_scene
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.numbers import checked_windows, numbers_of
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from lcnn_viz.lessons.contents import TITLES
-from lcnn_viz.paths import ASSETS
+from lcnn_viz.paths import PACKAGE
 from lcnn_viz.player import Scene
 from lcnn_viz.settings import Settings
 
@@ -52,4 +52,4 @@ class Lesson:
 
     @cached_property
     def prose(self) -> str:
-        return (ASSETS / "prose" / f"{self.slug or 'start'}.md").read_text(encoding="utf-8")
+        return (PACKAGE / "lessons" / (self.slug or "start") / "prose.md").read_text(encoding="utf-8")

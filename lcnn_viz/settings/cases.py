@@ -9,16 +9,16 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.nn.convolution import Convolution
-from lcnn_viz.core.nn.dense import Dense
-from lcnn_viz.core.nn.flatten import Flatten
-from lcnn_viz.core.nn.layer import Layer
-from lcnn_viz.core.nn.losses import SoftmaxCrossEntropy, SquaredError
-from lcnn_viz.core.nn.network import Backward, Network
-from lcnn_viz.core.nn.pooling import Pool
 from lcnn_viz.core.pooling import pooling_windows
 from lcnn_viz.core.words import number_text, shape_text
-from lcnn_viz.data.datasets import ACTIVATIONS, POOLINGS
+from lcnn_viz.nn.convolution import Convolution
+from lcnn_viz.nn.dense import Dense
+from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
+from lcnn_viz.nn.network import Backward, Network
+from lcnn_viz.nn.pooling import Pool
+from lcnn_viz.nn.tasks import ACTIVATIONS, POOLINGS
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings import convolution as shared
 from lcnn_viz.settings.drawing import drawn_digit

@@ -7,7 +7,7 @@ from typing import Any
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.data.datasets import ACTIVATIONS, OPTIMIZERS, POOLINGS, TASKS
+from lcnn_viz.nn.tasks import ACTIVATIONS, OPTIMIZERS, POOLINGS, TASKS
 from lcnn_viz.settings.fields import (
     AXES,
     Group,

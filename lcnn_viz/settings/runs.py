@@ -8,11 +8,11 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.nn.examples import DataSet
-from lcnn_viz.core.nn.training import Diverged, Moment
-from lcnn_viz.data.datasets import TASKS, Recipe
 from lcnn_viz.data.datasets_file import read_data_set
-from lcnn_viz.data.network_file import load_network
+from lcnn_viz.data.examples import DataSet
+from lcnn_viz.nn.files import load_network
+from lcnn_viz.nn.tasks import TASKS, Recipe
+from lcnn_viz.nn.training import Diverged, Moment
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.uploads import Upload
 

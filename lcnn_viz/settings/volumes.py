@@ -7,8 +7,8 @@ from typing import Self
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.volume_layers import ARTICLE, ARTICLE_SHAPE, Convolve, Enlarge, Step
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.volume_layers import ARTICLE, ARTICLE_SHAPE, Convolve, Enlarge, Step
 from lcnn_viz.settings.fields import (
     AXES,
     FLAG,

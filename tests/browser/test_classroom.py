@@ -11,9 +11,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
+from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.convolution import EXAMPLES
 from lcnn_viz.player import Grid, Scene, table
-from lcnn_viz.scenes.style import CELL_COLOURS
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.lesson_file import write_lesson
 from lcnn_viz.settings.uploads import Upload

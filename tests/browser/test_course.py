@@ -10,11 +10,11 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from lcnn_viz import linear_index
-from lcnn_viz.course import export_course
-from lcnn_viz.course.questions import RULES, question_data
-from lcnn_viz.course.rendering import WEB, file_of
 from lcnn_viz.exercises import Quiz, mark
 from lcnn_viz.exercises.question import ask
+from lcnn_viz.hosts.site import export_course
+from lcnn_viz.hosts.site.questions import RULES, question_data
+from lcnn_viz.hosts.site.rendering import WEB, file_of
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.player.html import script
 from tests.browser.driver import Driver

@@ -4,7 +4,7 @@ from html import unescape
 from playwright.sync_api import expect
 
 from lcnn_viz import linear_index
-from lcnn_viz.lessons.exercises import quiz_of
+from lcnn_viz.lessons.exercises.lesson import quiz_of
 from lcnn_viz.settings import Settings
 
 

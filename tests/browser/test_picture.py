@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from scipy import signal
 
 from lcnn_viz.core.words import number_text
-from lcnn_viz.lessons.picture import PICTURE
+from lcnn_viz.lessons.picture.lesson import PICTURE
 from lcnn_viz.settings import Settings
 
 

@@ -2,7 +2,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from lcnn_viz.core.words import number_text
-from lcnn_viz.lessons.volumes import VOLUMES, activations_of
+from lcnn_viz.lessons.volumes.lesson import VOLUMES, activations_of
 from lcnn_viz.settings import Settings
 
 SMALL = "pixels=13&colours=1&slide=2&stack=conv:3;up:2;conv:4,2,5,1;conv:2,3,1,0;up:3"

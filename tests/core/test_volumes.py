@@ -6,8 +6,8 @@ from scipy import signal
 
 import lcnn_viz as lv
 from lcnn_viz.core import volumes
-from lcnn_viz.core.volume_layers import ARTICLE, ARTICLE_SHAPE, Convolve, Enlarge
-from lcnn_viz.core.volumes import VolumeStack
+from lcnn_viz.nn.volume_layers import ARTICLE, ARTICLE_SHAPE, Convolve, Enlarge
+from lcnn_viz.nn.volumes import VolumeStack
 
 
 def random_stack(seed):

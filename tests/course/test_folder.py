@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lcnn_viz import InputError
-from lcnn_viz.course.folder import MANIFEST, SUPPORT, write_files
+from lcnn_viz.hosts.site.folder import MANIFEST, SUPPORT, write_files
 
 OLD = {"index.html": "old", f"{SUPPORT}/gone.js": "stale", f"{SUPPORT}/edited.js": "stale"}
 

@@ -1,7 +1,7 @@
 import pytest
 
-from lcnn_viz.course.rendering import as_html
 from lcnn_viz.data import paper
+from lcnn_viz.hosts.site.rendering import as_html
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.lessons.contents import TITLES
 from lcnn_viz.settings import Settings

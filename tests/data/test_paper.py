@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import lcnn_viz as lv
-from lcnn_viz.core.nn.upsampling import upsample
 from lcnn_viz.core.words import cell_text, number_text, shape_text
 from lcnn_viz.data import gallery, paper
+from lcnn_viz.nn.upsampling import upsample
 
 STATEMENTS = [statement for section in paper.SECTIONS.values() for statement in section]
 EXAMPLE_1 = lv.PowerTensor((6, 7), (2, 3), stride=(1, 2))

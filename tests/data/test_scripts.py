@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import lcnn_viz as lv
-from lcnn_viz.data.scripts import VALUES_FILE, numpy_script, torch_script
+from lcnn_viz.lessons.scripts import VALUES_FILE, numpy_script, torch_script
 
 
 def random_case(seed, rank):

@@ -8,7 +8,7 @@ import pytest
 
 from lcnn_viz import InputError
 from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.lessons.exercises import EXERCISES
+from lcnn_viz.lessons.exercises.lesson import EXERCISES
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.link import SETTINGS

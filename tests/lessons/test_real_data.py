@@ -5,11 +5,11 @@ import pytest
 from scipy.signal import correlate
 
 from lcnn_viz import InputError
-from lcnn_viz.core.volume_layers import Enlarge
-from lcnn_viz.data.results import convolution_results, volume_results
-from lcnn_viz.data.scripts import VALUES_FILE
-from lcnn_viz.lessons.picture import PICTURE, memory
-from lcnn_viz.lessons.volumes import VOLUMES, activations_of, stack_of
+from lcnn_viz.lessons.picture.lesson import PICTURE, memory
+from lcnn_viz.lessons.results import convolution_results, volume_results
+from lcnn_viz.lessons.scripts import VALUES_FILE
+from lcnn_viz.lessons.volumes.lesson import VOLUMES, activations_of, stack_of
+from lcnn_viz.nn.volume_layers import Enlarge
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.picture import NAMED, Picture

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lcnn_viz.lessons.convolution import NETWORK, WINDOWS
-from lcnn_viz.lessons.picture import PICTURE
+from lcnn_viz.lessons.picture.lesson import PICTURE
 from lcnn_viz.player import Expr
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.numbers import numbers_of

@@ -1,0 +1,130 @@
+"""Labelled examples, split into those to learn from and those held out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Ints, Shape, first_cell
+from lcnn_viz.core.checks import seeded
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import counted, shape_text
+
+HELD_OUT_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """`vectors` has one row per example, vec(T), in its own number type. Labels count classes from 0."""
+
+    shape: Shape
+    vectors: NDArray[Any]
+    labels: Ints
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def tensor(self, example: int) -> Floats:
+        return np.asarray(self.vectors[example], np.float64).reshape(self.shape, order="F")
+
+    def neurons(self, examples: Ints | slice) -> Floats:
+        """Input neurons, one column per example."""
+        return np.ascontiguousarray(self.vectors[examples].T, np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class DataSet:
+    classes: tuple[str, ...]
+    training: Examples
+    held_out: Examples
+
+    @property
+    def shape(self) -> Shape:
+        return self.training.shape
+
+
+def data_set(
+    inputs: ArrayLike, labels: ArrayLike, classes: Sequence[str] | None = None, seed: int = 0
+) -> DataSet:
+    """Examples lie along the first axis of `inputs`. A fifth of each class, chosen by `seed`, is held out.
+
+    Labels are whole numbers, words, or one-hot rows. `classes` renames them, in their sorted order.
+
+    >>> data = data_set(np.zeros((10, 3)), ["cat", "dog"] * 5)
+    >>> data.classes, data.shape, len(data.training), len(data.held_out)
+    (('cat', 'dog'), (3,), 8, 2)
+    """
+    tensors = _checked_inputs(inputs)
+    found, numbers = _numbered(
+        _array(labels, "The labels differ in shape. Give one label per example."), len(tensors)
+    )
+    if classes is not None and len(classes) != len(found):
+        raise InputError(f"The labels have {len(found)} classes, but {len(classes)} are named. Name each.")
+    order = seeded(seed).permutation(len(tensors))
+    held = np.zeros(len(order), bool)
+    for number in range(len(found)):
+        own = np.flatnonzero(numbers[order] == number)
+        held[own[: max(round(len(own) * HELD_OUT_SHARE), len(own) > 1)]] = True
+    if not held.any():
+        raise InputError("Every example has a label of its own, so none can be held out. Add more of each.")
+    axes_reversed = tensors.transpose(0, *range(tensors.ndim - 1, 0, -1))
+    training, held_out = (
+        Examples(tensors.shape[1:], axes_reversed[part].reshape(len(part), -1), numbers[part])
+        for part in (order[~held], order[held])
+    )
+    return DataSet(tuple(found if classes is None else map(str, classes)), training, held_out)
+
+
+def _array(values: ArrayLike, if_ragged: str) -> NDArray[Any]:
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(if_ragged) from None
+
+
+def _checked_inputs(inputs: ArrayLike) -> NDArray[Any]:
+    tensors = _array(inputs, "The inputs differ in shape. Crop or pad them to one shape.")
+    if tensors.dtype.kind not in "biuf":
+        raise InputError(f"The inputs are of type {tensors.dtype}. Give real numbers.")
+    if tensors.ndim < 2 or not tensors.size:
+        raise InputError(
+            f"The inputs are {shape_text(tensors.shape) or 'one number'}. "
+            "Put the examples along the first axis, and their cells along the others."
+        )
+    limits.RANK.check(tensors.ndim - 1, "Each example")
+    limits.DATA_CELLS.check(tensors.size, "The data set")
+    if not (finite := np.isfinite(tensors)).all():
+        example = int(finite.reshape(len(finite), -1).all(axis=1).argmin())
+        raise InputError(
+            f"Example {example + 1} has {tensors[example][~finite[example]][0]} at cell "
+            f"{first_cell(~finite[example])}. Every value must be finite."
+        )
+    return tensors
+
+
+def _numbered(labels: NDArray[Any], examples: int) -> tuple[list[str], Ints]:
+    """The classes' names, and each example's class."""
+    if labels.shape == (examples, 1):
+        labels = labels[:, 0]
+    numeric = labels.dtype.kind in "biuf"
+    if numeric and labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
+        labels = labels.argmax(axis=1)
+    if labels.shape != (examples,):
+        raise InputError(
+            f"There are {counted(examples, 'example')}, but the labels are "
+            f"{shape_text(labels.shape) or 'one value'}. Give one label per example."
+        )
+    if labels.dtype.kind == "f":
+        if (odd := ~(np.abs(labels) < 2.0**53) | (labels != np.round(labels))).any():
+            raise InputError(f"Label {odd.argmax() + 1} is {labels[odd][0]}. Use whole numbers or words.")
+        labels = labels.astype(np.int64)
+    elif not numeric and labels.dtype.kind not in "US":
+        raise InputError(f"The labels are of type {labels.dtype}. Use whole numbers or words.")
+    found, numbers = np.unique(labels, return_inverse=True)
+    limits.CLASSES.check(len(found), "The data set")
+    if len(found) < 2:
+        raise InputError("All the labels are the same. Give examples of at least two classes.")
+    return [n.decode(errors="replace") if isinstance(n, bytes) else str(n) for n in found.tolist()], numbers

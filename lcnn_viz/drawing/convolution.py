@@ -1,0 +1,144 @@
+"""The panels that every convolution lesson shares: the input, a filter and its feature map."""
+
+from dataclasses import replace
+from functools import reduce
+from operator import and_
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.grids import aspect_for, fit_view, joined, label_length, size_note
+from lcnn_viz.drawing.style import CELL_COLOURS, WEIGHT_COLOURS, has_own_colours, quiet_scale, value_scale
+from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scale, Scene, Texture, table, where
+from lcnn_viz.settings.numbers import Numbers
+from lcnn_viz.settings.spots import OWNERS
+
+
+def cell_labels(show: str, shape: Shape, values: Expr, length: int, cell: Expr = CELL) -> tuple[Expr, float]:
+    """What a grid's cells show (their values, coordinates or indices), and how wide they must be for it."""
+    if show == "values":
+        return values, aspect_for(length)
+    if show == "indices":
+        return cell + 1, aspect_for(len(str(np.prod(shape))))
+    label = joined([along + 1 for along in cell.unravel(shape)], ",")
+    return where(cell >= 0, label, ""), aspect_for(len(shape_text(shape)) - (len(shape) - 1) // 2)
+
+
+class Input:
+    """The input's look-ups, and its grid: with a filter's padding around it if that is asked for."""
+
+    def __init__(
+        self, numbers: Numbers, wiring: Wiring, show: str = "values", padded: bool = True, budget: int = 150
+    ) -> None:
+        tensor, windows = numbers.tensor, wiring.windows
+        self.shape, self.show = tensor.shape, show
+        self.values = table(tensor)
+        self.scale = quiet_scale(tensor)
+        self.length = label_length(tensor)
+        self.cell = wiring.cell_at(CELL) if padded else CELL
+        shape = windows.padded_shape if padded else windows.shape
+        values = self.at(self.cell)
+        labels, aspect = self.labels_at(self.cell)
+        view = fit_view(shape, windows.extent, int(budget / aspect))
+        textures = where(self.cell >= 0, Texture.NONE, Texture.DOTTED)
+        if numbers.holes is not None:
+            textures = where(table(numbers.holes)[self.cell], Texture.CROSSED, textures)
+        note = size_note(tensor.shape, tensor.shape if view == shape else view)
+        self.grid = Grid(
+            "Input T",
+            shape,
+            view=view,
+            note=note,
+            values=values,
+            scale=self.scale,
+            labels=labels,
+            textures=textures,
+            aspect=aspect,
+            first=wiring.first if padded else None,
+        )
+
+    def at(self, cells: Expr) -> Expr:
+        """The values of these cells, with 0 for padding."""
+        return where(cells >= 0, self.values[cells], 0)
+
+    def labels_at(self, cells: Expr) -> tuple[Expr, float]:
+        return cell_labels(self.show, self.shape, self.at(cells), self.length, cells)
+
+    def cells(self, scene: Scene, plural: str = "input cells") -> Part:
+        """The input's cells as things to point at."""
+        part = scene.part("cell", int(np.prod(self.shape)), plural, Address(self.shape))
+        part.pointed_at(self.grid, self.cell)
+        return part
+
+
+def reached(wiring: Wiring) -> tuple[Expr, bool]:
+    """Whether any window reads each spot, and whether that holds for every input cell."""
+    placed, windows = wiring.placed, wiring.windows
+    if placed.chosen is not None or placed.holes.any():
+        mask = placed.coverage() > 0
+        return table(mask)[CELL], bool(mask[windows.inside].all())
+    masks = windows.reached
+    lookups = [
+        table(mask)[along] for mask, along in zip(masks, CELL.unravel(windows.padded_shape), strict=True)
+    ]
+    return reduce(and_, lookups), all(
+        mask[inside].all() for mask, inside in zip(masks, windows.inside, strict=True)
+    )
+
+
+def filter_grid(wiring: Wiring, title: str, show: str = "values", budget: int = 150) -> Grid:
+    weights = wiring.placed.values
+    labels, aspect = cell_labels(show, weights.shape, wiring.omega[CELL], label_length(weights))
+    view = fit_view(weights.shape, weights.shape, int(budget / aspect))
+    most = float(abs(weights).max()) or 1
+    own = has_own_colours(weights)
+    return Grid(
+        title,
+        weights.shape,
+        view=view,
+        note=size_note(weights.shape, view),
+        values=CELL if own else wiring.omega[CELL],
+        scale=Scale(CELL_COLOURS, 0, len(CELL_COLOURS) - 1, legend=False)
+        if own
+        else Scale(WEIGHT_COLOURS, -most, most),
+        labels=labels,
+        textures=table(wiring.placed.holes)[CELL] * Texture.CROSSED,
+        aspect=aspect,
+    )
+
+
+def weight_part(scene: Scene, wiring: Wiring, grid: Grid, number: int, addressed: bool = True) -> Part:
+    """Filter `number`'s cells as things to point at and type over."""
+    shape = wiring.windows.filter_shape
+    part = scene.part(
+        "weight", wiring.placed.values.size, "filter cells", Address(shape) if addressed else None
+    )
+    part.pointed_at(grid)
+    part.ring(grid, part.index)
+    hole = table(wiring.placed.holes)[part.index]
+    part.edited_in(grid, OWNERS[number], part.index, where(hole, "x", wiring.omega[part.index]))
+    return part
+
+
+def map_grid(
+    wiring: Wiring, whole_map: Floats, title: str, show: str = "values", budget: int = 110
+) -> tuple[Grid, Expr]:
+    """A feature map, and the look-up of its values by window."""
+    sops = table(whole_map)
+    labels, aspect = cell_labels(show, whole_map.shape, sops[CELL], label_length(whole_map))
+    view = fit_view(whole_map.shape, budget=int(budget / aspect))
+    grid = Grid(
+        title,
+        whole_map.shape,
+        view=view,
+        note=size_note(whole_map.shape, view),
+        values=sops[CELL],
+        scale=replace(value_scale(whole_map), legend=whole_map.size > 1),  # Else its end is Predict's answer.
+        labels=labels,
+        textures=(wiring.neuron_of(CELL) < 0) * Texture.CROSSED,
+        aspect=aspect,
+        secret=True,
+    )
+    return grid, sops

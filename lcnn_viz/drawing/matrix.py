@@ -1,0 +1,101 @@
+"""W as a picture, on its side so that a sop neuron is a row: entry by entry, or in blocks if it is large."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Ints
+from lcnn_viz.core.network import PartialNetwork
+from lcnn_viz.core.windows import PADDING_CELL
+from lcnn_viz.drawing.grids import ravel
+from lcnn_viz.drawing.style import FILTER_COLOURS, HIGHLIGHT, QUIET, colour_numbers
+from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, concat, table, where
+
+MOST_ENTRIES = 40_000
+BLOCKS = (60, 140)  # Down and across, in the overview of a larger W.
+NO_EDGE = len(FILTER_COLOURS)
+
+
+class Edges(NamedTuple):
+    """Some of the network's edges, one entry each: its two neurons and its filter cell, all from 0."""
+
+    inputs: Expr
+    sops: Expr
+    taps: Expr
+    weights: Expr
+    colours: Expr
+
+    @classmethod
+    def joined(cls, several: Sequence["Edges"]) -> "Edges":
+        return cls(*(concat(*columns) for columns in zip(*several, strict=True)))
+
+
+def edge_colours(network: PartialNetwork) -> Ints:
+    """Entry [j, i] is the edge's place in FILTER_COLOURS, or NO_EDGE."""
+    colours = np.full((network.sop_count, network.input_count), NO_EDGE)
+    for each in network.filters:
+        inputs = each.windows.table(each.kept)
+        neurons, taps = np.nonzero((inputs != PADDING_CELL) & (each.values.ravel(order="F") != 0))
+        colours[neurons + each.first_sop, inputs[neurons, taps]] = colour_numbers(each.values)[taps]
+    return colours
+
+
+class Matrix:
+    def __init__(self, network: PartialNetwork) -> None:
+        self.sops, self.inputs = sops, inputs = network.sop_count, network.input_count
+        self.exact = sops * inputs <= MOST_ENTRIES and sops <= 200 and inputs <= 400
+        self.shape = rows, columns = (
+            (sops, inputs) if self.exact else (min(sops, BLOCKS[0]), min(inputs, BLOCKS[1]))
+        )
+        self.grid = Grid(
+            "Wᵀ: a row per sop neuron", self.shape, zoom=min(1, 7.5 / rows, 21 / columns), ticks=self.exact
+        )
+        self.grid.note = f"W on its side; W is {inputs:,} × {sops:,}"
+        if self.exact:
+            self.weights = table(network.weights.T.toarray())
+            self.grid.values = table(edge_colours(network))[CELL]
+            self.grid.scale = Scale([*FILTER_COLOURS, QUIET[0]], 0, NO_EDGE, legend=False)
+            self.grid.labels = where(self.weights[CELL].equals(0), "", self.weights[CELL])
+        else:
+            counts = self._block_counts(network)
+            self.grid.title = "Wᵀ in blocks: edges per block"
+            self.grid.zoom, self.grid.aspect = min(1, 5 / rows, 12 / columns), 1.75
+            self.grid.values = table(counts)[CELL]
+            self.grid.scale = Scale(
+                [QUIET[0], *(f"#3f7fd9{a}" for a in ("80", "a0", "c0", "e0", "ff"))],
+                0,
+                max(int(counts.max()), 1),
+            )
+
+    def _block_counts(self, network: PartialNetwork) -> Ints:
+        rows, columns = self.shape
+        counts, done = np.zeros(rows * columns, np.int64), 0
+        for block in network.weight_blocks():
+            row = np.repeat((done + np.arange(block.shape[1])) * rows // self.sops, np.diff(block.indptr))
+            column = block.indices.astype(np.int64) * columns // self.inputs
+            counts += np.bincount(row + column * rows, minlength=counts.size)
+            done += block.shape[1]
+        return counts
+
+    def _cell(self, i: Expr, j: Expr) -> Expr:
+        rows, columns = self.shape
+        return ravel([j * rows // self.sops, i * columns // self.inputs], self.shape)
+
+    def light(self, part: Part, edges: Edges, ringed: bool = True) -> None:
+        cells = self._cell(edges.inputs, edges.sops)
+        part.ring(self.grid, cells.unique(), None if ringed else edges.colours.head(1))
+
+    def select_sop(self, part: Part, j: Expr, first: int) -> None:
+        part.box(self.grid, self._cell(table([0]), j), self._cell(table([self.inputs - 1]), j), HIGHLIGHT)
+        if not self.exact:
+            rows = self.shape[0]
+            part.pointed_at(self.grid, (CELL % rows * self.sops + (rows - 1)) // rows - first)
+
+    def select_input(self, part: Part, i: Expr) -> None:
+        part.box(self.grid, self._cell(i, table([0])), self._cell(i, table([self.sops - 1])), HIGHLIGHT)
+
+    def point_at_entries(self, part: Part, item: Callable[[Expr, Expr], Expr]) -> None:
+        if self.exact:
+            j, i = CELL.unravel(self.shape)
+            part.pointed_at(self.grid, item(i, j))

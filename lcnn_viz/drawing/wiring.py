@@ -1,0 +1,106 @@
+"""One filter's index table, start[window] + offset[filter cell], as look-ups that the player can follow."""
+
+from functools import cached_property, reduce
+from operator import and_
+
+import numpy as np
+
+from lcnn_viz.core.filters import PlacedFilter
+from lcnn_viz.core.indices import place_values
+from lcnn_viz.drawing.grids import ravel
+from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers
+from lcnn_viz.player import Address, Expr, span, table, where
+
+NOTHING = table([-1])[1]  # NaN: no cell.
+
+
+class Wiring:
+    """All is 0-based. A "spot" is a cell of the padded input, a "tap" a filter cell, a "neuron" a sop."""
+
+    def __init__(self, placed: PlacedFilter) -> None:
+        self.placed, self.windows = placed, placed.windows
+        self.omega = table(placed.values)
+        self.colours = table(FILTER_COLOURS)[table(colour_numbers(placed.values))]
+        self.taps = table(
+            np.flatnonzero(~placed.holes.ravel(order="F"))
+        )  # The filter cells that are not holes.
+        self.offsets = table(self.windows.offsets)
+        self.ties = table(placed.ties)
+        self.first = tuple(1 - before for before, _ in self.windows.padding)  # The coordinates of spot 0.
+        self.address = Address(self.windows.counts, None if placed.chosen is None else placed.kept)
+
+    def window_of(self, neuron: Expr) -> Expr:
+        return neuron if self.placed.chosen is None else self._kept[neuron]
+
+    def neuron_of(self, window: Expr) -> Expr:
+        """Negative for a window that is not chosen."""
+        return window if self.placed.chosen is None else self._neurons[window]
+
+    def firsts(self, window: Expr) -> list[Expr]:
+        """Where the window starts on each axis of the padded input."""
+        steps = zip(window.unravel(self.windows.counts), self.windows.stride, strict=True)
+        return [along * stride for along, stride in steps]
+
+    def start(self, window: Expr) -> Expr:
+        return ravel(self.firsts(window), self.windows.padded_shape)
+
+    def corners(self, window: Expr) -> tuple[Expr, Expr]:
+        """The window's first spot and its last."""
+        start = self.start(window)
+        return start, start + int(self.windows.offsets[-1])
+
+    def nearest(self, k: int, position: Expr) -> Expr:
+        """The window, along axis k, whose middle is nearest this position."""
+        stride, last = max(self.windows.stride[k], 1), self.windows.counts[k] - 1
+        nearest = (position * 2 + (stride + 1 - self.windows.extent[k])) // (2 * stride)
+        return where(nearest < 0, 0, where(nearest > last, last, nearest))
+
+    def spots(self, window: Expr, taps: Expr) -> Expr:
+        """The spots that these filter cells read in this window."""
+        return self.start(window) + self.offsets[taps]
+
+    def window_reading(self, spot: Expr, tap: Expr) -> Expr:
+        """The chosen window in which this filter cell reads this spot, or NaN."""
+        windows, start = self.windows, spot - self.offsets[tap]
+        steps = zip(start.unravel(windows.padded_shape), windows.stride, strict=True)
+        guess = ravel([along // max(stride, 1) for along, stride in steps], windows.counts)
+        found = self.start(guess).equals(start) & (guess < windows.size) & (self.neuron_of(guess) >= 0)
+        return where(found, guess, NOTHING)
+
+    def readers(self, spot: Expr) -> tuple[Expr, Expr]:
+        """The windows that read one spot, in order, and the filter cell that does so in each."""
+        taps = self.taps[self.taps.size - 1 - span(self.taps.size)]
+        windows = self.window_reading(spot, taps)
+        return windows.keep(windows >= 0), taps.keep(windows >= 0)
+
+    def cell_at(self, spot: Expr) -> Expr:
+        """The input cell at each spot, or NaN on padding."""
+        windows = self.windows
+        if windows.padded_shape == windows.shape:
+            return spot
+        axes = [
+            along + (first - 1)
+            for along, first in zip(spot.unravel(windows.padded_shape), self.first, strict=True)
+        ]
+        inside = reduce(
+            and_, [(along >= 0) & (along < n) for along, n in zip(axes, windows.shape, strict=True)]
+        )
+        return where(inside, ravel(axes, windows.shape), NOTHING)
+
+    def spot_of(self, cell: Expr) -> Expr:
+        windows = self.windows
+        before = sum(
+            (1 - first) * place
+            for first, place in zip(self.first, place_values(windows.padded_shape), strict=True)
+        )
+        return ravel(cell.unravel(windows.shape), windows.padded_shape) + before
+
+    @cached_property
+    def _kept(self) -> Expr:
+        return table(self.placed.kept)
+
+    @cached_property
+    def _neurons(self) -> Expr:
+        neurons = np.full(self.windows.size, -1)
+        neurons[self.placed.kept] = np.arange(self.placed.size)
+        return table(neurons)

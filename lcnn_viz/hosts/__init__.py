@@ -1,0 +1,1 @@
+"""Where a visit runs. A host has no rules of its own."""

@@ -1,0 +1,1 @@
+"""The Linear index lesson."""

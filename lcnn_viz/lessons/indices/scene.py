@@ -1,0 +1,180 @@
+"""The Linear index lesson: one formula numbers input cells, windows, filter cells and sop neurons."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.convolution import whole_maps
+from lcnn_viz.core.indices import Order
+from lcnn_viz.core.words import counted
+from lcnn_viz.drawing.convolution import map_grid
+from lcnn_viz.drawing.grids import aspect_for, coordinates, fit_view, label_length, ravel, size_note
+from lcnn_viz.drawing.style import RISING, quiet_scale
+from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.lessons.indices.numbering import Box, Numbering
+from lcnn_viz.player import CELL, Address, Grid, Scale, Scene, listing, strong, table, text, where
+from lcnn_viz.settings.numbers import Numbers
+
+SMALL = 64  # Up to this many cells, the values are drawn beside the indices.
+
+# For each thing to number: its kind in a link, its plural, and the name of its flat vector.
+NAMES = {
+    "cells": ("cell", "input cells", "vec T"),
+    "padded": ("padded cell", "padded cells", "vec of the padded T"),
+    "windows": ("window", "windows", "vec of the feature map"),
+    "filter": ("weight", "filter cells", "vec F"),
+    "sop": ("window", "sop neurons", "sop"),
+}
+
+
+def boxes_of(numbers: Numbers, active: int, what: str) -> list[Box]:
+    tensor, filters = numbers.tensor, numbers.network.filters
+    placed = filters[active]
+    if what == "cells":
+        return [Box("Input T", "Input cell", tensor)]
+    if what == "padded":
+        return [Box("Padded input", "Padded cell", placed.windows.pad(tensor), inside=placed.windows.inside)]
+    if what == "filter":
+        return [Box("Filter F", "Filter cell", placed.values)]
+    if what == "windows":
+        return [Box("Feature map", "Window", whole_maps(tensor, [placed])[0], placed.chosen)]
+    maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True), 1)
+    return [Box(f"Map {n}", f"Filter {n}'s window", values, each.chosen) for n, (values, each) in maps]
+
+
+def indices_scene(
+    numbers: Numbers, active: int = 0, what: str = "cells", order: Order = "F", base: int = 1
+) -> Scene:
+    scene = Scene("Linear index", pace=700)
+    kind, plural, vector_name = NAMES[what]
+    numberings: list[Numbering] = []
+    for box in boxes_of(numbers, active, what):
+        numberings.append(Numbering(box, order, base, earlier=sum(each.flat.size for each in numberings)))
+    flat = np.concatenate([each.flat for each in numberings])
+    ramp = Scale(RISING, base, base + max(flat.size - 1, 1), legend=len(numberings) == 1)
+    vector = _vector(flat, vector_name, ramp, base)
+    need = numbers.network.filters[active].windows.extent if what == "cells" else ()
+
+    grids: list[Grid] = []
+    rulers: list[Grid] = []
+    for n, numbering in enumerate(numberings):
+        addressed = what != "padded" and (len(numberings) == 1 or n == active)
+        address = Address(numbering.shape, numbering.kept, order) if addressed else None
+        part = scene.part(kind, numbering.flat.size, plural, address)
+        position = numbering.position_of(part.index)
+        axes = position.unravel(numbering.shape, order)
+        for grid in _grids(numbering, ramp, need, share=len(numberings)):
+            part.pointed_at(grid, numbering.item_of(CELL))
+            part.spotlight(grid, ravel(axes, numbering.shape))
+            grids.append(grid)
+        part.pointed_at(vector, CELL - numbering.earlier)
+        part.spotlight(vector, part.index + numbering.earlier)
+        numbering.tell(part, position)
+        if len(numberings) == 1 and (len(axes) > 2 or grids[0].view != grids[0].shape):
+            rulers = numbering.rulers(part, axes)
+
+    chooser = (
+        [_add_windows(scene, numbers, active, numberings[0], grids, rulers, vector)]
+        if what == "cells"
+        else []
+    )
+    scene.rows = [grids, [rulers, *chooser], [vector]] if rulers else [[*grids, *chooser], [vector]]
+    if rulers:
+        scene.other_rows = [
+            [[*grids, rulers, *chooser], [vector]],
+            [[*grids, [*rulers, *chooser]], [vector]],
+            [grids, [[*rulers, vector], *chooser]],
+        ]
+    else:
+        scene.other_rows = [[grids, chooser, [vector]]] if chooser else []
+    if any(each.kept is not None for each in numberings):
+        scene.explain("crossed", "a skipped window has no number")
+    if what == "padded" and grids[0].shape != numbers.tensor.shape:
+        scene.explain("dotted", "padding, numbered like any other cell (Remark 5)")
+    return scene
+
+
+def _grids(numbering: Numbering, ramp: Scale, need: tuple[int, ...], share: int) -> list[Grid]:
+    """The box with its indices and, if there is room, with its values."""
+    box, shape = numbering.box, numbering.shape
+    digits = len(str(round(ramp.high)))
+    aspect = aspect_for(digits + (digits > 3 and len(shape) < 3))  # A matrix has room for gaps between them.
+    view = fit_view(shape, need, int((190 if len(shape) < 7 else 70) / aspect / share))
+    index = numbering.item_of(CELL) + (numbering.earlier + numbering.base)
+    indices = Grid(
+        f"{box.title}: indices",
+        shape,
+        view=view,
+        note=size_note(shape, view),
+        values=index,
+        labels=index,
+        scale=ramp,
+        textures=numbering.textures(),
+        aspect=aspect,
+        first=(numbering.base,) * len(shape),
+        secret=True,
+    )
+    if share > 1 or box.values.size > SMALL or len(shape) == 1:
+        return [indices]
+    values = replace(indices, title=f"{box.title}: values", scale=quiet_scale(box.values), secret=False)
+    values.values = values.labels = table(box.values)[CELL]
+    values.aspect = aspect_for(label_length(box.values))
+    return [values, indices]
+
+
+def _vector(flat: Floats, name: str, ramp: Scale, base: int) -> Grid:
+    aspect = aspect_for(max(label_length(flat), len(str(flat.size)) + (flat.size > 99)))
+    view = flat.size if flat.size * aspect <= 48 else int(40 / aspect)
+    showing = f", showing {view}" if view < flat.size else ""
+    return Grid(
+        f"Flat vector: {name}",
+        flat.shape,
+        view=(view,),
+        note=f"{counted(flat.size, 'value')}, each over its index{showing}",
+        values=CELL + base,
+        scale=replace(ramp, legend=False),
+        labels=table(flat)[CELL],
+        aspect=aspect,
+        first=(base,),
+        shrinks=True,
+        telling=True,
+    )
+
+
+def _add_windows(
+    scene: Scene,
+    numbers: Numbers,
+    active: int,
+    cells: Numbering,
+    grids: list[Grid],
+    rulers: list[Grid],
+    vector: Grid,
+) -> Grid:
+    """A window is a set of linear indices (Lemma 3). Returns the feature map, on which windows are picked."""
+    placed, base = numbers.network.filters[active], cells.base
+    wiring = Wiring(placed)
+    feature_map, _ = map_grid(wiring, whole_maps(numbers.tensor, [placed])[0], "Feature map", budget=40)
+    feature_map.first, feature_map.secret = (base,) * len(cells.shape), False
+    part = scene.part("window", placed.size, address=wiring.address)
+    window = wiring.window_of(part.index)
+    read = wiring.cell_at(wiring.spots(window, wiring.taps))
+    inputs, colours = read.keep(read >= 0), wiring.colours[wiring.taps].keep(read >= 0)
+    places = cells.item_of(inputs)
+
+    part.pointed_at(feature_map, wiring.neuron_of(CELL))
+    part.spotlight(feature_map, window)
+    for grid in grids:
+        part.fill(grid, inputs, colours)
+        part.box(grid, inputs.head(1), inputs[inputs.size - 1])
+    part.spotlight(vector, places, colours)
+    for axis, along in zip(rulers, inputs.unravel(cells.shape), strict=False):
+        part.fill(axis, along.unique())
+
+    name = strong("Window ", coordinates(window, placed.windows.counts, feature_map.first))
+    reach = text(
+        ": ", inputs.size, " of them, from ", places[0] + base, " to ", places[places.size - 1] + base
+    )
+    part.say(name, " is a set of linear indices", where(inputs.size > 1, reach, ""))
+    part.say(listing(places + base, ", ", colours), working=True)
+    return feature_map

@@ -1,0 +1,1 @@
+"""The Partial network lesson."""

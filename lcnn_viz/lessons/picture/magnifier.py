@@ -1,0 +1,92 @@
+"""The selected sop neuron, close up: its window, its filter, and the rows of its column of W.
+
+The filters differ in shape, so each panel is a box that holds the largest and shows the selected one.
+"""
+
+from collections.abc import Sequence
+from functools import reduce
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Mask, Shape
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.grids import aspect_for, coordinates, label_length
+from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers
+from lcnn_viz.drawing.wiring import NOTHING, Wiring
+from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, span, strong, table, text, where
+from lcnn_viz.settings.spots import OWNERS
+
+PALETTE = Scale(FILTER_COLOURS, 0, len(FILTER_COLOURS) - 1, legend=False)
+PAPER = "#00000000"
+
+
+class Magnifier:
+    def __init__(
+        self, scene: Scene, wirings: Sequence[Wiring], parts: Sequence[Part], pixels: Expr, scale: Scale
+    ) -> None:
+        filters = [wiring.placed.values for wiring in wirings]
+        self.box = box = tuple(map(max, zip(*(each.shape for each in filters), strict=True)))
+        sop = parts[0].index
+        self.filter = sum((sop >= part.first for part in parts[1:]), table([0]))  # 0-based.
+        places = [self._places(each.shape) for each in filters]
+        taps = [table(np.where(inside, np.cumsum(inside) - 1, -1)) for inside in places]
+        each = list(zip(wirings, parts, (tap[CELL] for tap in taps), strict=True))
+        inputs = self._selected([wiring.spots(part.index, tap) for wiring, part, tap in each])
+        omega = self._selected([wiring.omega[tap] for wiring, _, tap in each])
+        colours = self._selected([table(colour_numbers(w.placed.values))[tap] for w, _, tap in each])
+        shape = table([shape_text(each.shape) for each in filters])[self.filter]
+
+        def grid(
+            title: Expr | str, note: Expr, values: Expr, labels: Expr, scale: Scale, length: int
+        ) -> Grid:
+            layout: dict[str, Any] = {
+                "aspect": aspect_for(length),
+                "ticks": False,
+                "slices_across": prod(box[2:]),
+            }
+            return Grid(title, box, note=note, values=values, labels=labels, scale=scale, **layout)
+
+        plain = Scale(scale.colours, scale.low, scale.high, legend=False)
+        self.window = grid("Window", text(shape, ", magnified"), pixels[inputs], pixels[inputs], plain, 3)
+        title, longest = text("Filter F", self.filter + 1), max(map(label_length, filters))
+        self.weights = grid(title, shape, colours, omega, PALETTE, longest)
+        rows = where(omega.equals(0), NOTHING, inputs + 1)
+        count = prod(wirings[0].windows.shape)
+        note = text(f"rows with ω ≠ 0, of {count:,}")
+        lit = where(rows > 0, colours, NOTHING)
+        self.rows = grid(text("Column ", sop + 1, " of W"), note, lit, rows, PALETTE, len(str(count)))
+        for n, (wiring, tap, inside) in enumerate(zip(wirings, taps, places, strict=True)):
+            self._add_weights(scene, n, wiring, tap, table(np.flatnonzero(inside)))
+
+    def _places(self, shape: Shape) -> Mask:
+        """Which of the box's cells a filter of this shape fills."""
+        inside = np.zeros(self.box, bool)
+        inside[tuple(map(slice, shape))] = True
+        return inside.ravel(order="F")
+
+    def _selected(self, options: Sequence[Expr]) -> Expr:
+        """The selected filter's option."""
+        numbered = list(enumerate(options))[1:]
+        return reduce(lambda rest, new: where(self.filter.equals(new[0]), new[1], rest), numbered, options[0])
+
+    def _add_weights(self, scene: Scene, n: int, wiring: Wiring, taps: Expr, places: Expr) -> None:
+        """Filter n's cells, as things to point at and type over."""
+        part = scene.part("weight", wiring.placed.values.size, "filter cells")
+        shown, place, omega = self.filter.equals(n), places[part.index], wiring.omega[part.index]
+        for grid in (self.window, self.weights, self.rows):
+            part.pointed_at(grid, where(shown, taps[CELL], NOTHING))
+        # Stepping can reach a filter that the selected sop neuron does not use: paint it over the panel.
+        cells = span(prod(self.box)).keep(~shown)
+        colours = where(taps[cells] >= 0, wiring.colours[taps[cells]], PAPER)
+        part.fill(self.weights, cells, colours, wiring.omega[taps[cells]])
+        part.ring(self.weights, place)
+        for grid in (self.window, self.rows):
+            part.ring(grid, place.keep(shown))
+        part.edited_in(self.weights, OWNERS[n + 1], place, omega)
+        name = strong(f"Filter F{n + 1}, cell ", coordinates(part.index, wiring.windows.filter_shape))
+        part.say(name, ", holds the weight ", omega, ".")
+        part.say(
+            f"All {wiring.placed.size:,} sop neurons of F{n + 1} share it: each has it in its column of W."
+        )

@@ -1,0 +1,62 @@
+"""The Start page's picture: one window, one neuron. It uses no symbol that a newcomer would not know."""
+
+from lcnn_viz.core.convolution import whole_maps
+from lcnn_viz.drawing.convolution import Input, filter_grid, map_grid
+from lcnn_viz.drawing.graph import WholeGraph
+from lcnn_viz.drawing.grids import product
+from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.lessons.network.scene import Block
+from lcnn_viz.player import Scene, listing, result, span, strong
+from lcnn_viz.settings.numbers import Numbers
+
+
+def start_scene(numbers: Numbers) -> Scene:
+    """For one small filter, with no padding and no skipped windows."""
+    scene, network = Scene("One window, one neuron"), numbers.network
+    wiring = Wiring(network.filters[0])
+    tensor, kernel = Input(numbers, wiring), filter_grid(wiring, "Filter F")
+    output, sums = map_grid(wiring, whole_maps(numbers.tensor, network.filters)[0], "Feature map")
+    block, graph = Block(wiring, kernel, output, sums, ""), WholeGraph(network)
+    graph.plot.title = "As a network: one numbered neuron per cell"
+    scene.rows = [[tensor.grid, "×", kernel, "→", output], [graph.plot]]
+    scene.other_rows = [[[tensor.grid, kernel, output], [graph.plot]]]
+
+    windows = scene.part("window", network.sop_count, address=wiring.address)
+    j, edges = windows.index, block.edges(windows.index, wiring.taps)
+    windows.pointed_at(output)
+    graph.point_at_sops(windows, 0)
+    graph.light_sop(windows, j, edges)
+    windows.fill(tensor.grid, edges.inputs, edges.colours)
+    windows.box(tensor.grid, edges.inputs[0], edges.inputs[edges.inputs.size - 1])
+    windows.spotlight(output, j)
+    terms = listing(product(tensor.values[edges.inputs], edges.weights), " + ", edges.colours)
+    windows.say(strong("Window ", j + 1), ", times the filter: ", terms, " = ", result(sums[j]))
+    windows.say(
+        strong("Output neuron ", j + 1),
+        " makes the same sum from input neurons ",
+        listing(edges.inputs + 1, ", ", edges.colours),
+    )
+    windows.say(
+        "The weights on its edges are the filter's cells: ", listing(edges.weights, ", ", edges.colours)
+    )
+
+    cells = tensor.cells(scene)
+    i, edges = cells.index, block.edges(*wiring.readers(cells.index))
+    graph.point_at_inputs(cells)
+    graph.light_input(cells, i, edges)
+    cells.spotlight(tensor.grid, i)
+    cells.spotlight(output, edges.sops, edges.colours)
+    cells.say(strong("Input neuron ", i + 1), " is the lit cell, which holds ", tensor.values[i], ".")
+    cells.say("It has an edge to each window that covers it: ", listing(edges.sops + 1, ", ", edges.colours))
+
+    weights = scene.part("weight", wiring.placed.values.size, "filter cells")
+    edges = block.edges(span(network.sop_count), weights.index)
+    weights.pointed_at(kernel)
+    graph.light_tied(weights, edges)
+    weights.ring(kernel, weights.index)
+    weights.fill(tensor.grid, edges.inputs, edges.colours)
+    weights.say(
+        strong("The weight ", wiring.omega[weights.index]), " is shared by ", edges.sops.size, " edges."
+    )
+    weights.say("Each window uses it once.")
+    return scene

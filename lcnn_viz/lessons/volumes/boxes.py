@@ -1,0 +1,125 @@
+"""Volumes as boxes, all to one scale. The front of each is a real slide."""
+
+from dataclasses import replace
+from math import ceil
+from typing import Any
+
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.grids import ravel
+from lcnn_viz.drawing.photographs import colour_image, map_scale, picture_scale
+from lcnn_viz.drawing.style import value_scale
+from lcnn_viz.nn.volume_layers import Convolve
+from lcnn_viz.nn.volumes import Activations
+from lcnn_viz.player import CELL, Expr, Grid, Label, table
+
+SLANT = 0.35  # Depth is drawn at 45° and half its length: a cabinet projection.
+ROW_WIDTH, ROW_HEIGHT = 30, 5.8  # The room for all the boxes, in the scene's cells.
+LINE = 0.56  # The height of a line of text, in the same cells.
+CAPTIONED = 7  # With more layers there is no room for their counts, which the readout has too.
+NUMBERED = 6  # A slide up to this size shows its numbers.
+EDGE = "rgba(128,136,153,0.9)"
+
+
+class Fronts:
+    """The slide on show in each volume. An upsampled one is looked up in the slide that it copies."""
+
+    def __init__(self, activations: Activations, slide: int) -> None:
+        self.activations, self.stack = activations, activations.stack
+        self.depths = [min(slide, shape[-1]) for shape in self.stack.shapes]
+        self.slides = {k: activations.slide(k, self.depths[k]) for k in activations.stored}
+        self._tables = {k: table(values) for k, values in self.slides.items()}
+
+    def at(self, volume: int, cells: Expr) -> Expr:
+        if volume in self._tables:
+            return self._tables[volume][cells]
+        layer = self.stack.layers[volume - 1]
+        axes = zip(layer.sources, cells.unravel(layer.shape[:2]), strict=False)
+        return self.at(
+            volume - 1, ravel([table(sources)[along] for sources, along in axes], layer.shape_in[:2])
+        )
+
+
+def volume_boxes(fronts: Fronts) -> list[Grid]:
+    shapes = fronts.stack.shapes
+    tallest = max(rows + _slant(depth) for rows, _, depth in shapes)
+    zoom = min(ROW_HEIGHT / tallest, ROW_WIDTH / sum(columns + _slant(depth) for _, columns, depth in shapes))
+    scale = replace(picture_scale(fronts.slides[0]), legend=False)
+    boxes = []
+    for k, shape in enumerate(shapes):
+        if k and k in fronts.slides:
+            scale = map_scale(fronts.slides[k], legend=False)
+            if max(shape[:2]) <= NUMBERED:
+                scale = replace(value_scale(fronts.slides[k]), legend=False)
+        values = fronts.at(k, CELL)
+        box = Grid(
+            _title(fronts, k), shape[:2], note=shape_text(shape), values=values, scale=scale, zoom=zoom
+        )
+        # The slide sits at the lower left of a larger panel, which leaves room for the depth.
+        slant = _slant(shape[-1])
+        top = (tallest - shape[0] + slant) // 2
+        box.slices, box.width, box.height, box.ticks = [(0, top)], shape[1] + slant, tallest, False
+        box.traces = _faces(shape, top)
+        box.height += ceil(2 * LINE / zoom)
+        box.texts = [
+            Label(0, tallest + (n + 0.6) * LINE / zoom, line, "left")
+            for n, line in enumerate(_costs(fronts, k))
+        ]
+        if k == 0 and shape[-1] == 3:
+            box.values, box.traces = None, [*box.traces, colour_image(fronts.activations.volume(0), top=top)]
+        elif max(shape[:2]) <= NUMBERED:
+            box.labels = values
+        boxes.append(box)
+    return boxes
+
+
+def _title(fronts: Fronts, volume: int) -> str:
+    if volume == 0:
+        return "Input"
+    step = fronts.stack.layers[volume - 1].step
+    return f"{volume}: stride {step.stride}" if isinstance(step, Convolve) else f"{volume}: upsampled"
+
+
+def _costs(fronts: Fronts, volume: int) -> list[str]:
+    if volume == 0 or len(fronts.stack.layers) > CAPTIONED:
+        return []
+    layer = fronts.stack.layers[volume - 1]
+    return [f"{_brief(layer.parameter_count)} param.", f"{_brief(layer.connection_count)} conn."]
+
+
+def _brief(count: int) -> str:
+    """
+    >>> _brief(73_728), _brief(2_403_352_576)
+    ('73,728', '2.4 bn')
+    """
+    if count < 1e6:
+        return f"{count:,}"
+    return f"{count / 1e6:.3g} M" if count < 999e6 else f"{count / 1e9:.3g} bn"
+
+
+def _slant(depth: int) -> int:
+    return ceil(SLANT * depth)
+
+
+def _faces(shape: Shape, top: int) -> list[dict[str, Any]]:
+    """The top and the side, ruled between slides if there are few enough to count."""
+    rows, right, depth = shape
+    back, bottom = SLANT * depth, top + rows
+    line = {"type": "scatter", "mode": "lines", "line": {"width": 1, "color": EDGE}}
+    outlines = {
+        "rgba(128,136,153,0.18)": (
+            [0, back, right + back, right, 0],
+            [top, top - back, top - back, top, top],
+        ),
+        "rgba(128,136,153,0.38)": (
+            [right, right + back, right + back, right],
+            [top, top - back, bottom - back, bottom],
+        ),
+    }
+    traces = [
+        {**line, "x": x, "y": y, "fill": "toself", "fillcolor": fill} for fill, (x, y) in outlines.items()
+    ]
+    steps = [SLANT * z for z in range(1, depth)] if depth <= 16 and rows <= 64 else []
+    x = [0, 0, right, None, *(each for s in steps for each in (s, right + s, right + s, None))]
+    y = [top, bottom, bottom, None, *(each for s in steps for each in (top - s, top - s, bottom - s, None))]
+    return [*traces, {**line, "x": x, "y": y}]

@@ -1,0 +1,129 @@
+"""Upsampling as a sparse layer: every output neuron has one edge, of weight 1."""
+
+from typing import Any
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Ints
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.grids import aspect_for, coordinates
+from lcnn_viz.drawing.style import CELL_COLOURS
+from lcnn_viz.nn.upsampling import Upsample, upsample
+from lcnn_viz.nn.volume_layers import Enlarge
+from lcnn_viz.nn.volumes import Activations
+from lcnn_viz.player import CELL, Grid, Plot, Scale, Scene, listing, result, span, strong, table, where
+
+BLANK = len(CELL_COLOURS)
+OWN_COLOURS = Scale([*CELL_COLOURS, "#8088991c"], 0, BLANK, legend=False)
+
+
+def upsampling_scene(activations: Activations, volume: int, slide: int = 1) -> Scene:
+    """On a few cells that enter the next upsampling layer, from `volume` on; with none, on that volume's."""
+    scene, stack = Scene("Upsampling"), activations.stack
+    factors = {k: each.step.factor for k, each in enumerate(stack.layers) if isinstance(each.step, Enlarge)}
+    source = min((k for k in factors if k >= volume - 1), default=max(factors, default=volume))
+    factor, depth = factors.get(source, 2), min(slide, stack.shapes[source][-1])
+    whole = activations.slide(source, depth)
+    top, left = (max(n // 2 - 1, 0) for n in whole.shape)
+    patch = whole[top:, left:][: 2 if factor < 4 else 1, : 3 if factor == 2 else 2]
+    layer = Upsample(factor)
+    layer.attach((patch.shape,))
+    large, count = upsample(patch, factor), len(layer.sources)
+    values, sources, colours = table(patch), table(layer.sources), table(CELL_COLOURS)
+
+    look: dict[str, Any] = {"scale": OWN_COLOURS, "aspect": aspect_for(4)}
+    note = f"{shape_text(patch.shape)} cells of slide {depth}"
+    small = Grid(
+        f"Volume {source}" if source else "Input",
+        patch.shape,
+        note=note,
+        values=CELL,
+        labels=values[CELL],
+        **look,
+    )
+    big = Grid(
+        "Upsampled",
+        large.shape,
+        note=shape_text(large.shape),
+        values=sources[CELL],
+        labels=values[sources[CELL]],
+        secret=True,
+        **look,
+    )
+    ones = table(layer.weights.toarray())[CELL]
+    matrix = Grid(
+        "W: a row per input, a column per output",
+        (patch.size, count),
+        values=where(ones, CELL % patch.size, BLANK),
+        labels=where(ones, "1", ""),
+        scale=OWN_COLOURS,
+        zoom=0.62,
+    )
+    graph = _graph(layer.sources, patch.size)
+
+    outputs = scene.part("output", count, "output neurons")
+    j, i = outputs.index, sources[outputs.index]
+    for panel, index in ((big, CELL), (matrix, CELL // patch.size), (graph, CELL - patch.size)):
+        outputs.pointed_at(panel, index)
+    outputs.say(
+        strong("Output ", j + 1),
+        ", cell ",
+        coordinates(j, large.shape),
+        ", has one edge: from input ",
+        i + 1,
+        ", with weight 1.",
+    )
+    outputs.say("1·(", values[i], ") = ", result(values[i]))
+    outputs.say(
+        f"W has {patch.size * count} entries. Its {count} ones are fixed, so there is nothing to train."
+    )
+
+    inputs = scene.part("input", patch.size, "input neurons")
+    copies = span(count).keep(sources.equals(inputs.index))
+    inputs.pointed_at(small)
+    inputs.pointed_at(graph)
+    inputs.say(strong("Input ", inputs.index + 1), " is copied to outputs ", listing(copies + 1), ".")
+    gradient = table(layer.weights @ np.arange(1, count + 1))[inputs.index]
+    inputs.say("Going backward, it gets the sum of its copies' gradients.")
+    inputs.say(
+        "If each output's gradient were its own number: ", listing(copies + 1, " + "), " = ", result(gradient)
+    )
+
+    for part, tail, heads in ((outputs, i, j), (inputs, inputs.index, copies)):
+        part.wire(graph, tail, graph, heads + patch.size, colours[tail])
+        for panel, cells in (
+            (small, tail),
+            (big, heads),
+            (matrix, tail + heads * patch.size),
+            (graph, tail),
+            (graph, heads + patch.size),
+        ):
+            part.ring(panel, cells)
+    scene.rows = [[small, "→", big, matrix], [graph]]
+    return scene
+
+
+def _graph(sources: Ints, inputs: int) -> Plot:
+    """The inputs in a row, above the outputs."""
+    count = len(sources)
+    x = [*((i + 0.5) * count / inputs for i in range(inputs)), *(j + 0.5 for j in range(count))]
+    y = [0.6] * inputs + [3.6] * count
+    edges = {
+        "type": "scatter",
+        "mode": "lines",
+        "line": {"width": 1.5, "color": "rgba(128,136,153,0.6)"},
+        "x": [each for j, i in enumerate(sources) for each in (x[i], x[inputs + j], None)],
+        "y": [y[0], y[-1], None] * count,
+    }
+    return Plot(
+        "The same as neurons: inputs above, outputs below",
+        count,
+        4.2,
+        x=x,
+        y=y,
+        values=table([*range(inputs), *sources])[CELL],
+        labels=table([*range(1, inputs + 1), *range(1, count + 1)])[CELL],
+        scale=OWN_COLOURS,
+        traces=[edges],
+        zoom=min(1.2, 29 / count),
+    )

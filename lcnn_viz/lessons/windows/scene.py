@@ -1,0 +1,166 @@
+"""The Windows lesson: each cell of the feature map is one window of the input, times the filter."""
+
+from math import prod
+
+from lcnn_viz.core.convolution import whole_maps
+from lcnn_viz.core.words import counted
+from lcnn_viz.drawing.convolution import Input, filter_grid, map_grid, reached, weight_part
+from lcnn_viz.drawing.grids import coordinates, joined, product
+from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.lessons.windows.views import (
+    add_columns,
+    add_coverage,
+    add_overview,
+    add_power_tensor,
+    add_rulers,
+)
+from lcnn_viz.player import CELL, Expr, Part, Scene, Texture, concat, listing, result, strong, text, where
+from lcnn_viz.settings.numbers import Numbers
+from lcnn_viz.settings.spots import INPUT, OWNERS
+
+SHORT = 12  # Up to this many terms, every line of the readout is written out in full.
+
+
+def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: str = "values") -> Scene:
+    scene = Scene("Windows")
+    placed = numbers.network.filters[active]
+    wiring = Wiring(placed)
+    tensor = Input(numbers, wiring, show)
+    several = len(numbers.network.filters) > 1
+    show = show if tensor.grid.aspect < 1.7 else "values"  # Long labels leave room for the input's alone.
+    kernel = filter_grid(wiring, f"Filter F{active + 1}" if several else "Filter F", show)
+    wide = tensor.grid.width * tensor.grid.aspect + kernel.width * kernel.aspect > 34
+    values = whole_maps(numbers.tensor, [placed])[0]
+    feature_map, sops = map_grid(wiring, values, "Feature map", show, budget=64 if wide else 110)
+    _add_legend(scene, numbers, wiring, tensor)
+
+    windows = scene.part("window", placed.size, address=wiring.address)
+    window, taps = wiring.window_of(windows.index), wiring.taps
+    windows.pointed_at(feature_map, wiring.neuron_of(CELL))
+    windows.fill(tensor.grid, wiring.spots(window, taps), wiring.colours[taps])
+    windows.box(tensor.grid, *wiring.corners(window))
+    windows.spotlight(feature_map, window)
+    _tell_window(windows, wiring, tensor, window, sops[window])
+
+    cells = tensor.cells(scene)
+    spot = wiring.spot_of(cells.index)
+    readers, reading_taps = wiring.readers(spot)
+    cells.edited_in(tensor.grid, OWNERS[INPUT], spot, tensor.values[cells.index])
+    cells.fill(tensor.grid, spot)
+    cells.box(tensor.grid, *wiring.corners(readers.head(SHORT)), wiring.colours[reading_taps])
+    cells.ring(tensor.grid, spot)
+    cells.spotlight(feature_map, readers, wiring.colours[reading_taps])
+    cells.ring(kernel, reading_taps)
+    _tell_cell(cells, wiring, tensor, readers, reading_taps)
+
+    weights = weight_part(scene, wiring, kernel, active + 1)
+    is_weight = (taps.keep(taps.equals(weights.index))).size
+    multiplied = CELL.keep((wiring.window_reading(CELL, weights.index) >= 0) & is_weight)
+    weights.fill(
+        tensor.grid, wiring.spots(window, weights.index).keep(is_weight), wiring.colours[weights.index]
+    )
+    weights.spotlight(tensor.grid, multiplied, wiring.colours[weights.index])
+    _tell_weight(weights, wiring, is_weight)
+
+    parts = windows, cells, weights
+    given, pair = tensor.grid, [kernel, feature_map]
+    if view == "slide":
+        rulers = add_rulers(wiring, windows, cells)
+        left = [*add_overview(wiring, tensor, windows, cells), given]
+        scene.rows = [[*left, "×", kernel, "→", feature_map], rulers]
+        scene.other_rows = [
+            [[*left, "×", kernel], [*rulers, feature_map]],
+            [[*left, *rulers], [kernel, "→", feature_map]],
+            [left, [kernel, "→", feature_map], rulers],
+            [[*left, feature_map], [*rulers, kernel]],
+            [[*left, pair], rulers],
+        ]
+    else:
+        extra = {"coverage": add_coverage, "power": add_power_tensor, "columns": add_columns}[view]
+        other = extra(wiring, tensor, *parts)
+        scene.rows = [[given, "→", other, pair]]
+        scene.other_rows = [
+            [[given, *pair], [other]],
+            [[given, kernel], [other, feature_map]],
+            [[given, other], pair],
+            [[given], [other, pair]],
+        ]
+    return scene
+
+
+def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input) -> None:
+    placed, windows = wiring.placed, wiring.windows
+    is_read, all_read = reached(wiring)
+    if windows.rank > 2:
+        later = "coordinate on axis 3" if windows.rank == 3 else "coordinates from axis 3 on"
+        scene.explain("none", f"Over each slice: its {later}")
+    if windows.padded_shape != windows.shape:
+        scene.explain("dotted", "padding: zeros, not neurons")
+    if not all_read and (textures := tensor.grid.textures) is not None:
+        tensor.grid.textures = where(~textures & ~is_read, Texture.STRIPED, textures)
+        scene.explain("striped", "no window reads it")
+    if numbers.holes is not None or placed.holes.any() or placed.chosen is not None:
+        scene.explain("crossed", "a hole, or a skipped window")
+
+
+def _runs(wiring: Wiring, window: Expr) -> Expr:
+    """ "4:5 × 3:5": the window's run on each axis (Lemma 1)."""
+    windows, runs = wiring.windows, []
+    for k, first in enumerate(wiring.firsts(window)):
+        start = first + wiring.first[k]
+        run = text(start, ":", start + (windows.extent[k] - 1))
+        dilated = windows.extent[k] > windows.filter_shape[k]
+        runs.append(text("(", run, f" in steps of {windows.dilation[k]})") if dilated else run)
+    return joined(runs, " × ")
+
+
+def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: Expr) -> None:
+    windows, taps = wiring.windows, wiring.taps
+    spots, colours = wiring.spots(window, taps), wiring.colours[taps]
+    cells = wiring.cell_at(spots)
+    indices, index_colours = (cells + 1).keep(cells >= 0), colours.keep(cells >= 0)
+    terms = listing(product(tensor.at(cells), wiring.omega[taps]), " + ", colours)
+    short = prod(windows.filter_shape) <= SHORT
+    tuples = listing(
+        coordinates(spots, windows.padded_shape, wiring.first), " ", colours, SHORT if short else 4
+    )
+    name = strong("Window ", coordinates(window, windows.counts))
+    number = text(", number ", part.index + 1, f" of {wiring.placed.size}")
+    if short:
+        part.say(name, number)
+        part.say(terms, " = ", result(sop))
+    else:
+        part.say(name, number, ", has the sum of products ", result(sop))
+    part.say("Its cells: ", _runs(wiring, window), " = ", tuples)
+    part.say(
+        "Their linear indices: ",
+        listing(indices, ", ", index_colours),
+        when=indices.size & (indices.size <= SHORT),
+    )
+    ends = concat(indices.head(5), "…", indices[indices.size - 1]).join(", ")
+    part.say("Their ", indices.size, " linear indices: ", ends, when=indices.size > SHORT)
+    part.say("It reads no input cell.", when=~indices.size)
+    if not short:
+        part.say("The sum: ", terms)
+
+
+def _tell_cell(part: Part, wiring: Wiring, tensor: Input, readers: Expr, taps: Expr) -> None:
+    windows, value = wiring.windows, tensor.values[part.index]
+    name = strong("Input cell ", coordinates(part.index, windows.shape))
+    part.say(name, ", linear index ", part.index + 1, ", holds ", value, ".")
+    uses = text(product(value, wiring.omega[taps]), " in ", coordinates(readers, windows.counts))
+    subject = where(readers.size.equals(1), " window reads it: ", " windows read it: ")
+    part.say(readers.size, subject, listing(uses, ", ", wiring.colours[taps]), when=readers.size)
+    part.say("No window reads it, so its value changes nothing.", when=~readers.size)
+
+
+def _tell_weight(part: Part, wiring: Wiring, is_weight: Expr) -> None:
+    name = strong("Filter cell ", coordinates(part.index, wiring.windows.filter_shape))
+    on_padding = wiring.placed.size - wiring.ties[part.index]
+    part.say(name, " is a hole: it multiplies nothing.", when=~is_weight)
+    part.say(name, " holds the weight ", wiring.omega[part.index], ".", when=is_weight)
+    part.say(
+        f"It is shared by {counted(wiring.placed.size, 'window')}, and multiplies one cell in each",
+        where(on_padding > 0, text(" (in ", on_padding, " of them, a padding cell)."), "."),
+        when=is_weight,
+    )

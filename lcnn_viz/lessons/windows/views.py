@@ -1,0 +1,150 @@
+"""More ways to see the windows. Each function makes panels and links them to the lesson's selections."""
+
+from dataclasses import replace
+from math import prod
+
+from lcnn_viz.core.indices import place_values
+from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.drawing.convolution import Input
+from lcnn_viz.drawing.grids import aspect_for, coordinates, ruler
+from lcnn_viz.drawing.style import value_scale
+from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.player import CELL, Grid, Panel, Part, Texture, table, where
+
+OVERVIEW_CELLS = 256 * 256
+
+
+def add_rulers(wiring: Wiring, part: Part, cells: Part) -> list[list[Panel]]:
+    """A ruler per axis with the window's run lit (Lemma 1), and for a small filter the runs' product."""
+    windows, window = wiring.windows, wiring.window_of(part.index)
+    spot = wiring.spot_of(cells.index).unravel(windows.padded_shape)
+    rulers: list[Panel] = []
+    per_axis = zip(window.unravel(windows.counts), wiring.firsts(window), windows.reached, strict=True)
+    for k, (along, first, is_read) in enumerate(per_axis):
+        inside = (windows.inside[k].start <= CELL) & (windows.inside[k].stop > CELL)
+        textures = where(inside, ~table(is_read)[CELL] * Texture.STRIPED, Texture.DOTTED)
+        axis = ruler(f"axis {k + 1}", windows.padded_shape[k], wiring.first[k], textures=textures)
+        run = first + table(windows.taps[k])
+        part.fill(axis, run)
+        part.box(axis, run[0], run[run.size - 1])
+        cells.fill(axis, spot[k])
+        nearest = wiring.nearest(k, CELL)
+        part.pointed_at(axis, wiring.neuron_of(window + (nearest - along) * place_values(windows.counts)[k]))
+        rulers.append(axis)
+    if prod(windows.filter_shape) > 12 or windows.rank != 2 or windows.filter_shape[0] > 3:
+        return [rulers]
+    tuples = coordinates(wiring.spots(window, CELL), windows.padded_shape, wiring.first)
+    aspect = aspect_for(len(shape_text(windows.padded_shape)) + 3)
+    product = Grid(
+        "=",
+        windows.filter_shape,
+        labels=tuples,
+        values=CELL * 0,
+        aspect=aspect,
+        largest=1.9,
+        ticks=False,
+        title_beside=True,
+    )
+    part.fill(product, wiring.taps, wiring.colours[wiring.taps])
+    cells.pointed_at(product, wiring.cell_at(wiring.spots(window, CELL)))
+    cells.veil(product)  # The rulers then show a cell, not this window.
+    cells.spotlight(product, CELL.keep(wiring.spots(window, CELL).equals(wiring.spot_of(cells.index))))
+    return [rulers, [product]]
+
+
+def add_overview(wiring: Wiring, tensor: Input, part: Part, cells: Part) -> list[Panel]:
+    """A whole matrix in small, when its grid shows only a piece of it."""
+    grid, windows, window = tensor.grid, wiring.windows, wiring.window_of(part.index)
+    if windows.rank != 2 or grid.view == grid.shape or prod(grid.shape) > OVERVIEW_CELLS:
+        return []
+    scale, zoom = replace(tensor.scale, legend=False), 7 / max(grid.shape)
+    overview = Grid("Where in T", grid.shape, values=grid.values, scale=scale, first=grid.first, zoom=zoom)
+    part.box(overview, *wiring.corners(window))
+    cells.ring(overview, wiring.spot_of(cells.index))
+    row, column = (wiring.nearest(k, along) for k, along in enumerate(CELL.unravel(grid.shape)))
+    part.pointed_at(overview, wiring.neuron_of(row + column * windows.counts[0]))
+    return [overview]
+
+
+def add_coverage(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
+    part, cells, weights = parts
+    counts = wiring.placed.coverage()
+    lookup = table(counts)[CELL]
+    grid = replace(
+        tensor.grid,
+        title="Windows that read each cell",
+        note="",
+        values=lookup,
+        labels=lookup,
+        scale=value_scale(counts),
+        aspect=aspect_for(len(str(counts.max()))),
+    )
+    part.box(grid, *wiring.corners(wiring.window_of(part.index)))
+    cells.pointed_at(grid, tensor.cell)
+    cells.fill(grid, wiring.spot_of(cells.index))
+    weights.ring(grid, CELL.keep(wiring.window_reading(CELL, weights.index) >= 0))
+    return grid
+
+
+def add_power_tensor(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
+    """Every window cropped out, and set where its result is in the feature map (Definition 4)."""
+    windows = wiring.windows
+    size = prod(windows.filter_shape)
+    crop = (1, size) if windows.rank == 1 else (windows.filter_shape[0], size // windows.filter_shape[0])
+    shown = min(crop[0], 14), min(crop[1], int(40 / tensor.grid.aspect))
+    down = min(windows.counts[0], max(1, (16 if shown[1] < 16 else 8) // (shown[0] + 1)))
+    counts = [down, *[1] * (windows.rank - 1)]
+    for k in range(1, windows.rank):
+        counts[k] = min(windows.counts[k], max(1, 24 // (shown[1] + 1) // prod(counts[1:])))
+    across = prod(counts[1:])
+    if windows.rank == 1:  # A vector is drawn across, and so are its windows.
+        across = counts[0] = min(windows.size, max(1, 36 // (shown[1] + 1)))
+    more = f"; {prod(counts)} shown" if prod(counts) < windows.size else ""
+    more += ", slices side by side" if windows.rank > 2 else ""
+    more += ", in part" if shown != crop else ""
+    grid = Grid(
+        "Power tensor",
+        crop + windows.counts,
+        view=(*shown, *counts),
+        note=f"{shape_text(windows.counts)} windows{more}",
+        slice_prefix="",
+        slices_across=across,
+        slices_down_first=True,
+        ticks=False,
+    )
+    return _link_crops(grid, wiring, tensor, *parts)
+
+
+def add_columns(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
+    """The same windows, each flattened into a column."""
+    shape = prod(wiring.windows.filter_shape), wiring.windows.size
+    view = min(shape[0], 10), min(shape[1], int(36 / tensor.grid.aspect))
+    note = f"{counted(shape[1], 'column')} of {counted(shape[0], 'cell')}"
+    grid = Grid(
+        "Windows as columns",
+        shape,
+        view=view,
+        note=note + ("" if view == shape else f", showing {shape_text(view)}"),
+    )
+    return _link_crops(grid, wiring, tensor, *parts)
+
+
+def _link_crops(grid: Grid, wiring: Wiring, tensor: Input, part: Part, cells: Part, weights: Part) -> Panel:
+    """Fill and link a grid whose cells are (filter cell, window) pairs, the filter cell running fastest."""
+    size, taps = prod(wiring.windows.filter_shape), wiring.taps
+    tap, window = CELL % size, CELL // size
+    cell = wiring.cell_at(wiring.spots(window, tap))
+    unused = table(wiring.placed.holes)[tap] + (wiring.neuron_of(window) < 0)
+    grid.values, grid.scale = tensor.at(cell), replace(tensor.scale, legend=False)
+    grid.labels, grid.aspect = tensor.labels_at(cell)
+    grid.textures = where(unused, Texture.CROSSED, where(cell >= 0, Texture.NONE, Texture.DOTTED))
+
+    first = wiring.window_of(part.index) * size
+    part.pointed_at(grid, wiring.neuron_of(window))
+    part.fill(grid, first + taps, wiring.colours[taps])
+    part.box(grid, first, first + (size - 1))
+    readers, reading_taps = wiring.readers(wiring.spot_of(cells.index))
+    cells.spotlight(grid, readers * size + reading_taps, wiring.colours[reading_taps])
+    weights.ring(grid, first + weights.index)
+    weights.fill(grid, CELL.keep(tap.equals(weights.index) & ~unused), wiring.colours[weights.index])
+    return grid

@@ -1,0 +1,52 @@
+"""The fully connected layer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lcnn_viz.core.arrays import Floats, Shape, as_tensor
+from lcnn_viz.core.checks import count
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.layer import Layer, Maps, Stage, Weights, neuron_count
+
+
+@dataclass(eq=False)
+class Dense(Layer):
+    """Wᵀ·x + b, with W inputs × neurons as in the partial network. W starts random, unless it is given."""
+
+    title = "dense"
+    neurons: int
+    weights: ArrayLike | None = None
+
+    def connect(self, maps: Maps) -> Maps:
+        self.shape = neuron_count(maps), count(self.neurons, "number of neurons")
+        if self.weights is not None and (given := as_tensor(self.weights, "The dense W").shape) != self.shape:
+            raise InputError(
+                f"The dense W is {shape_text(given)}. Make it {shape_text(self.shape)}: inputs × neurons."
+            )
+        return (self.shape[1:],)
+
+    @property
+    def weight_shapes(self) -> list[Shape]:
+        return [self.shape, (self.neurons, 1)]
+
+    @property
+    def work(self) -> int:
+        return self.shape[0] * self.shape[1]
+
+    def first_weights(self, random: np.random.RandomState) -> Weights:
+        spread = self.shape[0] ** -0.5
+        omega = random.normal(0, spread, self.shape) if self.weights is None else as_tensor(self.weights)
+        return [omega, np.zeros((self.neurons, 1))]
+
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        omega, bias = weights
+        return omega.T @ inputs + bias, None
+
+    def backward(self, stage: Stage, gradient: Floats) -> Floats:
+        return stage.weights[0] @ gradient
+
+    def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
+        return [stage.inputs @ gradient.T, gradient.sum(axis=1)]

@@ -1,0 +1,80 @@
+"""Rules that turn gradients into steps. Each keeps its memory in a closure, so every run starts afresh."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.checks import positive
+from lcnn_viz.core.errors import InputError
+
+Step = Callable[[Floats], Floats]
+
+
+@dataclass(frozen=True)
+class SGD:
+    """Gradient descent with momentum: v ← momentum·v + gradient, and the step is rate·v.
+
+    >>> step = SGD(rate=0.5, momentum=0.5).start(1)
+    >>> step(np.ones(1)), step(np.ones(1))
+    (array([0.5]), array([0.75]))
+    """
+
+    rate: float = 0.05
+    momentum: float = 0.9
+
+    def __post_init__(self) -> None:
+        positive(self.rate, "learning rate")
+        _check_decay(self.momentum, "momentum")
+
+    def start(self, size: int) -> Step:
+        """A function from each gradient to what should be subtracted from the parameters."""
+        velocity = np.zeros(size)
+
+        def step(gradient: Floats) -> Floats:
+            nonlocal velocity
+            velocity = self.momentum * velocity + gradient
+            return self.rate * velocity
+
+        return step
+
+
+@dataclass(frozen=True)
+class Adam:
+    """Steps along the gradient's running mean, divided by its running root mean square."""
+
+    rate: float = 0.01
+    mean_decay: float = 0.9
+    square_decay: float = 0.999
+    epsilon: float = 1e-8
+
+    def __post_init__(self) -> None:
+        positive(self.rate, "learning rate")
+        positive(self.epsilon, "epsilon")
+        _check_decay(self.mean_decay, "mean's decay")
+        _check_decay(self.square_decay, "square's decay")
+
+    def start(self, size: int) -> Step:
+        mean, square, steps = np.zeros(size), np.zeros(size), 0
+
+        def step(gradient: Floats) -> Floats:
+            nonlocal mean, square, steps
+            steps += 1
+            mean += (1 - self.mean_decay) * (gradient - mean)
+            square += (1 - self.square_decay) * (gradient * gradient - square)
+            # Both averages start at 0, so early on they are too small by these factors.
+            mean_share, root_share = 1 - self.mean_decay**steps, (1 - self.square_decay**steps) ** 0.5
+            direction: Floats = mean / (np.sqrt(square) + self.epsilon * root_share)
+            return float(self.rate * root_share / mean_share) * direction
+
+        return step
+
+
+Optimizer = SGD | Adam
+
+
+def _check_decay(value: float, name: str) -> None:
+    if not isinstance(value, Real) or not 0 <= value < 1:
+        raise InputError(f"The {name} is {value}. Make it at least 0 and less than 1.")

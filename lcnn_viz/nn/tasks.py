@@ -1,0 +1,116 @@
+"""The built-in tasks, each with a recipe for a network that learns it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.windows import PerAxis
+from lcnn_viz.data.datasets_generated import clips, shifted_pairs, signals
+from lcnn_viz.data.examples import DataSet, data_set
+from lcnn_viz.nn.activations import Identity, ReLU, Sigmoid, Tanh
+from lcnn_viz.nn.convolution import Convolution
+from lcnn_viz.nn.dense import Dense
+from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.optimizers import SGD, Adam, Optimizer
+from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pooling
+from lcnn_viz.nn.training import Moment, train_in_slices
+from lcnn_viz.paths import ASSETS
+
+Choice = TypeVar("Choice")
+
+ACTIVATIONS: dict[str, type[Layer]] = {"relu": ReLU, "tanh": Tanh, "sigmoid": Sigmoid, "identity": Identity}
+POOLINGS: dict[str, type[Pooling]] = {"max": MaxPool, "mean": MeanPool}
+OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The paper's pipeline (Theorem 3), and how to train it.
+
+    `activation` follows the convolution. The hidden layer, absent if `hidden` is 0, uses tanh: a few ReLUs
+    on inputs that are all positive tend to close for good.
+    """
+
+    filters: int = 4
+    size: PerAxis = 3
+    stride: PerAxis = 1
+    activation: str = "relu"
+    pooling: str = "max"
+    pool: PerAxis = 2
+    hidden: int = 16
+    optimizer: str = "adam"
+    rate: float = 0.01
+    epochs: int = 20
+    batch: int = 32
+    seed: int = 0
+
+    def network(self, data: DataSet) -> Network:
+        activation = _choice(ACTIVATIONS, self.activation, "activation")()
+        pooling = _choice(POOLINGS, self.pooling, "pooling")(self.pool)
+        hidden = [Dense(self.hidden), Tanh()] if self.hidden else []
+        partial_network = [Convolution(self.filters, self.size, self.stride), activation, pooling, Flatten()]
+        return Network(data.shape, [*partial_network, *hidden, Dense(len(data.classes))], seed=self.seed)
+
+    def train(self, data: DataSet, every: int | None = None) -> Iterator[Moment]:
+        return (each for each in self.train_in_slices(data, every) if each)
+
+    def train_in_slices(
+        self, data: DataSet, every: int | None = None, start: Network | None = None
+    ) -> Iterator[Moment | None]:
+        """From the network `start`, or else from a new one."""
+        optimizer = _choice(OPTIMIZERS, self.optimizer, "optimizer")(self.rate)
+        return train_in_slices(
+            start or self.network(data), data, self.epochs, self.batch, optimizer, self.seed, every
+        )
+
+
+@dataclass(frozen=True)
+class Task:
+    title: str
+    shape: Shape
+    make: Callable[[], DataSet]
+    recipe: Recipe
+
+    @cached_property
+    def data(self) -> DataSet:
+        return self.make()
+
+
+def digits() -> DataSet:
+    """The UCI handwritten digits, scaled to 0..1. assets/digits has their credit and licence."""
+    with np.load(ASSETS / "digits" / "digits.npz") as file:
+        return data_set(file["inputs"] / 16, file["labels"])
+
+
+TASKS = {
+    "digits": Task("digits", (8, 8), digits, Recipe(epochs=30)),
+    "signals": Task("pulses in noise", (24,), signals, Recipe(size=7, pool=6, epochs=30)),
+    "clips": Task(
+        "a moving block", (7, 7, 4), clips, Recipe(size=(3, 3, 2), pool=(2, 2, 3), hidden=8, epochs=10)
+    ),
+    "grey-pairs": Task(
+        "grey pairs",
+        (6, 6) * 2,
+        partial(shifted_pairs, (6, 6)),
+        Recipe(filters=6, hidden=32, rate=0.003, epochs=12),
+    ),
+    "colour-pairs": Task(
+        "colour pairs",
+        (5, 5, 3) * 2,
+        partial(shifted_pairs, (5, 5, 3)),
+        Recipe(filters=6, size=(2, 2, 3, 2, 2, 3), hidden=32, rate=0.003, epochs=12),
+    ),
+}
+
+
+def _choice(options: dict[str, Choice], name: str, subject: str) -> Choice:
+    if name not in options:
+        raise InputError(f"There is no {subject} called {name!r}. Pick one of {', '.join(options)}.")
+    return options[name]

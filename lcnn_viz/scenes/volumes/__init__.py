@@ -1,1 +1,0 @@
-"""The three views of the Volumes lesson."""
