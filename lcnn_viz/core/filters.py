@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.windows import Padding, PerAxis, PowerTensor
+from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
 from lcnn_viz.core.words import shape_text
 
 
@@ -40,6 +40,7 @@ class PlacedFilter:
     chosen: Mask | None
     windows: PowerTensor
     first_sop: int
+    input_holes: Mask | None = None
 
     @cached_property
     def size(self) -> int:
@@ -58,36 +59,54 @@ class PlacedFilter:
             return np.arange(self.windows.size)
         return np.flatnonzero(self.chosen.ravel(order="F"))
 
+    def table(self, neurons: slice = slice(None), cells: Ints | slice = slice(None)) -> Ints:
+        """Entry [sop neuron, filter cell] is the 0-based input neuron read. Padding and the input's holes
+        give PADDING_CELL."""
+        table = self.windows.table(self.kept[neurons], cells)
+        if self.input_holes is None:
+            return table
+        return np.where(self.input_holes.ravel(order="F")[table], PADDING_CELL, table)
+
     @cached_property
     def ties(self) -> Ints:
         """How many connections share each filter cell. Holes and padding make none."""
         windows = self.windows
-        if self.chosen is None:
+        if self.chosen is None and self.input_holes is None:
             per_axis = [
                 np.searchsorted(firsts, inside.stop - taps) - np.searchsorted(firsts, inside.start - taps)
                 for firsts, taps, inside in zip(windows.firsts, windows.taps, windows.inside, strict=True)
             ]
             counts = reduce(np.multiply.outer, per_axis)
         else:
-            counts = windows.crop(np.ones(windows.shape, bool))[self.chosen].sum(axis=0)
+            present = np.ones(windows.shape, bool) if self.input_holes is None else ~self.input_holes
+            read = windows.crop(present)
+            read = read if self.chosen is None else read[self.chosen]
+            counts = read.sum(axis=tuple(range(read.ndim - windows.rank)))
         return np.where(self.holes, 0, counts)
 
     def coverage(self) -> Ints:
-        """How many windows read each cell of the padded input."""
+        """How many windows read each cell of the padded input. None reads a hole."""
         windows = self.windows
         counts = np.zeros(prod(windows.padded_shape), np.int64)
         starts = windows.starts[self.kept]
         for offset in windows.offsets[~self.holes.ravel(order="F")]:
             counts[starts + offset] += 1
-        return counts.reshape(windows.padded_shape, order="F")
+        counts = counts.reshape(windows.padded_shape, order="F")
+        return counts if self.input_holes is None else counts * ~windows.pad(self.input_holes)
 
 
 def place(
-    shape: Sequence[int], filters: Filters, stride: PerAxis = 1, padding: Padding = 0, dilation: PerAxis = 1
+    shape: Sequence[int],
+    filters: Filters,
+    stride: PerAxis = 1,
+    padding: Padding = 0,
+    dilation: PerAxis = 1,
+    input_holes: ArrayLike | None = None,
 ) -> list[PlacedFilter]:
     """Lay each filter on the input's shape, and number the sop neurons (Corollary 3, generalised)."""
     if not np.iterable(filters) or not (filters := list(filters)):
         raise InputError("Give the filters as a list with at least one entry, as in [my_filter].")
+    absent = None if input_holes is None else _mask(input_holes, tuple(shape), "the input's holes")
     placed: list[PlacedFilter] = []
     geometry: dict[Shape, PowerTensor] = {}
     first_sop = 0
@@ -107,7 +126,7 @@ def place(
             holes |= _mask(spec.holes, values.shape, f"filter {number}'s holes")
             values[holes] = 0
         chosen = None if spec.chosen is None else _mask(spec.chosen, windows.counts, "the chosen windows")
-        placed.append(PlacedFilter(values, holes, chosen, windows, first_sop))
+        placed.append(PlacedFilter(values, holes, chosen, windows, first_sop, absent))
         first_sop += windows.size if chosen is None else placed[-1].size
     return placed
 

@@ -22,6 +22,9 @@ BLOCK_CONNECTIONS = 1 << 17  # Unless it has been asked for, W is applied in blo
 class PartialNetwork:
     """Input neurons joined to "sum of products" neurons by the shared weights ω.
 
+    `holes` has the input's shape, and is true where it has no cell (Remark 1). A hole keeps its number,
+    and has no edges.
+
     >>> network = PartialNetwork((3, 3), [[[1, 2], [3, 4]]])
     >>> network.sop([[1, 2, 3], [4, 5, 6], [7, 8, 9]])
     array([37., 67., 47., 77.])
@@ -36,9 +39,11 @@ class PartialNetwork:
         stride: PerAxis = 1,
         padding: Padding = 0,
         dilation: PerAxis = 1,
+        holes: ArrayLike | None = None,
     ) -> None:
         self.shape = as_shape(shape)
-        self.filters = place(self.shape, filters, stride, padding, dilation)
+        self.filters = place(self.shape, filters, stride, padding, dilation, holes)
+        self.holes = self.filters[0].input_holes
         self.input_count = prod(self.shape)  # Claim 3
         self.sop_count = self.filters[-1].sops.stop  # Claim 4
 
@@ -139,4 +144,4 @@ def _table_blocks(each: PlacedFilter, cells: Ints | slice = slice(None)) -> Iter
     """The index table of a filter's sop neurons, a bounded number of rows at a time."""
     rows = max(1, BLOCK_CONNECTIONS // each.values.size)
     for first in range(0, max(each.size, 1), rows):
-        yield each.windows.table(each.kept[first : first + rows], cells)
+        yield each.table(slice(first, first + rows), cells)

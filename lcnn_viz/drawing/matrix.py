@@ -35,7 +35,7 @@ def edge_colours(network: PartialNetwork) -> Ints:
     """Entry [j, i] is the edge's place in FILTER_COLOURS, or NO_EDGE."""
     colours = np.full((network.sop_count, network.input_count), NO_EDGE)
     for each in network.filters:
-        inputs = each.windows.table(each.kept)
+        inputs = each.table()
         neurons, taps = np.nonzero((inputs != PADDING_CELL) & (each.values.ravel(order="F") != 0))
         colours[neurons + each.first_sop, inputs[neurons, taps]] = colour_numbers(each.values)[taps]
     return colours

@@ -63,7 +63,9 @@ def numbers_of(setting: Convolution) -> Numbers:
     tensor, holes = _values(setting, INPUT), mask_of(setting.holes, INPUT, setting.shape)
     if holes is not None:
         tensor[holes] = 0
-    network = PartialNetwork(setting.shape, filters, padding=setting.padding, dilation=setting.dilation)
+    network = PartialNetwork(
+        setting.shape, filters, padding=setting.padding, dilation=setting.dilation, holes=holes
+    )
     return Numbers(tensor, holes, filters, network)
 
 

@@ -184,3 +184,26 @@ def test_w_is_built_only_when_asked_for_and_never_if_it_is_huge():
 def test_refusals(tensor, filters, options, message):
     with pytest.raises(lv.InputError, match=message):
         lv.feature_maps(tensor, filters, **options)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_hole_in_the_input_has_no_edges(seed):
+    random = np.random.RandomState(seed)
+    shape = tuple(random.randint(3, 6, seed % 3 + 1))
+    holes, tensor = random.rand(*shape) < 0.3, random.randint(1, 9, shape)
+    values = random.randint(-1, 3, (2,) * len(shape))
+    chosen = random.rand(*(n + 1 for n in shape)) < 0.7 if seed % 2 else None
+    spec = lv.Filter(values, stride=(1,) * len(shape), chosen=chosen)
+    network = lv.PartialNetwork(shape, [spec], padding=1, holes=holes)
+    windows, omega = network.filters[0].windows, values.ravel(order="F")
+    joined = connections(shape, spec, windows.padding, windows.dilation)
+    joined = [(i, j, u) for i, j, u in joined if not holes.ravel(order="F")[i]]
+    expected = np.zeros((tensor.size, network.sop_count))
+    for i, j, u in joined:
+        expected[i, j] = omega[u]
+    assert network.connection_count == len(joined)
+    assert network.nonzero_count == network.to_networkx().number_of_edges() == np.count_nonzero(expected)
+    assert np.array_equal(network.sop(tensor), expected.T @ tensor.ravel(order="F"))
+    assert np.array_equal(network.weights.toarray(), expected)
+    assert not network.filters[0].coverage()[windows.inside][holes].any()
+    assert not network.backward(tensor, np.ones(network.sop_count))[0][holes].any()

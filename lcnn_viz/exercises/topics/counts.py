@@ -82,7 +82,7 @@ def _countable(focus: Focus) -> bool:
     """With padding it matters where the zeros, holes and kept windows are, so the question must show that."""
     each = focus.filter
     shown = each.chosen is None and (focus.filter_box.fits or bool(each.values.all()))
-    return shown or each.windows.padded_shape == each.windows.shape
+    return each.input_holes is None and (shown or each.windows.padded_shape == each.windows.shape)
 
 
 def _first_window(focus: Focus) -> list[Picture]:
