@@ -1,0 +1,134 @@
+"""From a link or a file to named arrays: one function per lesson. When the package changes, only these do."""
+
+import re
+from urllib.parse import parse_qsl
+
+import numpy as np
+
+import lcnn_viz as lv
+from lcnn_viz.lessons.exercises.lesson import quiz_of
+from lcnn_viz.lessons.volumes.lesson import stack_of
+from lcnn_viz.settings import Settings
+from lcnn_viz.settings.cases import case_of
+from lcnn_viz.settings.lesson_file import read_lesson
+from lcnn_viz.settings.numbers import numbers_of
+from lcnn_viz.settings.runs import run_of
+
+VIEW = "active view show numbering order base present predict layout route maps look volume slide probe"
+
+
+def open_link(link):
+    page, _, query = link.partition("?")
+    return LESSONS[page](Settings.from_query(query))
+
+
+def open_lesson_file(content):
+    page, settings = read_lesson(content)
+    return page, LESSONS[page](settings)
+
+
+def view_of(link):
+    """The parameters that change the picture but no number, as they were understood."""
+    query = link.partition("?")[2]
+    settings = Settings.from_query(query)
+    view = {name: settings[name] for name, _ in parse_qsl(query) if name in VIEW.split()}
+    if settings.cnn.check:
+        view["check"] = settings.cnn.check.kind, settings.cnn.check.number
+    return view
+
+
+def selection_of(link):
+    """Its kind, and its place in the player's order, from 0."""
+    scene = lv.scene(link)
+    return scene.find(scene.pin)
+
+
+def convolution(settings):
+    numbers = numbers_of(settings.convolution)
+    return _layer(numbers.tensor, numbers.network)
+
+
+def picture(settings):
+    return _layer(*settings.picture.numbers())
+
+
+def forward(settings):
+    return _case(case_of(settings))
+
+
+def backward(settings):
+    return _case(case_of(settings, settings.cnn.steps))
+
+
+def train(settings):
+    """Where the link has stopped the run, or else after its first epoch."""
+    run, epoch = run_of(settings), settings.cnn.epoch
+    moment = run.history(1 if epoch is None else epoch)[-1]
+    return {
+        "epochs": run.epochs,
+        "example": run.data.held_out.tensor(settings.cnn.example_among(len(run.data.held_out))),
+        "labels": run.data.held_out.labels,
+        "parameters": moment.network.parameters,
+        "losses": [moment.training.loss, moment.held_out.loss],
+        "confusion": moment.held_out.confusion,
+    }
+
+
+def volumes(settings):
+    """Volumes are height × width × depth, and a layer's filters lie along the first axis."""
+    tensor, stack = stack_of(settings)
+    activations = stack.run(tensor)
+    arrays = {f"volume {n}": activations.volume(n) for n in range(len(stack.shapes))}
+    return arrays | {f"filters {n}": stack.filters(n) for n in activations.stored if n}
+
+
+def exercises(settings):
+    """From the question that the link opens on, to the last of the homework or one of each topic."""
+    quiz, first = quiz_of(settings), settings.quiz.number
+    last = settings.quiz.questions or first + len(quiz.topics) - 1
+    questions = [quiz.question(number) for number in range(first, last + 1)]
+    cells = [cell for each in questions for shown in each.pictures for cell in shown.cells]
+    return {
+        "answers": [number for each in questions for number in each.answer.numbers],
+        "facts": [int(number) for each in questions for number in re.findall(r"\d+", each.setting)],
+        "values": [cell.value for cell in cells if cell.value is not None],
+    }
+
+
+def network_pass(network, tensor, target=0):
+    """Every layer's maps, and the gradients. Parameters are in the order of a network file of format 1."""
+    passed = network.forward(tensor)
+    back = passed.backward(target)
+    return {
+        "input": tensor,
+        "parameters": network.parameters,
+        **{f"layer {n}": np.concatenate(stage.maps(), axis=None) for n, stage in enumerate(passed.stages, 1)},
+        "prediction": passed.prediction,
+        "loss": back.loss,
+        "input gradient": back.inputs,
+        "parameter gradient": back.parameters,
+    }
+
+
+def _case(case):
+    return {"target": case.target, **network_pass(case.network, case.tensor, case.target)}
+
+
+def _layer(tensor, network):
+    """The sop neurons are all the feature maps, each in the order of Lemma 2."""
+    filters = {f"filter {n}": each.values for n, each in enumerate(network.filters, 1)}
+    windows = [each.windows.counts for each in network.filters]
+    return {"input": tensor, **filters, "windows": windows, "sop": network.sop(tensor)}
+
+
+LESSONS = {
+    "windows": convolution,
+    "indices": convolution,
+    "network": convolution,
+    "forward": forward,
+    "backward": backward,
+    "train": train,
+    "picture": picture,
+    "volumes": volumes,
+    "exercises": exercises,
+}
