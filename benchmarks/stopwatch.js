@@ -17,7 +17,7 @@ const PROBES = {
     return [player?.drawnFor && player.stage.panels.length ? player.stage.scene : undefined];
   },
   page: () => [document.querySelector("[data-test-script-state=notRunning]") ? location.search : undefined],
-  figure: () => [document.querySelector("[data-scene]")?.player?.stage?.plotted || undefined],
+  figure: () => [document.querySelector("[data-scene][aria-busy=false]") ?? undefined],
   charts: () => {
     const charts = [...document.querySelectorAll("[data-testid=stPlotlyChart]")];
     return Array.from(

@@ -4,12 +4,10 @@ from base64 import b64encode
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.data.downloads import written
 from lcnn_viz.drawing.style import HIGHLIGHT
-from lcnn_viz.player import Scale
+from lcnn_viz.player import Expr, Scale, table
 
 GREY = ("#000000", "#ffffff")
 TWO_SIGNS = ("#9c3a08", "#e8743b", "#f7f7f7", "#3f7fd9", "#123f85")
@@ -32,8 +30,18 @@ def map_scale(values: Floats, legend: bool = True) -> Scale:
     return Scale(GREY, low, high if high > low else low + abs(low) + 1, legend)
 
 
+def rgb_values(picture: Floats) -> Expr:
+    """An H×W×3 picture as the values of a Grid with `rgb` set."""
+    scale = picture_scale(picture)
+    return table(np.rint(255 * (picture - scale.low) / (scale.high - scale.low)) @ [1, 1 << 8, 1 << 16])
+
+
 def colour_image(picture: Floats, left: int = 0, top: int = 0) -> dict[str, Any]:
     """An H×W×3 picture as a Plotly trace, one pixel per cell."""
+    from PIL import Image
+
+    from lcnn_viz.data.downloads import written
+
     scale = picture_scale(picture)
     levels = np.rint(255 * (picture - scale.low) / (scale.high - scale.low)).astype(np.uint8)
     png = written(lambda file: Image.fromarray(levels).save(file, "PNG", compress_level=1))

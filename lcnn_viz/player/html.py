@@ -42,19 +42,21 @@ def pin_option(found: tuple[str, int] | None) -> dict[str, Any] | None:
 
 
 def player_html(scene: Scene) -> str:
-    """The player's markup and its scene. The page adds player.css, plotly.js and script("standalone.js")."""
+    """The player's markup and its scene. The page adds player.css and script("standalone.js"), and names
+    plotly.js in a <link id="plotly">."""
     options = json.dumps({"pin": pin_option(scene.find(scene.pin))})
     data = f'{{"scene":{to_json(scene)},"options":{options}}}'.replace("<", r"\u003c")
     return web_file("player.html") + Template(web_file("data.html")).substitute(data=data)
 
 
 def page_html(scene: Scene) -> str:
-    """One file that hovers, steps and plays."""
+    """One file that hovers, steps and plays. It carries plotly.js only for a graph or a chart."""
+    has_traces = any(panel["traces"] for panel in json.loads(to_json(scene))["panels"])
     return Template(web_file("page.html")).substitute(
         title=escape(scene.title),
         style=web_file("player.css"),
         player=player_html(scene),
-        plotly=PLOTLY_JS.read_text(encoding="utf-8"),
+        plotly=PLOTLY_JS.read_text(encoding="utf-8") if has_traces else "",
         script=script("standalone.js"),
     )
 

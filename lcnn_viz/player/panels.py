@@ -59,7 +59,7 @@ class Panel:
     secret: bool = False  # Predict hides its cells until each is revealed.
     telling: bool = False  # Its highlights give the result away, so Predict holds them back.
     brush: str = ""  # If set, strokes drawn on the panel are sent to the page under this name.
-    traces: Sequence[dict[str, Any]] = ()  # Plotly traces, in cells from the top left corner.
+    traces: Sequence[dict[str, Any]] = ()  # Edges and curves for Plotly, in cells from the top left corner.
     texts: Sequence[Label] = ()
 
 
@@ -75,6 +75,7 @@ class Grid(Panel):
     view: Shape = ()
     column: bool = False  # Draw a vector downwards, not across.
     aspect: float = 1  # A cell's width over its height, for long labels.
+    rgb: bool = False  # Each value is the cell's own colour: red + 256 green + 65,536 blue.
     first: Shape | None = None  # The first coordinate of each axis; none means 1.
     ticks: bool = True  # Number the rows and columns.
     count: int | None = None  # Leave out the cells from this one on: a vector wrapped into columns.

@@ -79,6 +79,7 @@ class Address:
     shape: Shape
     kept: Ints | None = None
     order: Order = "F"
+    base: int = 1  # Where the player's "go to" box counts from. Links count from 1.
 
     def cell(self, index: int) -> Shape:
         return cell_at(1 + int(index if self.kept is None else self.kept[index]), self.shape, self.order)

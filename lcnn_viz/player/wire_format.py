@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from lcnn_viz.player.expressions import Program
+from lcnn_viz.player.expressions import Program, table
 from lcnn_viz.player.panels import Grid, Panel, Scale
 from lcnn_viz.player.scene import Scene
-from lcnn_viz.player.selections import Marks, Part
+from lcnn_viz.player.selections import Address, Marks, Part
 
 EXPRESSIONS = {"title", "note", "values", "labels", "textures", "cells", "ends", "entries", "colours"}
 
@@ -69,6 +69,7 @@ class _Writer:
         return {
             "first": part.first,
             "count": part.count,
+            "address": self.address(part.address) if part.address else None,
             "marks": self.marks(part),
             "lines": [
                 {
@@ -92,6 +93,10 @@ class _Writer:
             if editor and editor.panel in self.numbers
             else None,
         }
+
+    def address(self, address: Address) -> dict[str, Any]:
+        kept = None if address.kept is None else self.program.add(table(address.kept))
+        return {**vars(address), "kept": kept}
 
     def marks(self, marks: Marks) -> list[dict[str, Any]]:
         shown = (m for m in marks.marks if {m.panel, m.end_panel or m.panel} <= self.numbers.keys())

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import launch_chromium, running_app
-from lcnn_viz.player.html import page_html
+from lcnn_viz.player.html import PLOTLY_JS, page_html
 from tests.browser.driver import Driver
 from tests.browser.gates import Gate, settled
 
@@ -95,7 +95,7 @@ def offline(new_page, tmp_path):
         if drivers:
             return drivers[0].show(scene)
         file = tmp_path / "scene.html"
-        file.write_text(page_html(scene), encoding="utf-8")
+        file.write_text(f'{page_html(scene)}<link id="plotly" href="{PLOTLY_JS.as_uri()}">', encoding="utf-8")
         drivers.append(Driver(new_page()))
         drivers[0].page.goto(file.as_uri())
         return drivers[0].ready()

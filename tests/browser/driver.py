@@ -25,12 +25,12 @@ class Driver:
         page.on("websocket", lambda socket: socket.on("framesent", lambda frame: self.sent.append(frame)))
 
     def ready(self):
-        self.page.wait_for_function("() => document.querySelector('[data-scene]')?.player?.stage?.plotted")
+        self.page.wait_for_function("() => document.querySelector('[data-scene]')?.ariaBusy === 'false'")
         return self
 
     def show(self, scene):
         self._probe("show", json.loads(to_json(scene)), pin_option(scene.find(scene.pin)))
-        return self
+        return self.ready()
 
     @property
     def readout(self):

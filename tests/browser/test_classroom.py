@@ -24,7 +24,8 @@ EXAMPLE_2 = f"windows?{EXAMPLES['Example 2']}"
 
 def exported(lesson, kind):
     with lesson.page.expect_download() as download:
-        lesson.page.get_by_label("Export").select_option(kind)
+        lesson.page.get_by_role("button", name="Export").click()
+        lesson.page.get_by_role("button", name=f"({kind.upper()})").click()
     assert download.value.suggested_filename == f"lcnn-windows.{kind}"
     return download.value.path().read_bytes()
 
@@ -86,7 +87,7 @@ def test_png_gif_and_one_file_exports(app, new_page, tmp_path):
     assert still.width == 3 * round(stage["width"])
     assert bytes(still.getpixel((3 * x, 3 * y))).hex() == CELL_COLOURS[0][1:]
     red, _, blue = still.getpixel((3 * plain_x, 3 * plain_y))
-    assert blue > red + 40  # Plotly's layer is there too.
+    assert blue > red + 40  # The cells' colours are there too.
 
     animation = Image.open(BytesIO(exported(lesson, "gif")))
     assert animation.n_frames == 15

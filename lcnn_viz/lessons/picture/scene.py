@@ -10,7 +10,7 @@ from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.words import number_text, shape_text
 from lcnn_viz.drawing.grids import coordinates, product, ravel
-from lcnn_viz.drawing.photographs import OUTLINE, colour_image, map_scale, picture_scale
+from lcnn_viz.drawing.photographs import OUTLINE, map_scale, picture_scale, rgb_values
 from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.drawing.wiring import NOTHING, Wiring
 from lcnn_viz.lessons.picture.magnifier import Magnifier
@@ -71,7 +71,7 @@ def picture_scene(tensor: Floats, network: PartialNetwork, name: str, compare: b
 def _picture_grid(tensor: Floats, pixels: Expr, name: str) -> Grid:
     look: dict[str, Any] = {"values": pixels[CELL], "scale": picture_scale(tensor)}
     if tensor.ndim == 3:
-        look = {"traces": [colour_image(tensor)]}
+        look = {"values": rgb_values(tensor)[CELL], "rgb": True}
     return Grid(f"Picture T, {name}", tensor.shape[:2], note=shape_text(tensor.shape), ticks=False, **look)
 
 

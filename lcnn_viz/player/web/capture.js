@@ -7,8 +7,10 @@ import { Pen } from "./pen.js";
 const [MOST_FRAMES, WIDEST] = [48, 1400];
 
 /** @param {Player} player */
-export async function captureStill(player) {
-  return (await capture(player, [player.choice.index], 3))[0];
+export async function saveStill(player) {
+  const [href] = await capture(player, [player.choice.index], 3);
+  const download = `lcnn-${player.stage.scene.title.toLowerCase().replaceAll(/\W+/g, "-")}.png`;
+  Object.assign(document.createElement("a"), { href, download }).click();
 }
 
 /** Every step, or the next few if there are many. @param {Player} player */
@@ -30,22 +32,27 @@ async function capture(player, indices, sharpness) {
     readout = player.find("[data-readout]");
   player.play(false);
   await player.draw(sharpness);
-  const figure = new Image();
-  figure.src = await Plotly.toImage(stage.figure, { format: "png", width, height, scale: sharpness });
-  await figure.decode();
+  const figure = new Image(), known = structuredClone([...stage.revealed.values()]);
+  if (stage.hasTraces) {
+    figure.src = await Plotly.toImage(stage.figure, { format: "png", width, height, scale: sharpness });
+    await figure.decode();
+  }
   const pen = new Pen(document.createElement("canvas"), stage.theme),
     fullHeight = height + readout.offsetHeight;
   const frames = indices.map((index) => {
     player.choose({ kind: choice.kind, index });
-    if (revealed) player.step(1);
+    if (revealed && player.predicting) player.step(1);
     pen.resize(width, fullHeight, sharpness);
     pen.fill({ x: 0, y: 0, width, height: fullHeight }, css(stage.theme.paper));
-    for (const layer of [figure, stage.base.context.canvas, stage.top.context.canvas]) {
+    for (
+      const layer of [...figure.src ? [figure] : [], stage.base.context.canvas, stage.top.context.canvas]
+    ) {
       pen.context.drawImage(layer, 0, 0, width, height);
     }
     copyText(readout, pen, height);
     return pen.context.canvas.toDataURL();
   });
+  [...stage.revealed.keys()].forEach((panel, n) => stage.revealed.set(panel, known[n]));
   player.choose(choice);
   player.revealed = revealed;
   player.draw();

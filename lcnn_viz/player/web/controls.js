@@ -1,7 +1,8 @@
 // The pointer, the keys and the bar of buttons.
 /** @import { Player } from "./player.js" */
-import { captureAnimation, captureStill } from "./capture.js";
+import { captureAnimation, saveStill } from "./capture.js";
 import { isDark } from "./colours.js";
+import { listenForCoordinates, moveAlong, selectedCell } from "./coordinates.js";
 import { listenForStrokes, openEditor } from "./editing.js";
 
 /** What each button does, by its `data-do`. @type {Record<string, (player: Player) => void>} */
@@ -13,6 +14,12 @@ const COMMANDS = {
   last: (player) => player.choose({ kind: player.choice.kind, index: Number(player.find(".scrub").max) - 1 }),
   nextKind: (player) => switchKind(player, 1),
   previousKind: (player) => switchKind(player, -1),
+  up: (player) => moveAlong(player, 0, -1),
+  down: (player) => moveAlong(player, 0, 1),
+  left: (player) => moveAlong(player, 1, -1),
+  right: (player) => moveAlong(player, 1, 1),
+  go: (player) => player.find(".go input").focus(),
+  keys: (player) => player.find("[popovertarget=lcnn-keys]").click(),
   pin: (player) => player.pin(player.choice),
   release: (player) => player.options.present ? COMMANDS.present(player) : player.pin(undefined),
   edit: (player) => openEditor(player),
@@ -27,7 +34,7 @@ const COMMANDS = {
   },
   share: (player) => act(player, "share"),
   html: (player) => act(player, "html"),
-  png: async (player) => act(player, "png", { frames: [await captureStill(player)] }),
+  png: saveStill,
   gif: async (player) => act(player, "gif", { frames: await captureAnimation(player), speed: player.speed }),
 };
 
@@ -46,7 +53,25 @@ const KEYS = {
   Escape: "release",
   e: "edit",
   p: "predict",
+  g: "go",
+  "?": "keys",
 };
+/** @type {Record<string, string>} */
+const SHIFTED_KEYS = { ArrowUp: "up", ArrowDown: "down", ArrowLeft: "left", ArrowRight: "right" };
+const USES_ARROWS =
+  "input:not([type=checkbox], [type=file]), textarea, select, [contenteditable], [role=slider], [role=tab]";
+
+/** A clicker's keys work anywhere on the page. The others would scroll it, so they need the focus. @param {Player} player @param {KeyboardEvent} event */
+function hears({ root, stage, options }, event) {
+  const target = /** @type {Element} */ (event.composedPath()[0]), { key } = event;
+  if (!stage || !root.isConnected || event.ctrlKey || event.metaKey || event.altKey) return false;
+  if (target.closest("dialog:modal") || key === "Escape" && root.querySelector(":popover-open")) return false;
+  if (key === "PageUp" || key === "PageDown") return stage.scene.kinds.length > 0;
+  if (target.matches(USES_ARROWS)) return false;
+  if (key === "ArrowLeft" || key === "ArrowRight") return stage.scene.kinds.length > 0;
+  if (target.matches("button, a, summary, input") && (key === " " || key === "Enter")) return false;
+  return options.present || root.contains(target) && !target.matches("[data-readout]");
+}
 
 /** @param {Player} player @param {string} name */
 function act(player, name, more = {}) {
@@ -69,7 +94,7 @@ function switchKind(player, by) {
 
 /** @param {Player} player */
 export function listen(player) {
-  const { root } = player, stage = player.find(".stage");
+  const stage = player.find(".stage");
   /** @param {MouseEvent} event @returns {[number, number]} */
   const place = (event) => {
     const { left, top } = stage.getBoundingClientRect();
@@ -91,35 +116,34 @@ export function listen(player) {
   stage.ondblclick = () => openEditor(player);
   listenForStrokes(player, stage, place);
 
-  root.onkeydown = (event) => {
-    const onButton = event.target instanceof HTMLButtonElement && ![" ", "Enter"].includes(event.key);
-    if (
-      event.target !== root && !onButton || event.ctrlKey || event.metaKey || event.altKey || !player.stage
-    ) return;
-    if (event.key in KEYS) COMMANDS[KEYS[event.key]](player);
+  listenForCoordinates(player);
+
+  document.addEventListener("keydown", (event) => {
+    if (!hears(player, event)) return;
+    const command = event.shiftKey && SHIFTED_KEYS[event.key] || KEYS[event.key];
+    if (command) COMMANDS[command](player);
     else if (/^[-\d.]$/.test(event.key)) openEditor(player, event.key);
     else return;
     event.preventDefault();
-  };
+  }, { capture: true, signal: player.listening.signal });
   player.find(".bar").onclick = ({ target }) => {
-    const { do: command, action } = /** @type {Element} */ (target).closest("button")?.dataset ?? {};
+    const button = /** @type {Element} */ (target).closest("button");
+    const { do: command, action } = button?.dataset ?? {};
+    if (button?.closest("[popover]")) player.find("#lcnn-export").hidePopover();
     if (command) COMMANDS[command](player);
     if (action) act(player, action);
   };
-  const [scrub, kinds, speed, save] = [".scrub", ".kinds", ".speed", ".save"].map((name) =>
-    player.find(name)
-  );
+  const [scrub, kinds, speed] = [".scrub", ".kinds", ".speed"].map((name) => player.find(name));
   scrub.oninput = () => player.choose({ kind: player.choice.kind, index: Number(scrub.value) - 1 });
   kinds.onchange = () => player.choose({ kind: kinds.value, index: player.held[kinds.value] });
   speed.onchange = () => (player.speed = Number(speed.value), player.schedule());
-  save.onchange = () => (COMMANDS[save.value](player), save.value = "");
 }
 
 /** Fit the bar to a new scene. @param {Player} player */
 export function setUpControls(player) {
   const { root, stage: { scene } } = player, live = Boolean(player.send);
   root.ariaLabel =
-    `${scene.title}. Left and right arrows step, up and down pick what to step through, space plays.`;
+    `${scene.title}. Left and right arrows step, up and down pick what to step through, space plays, ? lists the keys.`;
   root.classList.toggle("offline", !live);
   player.find(".bar").style.colorScheme = isDark(player.stage.theme.paper) ? "dark" : "light";
   root.classList.toggle("still", !scene.kinds.length);
@@ -149,6 +173,8 @@ export function refreshControls(player) {
   const { kind, index } = player.choice;
   Object.assign(player.find(".scrub"), { max: player.kindNamed(kind)?.count ?? 1, value: index + 1 });
   player.find(".kinds").value = kind;
+  const box = player.find(".go input");
+  if (!box.matches(":focus")) box.value = selectedCell(player);
   player.find("[data-do=play]").ariaPressed = String(player.playing);
   player.find("[data-do=predict]").ariaPressed = String(player.predicting);
   player.find("[data-do=edit]").disabled = !player.part?.editor;

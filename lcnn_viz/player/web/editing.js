@@ -24,7 +24,7 @@ export function openEditor(player, typed) {
   if (!typed) input.select();
   input.onkeydown = (event) => {
     if (event.key === "Escape") input.value = before;
-    if (event.key === "Escape" || event.key === "Enter") player.root.focus();
+    if (["Escape", "Enter", "PageUp", "PageDown"].includes(event.key)) player.root.focus();
   };
   input.onblur = () => {
     input.hidden = true;

@@ -1,4 +1,4 @@
-// Everything written on and around the panels: titles, ticks, cell labels and the legend.
+// Everything on and around the panels: their colours, titles, ticks, cell labels and the legend.
 /** @import { Stage, StagePanel } from "./stage.js" */
 /** @import { Pen } from "./pen.js" */
 import { css, grey, inkOn, swatch } from "./colours.js";
@@ -43,7 +43,7 @@ export function letterPanel(panel, stage, covered) {
   const { theme, base: pen } = stage, { frame } = panel;
   pen.clear({ x: frame.x - 4, y: frame.y - 1, width: frame.width + theme.em, height: frame.height + 2 });
   writeHeading(panel, stage);
-  if (stage.coloursItself(panel) && panel.data.values !== null) colourCells(panel, stage);
+  if (panel.data.values !== null) (panel instanceof Grid ? colourGrid : colourNodes)(panel, stage);
   if (panel instanceof Grid) ruleSlices(panel, pen);
   writeCells(panel, stage, covered);
   for (const [x, y, text, align] of panel.data.texts) {
@@ -73,31 +73,45 @@ function writeHeading(panel, stage) {
   pen.write(ends[1], x + (RAMP + 0.25) * em, y, muted);
 }
 
-/** Cells that move with the selection cannot wait for Plotly. @param {StagePanel} panel @param {Stage} stage */
-function colourCells(panel, stage) {
+/** @param {StagePanel} panel @param {Stage} stage */
+function colourNodes(panel, stage) {
+  const { cells } = panel.shown(), values = stage.valuesOf(panel, cells), scale = stage.scaleOf(panel);
+  cells.forEach((cell, i) => {
+    const box = panel.boxOf(cell), value = entry(values, i);
+    if (!box || Number.isNaN(value)) return;
+    stage.base.fill(box, css(scale.at(value)), true);
+    stage.base.stroke(grey(stage.theme, 0.5), 1);
+  });
+}
+
+/** A large grid's image is kept, since its title may change at every step. @param {StagePanel} panel @param {Stage} stage */
+function colourGrid(panel, stage) {
+  const state = String([panel.origin, stage.expressions.selectionOf([panel.data.values])]);
+  const kept = stage.images.get(panel), image = kept?.[0] === state ? kept[1] : imageOf(panel, stage);
+  stage.images.set(panel, [state, image]);
+  const { x, y, width, height } = panel.body;
+  stage.base.context.drawImage(image, x, y, width, height);
+}
+
+/** @param {StagePanel} panel @param {Stage} stage */
+function imageOf(panel, stage) {
   const { cells, x, y } = panel.shown(), values = stage.valuesOf(panel, cells), scale = stage.scaleOf(panel);
-  const pen = stage.base, { body, data: { width, height } } = panel;
-  if (!(panel instanceof Grid)) {
-    return cells.forEach((cell, i) => {
-      const box = panel.boxOf(cell), value = entry(values, i);
-      if (box && !Number.isNaN(value)) {
-        pen.fill(box, css(scale.at(value)), true), pen.stroke(grey(stage.theme, 0.5), 1);
-      }
-    });
-  }
+  const { width, height, rgb } = panel.data, opaque = 255 << 24;
   const image = new ImageData(width, height), pixels = new Uint32Array(image.data.buffer);
-  const levels = 1024, step = (scale.high - scale.low) / levels;
+  const levels = 256 * (scale.stops.length - 1), step = (scale.high - scale.low) / levels;
   /** @type {number[]} */
   const palette = [];
   for (let i = 0; i < cells.length; i++) {
     const level = Math.min(Math.max(Math.round((entry(values, i) - scale.low) / step), 0), levels);
     if (Number.isNaN(level)) continue;
-    pixels[y[i] * width + x[i]] = palette[level] ??= scale.at(scale.low + level * step)
-      .reduce((pixel, channel, k) => pixel | Math.round(channel) << 8 * k, 255 << 24);
+    pixels[y[i] * width + x[i]] = rgb
+      ? entry(values, i) | opaque
+      : palette[level] ??= scale.at(scale.low + level * step)
+        .reduce((pixel, channel, k) => pixel | Math.round(channel) << 8 * k, opaque);
   }
-  const small = new OffscreenCanvas(width, height);
-  small.getContext("2d")?.putImageData(image, 0, 0);
-  pen.context.drawImage(small, body.x, body.y, body.width, body.height);
+  const canvas = new OffscreenCanvas(width, height);
+  canvas.getContext("2d")?.putImageData(image, 0, 0);
+  return canvas;
 }
 
 /** Lines between cells, numbers along the edges, and a label over each slice. @param {Grid} grid @param {Pen} pen */

@@ -11,7 +11,8 @@ export function unravel(index, shape) {
 }
 
 /** @param {number[]} coordinates @param {number[]} shape */
-const ravel = (coordinates, shape) => coordinates.reduceRight((index, c, axis) => index * shape[axis] + c, 0);
+export const ravel = (coordinates, shape) =>
+  coordinates.reduceRight((index, c, axis) => index * shape[axis] + c, 0);
 
 export class Panel {
   /** @param {PanelData} data */

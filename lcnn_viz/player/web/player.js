@@ -3,7 +3,6 @@
 /** @import { StagePanel } from "./stage.js" */
 import { readTheme } from "./colours.js";
 import { listen, refreshControls, setUpControls } from "./controls.js";
-import { loadPlotly } from "./figure.js";
 import { writeReadout } from "./readout.js";
 import { Stage } from "./stage.js";
 
@@ -31,6 +30,7 @@ export class Player {
     this.drawing = Promise.resolve();
     this.observer = new ResizeObserver(() => requestAnimationFrame(() => this.stage && this.draw()));
     this.observer.observe(this.find(".room"));
+    this.listening = new AbortController();
     listen(this);
     Object.assign(root, { player: this }); // For other scripts of the page.
   }
@@ -77,20 +77,18 @@ export class Player {
     this.playing = plays && !pin && !matchMedia("(prefers-reduced-motion: reduce)").matches;
   }
 
-  /** Redraw everything if the room has changed. @returns {Promise<void> | undefined} */
+  /** Redraw everything if the room has changed. The scene is aria-busy until it is whole. @returns {Promise<void> | undefined} */
   draw(sharpness = devicePixelRatio) {
     const { clientWidth, clientHeight } = this.find(".room"),
       size = String([clientWidth, clientHeight, sharpness]);
     if (size === this.drawnFor || !clientWidth) return;
     this.drawnFor = size;
     this.stage.expressions.select(this.held);
-    this.drawing = this.stage.draw(clientWidth, clientHeight, sharpness);
+    this.root.ariaBusy = "true";
+    const drawing = this.drawing = this.stage.draw(clientWidth, clientHeight, sharpness).then(() => {
+      if (drawing === this.drawing) this.root.ariaBusy = "false";
+    });
     this.render();
-    if (!this.stage.plotted && this.stage.panels.length) {
-      this.drawing = loadPlotly().then(() => {
-        if (!this.stage.plotted) this.drawnFor = "", this.draw(sharpness);
-      });
-    }
     return this.drawing;
   }
 
@@ -181,7 +179,8 @@ export class Player {
   async close() {
     clearTimeout(this.timer);
     this.observer.disconnect();
+    this.listening.abort();
     await this.drawing;
-    if (this.stage?.plotted) Plotly.purge(this.stage.figure);
+    if (this.stage?.hasTraces) globalThis.Plotly?.purge(this.stage.figure);
   }
 }

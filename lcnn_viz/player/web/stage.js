@@ -1,4 +1,4 @@
-// The picture: Plotly's figure, a canvas of lettering over it, and a canvas of highlights on top.
+// The picture: Plotly's edges and curves, a canvas of cells and lettering over them, and a canvas of highlights on top.
 /** @import { Choice, Mark, SceneData, Theme, Vector } from "./types.d.ts" */
 import { colourScale, grey } from "./colours.js";
 import { entry, Expressions } from "./expressions.js";
@@ -25,7 +25,9 @@ export class Stage {
     this.top = new Pen(canvases[1], theme);
     this.figure = /** @type {HTMLElement} */ (element.firstElementChild);
     this.width = this.height = 0;
-    this.plotted = false;
+    this.hasTraces = scene.panels.some(({ traces }) => traces.length);
+    /** Each grid's colours, a pixel per cell, and what they were made for. @type {Map<StagePanel, [string, OffscreenCanvas]>} */
+    this.images = new Map();
     /** What each panel showed when it was last lettered. @type {Map<StagePanel, string>} */
     this.lettered = new Map();
     /** @type {Map<StagePanel, number>} */
@@ -57,8 +59,7 @@ export class Stage {
     }
     writeLegend(this, legend, layout.height);
     this.lettered.clear();
-    this.plotted = "Plotly" in globalThis;
-    return this.plotted ? drawFigure(this.figure, this) : Promise.resolve();
+    return drawFigure(this);
   }
 
   /**
@@ -125,11 +126,6 @@ export class Stage {
         }
       }
     }
-  }
-
-  /** The canvas colours the panels that move with the selection, and all until Plotly has loaded. @param {StagePanel} panel */
-  coloursItself(panel) {
-    return !this.plotted || panel.partial || this.expressions.selectionOf([panel.data.values]).length > 0;
   }
 
   /** @param {StagePanel} panel */

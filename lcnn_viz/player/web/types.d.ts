@@ -35,6 +35,7 @@ export interface PanelData {
   slicePrefix: string | null;
   column: boolean;
   aspect?: number;
+  rgb?: boolean;
   ticks?: boolean;
   count: number | null;
   // A Plot has:
@@ -68,6 +69,7 @@ export interface Phrase {
 export interface Part {
   first: number;
   count: number;
+  address: { shape: number[]; kept: Expr | null; order: "F" | "C"; base: number } | null;
   marks: Mark[];
   lines: { when: Expr; working: boolean; phrases: Phrase[] }[];
   targets: { panel: number; index: Expr; edges: boolean }[];

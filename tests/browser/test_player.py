@@ -1,0 +1,94 @@
+"""The player's keys, its "go to" box, and what it loads."""
+
+import pytest
+from PIL import Image
+
+import lcnn_viz as lv
+from lcnn_viz.lessons.convolution import EXAMPLES
+from lcnn_viz.player.html import PLOTLY_JS, page_html
+
+EXAMPLE_3 = f"windows?{EXAMPLES['Example 3']}"
+CONTROLS = """<input id=text value=ab><input id=number type=number value=5>
+<input id=slider type=range value=5>
+<select id=list><option>a<option>b</select><input id=radio type=radio name=r checked><input type=radio name=r>
+<input id=tick type=checkbox><button id=button>b</button>"""
+
+
+def go_to(lesson, typed):
+    """Returns the box's complaint, if any."""
+    box = lesson.page.get_by_label("Go to")
+    box.fill(typed)
+    box.press("Enter")
+    return box.evaluate("box => box.validationMessage")
+
+
+def press(lesson, *keys):
+    for key in keys:
+        lesson.page.keyboard.press(key)
+
+
+@pytest.mark.parametrize(
+    ("link", "needed"),
+    [("windows", False), ("indices", False), ("picture?side=14", False), ("network", True)],
+)
+def test_only_a_graph_brings_plotly(offline, link, needed):
+    scene = lv.scene(link)
+    assert (len(page_html(scene)) > PLOTLY_JS.stat().st_size / 2) == needed
+    assert offline(scene).page.evaluate("'Plotly' in globalThis") == needed
+
+
+def test_edges_come_and_go_with_the_scene(offline):
+    for link, drawn in (("windows", False), ("network", True), ("windows", False)):
+        assert bool(offline(lv.scene(link)).page.locator(".figure path.js-line").count()) == drawn
+
+
+def test_a_clicker_steps_at_once_and_after_any_control(offline):
+    lesson = offline(lv.scene("windows?shape=9,9&filter=2,2"))
+    press(lesson, "PageDown", "ArrowRight", "ArrowRight", "ArrowLeft")
+    assert "number 3 of" in lesson.readout
+    lesson.page.evaluate("html => document.body.insertAdjacentHTML('beforeend', html)", CONTROLS)
+    for control in ("text", "number", "slider", "list", "radio", "tick", "button"):
+        lesson.choose("window", 0)
+        lesson.page.focus(f"#{control}")
+        press(lesson, "PageDown", "PageDown", "PageUp", "ArrowRight")
+        assert f"number {3 if control in ('tick', 'button') else 2} of" in lesson.readout
+    assert lesson.page.input_value("#slider") == "6"
+
+
+def test_a_png_needs_no_server_and_leaves_the_keys_working(offline):
+    lesson = offline(lv.scene("windows"))
+    lesson.page.get_by_role("button", name="Export").click()
+    with lesson.page.expect_download() as download:
+        lesson.page.get_by_role("button", name="PNG").click()
+    assert download.value.suggested_filename == "lcnn-windows.png"
+    assert (
+        Image.open(download.value.path()).width == 3 * lesson.page.locator(".stage").bounding_box()["width"]
+    )
+    press(lesson, "PageDown", "ArrowRight")
+    assert "number 3 of" in lesson.readout
+
+
+def test_any_cell_of_example_3_is_reached_by_coordinates_or_along_an_axis(offline):
+    lesson = offline(lv.scene(EXAMPLE_3))
+    lesson.choose("cell", 0)
+    assert not go_to(lesson, "(20, 30, 11, 25)")
+    index = lv.linear_index((20, 30, 11, 25), (26, 37, 19, 28))
+    assert f"Input cell (20,30,11,25), linear index {index}" in lesson.readout
+    assert lesson.lit("Input T") == [index - 1]
+    press(lesson, "Shift+ArrowDown", "Shift+ArrowLeft", "g", "End", *["ArrowUp"] * 5)
+    assert "Input cell (21,29,11,28)" in lesson.readout
+    assert go_to(lesson, "1,38,1,1") == "There is no cell (1,38,1,1): axis 2 runs from 1 to 37."
+    for typed in ("1,2", "a,b,c,d", ""):
+        assert go_to(lesson, typed).startswith("Give one number for each axis of 26×37×19×28")
+    assert "Input cell (21,29,11,28)" in lesson.readout
+
+
+def test_coordinates_follow_the_lessons_numbering(offline):
+    lesson = offline(lv.scene("windows?shape=6,7&filter=2,3&stride=1,1&skip=F1:2,1"))
+    assert go_to(lesson, "2,1") == "The window (2,1) is left out. Pick another."
+    go_to(lesson, "1,1")
+    press(lesson, "Shift+ArrowDown")
+    assert "Window (3,1), number 2" in lesson.readout
+    lesson = offline(lv.scene("indices?shape=6,7&order=C&base=0"))
+    assert not go_to(lesson, "3,0")
+    assert lesson.lit("Input T: indices") == [3]
