@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from io import BytesIO
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
-from scipy import sparse
-from scipy.io import mmwrite
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.network import PartialNetwork
+from lcnn_viz.data.readers.tables import listing_header
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 W_LAYOUT = " W: rows are input cells and columns are sop neurons, both numbered with the first axis fastest."
 
@@ -20,7 +22,7 @@ def npy(values: Floats) -> bytes:
 
 
 def csv(values: Floats) -> bytes:
-    """A vector or a matrix as it stands. Above rank 2, one line per cell, in the order of Lemma 2.
+    """A vector or a matrix as it stands. Any other shape has one line per cell, in the order of Lemma 2.
 
     >>> print(csv(np.array([[[1, 2.5]]])).decode().strip())
     axis 1,axis 2,axis 3,value
@@ -28,31 +30,37 @@ def csv(values: Floats) -> bytes:
     1,1,2,2.5
     """
     limits.TEXT_CELLS.check(values.size, "The table")
-    if values.ndim <= 2:
-        lines = [",".join(map(exact, row)) for row in np.atleast_2d(values).tolist()]
+    if values.ndim == 1 or (values.ndim == 2 and 1 not in values.shape):
+        # With their points, "0.0,1.0" cannot be taken for a header, nor for a decimal comma.
+        lines = [",".join(map(repr, row)) for row in (np.atleast_2d(values) + 0.0).tolist()]
     else:
-        header = ",".join([*(f"axis {k + 1}" for k in range(values.ndim)), "value"])
         lines = list(map(exact, values.ravel(order="F").tolist()))
         numbers = np.arange(values.size)
         for along in reversed(np.unravel_index(numbers, values.shape, order="F")):
             lines = [f"{i},{rest}" for i, rest in zip((along + 1).tolist(), lines, strict=True)]
-        lines.insert(0, header)
+        lines.insert(0, ",".join(listing_header(values.ndim)))
     return "\n".join([*lines, ""]).encode()
 
 
-def matrix_market(weights: sparse.sparray) -> bytes:
+def matrix_market(weights: "sparse.sparray") -> bytes:
     """W for R, MATLAB and Julia. The format counts from 1, as the paper does."""
+    from scipy.io import mmwrite
+
     limits.TEXT_CELLS.check(weights.nnz, "W")
     return written(lambda file: mmwrite(file, weights, comment=W_LAYOUT, symmetry="general"))
 
 
-def sparse_npz(weights: sparse.sparray) -> bytes:
+def sparse_npz(weights: "sparse.sparray") -> bytes:
     """W for `scipy.sparse.load_npz`."""
+    from scipy import sparse
+
     return written(lambda file: sparse.save_npz(file, weights))
 
 
 def graphml(network: PartialNetwork) -> bytes:
     """The neurons and their edges, for Gephi, Cytoscape, igraph or NetworkX."""
+    import networkx as nx
+
     return written(lambda file: nx.write_graphml(network.to_networkx(), file, prettyprint=False))
 
 

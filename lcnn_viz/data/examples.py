@@ -12,6 +12,7 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape, first_cell
 from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.data.readers.reading import Choice, Preview
 
 HELD_OUT_SHARE = 0.2
 
@@ -23,16 +24,17 @@ class Examples:
     shape: Shape
     vectors: NDArray[Any]
     labels: Ints
+    divisor: int = 1  # 255 scales bytes to 0..1 as they are used, in an eighth of the memory.
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def tensor(self, example: int) -> Floats:
-        return np.asarray(self.vectors[example], np.float64).reshape(self.shape, order="F")
+        return self.neurons(slice(example, example + 1 or None)).reshape(self.shape, order="F")
 
     def neurons(self, examples: Ints | slice) -> Floats:
         """Input neurons, one column per example."""
-        return np.ascontiguousarray(self.vectors[examples].T, np.float64)
+        return np.asarray(np.divide(self.vectors[examples].T, self.divisor, dtype=np.float64, order="C"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +42,34 @@ class DataSet:
     classes: tuple[str, ...]
     training: Examples
     held_out: Examples
+    notes: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    preview: Preview | None = None
 
     @property
     def shape(self) -> Shape:
         return self.training.shape
 
+    @property
+    def summary(self) -> str:
+        """Plain text. It may quote the file, so never show it as markup."""
+        total, held = len(self.training) + len(self.held_out), len(self.held_out)
+        read = f"Read {total:,} examples of {shape_text(self.shape)} values, in {len(self.classes)} classes."
+        return " ".join([read, *self.notes, f"{held:,} are held out, and {total - held:,} are for training."])
+
 
 def data_set(
-    inputs: ArrayLike, labels: ArrayLike, classes: Sequence[str] | None = None, seed: int = 0
+    inputs: ArrayLike,
+    labels: ArrayLike,
+    classes: Sequence[str] | None = None,
+    seed: int = 0,
+    *,
+    held_out: int = 0,
 ) -> DataSet:
     """Examples lie along the first axis of `inputs`. A fifth of each class, chosen by `seed`, is held out.
 
     Labels are whole numbers, words, or one-hot rows. `classes` renames them, in their sorted order.
+    With `held_out`, that many examples at the end are held out instead: a test set of their own.
 
     >>> data = data_set(np.zeros((10, 3)), ["cat", "dog"] * 5)
     >>> data.classes, data.shape, len(data.training), len(data.held_out)
@@ -63,19 +81,29 @@ def data_set(
     )
     if classes is not None and len(classes) != len(found):
         raise InputError(f"The labels have {len(found)} classes, but {len(classes)} are named. Name each.")
-    order = seeded(seed).permutation(len(tensors))
+    if not 0 <= held_out < len(tensors):
+        raise InputError(
+            f"{held_out:,} of {len(tensors):,} examples cannot be held out. Leave some to train on."
+        )
+    parts = np.split(np.arange(len(tensors)), [-held_out]) if held_out else _split(numbers, seed)
+    axes_reversed = tensors.transpose(0, *range(tensors.ndim - 1, 0, -1))
+    training, held = (
+        Examples(tensors.shape[1:], axes_reversed[part].reshape(len(part), -1), numbers[part])
+        for part in parts
+    )
+    return DataSet(tuple(found if classes is None else map(str, classes)), training, held)
+
+
+def _split(labels: Ints, seed: int) -> list[Ints]:
+    """The examples to train on, and those held out."""
+    order = seeded(seed).permutation(len(labels))
     held = np.zeros(len(order), bool)
-    for number in range(len(found)):
-        own = np.flatnonzero(numbers[order] == number)
+    for number in range(labels.max() + 1):
+        own = np.flatnonzero(labels[order] == number)
         held[own[: max(round(len(own) * HELD_OUT_SHARE), len(own) > 1)]] = True
     if not held.any():
         raise InputError("Every example has a label of its own, so none can be held out. Add more of each.")
-    axes_reversed = tensors.transpose(0, *range(tensors.ndim - 1, 0, -1))
-    training, held_out = (
-        Examples(tensors.shape[1:], axes_reversed[part].reshape(len(part), -1), numbers[part])
-        for part in (order[~held], order[held])
-    )
-    return DataSet(tuple(found if classes is None else map(str, classes)), training, held_out)
+    return [order[~held], order[held]]
 
 
 def _array(values: ArrayLike, if_ragged: str) -> NDArray[Any]:
@@ -109,6 +137,11 @@ def _numbered(labels: NDArray[Any], examples: int) -> tuple[list[str], Ints]:
     """The classes' names, and each example's class."""
     if labels.shape == (examples, 1):
         labels = labels[:, 0]
+    if labels.dtype.kind in "OT":  # As pandas holds words.
+        given = labels.ravel().tolist()
+        if gaps := [i for i, label in enumerate(given, 1) if not isinstance(label, str | int | np.integer)]:
+            raise InputError(f"Label {gaps[0]} is {given[gaps[0] - 1]}. Use whole numbers or words.")
+        labels = np.array(given).reshape(labels.shape)
     numeric = labels.dtype.kind in "biuf"
     if numeric and labels.ndim == 2 and np.isin(labels, (0, 1)).all() and (labels.sum(axis=1) == 1).all():
         labels = labels.argmax(axis=1)

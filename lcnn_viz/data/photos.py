@@ -5,11 +5,10 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from PIL import Image
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.data.readers import read_tensor
-from lcnn_viz.data.readers.pictures import shrunk
+from lcnn_viz.data.readers.pictures import shrunk_plane
 from lcnn_viz.paths import ASSETS
 
 Channel = Literal["red", "green", "blue", "grey", "colour"]
@@ -47,9 +46,8 @@ def within(picture: Floats, side: int) -> Floats:
     """An H×W or H×W×3 picture, scaled down if it must be to fit in side×side."""
     if max(picture.shape[:2]) <= side:
         return picture
-    planes = np.moveaxis(np.atleast_3d(picture).astype(np.float32), 2, 0)
-    scaled = np.dstack([np.asarray(shrunk(Image.fromarray(plane), side)) for plane in planes])
-    return scaled.astype(np.float64).reshape(*scaled.shape[:2], *picture.shape[2:])
+    scaled = np.dstack([shrunk_plane(plane, side) for plane in np.moveaxis(np.atleast_3d(picture), 2, 0)])
+    return scaled.reshape(*scaled.shape[:2], *picture.shape[2:])
 
 
 def channel(picture: Floats, which: Channel) -> Floats:

@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.data.datasets_file import read_data_set
+from lcnn_viz.data.datasets_file import AS_STORED, read_data_set
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.nn.files import load_network
 from lcnn_viz.nn.tasks import TASKS, Recipe
@@ -35,7 +35,7 @@ class Run:
         self.plan, self.data, self.epochs = plan, data_of(plan.source), plan.recipe.epochs
         self.moments: list[Moment] = []
         self.divergence = ""
-        start = load_network(plan.start.values.tobytes()) if plan.start else None
+        start = load_network(plan.start.values.tobytes(), **AS_STORED) if plan.start else None
         self._slices = plan.recipe.train_in_slices(self.data, start=start)
         self._lock = Lock()
 

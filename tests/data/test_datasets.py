@@ -51,7 +51,7 @@ def test_a_pair_shows_its_move_as_a_diagonal():
     ],
 )
 def test_ordinary_files(arrays, classes):
-    data = nn.read_data_set(npz(**arrays))
+    data = nn.read_data_set(npz(**arrays), scale=False)
     assert (data.classes, len(data.training), sorted(data.held_out.labels)) == (classes, 8, [0, 1])
     for example, label in enumerate(data.training.labels):
         tensor = data.training.tensor(example)
@@ -62,7 +62,7 @@ def test_ordinary_files(arrays, classes):
 @pytest.mark.parametrize(
     ("file", "message"),
     [
-        (b"1,2,3", "not a whole .npz"),
+        (b"1,2,3", "label=.first. or label=.last."),
         (npz(inputs=INPUTS, labels=LABELS)[:-40], "not a whole .npz"),
         (npz(inputs=INPUTS), "no labels, only .inputs"),
         (npz(inputs=INPUTS, labels=LABELS.astype(object)), "pickled"),

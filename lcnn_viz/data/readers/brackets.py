@@ -6,20 +6,25 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Shape, as_tensor
+from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import cell_text, counted, shape_text
 from lcnn_viz.data.readers.numbers import check_commas, read_numbers
-from lcnn_viz.data.readers.reading import Reading, quoted
+from lcnn_viz.data.readers.reading import Account, Reading, quoted
 
-# A line such as `x = np.array([[1`, up to its first bracket.
+NUMBER = r"-?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?"
+FACTOR = rf"(?:{NUMBER}(?: *+/ *+{NUMBER})?|\({NUMBER}(?: *+/ *+{NUMBER})?\))"  # As in 0.5, 1/9 or (1/9).
+# A line such as `x = np.array([[1` or `h = 1/16*[1`, up to its first bracket.
 OPENING = re.compile(
-    r"^[ \t]*+(?:(?:>>>?|Out\[\d+\]:) *+)?(?:\w++ *+= *+)?(?:[\w.]++\(\s*+)?"
-    r"(?=[\[{][\[{\s]{0,500}+(?:[-+.\d\]]|\"[-\d]|np\.|true|false|nan|inf|null))",
+    rf"^[ \t]*+(?:(?:>>>?|Out\[\d+\]:) *+)?(?:\w++ *+= *+)?(?:({FACTOR}) *+\.?\* *+)?(?:[\w.]++\(\s*+)?"
+    r"(?=[\[{](?:[\[{\s]|[%#].*+\n){0,500}+(?:[-+.\d\]]|\"[-\d]|np\.|true|false|nan|inf|null))",
     re.MULTILINE | re.IGNORECASE,
 )
-# What may follow the last bracket, as in `, dtype=float32);`.
-CLOSING = re.compile(r"(?:,\s*+\w++=(?:\([^()]*+\)|[^,()]++))*+[\s,);]*+")
+# What may follow the last bracket, as in `, dtype=float32) / 9;`.
+CLOSING = re.compile(rf"(?:,\s*+\w++=(?:\([^()]*+\)|[^,()]++))*+[\s,)]*+(?:\.?([*/]) *+({FACTOR}))?[\s,);]*+")
+COMMENT = re.compile(r"(?<![\d.])[%#].*")
+# MATLAB's "..." ends a line. NumPy's, for values left out, stands alone or after three long numbers.
+CONTINUED = re.compile(r"^(?!(?=.{55}) *+\[++(?: *+[^\s,;]++){3} \.{3}$)( *+\S.*?)\.{3} *+\n", re.MULTILINE)
 SCALAR = re.compile(r"np\.\w+\(([^()]*)\)")
 BRACKET = re.compile(r"([\[\]{}])")
 WRAPPED = 55  # NumPy breaks a long vector's lines only past this many characters.
@@ -33,27 +38,42 @@ class Level:
     text: str = ""
 
 
-def read_brackets(text: str, opening: re.Match[str]) -> Reading:
+def read_brackets(text: str, opening: re.Match[str], account: Account) -> Reading:
     """
     >>> text = "array([[[1, 2]], [[3, 4]]], dtype=uint8)"
-    >>> read_brackets(text, OPENING.search(text)).values.shape
+    >>> read_brackets(text, OPENING.search(text), Account()).values.shape
     (2, 1, 2)
     """
     title = text[: opening.start()].strip()
     if re.search(r"^[^\w\n]*+\d[\d\W]*?$|[\[\]]", title[-500:], re.MULTILINE):
         raise InputError(f"{quoted(title)} stands before the array in brackets. Give only one of the two.")
-    end = max(text.rfind("]"), text.rfind("}"), opening.end()) + 1
-    cells, shape = _parse(SCALAR.sub(r"\1", text[opening.end() : end]))
-    if not CLOSING.fullmatch(text[end:]):
+    text = CONTINUED.sub(r"\1 ", COMMENT.sub("", text[opening.end() :]))
+    end = max(text.rfind("]"), text.rfind("}"), 0) + 1
+    cells, shape = _parse(SCALAR.sub(r"\1", text[:end]))
+    if not (closing := CLOSING.fullmatch(text[end:])):
         raise InputError(f"{quoted(text[end:])} follows the last bracket. Give the numbers alone.")
 
     def place(index: int) -> str:
         cell = [int(i) + 1 for i in np.unravel_index(index, shape)]
         return f"row {cell[0]}, column {cell[1]}" if len(cell) == 2 else f"position {cell_text(cell)}"
 
-    values, _ = read_numbers(cells, place)
-    notes = (f"Skipped {quoted(title)} above the numbers.",) if title else ()
-    return Reading(as_tensor(values.reshape(shape), "The array"), "array", notes)
+    values = read_numbers(cells, place, account).reshape(shape)
+    if title:
+        account.notes.append(f"Skipped {quoted(title)} above the numbers.")
+    for sign, factor in (("*", opening[1]), closing.groups()):
+        if factor:
+            values = _scaled(values, sign, factor)
+            account.notes.append(f"{'Multiplied' if sign == '*' else 'Divided'} by {factor}.")
+    return Reading(as_tensor(values, "The array"), "array", *account.closed())
+
+
+def _scaled(values: Floats, sign: str, factor: str) -> Floats:
+    """From left to right, as the language would: `/1/9` divides twice, and `/(1/9)` once."""
+    top, bottom, *_ = np.array([*factor.strip("()").split("/"), "1"], np.float64)
+    with np.errstate(all="ignore"):  # What is not finite is refused afterwards.
+        if sign == "*":
+            return np.asarray(values * top / bottom)
+        return np.asarray(values / (top / bottom) if "(" in factor else values / top / bottom)
 
 
 def _parse(text: str) -> tuple[list[str], Shape]:

@@ -7,11 +7,14 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, as_tensor
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.data.readers.reading import Reading
-from lcnn_viz.data.readers.tables import read_table
+from lcnn_viz.data.readers.reading import Account, Reading
+from lcnn_viz.data.readers.tables import find_table
 
 PAGE = re.compile(r"^ *+\w*+\(:,:((?:,\d{1,7}){1,30})\) *=.*$", re.MULTILINE)
-FACTOR = re.compile(r"^ *+(1\.0+e[-+]\d+) \* *$", re.MULTILINE)
+# "1.0e+03 *", or the Live Editor's "10³ ×", which is copied as "10^3 ×" or "103 ×".
+FACTOR = re.compile(r"^ *+(?:1\.0+e|10\^?)([-+⁻]?[\d⁰¹²³⁴-⁹]{1,3}) *+[*×] *$", re.MULTILINE)
+RAISED = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+PROMPT = re.compile(r"^ *+(?:>>|\w++ *+=).*$", re.MULTILINE)
 COLUMNS = re.compile(r"^ *+Columns? \d+(?: (?:through|and) \d+)?:? *$", re.MULTILINE)
 DISPLAY = re.compile("|".join(each.pattern for each in (PAGE, FACTOR, COLUMNS)), re.MULTILINE)
 
@@ -30,18 +33,19 @@ def read_display(text: str) -> Reading:
     if not complete or len({page.shape for page in pages}) > 1:
         raise InputError("Some of MATLAB's pages are missing, or differ in size. Copy the whole array.")
     values = np.stack(pages, axis=-1).reshape(*pages[0].shape, *counts[::-1], order="F")
-    return Reading(as_tensor(values, "The array"), "array")
+    notes = ("Multiplied by MATLAB's common factor.",) if FACTOR.search(text) else ()
+    return Reading(as_tensor(values, "The array"), "array", notes)
 
 
 def _page(text: str, first_row: int) -> Floats:
     factor = FACTOR.search(text)
-    groups = [
-        read_table(part, row, squeeze=False).values
-        for part, row in _parts(COLUMNS, FACTOR.sub("", text), first_row)
-    ]
+    account = Account(header=False, names=False)
+    parts = _parts(COLUMNS, PROMPT.sub("", FACTOR.sub("", text)), first_row)
+    tables = [find_table(part.split("\n"), account, first_row=row) for part, row in parts]
+    groups = [table.numbers(table.body, table.columns, account) for table in tables]
     if len({len(group) for group in groups}) > 1:
         raise InputError(f"The groups of columns from row {first_row} on differ in height. Copy all of them.")
-    return np.hstack(groups) * (float(factor[1]) if factor else 1.0)
+    return np.hstack(groups) * (float(f"1e{factor[1].translate(RAISED)}") if factor else 1.0)
 
 
 def _parts(heading: re.Pattern[str], text: str, first_row: int) -> Iterator[tuple[str, int]]:

@@ -8,11 +8,12 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.data.readers.reading import quoted
+from lcnn_viz.data.readers.reading import Account, quoted
 
 Place = Callable[[int], str]  # Where the cell with this position in the list is, as in "row 2, column 3".
 
 SPACERS = " \u00a0\u2009\u202f'’"  # Between thousands, in either style.
+MARKS = {".": "Point, as in 2.5", ",": "Comma, as in 2,5"}
 TRUTH = {"true": 1.0, "false": 0.0}
 MISSING = re.compile(r"[-+]?(nan|inf(inity)?|∞)|n/?a|null|none|#[a-z/0]+[!?]|#n/a", re.IGNORECASE)
 COMPLEX = re.compile(r"[-+(\d.e ]*[\d.][ij]\)?")
@@ -44,16 +45,17 @@ def is_value(cell: str) -> bool:
     return POINT.read(cell) is not None or COMMA.read(cell) is not None or bool(MISSING.fullmatch(cell))
 
 
-def read_numbers(cells: Sequence[str], place: Place, point_is_sure: bool = True) -> tuple[Floats, list[str]]:
-    """The cells' values, all in one style, and notes. A table with semicolons cannot be sure of "1.234".
+def read_numbers(cells: Sequence[str], place: Place, account: Account, point_is_sure: bool = True) -> Floats:
+    """The cells' values, all in one style. A table with semicolons cannot be sure of "1.234".
 
-    >>> read_numbers(["1.234", "2,5", "1/4"], str)
-    (array([1.234e+03, 2.500e+00, 2.500e-01]), ['Commas are decimal marks.'])
+    >>> read_numbers(["1.234", "2,5", "1/4"], str, Account()).tolist()
+    [1234.0, 2.5, 0.25]
     """
+    point_is_sure = point_is_sure and account.given.get("decimal") != ","
     limits.CELLS.check(len(cells), "The text")
     if point_is_sure and not UNUSUAL.search("".join(cells)):
         try:  # Plain numbers, as nearly all large tables have, are left to NumPy.
-            return np.array(cells, np.float64), []
+            return np.array(cells, np.float64)
         except ValueError:
             pass
     distinct = dict.fromkeys(cells)
@@ -75,20 +77,20 @@ def read_numbers(cells: Sequence[str], place: Place, point_is_sure: bool = True)
             "Use one of the two throughout."
         )
     unsure = first(lambda cell: by_point[cell] != by_comma[cell] and ("," in cell or not point_is_sure))
+    comma = bool(needs_comma)
     if unsure and not needs_comma and not needs_point:
-        raise InputError(
-            f"{found(unsure)} is ambiguous: its mark may separate thousands or decimals. "
-            f"Write {re.sub('[.,]', '', unsure)} for the first, or {unsure}0 for the second."
-        )
-    values = np.array(list(map((by_comma if needs_comma else by_point).get, cells)), np.float64)
-    if needs_comma:
-        return values, ["Commas are decimal marks." if "," in needs_comma else "Points separate thousands."]
-    return values, ["Commas separate thousands."] if first(lambda cell: "," in cell) else []
+        doubt = f"{found(unsure)} is ambiguous: its mark may separate thousands or decimals."
+        comma = account.choose("decimal", "Decimal mark", MARKS, "," if "," in unsure else ".", doubt) == ","
+    if first(lambda cell: "," in cell):
+        account.notes.append("Commas are decimal marks." if comma else "Commas separate thousands.")
+    elif comma and first(lambda cell: "." in cell):
+        account.notes.append("Points separate thousands.")
+    return np.array(list(map((by_comma if comma else by_point).get, cells)), np.float64)
 
 
 def check_commas(row: str, place: str) -> None:
     """Where commas separate cells, "1,000" and "2,05" are more likely one number than two."""
-    if (split := re.search(r"(?<![\d.])\d++,0\d+", row)) and not re.match(r"\s*0\d", row):
+    if ",0" in row and (split := re.search(r"(?<![\d.])\d++,0\d+", row)) and not re.match(r"\s*0\d", row):
         raise InputError(
             f"{quoted(split[0])} in {place} is ambiguous: it may be one number or two. "
             "Write decimals with a point and thousands without a mark, or put a space after the comma."

@@ -1,87 +1,78 @@
 """Pictures as they look on screen: upright, on white, from 0 (black) to 1 (white)."""
 
 import re
-import struct
 from io import BytesIO
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image, ImageFile, ImageOps
-from pillow_heif import register_heif_opener
+from numpy.typing import NDArray
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, as_tensor, whole_numbers
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.data.readers.reading import Reading
+from lcnn_viz.data.readers.reading import Reading, decoding
 
-register_heif_opener()
+if TYPE_CHECKING:
+    from PIL import Image
 
-FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "TIFF", "BMP", "HEIF")
+TIFF, HEIC = rb"II[*+]\0|MM\0[*+]", rb"(?s:....)ftyp(hei|hev|m[is]f1)"
 PICTURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{13}\0\0\0|....ftyp(hei|hev|m[is]f1)",
-    re.DOTALL,
+    rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|GIF8[79]a|BM.{13}\0\0\0|%b|%b" % (TIFF, HEIC), re.DOTALL
 )
-GREY_MODES = ("1", "L", "LA")
-OTHER_BYTE = {"16B": "16L", "16L": "16B", "16N": "16B" if np.little_endian else "16L"}
+ORIENTATION = 274  # The tag's number. Of its values, 5 to 8 swap the axes; then these axes are reversed:
+REVERSED = {2: (1,), 3: (0, 1), 4: (0,), 5: (), 6: (1,), 7: (0, 1), 8: (0,)}
+
+
+class Stored(NamedTuple):
+    """A picture as its file holds it."""
+
+    planes: NDArray[Any]  # Channels × H × W.
+    white: int | None  # None for measurements.
+    opacity: NDArray[Any] | None
+    pixels: int  # Before any scaling down.
+    orientation: int
+    animated: bool
 
 
 def read_picture(data: bytes, longest_side: int | None = None) -> Reading:
     """H×W if it is stored as grey, otherwise H×W×3. Of several frames, the first."""
     if longest_side is not None:
         whole_numbers([longest_side], "longest side", least=1)
-    try:
-        with _open(data) as image:
-            limits.PIXELS.check(image.width * image.height, "The picture")
-            values, notes = _decode(image, data, longest_side)
-    except InputError:
-        raise
-    except Image.DecompressionBombError:
-        raise InputError(
-            f"The picture has more pixels than the limit of {limits.PIXELS.most:,}. {limits.PIXELS.way_out}"
-        ) from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, LookupError, struct.error):
-        raise InputError(
-            "The picture is damaged, cut short or stored in a rare way. Save it again as PNG or JPEG."
-        ) from None
-    return Reading(as_tensor(values, "The picture"), "picture", tuple(notes))
+    side = longest_side or limits.PIXELS.most
+    with decoding("The picture is damaged, cut short or stored in a rare way. Save it again as PNG or JPEG."):
+        stored = (_from_tiff(data) if re.match(TIFF, data) else None) or _from_pillow(data, side)
+        values = np.dstack([shrunk_plane(_on_white(plane, stored), side) for plane in stored.planes])
+    if turned := stored.orientation in REVERSED:
+        values = np.flip(
+            values.swapaxes(0, 1) if stored.orientation > 4 else values, REVERSED[stored.orientation]
+        )
+    amount = f"{stored.pixels / 1e6:.3g} million" if stored.pixels >= 1e6 else f"{stored.pixels:,}"
+    notes = {
+        "It has several frames; this is the first.": stored.animated,
+        "Turned it upright, as its orientation tag asks.": turned,
+        "Transparent parts are white.": stored.opacity is not None,
+        "Its pixels are measurements with no fixed white, so they are kept as stored.": not stored.white,
+        f"Scaled it down from {amount} pixels to {shape_text(values.shape[:2])}.": values[..., 0].size
+        < stored.pixels,
+    }
+    values = np.ascontiguousarray(values[..., 0] if values.shape[2] == 1 else values)
+    return Reading(as_tensor(values, "The picture"), "picture", tuple(filter(notes.get, notes)))
 
 
-def _open(data: bytes) -> ImageFile.ImageFile:
-    return Image.open(BytesIO(data), formats=FORMATS)
+def shrunk_plane(plane: Floats, side: int) -> Floats:
+    """One channel, scaled down if it must be to fit in side×side."""
+    if max(plane.shape) <= side:
+        return plane
+    from PIL import Image
+
+    return np.asarray(_shrunk(Image.fromarray(plane.astype(np.float32)), side), np.float64)
 
 
-def _decode(image: ImageFile.ImageFile, data: bytes, longest_side: int | None) -> tuple[Floats, list[str]]:
-    notes = []
-    side = min(longest_side or max(image.size), max(image.size))
-    shrinks, pixels, packing = side < max(image.size), image.width * image.height, _packing(image)
-    if getattr(image, "is_animated", False) and image.format != "MPO":  # MPO: a photo with its previews.
-        notes.append("It has several frames; this is the first.")
-    if shrinks:  # JPEG and HEIC can then skip most of the decoding.
-        image.draft(None, _scaled(image.size, 2 * side))
-    if image.getexif().get(ExifTags.Base.Orientation, 1) in range(2, 9):
-        notes.append("Turned it upright, as its orientation tag asks.")
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.has_transparency_data:
-        notes.append("Transparent parts are white.")
+def _shrunk(image: "Image.Image", side: int) -> "Image.Image":
+    from PIL import Image
 
-    if image.mode[0] in "IF":
-        values = _deep_grey(image, notes)
-        if shrinks:
-            values = np.asarray(shrunk(Image.fromarray(values.astype(np.float32)), side), np.float64)
-    elif re.fullmatch("RGB[AX]?;16[BLN]", packing) and not shrinks:
-        values = _deep_colour(image, data)
-    else:
-        grey = image.mode in GREY_MODES or packing.startswith("LA;")
-        mode = ("L" if grey else "RGB") + ("A" if image.has_transparency_data else "")
-        plain = image if image.mode == mode else image.convert(mode)
-        values = np.asarray(shrunk(plain, side) if shrinks else plain) / 255
-        values = _on_white(values) if mode.endswith("A") else values
-        if ";16" in packing and image.format != "BMP":
-            notes.append("Kept 8 of its 16 bits.")
-    if shrinks:
-        amount = f"{pixels / 1e6:.3g} million" if pixels >= 1e6 else f"{pixels:,}"
-        notes.append(f"Scaled it down from {amount} pixels to {shape_text(values.shape[:2])}.")
-    return values, notes
+    return image.resize(_scaled(image.size, side), Image.Resampling.HAMMING, reducing_gap=3)
 
 
 def _scaled(size: tuple[int, int], side: int) -> tuple[int, int]:
@@ -89,46 +80,77 @@ def _scaled(size: tuple[int, int], side: int) -> tuple[int, int]:
     return width, height
 
 
-def shrunk(image: Image.Image, side: int) -> Image.Image:
-    return image.resize(_scaled(image.size, side), Image.Resampling.HAMMING, reducing_gap=3)
+def _on_white(plane: NDArray[Any], stored: Stored) -> Floats:
+    colour: Floats = np.divide(plane, stored.white or 1, dtype=np.float64)
+    if stored.opacity is None:
+        return colour
+    opacity: Floats = stored.opacity / (stored.white or 1)
+    return colour * opacity + (1 - opacity)
 
 
-def _on_white(values: Floats) -> Floats:
-    """The last channel is the opacity."""
-    colour, opacity = values[..., :-1], values[..., -1:]
-    blended = colour * opacity + (1 - opacity)
-    return blended[..., 0] if blended.shape[-1] == 1 else blended
+def _from_tiff(data: bytes) -> Stored | None:
+    """Grey and RGB of any number type. Palettes and print colours are left to Pillow, which converts them."""
+    from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
+
+    with TiffFile(BytesIO(data)) as file:
+        page = file.pages.first
+        limits.PIXELS.check(page.size // min(page.samplesperpixel, 4), "The picture")
+        if page.photometric not in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB):
+            return None
+        if max(np.add(page.dataoffsets, page.databytecounts)) > len(data):
+            raise EOFError
+        samples = page.asarray(squeeze=False)[:, 0]  # Separate planes × H × W × interleaved planes.
+        planes = np.moveaxis(samples, 3, 0).reshape(-1, *samples.shape[1:3])
+        white = 2**page.bitspersample - 1 if planes.dtype.kind in "bu" and page.bitspersample <= 16 else None
+        opacity = None
+        if page.extrasamples[-1:] in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
+            planes, opacity = planes[:-1], planes[-1]
+            if page.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA:  # The colours are already multiplied by it.
+                planes = planes / np.where(opacity, opacity / (white or 1), 1)
+        if white and page.photometric == PHOTOMETRIC.MINISWHITE:
+            planes = white - planes.astype(np.float32)
+        return Stored(
+            planes, white, opacity, planes[0].size, page.tags.valueof(ORIENTATION, 1), file.pages.is_multipage
+        )
 
 
-def _deep_grey(image: Image.Image, notes: list[str]) -> Floats:
-    stored = np.asarray(image)
-    if not image.mode.startswith("I;16"):
-        notes.append("Its pixels are measurements with no fixed white, so they are kept as stored.")
-        return stored.astype(np.float64)
-    tags = getattr(image, "tag_v2", {})  # A TIFF may have 12 bits, or count from white.
-    values: Floats = stored / (2 ** tags.get(ExifTags.Base.BitsPerSample, [16])[0] - 1)
-    if "transparency" in image.info:
-        values[stored == image.info["transparency"]] = 1
-    return 1 - values if tags.get(ExifTags.Base.PhotometricInterpretation) == 0 else values
+def _from_pillow(data: bytes, side: int) -> Stored:
+    with _open(data) as image:
+        limits.PIXELS.check(pixels := image.width * image.height, "The picture")
+        animated = (
+            getattr(image, "is_animated", False) and image.format != "MPO"
+        )  # A photo with its previews.
+        if image.format == "PNG" and data[24] == 16:  # Pillow would keep 8 bits of the 16.
+            from imagecodecs import png_decode
+
+            samples, white = np.atleast_3d(png_decode(data)), 65535
+        elif image.mode == "I;16":  # A deep grey HEIC.
+            samples, white = np.atleast_3d(np.asarray(image)), 65535
+        else:
+            if shrinks := side < max(image.size):  # JPEG and HEIC can then skip most of the decoding.
+                image.draft(None, _scaled(image.size, 2 * side))
+            mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
+            mode += "A" if image.has_transparency_data else ""
+            plain = image if image.mode == mode else image.convert(mode)
+            samples, white = np.atleast_3d(np.asarray(_shrunk(plain, side) if shrinks else plain)), 255
+        orientation = image.getexif().get(ORIENTATION, 1)  # Once decoded, since that turns a TIFF already.
+    planes = np.moveaxis(samples, 2, 0)
+    colours, opacity = (planes, None) if len(planes) % 2 else (planes[:-1], planes[-1])
+    return Stored(colours, white, opacity, pixels, orientation, animated)
 
 
-def _packing(image: ImageFile.ImageFile) -> str:
-    """How the file stores a pixel, in Pillow's words, such as "RGB;16B"."""
-    arguments = image.tile[0].args if image.tile else ""
-    return str(arguments[0] if isinstance(arguments, tuple) else arguments)
+def _open(data: bytes) -> "Image.Image":
+    from PIL import Image
 
+    formats = ["PNG", "JPEG", "WEBP", "GIF", "TIFF", "BMP"]
+    if re.match(HEIC, data):
+        from pillow_heif import register_heif_opener
 
-def _deep_colour(image: Image.Image, data: bytes) -> Floats:
-    """Pillow keeps the high byte of 16-bit colour. Decoding again in the other byte order gives the low."""
-    with _open(data) as again:
-        packing = _packing(again)
-        swapped = packing[:-3] + OTHER_BYTE[packing[-3:]]
-        again.tile = [
-            tile._replace(args=(swapped, *tile.args[1:]) if isinstance(tile.args, tuple) else swapped)
-            for tile in again.tile
-        ]
-        stored = np.asarray(image, np.uint16) << 8 | np.asarray(ImageOps.exif_transpose(again))
-    values = stored / 65535
-    if "transparency" in image.info:
-        values[(stored == image.info["transparency"]).all(axis=-1)] = 1
-    return _on_white(values) if image.mode == "RGBA" else values
+        register_heif_opener()
+        formats = ["HEIF"]
+    try:
+        return Image.open(BytesIO(data), formats=formats)
+    except Image.DecompressionBombError:
+        raise InputError(
+            f"The picture has more pixels than the limit of {limits.PIXELS.most:,}. {limits.PIXELS.way_out}"
+        ) from None

@@ -3,165 +3,263 @@
 import csv
 import re
 from collections import Counter
-from itertools import takewhile
+from collections.abc import Sequence
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
-from lcnn_viz.core.arrays import as_tensor
+import numpy as np
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted
-from lcnn_viz.data.readers.numbers import cell_fault, check_commas, is_value, read_numbers
-from lcnn_viz.data.readers.reading import Reading, quoted
+from lcnn_viz.data.readers.numbers import MARKS, cell_fault, check_commas, is_value, read_numbers
+from lcnn_viz.data.readers.reading import YES_OR_NO, Account, Reading, quoted
 
 SAMPLE = 50  # Rows enough to tell how a table is laid out.
+PREVIEW = 8  # Rows and columns.
 SPACES = " "
 WORD = re.compile(r"[^\W\deE]")
-RULE = re.compile(r"[\s|:+=-]*")  # The line under a Markdown table's header.
+BLANK = re.compile(r'[\s,;|"]*|(?=.*\|)[\s|:+=-]*')  # Or the line under a Markdown table's header.
+YEARS = re.compile(r"(?:(?:19|20)\d\d ){2,}")
 
 
 class Row(NamedTuple):
     number: int
-    cells: list[str]  # Without the empty ones at its end.
     line: str
+    separator: str
+
+    @property
+    def cells(self) -> list[str]:
+        """Without the empty ones at the end. They are not kept, since a data set has tens of millions."""
+        if self.separator == SPACES:
+            return self.line.replace('"', " ").split()
+        try:
+            cells = next(csv.reader([self.line], delimiter=self.separator, skipinitialspace=True))
+        except csv.Error:
+            raise InputError(f"Row {self.number} has a cell far too long. Check its separators.") from None
+        cells = list(map(str.strip, cells))
+        while len(cells) > 1 and not cells[-1]:
+            cells.pop()
+        return cells
 
 
-def read_table(text: str, first_row: int = 1, squeeze: bool = True) -> Reading:
-    """A matrix; with `squeeze`, a single row or column is a vector.
+class Table(NamedTuple):
+    header: list[str]  # The names of `columns`, if they have any.
+    body: list[Row]
+    columns: range  # Those that are left after margins and row names.
 
-    >>> read_table("Edge filter\\nA,B\\n1,2\\n3,4").notes
-    ('Skipped "Edge filter" and "A B" above the numbers.',)
-    """
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), first_row) if line.strip()]
-    if _semicolons_end_rows([line for _, line in lines]):
-        lines = list(enumerate(filter(str.strip, re.split("[;\n]", text)), first_row))
-    separator = _separator([line for _, line in lines])
-    rows = [Row(n, cells, line) for n, line in lines if (cells := _cells(line, separator, n))]
-    headings, body, labelled = _split(rows, separator)
-    notes = _heading_notes(headings)
-    if blank := body[-1].number - body[0].number + 1 - len(body):
-        notes.append(f"Skipped {counted(blank, 'blank row')}.")
-    margin = _margin(body) + labelled
-    if labelled:
-        notes.append(f"Skipped column {margin}, which names the rows.")
+    def numbers(self, rows: list[Row], columns: range, account: Account) -> Floats:
+        cells = []
+        for row in rows:
+            if len(found := row.cells) != self.columns.stop:
+                _refuse_ragged(self.body[0], row, self.columns.start)
+            if (
+                row.separator == ","
+                and not self.header
+                and '"' not in row.line
+                and not account.given.get("decimal")
+            ):
+                check_commas(row.line, f"row {row.number}")
+            cells += found[columns.start : columns.stop]
 
-    width = len(body[0].cells) - margin
-    if headings and separator != SPACES and len(headings[-1].cells) > margin + width:
-        notes.append(f"Skipped column {margin + width + 1}, which has a name but no numbers.")
-    for row in body:
-        if len(row.cells) != len(body[0].cells):
-            _refuse_ragged(body[0], row, margin, separator)
-        if separator == "," and ",0" in row.line and '"' not in row.line and not headings:
-            check_commas(row.line, f"row {row.number}")
-    values, style_notes = read_numbers(
-        [cell for row in body for cell in row.cells[margin:]],
-        lambda i: f"row {body[i // width].number}, column {margin + i % width + 1}",
-        point_is_sure=separator != ";",
+        def place(index: int) -> str:
+            return f"row {rows[index // len(columns)].number}, column {columns[index % len(columns)] + 1}"
+
+        return read_numbers(cells, place, account, rows[0].separator != ";").reshape(len(rows), -1)
+
+
+def read_table(table: Table, account: Account) -> Reading:
+    """A matrix; a single row or column is a vector. Our own list of cells is the tensor that it lists."""
+    values = as_tensor(table.numbers(table.body, table.columns, account), "The table")
+    if table.header[1:] and table.header == listing_header(len(table.header) - 1):
+        return Reading(_listed(values), "array", ("Each row gave a cell's coordinates, then its value.",))
+    return Reading(values.ravel() if 1 in values.shape else values, "table", *account.closed())
+
+
+def listing_header(rank: int) -> list[str]:
+    return [*(f"axis {k + 1}" for k in range(rank)), "value"]
+
+
+def _listed(rows: Floats) -> Floats:
+    rows = rows[np.lexsort(rows[:, :-1].T)]
+    cells, shape = rows[:, :-1] - 1, [int(length) for length in rows[-1, :-1]]
+    whole = (
+        min(shape) > 0 and np.prod(shape, dtype=float) == len(rows) and len(shape) <= limits.ARRAY_RANK.most
     )
-    shape = (-1,) if squeeze and 1 in (width, len(body)) else (len(body), width)
-    return Reading(as_tensor(values.reshape(shape), "The table"), "table", (*notes, *style_notes))
-
-
-def _semicolons_end_rows(lines: list[str]) -> bool:
-    """MATLAB's "1 2; 3 4", typed without its brackets."""
-    if not lines or ";" not in lines[0] or (len(lines) > 1 and any(";" in x.strip()[:-1] for x in lines)):
-        return False
-    parts = [part.strip() for part in lines[0].split(";") if part.strip()]
-    if len(lines) == 1 and len(parts) > 1 and all(re.fullmatch(r"-?\d+,\d+", part) for part in parts):
+    if not whole or not np.array_equal(cells.T, np.unravel_index(np.arange(len(rows)), shape, order="F")):
         raise InputError(
-            f"Row 1, {quoted(lines[0])}, is ambiguous: its commas may mark decimals or separate cells. "
-            "Write decimals with a point, or put each row on its own line without the semicolon."
+            "The table lists cells by their coordinates, but not each exactly once. Use all its rows."
         )
-    return any(re.search(r"\d,? +[-+.\d]|,[^,]+,", part) for part in parts)
+    return rows[:, -1].reshape(shape, order="F").copy()
 
 
-def _separator(lines: list[str]) -> str:
+def find_table(
+    lines: list[str], account: Account, separator: str = "", first_row: int = 1, labelled: bool = False
+) -> Table:
+    """Where the numbers are. In a `labelled` table, words in the first column are labels, not row names."""
+    filled = [(n, line) for n, line in enumerate(lines, first_row) if not BLANK.fullmatch(line)]
+    separator = separator or _separator([line for _, line in filled[-SAMPLE:]], account)
+    rows = [Row(n, line, separator) for n, line in filled]
+    numeric = [row for row in rows[-SAMPLE:] if any(map(is_value, row.cells))]
+    if not numeric:
+        last = f": row {rows[-1].number} is {quoted(rows[-1].line)}" if rows else ""
+        raise InputError(f"No rows of numbers were found{last}. Give plain numbers, as in 1, 2.5, -3.")
+    width = Counter(len(row.cells) for row in reversed(numeric)).most_common(1)[0][0]
+    named = len(numeric) > 1 and all(_starts_with_word(row) for row in numeric[1:])
+    start, header = _find_header(rows, width, named, account)
+    body = rows[start:]
+    margin = _margin(body[:1]) and _margin(body)
+    named = named and not labelled and all(map(_starts_with_word, body))
+    if len(body[0].cells) > margin + 1 and _has_names(header, body, margin, named, account):
+        margin += 1
+        account.notes.append(f"Skipped column {margin}, which names the rows.")
+    table = Table(header[margin:], body, range(margin, len(body[0].cells)))
+    _record_skipped(rows, table, account)
+    if separator != SPACES and len(header) > max(width, table.columns.stop):
+        place = f"row {body[0].number}, column {table.columns.stop + 1}"
+        raise InputError(
+            f"{cell_fault('', place)} Or remove its header, {quoted(header[table.columns.stop])}."
+        )
+    return table
+
+
+def _separator(lines: list[str], account: Account) -> str:
     """Judged on the rows of numbers, since a title may contain anything."""
-    sample = lines[-SAMPLE:]
-    numeric = [line for line in sample if re.search(r"\d", line) and not WORD.search(line)] or sample[-1:]
+    numeric = [line for line in lines if re.search(r"\d", line) and not WORD.search(line)] or lines[-1:]
     unquoted = re.sub(r'"[^"\n]*"', "0", "\n".join(line.strip(" ") for line in numeric))
     if not re.search(r"[,;]\t", unquoted) and re.search(r"\S\t+\S", unquoted):
         return "\t"
     if marks := [mark for mark in ";|" if mark in unquoted]:
         return marks[0]
     if "," in unquoted and not re.search(r"\d +[-+]?\d", unquoted):
-        return ","
+        return "\t" if _is_column_of_decimals(lines, account) else ","
     return "," if re.search(r",\s|,,", unquoted) else SPACES
 
 
-def _cells(line: str, separator: str, number: int) -> list[str]:
-    if separator == "|" and RULE.fullmatch(line):
-        return []
-    if separator == SPACES:
-        return line.replace('"', " ").split()
-    try:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    except csv.Error:
-        raise InputError(
-            f"Row {number} has a cell far too long for a number. Check its separators."
-        ) from None
-    cells = list(map(str.strip, cells))
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _is_column_of_decimals(lines: list[str], account: Account) -> bool:
+    """Rows such as "2,25" are one number or two. One heading speaks for one, and so do uneven decimals."""
+    headings = list(takewhile(WORD.search, lines))
+    found = [re.fullmatch(r"\s*[-+]?\d+(?:,(\d+))?\s*", line) for line in lines[len(headings) :]]
+    if not found or not all(found) or (headings and "," in headings[-1]):
+        return False
+    decimals = [each[1] or "" for each in found if each]
+    trimmed = not any(each.endswith("0") for each in decimals)
+    uneven = trimmed and len(set(map(len, decimals))) > 1
+    likely = (uneven and len(found) > 2) or (headings and trimmed)
+    doubt = f"The commas, as in {quoted(lines[-1])}, may mark decimals or separate two columns."
+    sure = uneven == bool(headings)
+    mark: str = account.choose(
+        "decimal", "Decimal mark", MARKS, "," if likely else ".", "" if sure else doubt
+    )
+    return mark == ","
 
 
-def _split(rows: list[Row], separator: str) -> tuple[list[Row], list[Row], bool]:
-    """The titles and headers, the rows of numbers, and whether a first column names those rows."""
-    numeric = [row for row in rows[-SAMPLE:] if any(map(is_value, row.cells))]
-    if not numeric:
-        last = f": row {rows[-1].number} is {quoted(rows[-1].line)}" if rows else ""
-        raise InputError(f"No rows of numbers were found{last}. Give plain numbers, as in 1, 2.5, -3.")
-    width = Counter(len(row.cells) for row in reversed(numeric)).most_common(1)[0][0]
-    named = len(numeric) > 1 and all(_starts_with_word(row) for row in numeric)
-    headings = list(takewhile(lambda row: _is_heading(row, width, separator, named), rows[:-1]))
-    body = rows[len(headings) :]
-    if len(body) > 1 and _numbers_its_axes(body):
-        return [*headings, body[0]], body[1:], True
-    margin = _margin(body)
-    # pandas and R leave the corner above the rows' names empty.
-    corner = bool(headings) and _margin(headings[-1:]) == margin + 1 and len(headings[-1].cells) == width
-    return headings, body, width > margin + 1 and (corner or (named and all(map(_starts_with_word, body))))
+def _find_header(rows: list[Row], width: int, named: bool, account: Account) -> tuple[int, list[str]]:
+    """Where the numbers start, and the header's cells. Titles above the header are always skipped."""
+    start = len(list(takewhile(lambda row: _is_heading(row, width, named), rows[:-1])))
+    worded = start > 0 and _spans_table(rows[start - 1], rows[start:], width, named)
+    start -= worded
+    if start == len(rows) - 1:
+        return start, []
+    first = rows[start]
+    likeliest, sure = (True, True) if worded else _numbers_columns(first, rows[start + 1 :], width, named)
+    doubt = "" if sure else f"Row {first.number}, {quoted(first.line)}, may be a header or data."
+    if not account.choose("header", "First row is a header", YES_OR_NO, likeliest, doubt):
+        return start, []
+    no_corner = len(first.cells) == width - 1 and first.cells[0]  # R and pandas leave it out.
+    return start + 1, ["", *first.cells] if no_corner else first.cells
 
 
-def _is_heading(row: Row, width: int, separator: str, named: bool) -> bool:
+def _is_heading(row: Row, width: int, named: bool) -> bool:
     """A row with a typo is no heading: dropping it would lose a row of numbers."""
-    cells = [cell for cell in row.cells if cell]
+    cells = [cell for cell in row.cells if cell] or [""]
     values = sum(map(is_value, cells))
     if values == 0:
         return width > 1 or not re.fullmatch(r"\S{0,2}\d\S{0,2}|[-+.\d]\S*", " ".join(cells))
     if not _starts_with_word(row) and cells[0] not in ("#", "%"):
-        return separator == SPACES and 2 * values < len(cells) != width
+        return row.separator == SPACES and 2 * values < len(cells) != width
     if len(row.cells) != width:
         return not named or values == 1
-    return separator == SPACES and not named and bool(re.fullmatch(r"[#%]|[^\W\d]{3,}:?", cells[0]))
+    return row.separator == SPACES and not named and bool(re.fullmatch(r"[#%]|[^\W\d]{3,}:?", cells[0]))
+
+
+def _spans_table(heading: Row, body: list[Row], width: int, named: bool) -> bool:
+    """Whether a heading names the columns, rather than being a title."""
+    has_names = named or _counts([row.cells[0] for row in body[:SAMPLE]])
+    return len(heading.cells) >= width - has_names and not heading.line.rstrip().endswith(("=", ":"))
+
+
+def _numbers_columns(first: Row, body: list[Row], width: int, named: bool) -> tuple[bool, bool]:
+    """Whether a row of numbers is likely a header (years, or pandas' 0, 1, 2), and whether that is sure."""
+    cells = [cell for cell in first.cells if is_value(cell)]
+    years = bool(YEARS.fullmatch(" ".join(cells) + " ")) and not YEARS.search(" ".join(body[0].cells) + " ")
+    has_names = named or _counts([row.cells[0] for row in body[:SAMPLE]])
+    if has_names and len(cells) == width - 1:
+        no_corner = not _starts_with_word(first) and (first.line[0] in ' \t,;|"')
+        if years or (no_corner and (named or (_counts(cells) and cells[0] == body[0].cells[0]))):
+            return True, True
+    from_zero = first.separator != SPACES and cells[:1] == ["0"] and _counts(cells) and width + len(body) > 3
+    likely = years or (from_zero and not _counts(cells + body[0].cells))
+    return likely, not likely
+
+
+def _has_names(header: list[str], body: list[Row], margin: int, named: bool, account: Account) -> bool:
+    """Words name the rows, and so does whatever stands under an empty corner."""
+    sure = named or (header[margin : margin + 1] == [""] and any(header[margin + 1 : margin + 2]))
+    column = [cell for row in body[:SAMPLE] for cell in row.cells[margin : margin + 1]]
+    likely = bool(header) and len(body) > 2 and _counts(column)
+    doubt = f"Column {margin + 1} counts {', '.join(column[:3])}, …, so it may number the rows or be data."
+    return bool(
+        account.choose(
+            "names",
+            "First column names the rows",
+            YES_OR_NO,
+            sure or likely,
+            doubt if likely and not sure else "",
+        )
+    )
+
+
+def _counts(cells: Sequence[str]) -> bool:
+    """Whether the cells run 0, 1, 2, … or 1, 2, 3, …"""
+    return len(cells) > 1 and any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
 
 
 def _starts_with_word(row: Row) -> bool:
-    first = next(filter(None, row.cells))
+    first = next(filter(None, row.cells), "")
     return bool(re.match(r"[#%]?\s*[^\W\d]", first)) and not is_value(first)
-
-
-def _numbers_its_axes(rows: list[Row]) -> bool:
-    """An empty corner, with 0, 1, 2, … along the top and down the side: a pandas DataFrame without names."""
-    top, side = rows[0].cells, [row.cells[0] for row in rows[1:]]
-    counts = all(run and run == [str(i) for i in range(len(run))] for run in (top[1:], side))
-    return counts and not top[0]
 
 
 def _margin(rows: list[Row]) -> int:
     """How many columns at the left are empty throughout."""
-    return min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
+    return min(next((i for i, cell in enumerate(row.cells) if cell), 0) for row in rows)
 
 
-def _heading_notes(headings: list[Row]) -> list[str]:
+def _record_skipped(rows: list[Row], table: Table, account: Account) -> None:
+    body, headings = table.body, rows[: len(rows) - len(table.body)]
     texts = [quoted(" ".join(row.cells)) for row in headings[:3]]
     if len(headings) > 3:
         texts.append(counted(len(headings) - 3, "more row"))
-    return [f"Skipped {' and '.join(texts)} above the numbers."] if texts else []
+    if texts:
+        account.notes.append(f"Skipped {' and '.join(texts)} above the numbers.")
+    if blank := body[-1].number - body[0].number + 1 - len(body):
+        account.notes.append(f"Skipped {counted(blank, 'blank row')}.")
+    if body[0].separator in "\t,;" and body[0].line.rstrip(' "').endswith(body[0].separator):
+        account.notes.append(f"Skipped column {table.columns.stop + 1}, which is empty.")
+    above = [row.cells for row in headings[-3:]]
+    if table.header and len(above[-1]) < table.columns.start + len(table.header):
+        above[-1].insert(0, "")
+    shown = [cells[:PREVIEW] for cells in above + [row.cells for row in body[: PREVIEW - len(above)]]]
+    account.preview = tuple(
+        tuple((text, i < len(above) or j < table.columns.start) for j, text in enumerate(cells))
+        for i, cells in enumerate(zip(*zip_longest(*shown, fillvalue=""), strict=True))
+    )
 
 
-def _refuse_ragged(first: Row, row: Row, margin: int, separator: str) -> None:
+def _refuse_ragged(first: Row, row: Row, margin: int) -> None:
     short, long = sorted((first, row), key=lambda each: len(each.cells))
-    if separator != SPACES and short.line.count(separator) >= long.line.count(separator) > 0:
+    if row.separator != SPACES and short.line.count(row.separator) >= long.line.count(row.separator) > 0:
         raise InputError(cell_fault("", f"row {short.number}, column {len(short.cells) + 1}"))
     raise InputError(
         f"The rows differ in length: row {row.number} has {counted(len(row.cells) - margin, 'cell')}, but "

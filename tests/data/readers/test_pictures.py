@@ -5,9 +5,12 @@ from io import BytesIO
 import numpy as np
 import pytest
 from PIL import Image
+from pillow_heif import register_heif_opener
 
 from lcnn_viz import InputError
 from lcnn_viz.data.readers import read_bytes
+
+register_heif_opener()
 
 COLOURS = np.random.RandomState(0).randint(0, 256, (4, 6, 3)).astype(np.uint8)
 

@@ -114,7 +114,7 @@ def test_shapes_and_number_styles(text, expected):
         ("[[1, 2], [3, x]]", "row 2, column 2"),
         ("[[1, 2], [3, 4]", "closing bracket"),
         ("[1 2; 3 4]'", "follows the last bracket"),
-        ("[1 1 1]/3", "follows the last bracket"),
+        ("[1 1 1]+3", "follows the last bracket"),
         ("1 2\n[3 4]", "before the array"),
         ("[]", "at least one"),
         (str(np.arange(2000)), "abbreviated"),

@@ -1,0 +1,84 @@
+"""A table with one example in each row, and its label first or last."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.readers.numbers import MISSING, is_value
+from lcnn_viz.data.readers.reading import Account
+from lcnn_viz.data.readers.tables import Row, Table
+
+BLOCK = 500_000  # Cells read at a time, so that a table of bytes is never all in float64.
+LABEL = re.compile(r"labels?|class(es)?|targets?|category|digit", re.IGNORECASE)
+WHOLE = re.compile(r"([-+]?\d{1,15})(?:[.,]0*)?")
+
+
+def read_labelled_rows(table: Table, account: Account) -> tuple[NDArray[Any], NDArray[Any]]:
+    if len(table.columns) < 2:
+        raise InputError("The table has one column. Each row needs an example's values, and its label.")
+    limits.DATA_CELLS.check(len(table.body) * len(table.columns), "The table")
+    first = _label_end(table, account) == "first"
+    label, columns = (
+        (table.columns[0], table.columns[1:]) if first else (table.columns[-1], table.columns[:-1])
+    )
+    step = BLOCK // len(columns) + 1
+    blocks = [
+        _block(table, table.body[i : i + step], label, columns, account)
+        for i in range(0, len(table.body), step)
+    ]
+    words = [word.strip() for _, labels in blocks for word in labels]
+    for row, word in zip(table.body, words, strict=True):
+        if (
+            not word
+            or MISSING.fullmatch(word)
+            or (is_value(word) and not word.isalpha() and not WHOLE.fullmatch(word))
+        ):
+            raise InputError(f'The label in row {row.number} is "{word}". Use whole numbers or words.')
+    whole = [int(found[1]) for word in words if (found := WHOLE.fullmatch(word))]
+    return np.concatenate([values for values, _ in blocks]), np.array(
+        whole if len(whole) == len(words) else [word[:100] for word in words]
+    )
+
+
+def are_bytes(values: NDArray[Any]) -> bool:
+    return bool(values.min() >= 0 and values.max() <= 255 and (values == values.astype(np.uint8)).all())
+
+
+def _label_end(table: Table, account: Account) -> str:
+    """The end whose header says so; else the one with words; else the one with a few whole numbers."""
+    sample = [row.cells for row in table.body[:: len(table.body) // 200 + 1]]
+
+    def evidence(end: int) -> tuple[bool, bool, bool]:
+        found = {cells[table.columns[end]] for cells in sample if len(cells) == table.columns.stop}
+        few = 1 < len(found) <= max(2, min(len(sample) / 2, limits.CLASSES.most))
+        named = bool(table.header and LABEL.fullmatch(table.header[end]))
+        return named, few and not any(map(is_value, found)), few and all(map(WHOLE.fullmatch, found))
+
+    first, last = evidence(0), evidence(-1)
+    doubt = "The labels may be in the first column or in the last." if first == last else ""
+    options = {"first": "The first column", "last": "The last column"}
+    end: str = account.choose("label", "Labels", options, "first" if first >= last else "last", doubt)
+    account.notes.append(f"The labels are the {end} column.")
+    return end
+
+
+def _block(
+    table: Table, rows: list[Row], label: int, columns: range, account: Account
+) -> tuple[NDArray[Any], list[str]]:
+    """NumPy reads plain numbers. Any other style, and any fault, goes cell by cell."""
+    values = None
+    lines, separator = [row.line for row in rows], rows[0].separator
+    if separator != ";" and all(line.count(separator) == table.columns.stop - 1 for line in lines):
+        with suppress(ValueError):
+            style: dict[str, Any] = {"delimiter": separator, "comments": None, "quotechar": '"', "ndmin": 2}
+            labels = np.loadtxt(lines, object, usecols=label, **style).ravel().tolist()
+            values = np.loadtxt(lines, usecols=columns, **style).reshape(len(rows), len(columns))
+    if values is None or not np.isfinite(values).all():
+        values = table.numbers(rows, columns, account)
+        labels = [row.cells[label] for row in rows]
+    return values.astype(np.uint8) if are_bytes(values) else values, labels
