@@ -35,7 +35,7 @@ class Run:
         self.plan, self.data, self.epochs = plan, data_of(plan.source), plan.recipe.epochs
         self.moments: list[Moment] = []
         self.divergence = ""
-        start = load_network(plan.start.values.tobytes(), **AS_STORED) if plan.start else None
+        start = load_network(plan.start.values.tobytes()) if plan.start else None
         self._slices = plan.recipe.train_in_slices(self.data, start=start)
         self._lock = Lock()
 
@@ -100,7 +100,7 @@ _file_run = lru_cache(maxsize=2)(Run)
 
 @lru_cache(maxsize=2)
 def _file_data(file: Upload) -> DataSet:
-    return read_data_set(file.values.tobytes())
+    return read_data_set(file.values.tobytes(), **AS_STORED)
 
 
 def _recipe_for(data: DataSet) -> Recipe:

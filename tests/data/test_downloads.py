@@ -14,11 +14,18 @@ RANDOM = np.random.RandomState(0)
 NETWORK = lv.PartialNetwork((4, 5), [RANDOM.randn(2, 3), [[1, 0]]], padding=1)
 
 
-@pytest.mark.parametrize("shape", [(5,), (3, 4)])
+@pytest.mark.parametrize(
+    "shape", [(1,), (5,), (3, 4), (1, 4), (4, 1), (1, 1), (2, 3, 1), (2, 3, 1, 2, 4), (2,) * 8]
+)
 def test_tensors_read_back_exactly(shape):
     values = RANDOM.randn(*shape) * 10.0 ** RANDOM.randint(-20, 20, shape)
     for data in (downloads.npy(values), downloads.csv(values)):
         assert np.array_equal(read_bytes(data).values, values)
+
+
+@pytest.mark.parametrize("rows", [[[0, 1, 2], [5, 0, 1]], [[1, 5], [2, 25], [3, 5]], [[2020, 2021], [1, 2]]])
+def test_our_own_matrices_raise_no_doubt(rows):
+    assert read_bytes(downloads.csv(np.array(rows, float))).values.tolist() == rows
 
 
 def test_a_deep_csv_lists_cells_by_their_linear_index():

@@ -21,6 +21,7 @@ PREVIEW = 8  # Rows and columns.
 SPACES = " "
 WORD = re.compile(r"[^\W\deE]")
 BLANK = re.compile(r'[\s,;|"]*|(?=.*\|)[\s|:+=-]*')  # Or the line under a Markdown table's header.
+INDENT = re.compile(r'[ \t,;|"]')
 YEARS = re.compile(r"(?:(?:19|20)\d\d ){2,}")
 
 
@@ -72,13 +73,17 @@ class Table(NamedTuple):
 def read_table(table: Table, account: Account) -> Reading:
     """A matrix; a single row or column is a vector. Our own list of cells is the tensor that it lists."""
     values = as_tensor(table.numbers(table.body, table.columns, account), "The table")
-    if table.header[1:] and table.header == listing_header(len(table.header) - 1):
+    if _is_listing(table.header):
         return Reading(_listed(values), "array", ("Each row gave a cell's coordinates, then its value.",))
     return Reading(values.ravel() if 1 in values.shape else values, "table", *account.closed())
 
 
 def listing_header(rank: int) -> list[str]:
     return [*(f"axis {k + 1}" for k in range(rank)), "value"]
+
+
+def _is_listing(header: list[str]) -> bool:
+    return len(header) > 1 and header == listing_header(len(header) - 1)
 
 
 def _listed(rows: Floats) -> Floats:
@@ -111,7 +116,8 @@ def find_table(
     body = rows[start:]
     margin = _margin(body[:1]) and _margin(body)
     named = named and not labelled and all(map(_starts_with_word, body))
-    if len(body[0].cells) > margin + 1 and _has_names(header, body, margin, named, account):
+    has_room = len(body[0].cells) > margin + 1 and not _is_listing(header)
+    if has_room and _has_names(header, body, margin, named, account):
         margin += 1
         account.notes.append(f"Skipped column {margin}, which names the rows.")
     table = Table(header[margin:], body, range(margin, len(body[0].cells)))
@@ -146,12 +152,11 @@ def _is_column_of_decimals(lines: list[str], account: Account) -> bool:
     decimals = [each[1] or "" for each in found if each]
     trimmed = not any(each.endswith("0") for each in decimals)
     uneven = trimmed and len(set(map(len, decimals))) > 1
-    likely = (uneven and len(found) > 2) or (headings and trimmed)
+    signs = sum([bool(headings), uneven and len(found) > 2])
     doubt = f"The commas, as in {quoted(lines[-1])}, may mark decimals or separate two columns."
-    sure = uneven == bool(headings)
-    mark: str = account.choose(
-        "decimal", "Decimal mark", MARKS, "," if likely else ".", "" if sure else doubt
-    )
+    if signs == 2 or not (headings or uneven):
+        doubt = ""
+    mark: str = account.choose("decimal", "Decimal mark", MARKS, "," if signs and trimmed else ".", doubt)
     return mark == ","
 
 
@@ -167,8 +172,10 @@ def _find_header(rows: list[Row], width: int, named: bool, account: Account) -> 
     doubt = "" if sure else f"Row {first.number}, {quoted(first.line)}, may be a header or data."
     if not account.choose("header", "First row is a header", YES_OR_NO, likeliest, doubt):
         return start, []
-    no_corner = len(first.cells) == width - 1 and first.cells[0]  # R and pandas leave it out.
-    return start + 1, ["", *first.cells] if no_corner else first.cells
+    if len(first.cells) != width - 1 or not first.cells[0]:
+        return start + 1, first.cells
+    # R and pandas leave out the corner. Without their indent or quotes, this may be a title after all.
+    return start + 1, ["" if INDENT.match(first.line) else "?", *first.cells]
 
 
 def _is_heading(row: Row, width: int, named: bool) -> bool:
@@ -196,7 +203,7 @@ def _numbers_columns(first: Row, body: list[Row], width: int, named: bool) -> tu
     years = bool(YEARS.fullmatch(" ".join(cells) + " ")) and not YEARS.search(" ".join(body[0].cells) + " ")
     has_names = named or _counts([row.cells[0] for row in body[:SAMPLE]])
     if has_names and len(cells) == width - 1:
-        no_corner = not _starts_with_word(first) and (first.line[0] in ' \t,;|"')
+        no_corner = not _starts_with_word(first) and INDENT.match(first.line)
         if years or (no_corner and (named or (_counts(cells) and cells[0] == body[0].cells[0]))):
             return True, True
     from_zero = first.separator != SPACES and cells[:1] == ["0"] and _counts(cells) and width + len(body) > 3

@@ -4,6 +4,7 @@ from io import BytesIO
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 from pillow_heif import register_heif_opener
 
@@ -129,3 +130,41 @@ def test_a_picture_that_is_cut_short(kind):
     for length in (30, len(data) // 2):
         with pytest.raises(InputError, match="cut short"):
             read_bytes(data[:length])
+
+
+def tiff(values, **options):
+    tifffile.imwrite(buffer := BytesIO(), values, **options)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "i1", "i2", "i4", "f2", "f4", "f8"])
+@pytest.mark.parametrize("byteorder", "<>")
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits"])
+def test_every_kind_of_tiff(dtype, byteorder, compression):
+    stored = (COLOURS.astype(int) - 100).astype(dtype)
+    expected = stored / {"u1": 255, "u2": 65535}.get(dtype, np.float64(1))
+    options = {"byteorder": byteorder, "compression": compression}
+    for data, values in [
+        (tiff(stored[..., 0], **options), expected[..., 0]),
+        (tiff(stored, photometric="rgb", **options), expected),
+        (tiff(np.moveaxis(stored, 2, 0), photometric="rgb", planarconfig="separate", **options), expected),
+    ]:
+        assert np.array_equal(read_bytes(data).values, values)
+
+
+def test_a_tiff_s_tags_are_followed():
+    def read(values, **options):
+        return read_bytes(tiff(values, **options)).values
+
+    assert read(np.uint16([[0, 4095]]), bitspersample=12).tolist() == [[0, 1]]
+    assert read(np.uint8([[0, 204]]), photometric="miniswhite").tolist() == [[1, 0.2]]
+    assert np.allclose(read(np.uint8([[[255, 0, 0, 51]]]), extrasamples=["unassalpha"]), [1, 0.8, 0.8])
+    assert np.allclose(read(np.uint8([[[51, 0, 0, 51]]]), extrasamples=["assocalpha"]), [1, 0.8, 0.8])
+    orange = np.tile(np.uint8([204, 102, 51]), (16, 16, 1))
+    assert np.allclose(read(orange, compression="jpeg"), [0.8, 0.4, 0.2], atol=0.02)
+    assert read(COLOURS.reshape(3, 4, 6), photometric="minisblack").shape == (4, 6)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    palette = Image.fromarray(COLOURS).quantize()
+    turned = read_bytes(saved(palette, "TIFF", exif=exif.tobytes())).values
+    assert np.array_equal(turned, np.rot90(np.asarray(palette.convert("RGB")), -1) / 255)
