@@ -9,8 +9,8 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.windows import Padding, PowerTensor
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.diagrams import MOST_CELLS
 from lcnn_viz.exercises.layers import Layer
-from lcnn_viz.exercises.pictures import MOST_CELLS
 
 RANKS = {1: (2,), 2: (2,), 3: (2, 2, 3, 3, 4)}
 SIDES = {2: (4, 7), 3: (3, 5), 4: (2, 4)}  # Of the first two axes, by rank.

@@ -14,7 +14,8 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import cell_text, shape_text
 from lcnn_viz.exercises.arithmetic import as_printed
 from lcnn_viz.exercises.chance import Chance
-from lcnn_viz.exercises.pictures import Box, Runs, inside
+from lcnn_viz.exercises.conventions import COUNTING, PADDING_IS_ZERO, UNFLIPPED
+from lcnn_viz.exercises.diagrams import Box, Runs, inside
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +81,12 @@ class Focus:
         return [f"input T {shape_text(self.windows.shape)}", *self.own_facts]
 
     @property
+    def conventions(self) -> list[str]:
+        return [COUNTING, UNFLIPPED, *if_padded(self.windows, PADDING_IS_ZERO)]
+
+    @property
     def input_box(self) -> Box:
-        return Box("Input T", self.windows.shape, self.windows.padding)
+        return Box.of_input(self.windows)
 
     @property
     def filter_box(self) -> Box:
@@ -104,14 +109,11 @@ class Focus:
         window = chance.cell(self.windows.counts)
         if self.is_kept(window):
             return window
-        return cell_at(
-            1 + int(self.filter.kept[chance.between(0, self.filter.size - 1)]), self.windows.counts
-        )
+        return cell_at(1 + chance.pick(self.filter.kept.tolist()), self.windows.counts)
 
     def pick_tap(self, chance: Chance) -> Shape:
         """A filter cell that is not a hole."""
-        taps = np.argwhere(~self.filter.holes)
-        return tuple(int(u) + 1 for u in taps[chance.between(0, len(taps) - 1)])
+        return tuple(chance.pick((np.argwhere(~self.filter.holes) + 1).tolist()))
 
 
 def value_at(tensor: Floats, cell: Shape) -> float:
@@ -134,6 +136,10 @@ def tap_over(runs: Runs, cell: Shape) -> Shape | None:
     return tuple(run.index(i) + 1 for run, i in axes) if all(i in run for run, i in axes) else None
 
 
+def if_padded(windows: PowerTensor, convention: str) -> list[str]:
+    return [] if windows.padded_shape == windows.shape else [convention]
+
+
 def window_facts(windows: PowerTensor, same: bool = False) -> list[str]:
     facts = [f"stride {_per_axis(windows.stride)}"]
     if same:
@@ -145,7 +151,7 @@ def window_facts(windows: PowerTensor, same: bool = False) -> list[str]:
     else:
         before, after = zip(*windows.padding, strict=True)
         facts.append(f"padding {_per_axis(before)} before and {_per_axis(after)} after")
-    return facts + [f"dilation {_per_axis(windows.dilation)}"] * (max(windows.dilation) > 1)
+    return [*facts, f"dilation {_per_axis(windows.dilation)}"] if max(windows.dilation) > 1 else facts
 
 
 def _per_axis(numbers: Shape) -> str:

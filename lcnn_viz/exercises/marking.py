@@ -4,9 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from string import ascii_lowercase
 from typing import Literal
 
-from lcnn_viz.exercises.question import Question
+from lcnn_viz.core.limits import RANK
+from lcnn_viz.exercises.question import Form, Question
 
 # The offline course runs these same patterns, so they keep to what Python and JavaScript share.
 TIDYING = [(r"[−–—‐]", "-"), (r"(?<=\d) *-(by-)?", " "), (r"- +", "-"), (r"\b(zero|none|nothing)\b", "0")]
@@ -16,6 +18,12 @@ _THOUSANDS = (r"(?<=\d)[, '’_](?=\d{3}(?!\d))", "")
 _DECIMAL_COMMA = (r"(?<=\d),(?=\d)", ".")
 SPELLINGS = [[_LABELS], [_WORKING, _THOUSANDS], [_WORKING, _DECIMAL_COMMA]]
 NUMBER = r"(-?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?: */ *([1-9]\d*))?"
+
+# In a cell or a shape, a number may name its axis. Each name becomes a tag: @a is axis 1, and @z the last.
+_NAMES = {"a": "rows?|height|high", "b": "col(umn)?s?|width|wide", "c": "slices?", "z": "channels?|depth"}
+_AXES = [*_NAMES.items(), *((tag, f"axis {n}") for n, tag in enumerate(ascii_lowercase[: RANK.most], 1))]
+AXIS_TAGS = [(rf"(?<![a-z])({name})(?![a-z]) *[=:]?", f" @{tag} ") for tag, name in _AXES]
+TAGGED = r"@([a-z]) *(-?\d+(?:\.\d+)?)|(-?\d+(?:\.\d+)?)(?:st|nd|rd|th)? *@([a-z])(?! *\d+\W*$)"
 
 RIGHT = "Right."
 WRONG = "Not yet, and it is none of the usual slips. Check your arithmetic."
@@ -31,21 +39,27 @@ class Verdict:
     message: str
 
 
-def readings(text: str) -> Iterator[list[float]]:
+def readings(text: str, form: Form) -> Iterator[list[float]]:
     """Each way to read the text as numbers, since a comma may part them, group them or be a decimal point.
 
-    >>> next(readings("q = 5x3")), list(readings("2,535"))
+    >>> next(readings("3 columns, 5 rows", "shape")), list(readings("2,535", "number"))
     ([5.0, 3.0], [[2.0, 535.0], [2535.0], [2.535]])
     """
+    tags = AXIS_TAGS if form in ("cell", "shape") else []
     for spelling in SPELLINGS:
         plain = unicodedata.normalize("NFKC", text).lower()
-        for pattern, replacement in TIDYING + spelling:
+        for pattern, replacement in tags + TIDYING + spelling:
             plain = re.sub(pattern, replacement, plain, flags=re.ASCII)
-        yield [float(top) / float(bottom or 1) for top, bottom in re.findall(NUMBER, plain, re.ASCII)]
+        untagged = re.findall(NUMBER, re.sub(TAGGED, " ", plain, flags=re.ASCII), re.ASCII)
+        numbers = [float(top) / float(bottom or 1) for top, bottom in untagged]
+        tagged = re.findall(TAGGED, plain, re.ASCII)  # The tag stands before its number, or after it.
+        for tag, number in sorted((before + after, float(n + m)) for before, n, m, after in tagged):
+            numbers.insert(ascii_lowercase.index(tag), number)
+        yield sorted(numbers) if form == "set" else numbers
 
 
 def mark(question: Question, text: str) -> Verdict:
-    tried = [sorted(numbers) if question.form == "set" else numbers for numbers in readings(text)]
+    tried = list(readings(text, question.form))
     for answer in (question.answer, *question.mistakes):
         if any(map(answer.matches, tried)):
             return Verdict("wrong", answer.diagnosis) if answer.diagnosis else Verdict("right", RIGHT)

@@ -10,6 +10,9 @@ FROM_ZERO = "That is one window too far. Windows count from 1, so window γ has 
 NO_PADDING = "That starts the first window on the input's first cell. It starts on the padding before it."
 NO_DILATION = "That leaves out the dilation, which spreads the filter's cells apart."
 DILATION_AS_STRIDE = "That treats the dilation as a stride. It spreads the filter's cells, not the windows."
+ROW_MAJOR = "That is row-major order; here the first axis runs fastest."
+COUNTED_FROM_ZERO = "That counts from 0, as NumPy does. Here cells and neurons count from 1."
+BACKWARDS = "Those coordinates are backwards. Axis 1, the row, comes first."
 FLIPPED = "That flips the filter, as signal processing does. A CNN lays it on the window as it is."
 
 
@@ -20,10 +23,8 @@ def misplaced(windows: PowerTensor, window: Shape) -> dict[str, list[list[int]]]
     [[2, 3]]
     """
     wrong: dict[str, list[list[int]]] = {}
-    axes = zip(
-        runs_of(windows, window), window, windows.stride, windows.dilation, windows.padding, strict=True
-    )
-    for run, g, stride, dilation, (before, _) in axes:
+    for k, run in enumerate(runs_of(windows, window)):
+        g, stride, dilation, before = window[k], windows.stride[k], windows.dilation[k], windows.padding[k][0]
         packed = range(run[0], run[0] + len(run))
         for diagnosis, coordinates in {
             NO_PADDING: [i + before for i in run],

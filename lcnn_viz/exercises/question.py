@@ -7,7 +7,7 @@ from typing import Literal
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import cell_text, number_text, shape_text
-from lcnn_viz.exercises.pictures import Picture
+from lcnn_viz.exercises.diagrams import Diagram
 
 Form = Literal["number", "shape", "cell", "set"]
 Numbers = float | Iterable[float]
@@ -32,11 +32,12 @@ class Answer:
 
 @dataclass(frozen=True)
 class Question:
-    """`facts` state the setting. All text is plain, never markup."""
+    """`facts` give the sizes, and `conventions` the rules that the answer depends on. Text is plain."""
 
     text: str
     facts: tuple[str, ...]
-    pictures: tuple[Picture, ...]
+    conventions: tuple[str, ...]
+    diagrams: tuple[Diagram, ...]
     form: Form
     answer: Answer
     mistakes: tuple[Answer, ...]
@@ -46,7 +47,7 @@ class Question:
 
     @property
     def setting(self) -> str:
-        return " · ".join(self.facts)
+        return " ".join([f"{' · '.join(self.facts)}.", *self.conventions])
 
     @property
     def answer_text(self) -> str:
@@ -74,7 +75,7 @@ class Question:
         if self.form == "set":
             return "Give the numbers in any order, with commas between them."
         if self.form == "number":
-            fractions = any(c.value % 1 for p in self.pictures for c in p.cells if c.value is not None)
+            fractions = any(c.value % 1 for p in self.diagrams for c in p.cells if c.value is not None)
             return "Give one number" + (", to three significant digits or more." if fractions else ".")
         if self.form == "shape":
             return "Give one size per axis, with × or commas between them."
@@ -83,18 +84,19 @@ class Question:
 
     @property
     def clickable(self) -> bool:
-        return any(picture.clickable for picture in self.pictures)
+        return any(diagram.clickable for diagram in self.diagrams)
 
 
 def ask(
     text: str,
     *,
     facts: Iterable[str],
-    pictures: Iterable[Picture],
+    diagrams: Iterable[Diagram],
     answer: Numbers,
     slips: Slips,
     hint: str,
     solution: Iterable[str],
+    conventions: Iterable[str] = (),
     form: Form = "number",
     if_zero: str = "",
 ) -> Question:
@@ -102,16 +104,16 @@ def ask(
 
     Too many slips give 0 for that to tell them apart, so only `if_zero` diagnoses it.
     """
-    known = [_answer(answer, form)]
-    if not all(map(isfinite, known[0].numbers)):
+    right, mistakes = _answer(answer, form), list[Answer]()
+    if not all(map(isfinite, right.numbers)):
         raise InputError("These values are too large to multiply. Use smaller ones, or generated settings.")
     for numbers, diagnosis in [(0, if_zero), *slips] if if_zero else slips:
         wrong = _answer(numbers, form, diagnosis)
         usable = (any(wrong.numbers) or diagnosis == if_zero) and all(map(isfinite, wrong.numbers))
-        if usable and not any(_overlap(wrong, other) for other in known):
-            known.append(wrong)
+        if usable and not any(_overlap(wrong, other) for other in (right, *mistakes)):
+            mistakes.append(wrong)
     return Question(
-        text, tuple(facts), tuple(pictures), form, known[0], tuple(known[1:]), hint, tuple(solution)
+        text, (*facts,), (*conventions,), (*diagrams,), form, right, (*mistakes,), hint, (*solution,)
     )
 
 

@@ -12,9 +12,7 @@ from lcnn_viz.exercises.question import Question
 from lcnn_viz.exercises.topics import channels, counts, gradients, indices, pooling, sums, windows
 
 DRAWS = 6
-CONVENTIONS = (
-    "Everything counts from 1, the first axis (down the rows) runs fastest, and filters are not flipped."
-)
+CONVENTIONS = "Everything counts from 1, indices run down each column in turn, and filters are not flipped."
 
 
 @dataclass(frozen=True)

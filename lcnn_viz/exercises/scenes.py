@@ -1,11 +1,11 @@
-"""A question's pictures on the shared player."""
+"""A question's diagrams on the shared player."""
 
 import numpy as np
 
 from lcnn_viz.core.words import cell_text
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import CELL_COLOURS
-from lcnn_viz.exercises.pictures import Cell, Picture
+from lcnn_viz.exercises.diagrams import Cell, Diagram
 from lcnn_viz.exercises.question import Question
 from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, Texture, result, strong, table, where
 from lcnn_viz.player.scene import Row
@@ -18,28 +18,28 @@ RINGED = {"shape": "the first window", "counts": "the first window"}
 def question_scene(question: Question, solved: bool = False) -> Scene:
     """Any cell can be pointed at and read out. Item 0 is "nothing yet"; click_answers gives the others."""
     scene, grids = _board(question, table([int(solved)]))
-    invitation = "Click a cell to answer, or step to it with → and press Enter." * question.clickable
     opening = scene.part("place", 1, "cells")
     if solved:
         opening.say("Answer: ", result(question.answer_text))
+    elif question.clickable:
+        opening.say("Click a cell to answer, or step to it with → and press Enter.")
     else:
-        opening.say(invitation or "Point at a cell, or step with →, to read its coordinates.")
-    for picture, grid in zip(question.pictures, grids, strict=True):
+        opening.say("Point at a cell, or step with →, to read its coordinates.")
+    for diagram, grid in zip(question.diagrams, grids, strict=True):
         if solved:
-            _light(scene.always, picture, grid)
-        _ring(scene.always, picture, grid)
-        part = scene.part("place", len(picture.cells))
+            _light(scene.always, diagram, grid)
+        _ring(scene.always, diagram, grid)
+        part = scene.part("place", len(diagram.cells))
         part.pointed_at(grid)
         part.ring(grid, part.index, dashed=True)
-        part.say(
-            f"{picture.title}, cell ", table([_described(cell, solved) for cell in picture.cells])[part.index]
-        )
+        described = table([_described(cell, solved) for cell in diagram.cells])
+        part.say(f"{diagram.title}, cell ", described[part.index])
     return scene
 
 
 def click_answers(question: Question) -> list[str]:
     """What choosing each item of question_scene answers, if anything."""
-    return ["", *(cell_text(c.at) * p.clickable for p in question.pictures for c in p.cells)]
+    return ["", *(cell_text(c.at) if p.clickable else "" for p in question.diagrams for c in p.cells)]
 
 
 def walkthrough_scene(question: Question) -> Scene:
@@ -54,20 +54,20 @@ def walkthrough_scene(question: Question) -> Scene:
     asking.say("Hint: ", question.hint, when=asking.index)
     solving.say(table(question.solution)[solving.index], when=solving.index < len(question.solution))
     solving.say("Answer: ", result(question.answer_text), when=solving.index >= len(question.solution))
-    for picture, grid in zip(question.pictures, grids, strict=True):
-        _light(solving, picture, grid)
+    for diagram, grid in zip(question.diagrams, grids, strict=True):
+        _light(solving, diagram, grid)
         for part in (asking, solving):
-            _ring(part, picture, grid)
+            _ring(part, diagram, grid)
     return scene
 
 
 def _board(question: Question, solved: Expr) -> tuple[Scene, list[Grid]]:
-    grids = [_grid(picture, solved) for picture in question.pictures]
+    grids = [_grid(diagram, solved) for diagram in question.diagrams]
     rulers = [grid for grid in grids if grid.title_beside]
     rows: list[Row] = [[rulers], [grid for grid in grids if grid not in rulers]]
     scene = Scene(f"{question.text} ({question.setting})", [row for row in rows if any(row)], plays=False)
-    kinds = {cell.kind for picture in question.pictures for cell in picture.cells}
-    if any(cell.given for picture in question.pictures for cell in picture.cells):
+    kinds = {cell.kind for diagram in question.diagrams for cell in diagram.cells}
+    if any(cell.given for diagram in question.diagrams for cell in diagram.cells):
         scene.explain("ring", RINGED.get(question.topic, "named in the question"))
     if "padding" in kinds:
         scene.explain("dotted", "padding")
@@ -76,40 +76,38 @@ def _board(question: Question, solved: Expr) -> tuple[Scene, list[Grid]]:
     return scene, grids
 
 
-def _grid(picture: Picture, solved: Expr) -> Grid:
-    cells = picture.cells
-    before = [str(cell.at[0]) if picture.ruler else cell.text for cell in cells]
+def _grid(diagram: Diagram, solved: Expr) -> Grid:
+    cells = diagram.cells
+    before = [str(cell.at[0]) if diagram.ruler else cell.text for cell in cells]
     after = [label or cell.note for label, cell in zip(before, cells, strict=True)]
     return Grid(
-        picture.title,
-        picture.shape,
+        diagram.title,
+        diagram.shape,
         first=cells[0].at,
         values=CELL * 0,
         scale=PLAIN,
         labels=where(solved, table(after)[CELL], table(before)[CELL]),
         textures=table([TEXTURES[cell.kind] for cell in cells])[CELL],
         aspect=aspect_for(max(map(len, after))),
-        ticks=not picture.ruler,
-        title_beside=picture.ruler,
+        ticks=not diagram.ruler,
+        title_beside=diagram.ruler,
     )
 
 
-def _ring(marks: Marks, picture: Picture, grid: Grid) -> None:
-    if given := np.flatnonzero([cell.given for cell in picture.cells]).tolist():
+def _ring(marks: Marks, diagram: Diagram, grid: Grid) -> None:
+    if given := np.flatnonzero([cell.given for cell in diagram.cells]).tolist():
         marks.ring(grid, table(given))
 
 
-def _light(marks: Marks, picture: Picture, grid: Grid) -> None:
-    lit = {
-        n: CELL_COLOURS[c.tone % len(CELL_COLOURS)] for n, c in enumerate(picture.cells) if c.tone is not None
-    }
-    if lit:
-        marks.fill(grid, table(list(lit)), table(list(lit.values())))
-    if badges := {n: cell.note for n, cell in enumerate(picture.cells) if cell.note and cell.text}:
+def _light(marks: Marks, diagram: Diagram, grid: Grid) -> None:
+    if lit := {n: cell.tone for n, cell in enumerate(diagram.cells) if cell.tone is not None}:
+        marks.fill(grid, table(list(lit)), table([CELL_COLOURS[t % len(CELL_COLOURS)] for t in lit.values()]))
+    if badges := {n: cell.note for n, cell in enumerate(diagram.cells) if cell.note and cell.text}:
         marks.badge(grid, table(list(badges)), table(list(badges.values())))
 
 
 def _described(cell: Cell, solved: bool) -> str:
-    words = [cell.text, cell.kind * (cell.kind != "cell"), "ringed" * cell.given]
-    words += ["lit" * (cell.tone is not None), cell.note] * solved
+    words = [cell.text if cell.kind == "cell" else cell.kind, "ringed" if cell.given else ""]
+    if solved:
+        words += ["" if cell.tone is None else "lit", cell.note]
     return f"{cell_text(cell.at)}: {', '.join(filter(None, words))}".removesuffix(": ")

@@ -4,7 +4,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.exercises.quiz import CONVENTIONS, LEVELS, TOPICS, Quiz
+from lcnn_viz.exercises.quiz import LEVELS, TOPICS, Quiz
 
 TEMPLATES = Environment(
     loader=PackageLoader("lcnn_viz.exercises"),
@@ -29,5 +29,4 @@ def worksheet(quiz: Quiz, count: int, title: str = "", link: str = "", key: bool
         key=key,
         topics=TOPICS,
         levels=LEVELS,
-        conventions=CONVENTIONS,
     )

@@ -109,7 +109,7 @@ def test_exercises_check_themselves(course):
 
 def test_the_browser_marks_as_python_does(new_page):
     cases = [
-        (ask("?", facts=[], pictures=[], answer=answer, slips=[], hint="", solution=[], form=form), texts)
+        (ask("?", facts=[], diagrams=[], answer=answer, slips=[], hint="", solution=[], form=form), texts)
         for form, answer, _, texts in json.loads(SPELLINGS.read_text(encoding="utf-8"))
     ]
     for question in Quiz(level=3).questions(33):

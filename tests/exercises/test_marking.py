@@ -12,7 +12,7 @@ RIGHT, WRONG, UNREAD = (Verdict(kind, "") for kind in ("right", "wrong", "unread
 
 def question(answer, form="number", slips=(), **more):
     return ask(
-        "?", facts=[], pictures=[], answer=answer, slips=slips, hint="", solution=[], form=form, **more
+        "?", facts=[], diagrams=[], answer=answer, slips=slips, hint="", solution=[], form=form, **more
     )
 
 

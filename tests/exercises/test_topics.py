@@ -1,4 +1,4 @@
-"""A student solves each question with plain loops, from nothing but its words and its pictures."""
+"""A student solves each question with plain loops, from nothing but its words and its diagrams."""
 
 import re
 from itertools import product
@@ -77,8 +77,8 @@ class Student:
         self.name, self.slider = next(iter(self.sliders.items()), (None, None))
 
     def seen(self, title):
-        pictures = [picture for picture in self.question.pictures if picture.title.startswith(title)]
-        return {cell.at: cell for picture in pictures for cell in picture.cells}
+        diagrams = [diagram for diagram in self.question.diagrams if diagram.title.startswith(title)]
+        return {cell.at: cell for diagram in diagrams for cell in diagram.cells}
 
     def values(self, title):
         seen = self.seen(title).items()
@@ -238,11 +238,11 @@ def test_generated_questions_can_be_diagnosed_and_their_solutions_seen(level):
     assert len({(q.text, q.facts) for q in questions}) > 100
     for question in questions:
         assert question.mistakes
-        assert any(cell.tone is not None for picture in question.pictures for cell in picture.cells)
+        assert any(cell.tone is not None for diagram in question.diagrams for cell in diagram.cells)
         assert question.clickable == (question.form == "cell")
         if question.clickable:
             assert question.answer.numbers in {
-                c.at for p in question.pictures if p.clickable for c in p.cells
+                c.at for p in question.diagrams if p.clickable for c in p.cells
             }
 
 
@@ -267,7 +267,7 @@ NEGATIVE = Layer(np.array([-3.0, -1, -2]), PartialNetwork((3,), [[1]]))
         ("shape", "", own((7,), [(3,)], dilation=2), 1, "5", "leaves out the dilation"),
         ("window", "(4,2), which input cell lies under cell (1,1)", LAYERS["example 1"], 1, "4 2", "stride"),
         ("sop", "window (1,1)", X_WITH_K, 1, "23", "flips"),
-        ("sop", "neuron 2?", X_WITH_K, 2, "47", "row by row"),
+        ("sop", "neuron 2?", X_WITH_K, 2, "47", "row-major"),
         ("weight", "i = 5 to sop neuron j = 4", X_WITH_K, 1, "4", "place inside the window"),
         ("counts", "connections", SOBEL, 2, "144", "padding"),
         ("counts", "parameters", SOBEL, 2, "6", "weights that are 0"),
@@ -320,3 +320,36 @@ def test_the_terms_that_a_question_gives_away_complete_the_real_sum():
         row, column = ints(re.search(CELL, question.text)[1])
         window = np.pad(tensor, 1)[row - 1 : row + 4, column - 1 : column + 4]
         assert question.answer.numbers == ((window * kernel).sum(),)
+
+
+# A diagnosis that blames another convention is fair only if the question has stated its own.
+STATED = {
+    "ties with the winner": "Of tied cells",
+    "Only those it wins": "Of tied cells",
+    "row-major": "down each column",
+    "counts from 0": "from 1",
+    "one window too far": "from 1",
+    "flips the filter": "not flipped",
+    "lets the padding win": "Padding never wins",
+    "not neurons": "Padding cells are not neurons",
+    "starts the first window on the input": "Padding",
+    '"Same" padding keeps': '"Same" padding gives',
+}
+
+
+def test_a_question_states_every_convention_that_it_marks_by():
+    met = set()
+    for level in LEVELS:
+        for question in Quiz(level=level, seed=3).questions(330):
+            for words in (words for words in STATED if words in " ".join(question.wrong_answers)):
+                assert STATED[words] in question.setting, (question.text, words)
+                met.add(words)
+    assert met == set(STATED)
+
+
+def test_a_tie_across_slices_goes_as_the_question_says():
+    tensor = np.zeros((2, 2, 2))
+    tensor[1, 0, 0] = tensor[0, 1, 0] = tensor[0, 0, 1] = 5
+    question = Quiz(("argmax",), layer=Layer(tensor, PartialNetwork(tensor.shape, [tensor]))).question(1)
+    assert "the smallest row number wins, then the smallest column number" in question.setting
+    assert mark(question, "slice 2, row 1, column 1").kind == "right"

@@ -15,6 +15,7 @@ def test_the_sheet_asks_and_only_the_key_answers():
     assert "<small>" not in sheet and ' lit"' not in sheet
     for question in quiz.questions(22):
         assert question.text in sheet and question.text in key
+        assert all(rule in sheet and rule in key for rule in question.conventions)
         assert f"Answer: <b>{question.answer_text}</b>" in key
         assert question.solution[-1] in key and question.solution[-1] not in sheet
 

@@ -87,10 +87,10 @@ def exercises(settings):
     quiz, first = quiz_of(settings), settings.quiz.number
     last = settings.quiz.questions or first + len(quiz.topics) - 1
     questions = [quiz.question(number) for number in range(first, last + 1)]
-    cells = [cell for each in questions for shown in each.pictures for cell in shown.cells]
+    cells = [cell for each in questions for shown in each.diagrams for cell in shown.cells]
     return {
         "answers": [number for each in questions for number in each.answer.numbers],
-        "facts": [int(number) for each in questions for number in re.findall(r"\d+", each.setting)],
+        "facts": [int(number) for each in questions for number in re.findall(r"\d+", str(each.facts))],
         "values": [cell.value for cell in cells if cell.value is not None],
     }
 

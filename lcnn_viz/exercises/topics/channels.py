@@ -6,14 +6,18 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.exercises.arithmetic import dot, product_text, total
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.conventions import WHOLE_WINDOWS
+from lcnn_viz.exercises.diagrams import Box, Diagram, cells_of
 from lcnn_viz.exercises.generated import channel_layer
 from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of, window_facts
-from lcnn_viz.exercises.pictures import Box, Picture, cells_of
 from lcnn_viz.exercises.question import Question, ask
 from lcnn_viz.exercises.topics.counts import WITH_BIAS
 from lcnn_viz.exercises.topics.sums import MOST_TERMS, ask_sop
 from lcnn_viz.exercises.topics.windows import counting_step
 
+ONE_FILTER = "That is one filter. Each filter has weights of its own."
+ONE_MAP = "That is one filter's map. Stack one for each filter."
+APART = "That keeps the input's channels apart. A filter adds them all into one map."
 FLAT = "That treats a filter as flat. It has a slice of weights for every channel."
 
 
@@ -25,13 +29,8 @@ def channels(chance: Chance, level: int, own: Layer | None) -> Question:
     if spans and level > 1 and focus.filter.values.size <= MOST_TERMS and chance.one_in(2):
         return _summed_value(chance, focus)
     axes = slice(-1 if spans else None)
-    flat = PowerTensor(
-        windows.shape[axes],
-        windows.filter_shape[axes],
-        windows.stride[axes],
-        windows.padding[axes],
-        windows.dilation[axes],
-    )
+    shape, size, stride = windows.shape[axes], windows.filter_shape[axes], windows.stride[axes]
+    flat = PowerTensor(shape, size, stride, windows.padding[axes], windows.dilation[axes])
     depth = windows.shape[-1] if spans else chance.between(2, 4)
     count = count if count > 1 else chance.between(5, 8)
     if level == 3:
@@ -47,34 +46,28 @@ def _facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
     ]
 
 
-def _first_window(flat: PowerTensor, depth: int) -> list[Picture]:
+def _first_window(flat: PowerTensor, depth: int) -> list[Diagram]:
     box = Box("Input T", (*flat.shape, depth), (*flat.padding, (0, 0)))
     return box.outline([], [*runs_of(flat, (1,) * flat.rank), range(1, depth + 1)])
 
 
 def _stacked_shape(flat: PowerTensor, depth: int, count: int) -> Question:
     maps = flat.counts
-    apart = "That keeps the channels apart. A filter adds them all into one map."
     return ask(
         "The feature maps are stacked on a last axis. What shape is the stack?",
         form="shape",
+        conventions=[WHOLE_WINDOWS],
         facts=_facts(flat, depth, count),
-        pictures=_first_window(flat, depth),
+        diagrams=_first_window(flat, depth),
         answer=(*maps, count),
         slips=[
-            (
-                (*maps, depth),
-                "The input's channels are summed away. The new last axis has one map per filter.",
-            ),
-            ((*maps, depth * count), apart),
-            ((*maps, depth, count), apart),
-            (maps, "That is one filter's map. Stack one for each filter."),
-            ((*maps, 1), "That is one filter's map. Stack one for each filter."),
+            ((*maps, depth), "The input's channels are summed away. The new axis has one map per filter."),
+            ((*maps, depth * count), APART),
+            ((*maps, depth, count), APART),
+            (maps, ONE_MAP),
+            ((*maps, 1), ONE_MAP),
             ((count, *maps), "That puts the maps first, as PyTorch does. Here they go on the last axis."),
-            (
-                (*flat.shape, count),
-                "The number of maps is right, but count the windows on each sliding axis.",
-            ),
+            ((*flat.shape, count), "The number of maps is right, but count the windows on each axis."),
         ],
         hint="A filter covers all the channels at once, so it cannot slide along them.",
         solution=[
@@ -90,11 +83,11 @@ def _weights(flat: PowerTensor, depth: int, count: int) -> Question:
     return ask(
         "How many weights do the filters have together? There is no bias.",
         facts=_facts(flat, depth, count),
-        pictures=_first_window(flat, depth),
+        diagrams=_first_window(flat, depth),
         answer=area * depth * count,
         slips=[
             (area * count, FLAT),
-            (area * depth, "That is one filter. Each filter has weights of its own."),
+            (area * depth, ONE_FILTER),
             (area, FLAT),
             ((area * depth + 1) * count, WITH_BIAS),
             (area * depth * count * flat.size, "That gives each window its own weights. They are shared."),
@@ -114,23 +107,14 @@ def _second_layer(flat: PowerTensor, depth: int, count: int, later: int) -> Ques
         f"The maps are stacked and fed to a second layer of {later} filters, each {shape_text(size)} on the "
         "sliding axes. How many weights has the second layer? There is no bias.",
         facts=_facts(flat, depth, count),
-        pictures=_first_window(flat, depth),
+        diagrams=_first_window(flat, depth),
         answer=area * count * later,
         slips=[
             (area * later, FLAT),
-            (
-                area * depth * later,
-                "That uses the picture's channels. This layer's channels are the first one's maps.",
-            ),
-            (
-                area * depth * count * later,
-                "That keeps the picture's channels apart. The first layer summed them.",
-            ),
-            (area * count, "That is one filter. Each filter has weights of its own."),
-            (
-                area * later * later,
-                "That uses this layer's own maps. Its channels are the first layer's maps.",
-            ),
+            (area * depth * later, "That uses the input's channels, not the first layer's maps."),
+            (area * depth * count * later, APART),
+            (area * count, ONE_FILTER),
+            (area * later * later, "That uses this layer's own maps, not the first layer's."),
         ],
         hint="How many channels does the second layer see? Each of the first layer's filters makes one.",
         solution=[
@@ -149,10 +133,7 @@ def _summed_value(chance: Chance, focus: Focus) -> Question:
     apart = [dot((values[t], focus.weight(t)) for t in taps if t[-1] == c) for c in range(1, depth + 1)]
     slips = [
         (total(apart) / depth, "That averages the channels. They are added."),
-        *(
-            (value, "That is one channel alone. A filter adds all of them into one number.")
-            for value in apart
-        ),
+        *((value, "That is one channel alone. A filter adds them all into one number.") for value in apart),
         (dot((values[tap], focus.weight((*tap[:-1], 1))) for tap in taps), FLAT),
     ]
     return ask_sop(chance, focus, window, by_number=False, first_slips=slips)

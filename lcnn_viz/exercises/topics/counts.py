@@ -1,14 +1,13 @@
 """Free parameters, connections and nonzero ω: three counts that are easy to confuse."""
 
-from math import prod
-
 import numpy as np
 
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.conventions import NO_PADDING_NEURONS
+from lcnn_viz.exercises.diagrams import Diagram, cells_of
 from lcnn_viz.exercises.generated import random_layer
-from lcnn_viz.exercises.layers import Focus, Layer, runs_of
-from lcnn_viz.exercises.pictures import Picture, cells_of
+from lcnn_viz.exercises.layers import Focus, Layer, if_padded, runs_of
 from lcnn_viz.exercises.question import Question, ask
 
 WITH_BIAS = "That adds a bias to each filter, but this layer has none."
@@ -16,6 +15,11 @@ TEXTS = {
     "parameters": "How many free parameters does this layer have? There is no bias.",
     "connections": "How many connections, pairs of neurons that a window joins, does this layer have?",
     "nonzero": "How many entries ω of this layer's matrix W are not 0?",
+}
+CONFUSIONS = {
+    "parameters": "That counts the free parameters. Each is shared by many connections.",
+    "connections": "That counts every connection, even those that share a weight or have weight 0.",
+    "nonzero": "That counts the nonzero ω. A weight of 0 is still a parameter with connections.",
 }
 HINTS = {
     "parameters": "Every window uses the same weights. How many numbers could training change?",
@@ -39,19 +43,8 @@ def three_counts(chance: Chance, level: int, own: Layer | None) -> Question:
     counted_cells = [(~f.holes if kind != "nonzero" else f.values != 0) for f in placed]
     with_padding = sum(f.size * int(cells.sum()) for f, cells in zip(placed, counted_cells, strict=True))
     slips = [
-        (counts["parameters"], "That counts the free parameters. Each is shared by many connections."),
-        (
-            counts["connections"],
-            "That counts every connection, even those that share a weight or have weight 0.",
-        ),
-        (
-            counts["nonzero"],
-            "That counts the nonzero ω. A weight of 0 is still a parameter with connections.",
-        ),
-        (
-            network.input_count * network.sop_count,
-            "That joins every input to every sop neuron, as a dense layer would.",
-        ),
+        *((count, CONFUSIONS[other]) for other, count in counts.items()),
+        (network.input_count * network.sop_count, "That joins every pair, as a dense layer would."),
         (network.sop_count, "That counts the sop neurons."),
     ]
     if kind == "parameters":
@@ -70,7 +63,8 @@ def three_counts(chance: Chance, level: int, own: Layer | None) -> Question:
     return ask(
         TEXTS[kind],
         facts=[*layer.facts, *zeros],
-        pictures=[*_first_window(filters[0]), *(p for focus in filters for p in _pictures(focus, kind))],
+        conventions={rule for each in placed for rule in if_padded(each.windows, NO_PADDING_NEURONS)},
+        diagrams=[*_first_window(filters[0]), *(p for focus in filters for p in _diagrams(focus, kind))],
         answer=counts[kind],
         slips=slips,
         hint=HINTS[kind],
@@ -85,12 +79,12 @@ def _countable(focus: Focus) -> bool:
     return each.input_holes is None and (shown or each.windows.padded_shape == each.windows.shape)
 
 
-def _first_window(focus: Focus) -> list[Picture]:
+def _first_window(focus: Focus) -> list[Diagram]:
     runs = runs_of(focus.windows, (1,) * focus.windows.rank)
     return focus.input_box.outline(runs, []) if focus.input_box.fits else []
 
 
-def _pictures(focus: Focus, kind: str) -> list[Picture]:
+def _diagrams(focus: Focus, kind: str) -> list[Diagram]:
     """The solution lights the weights that count, and notes how many edges share each."""
     each = focus.filter
     taps = cells_of(focus.filter_box.axes)
@@ -106,8 +100,9 @@ def _step(focus: Focus, kind: str) -> str:
     weights = counted(int(cells.sum()), "nonzero weight" if kind == "nonzero" else "weight")
     if kind == "parameters":
         return f"{focus.name} has {weights}, shared by all its windows."
-    whole = each.size == prod(each.windows.counts) and each.windows.rank > 1
-    windows = f"{shape_text(each.windows.counts)} = " * whole + counted(each.size, "window")
+    windows = counted(each.size, "window")
+    if each.size == each.windows.size and each.windows.rank > 1:
+        windows = f"{shape_text(each.windows.counts)} = {windows}"
     pairs, edges = each.size * int(cells.sum()), int(each.ties[cells].sum())
-    padding = f" Of those, {pairs - edges:,} fall on padding, which leaves {edges:,}." * (pairs != edges)
+    padding = f" {pairs - edges:,} of those fall on padding, leaving {edges:,}." if pairs != edges else ""
     return f"{focus.name} has {weights} and {windows}: {int(cells.sum())}·{each.size} = {pairs:,}.{padding}"

@@ -7,16 +7,20 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import cell_text, number_text
 from lcnn_viz.exercises.arithmetic import dot, dot_text, factor_text, total
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.diagrams import Box, Diagram, Runs, cells_of, inside, tones
 from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Layer, cell_under, runs_of, tap_over
 from lcnn_viz.exercises.misreadings import misplaced
-from lcnn_viz.exercises.pictures import Box, Picture, cells_of, inside, tones
 from lcnn_viz.exercises.question import Question, ask
 from lcnn_viz.exercises.topics.pooling import ask_winner, make_pool
 
 GRADIENTS = (-3, -2, -1, 1, 2, 3, 4, 5)
 MOST_WINDOWS = {1: 4, 2: 6, 3: 8}
 OVERWRITTEN = "That is one window's share alone. Windows do not overwrite one another: their shares add up."
+EVERY_WINDOW = "That takes a share from every window that holds the cell. Only those it wins send one."
+UNDONE = "That divides by the weights. Going back does not undo a convolution: it multiplies by W."
+BY_THE_WEIGHT = "That multiplies by the weight. A weight's slope is the input value that it multiplies."
+ONE_COPY = "That is one copy's gradient. The copies are one weight, so theirs add up."
 AVERAGED = "That is the mean of the shares. They are added, not averaged."
 
 
@@ -35,9 +39,15 @@ class Upstream:
         self.windows = windows
         self.values = dict(zip(block, chance.shuffled(GRADIENTS), strict=False))
 
-    def pictures(self, name: str, lit: Sequence[Shape]) -> list[Picture]:
+    def diagrams(self, name: str, lit: Sequence[Shape]) -> list[Diagram]:
         box = Box(name, self.windows.counts)
         return box.numbers(lambda window: self.values.get(window, 0), self.values, lit=tones(lit))
+
+    def misplaced_sums(self, slope: Callable[[Runs], float]) -> Iterator[tuple[float, str]]:
+        """Gradient times slope, summed over the windows, for each mistake in placing them."""
+        wrong = {window: misplaced(self.windows, window) for window in self.values}
+        for why in next(iter(wrong.values())):
+            yield dot((g, slope(wrong[window][why])) for window, g in self.values.items()), why
 
     @property
     def facts(self) -> list[str]:
@@ -49,9 +59,7 @@ def gradient_route(chance: Chance, level: int, own: Layer | None) -> Question:
         pool = make_pool(chance, level, own)
         window = chance.cell(pool.windows.counts)
         text = f"A gradient arrives at pooled cell {cell_text(window)}. Which input cell does it go back to?"
-        return ask_winner(
-            pool, window, text, " Only the winner changed the output, so it gets all the gradient."
-        )
+        return ask_winner(pool, window, text, " Only the winner changed the output, so it gets it all.")
     return (_through_pooling if chance.one_in(level) else _through_convolution)(chance, level, own)
 
 
@@ -68,23 +76,18 @@ def _through_pooling(chance: Chance, level: int, own: Layer | None) -> Question:
     return ask(
         f"What gradient reaches input cell {cell_text(cell)} through this max pooling?",
         facts=[*pool.facts, *upstream.facts],
-        pictures=[
-            *pool.box.numbers(pool.value, needed, given=[cell], lit={cell: 0}),
-            *upstream.pictures("∂L/∂pooled", won),
+        conventions=pool.conventions,
+        diagrams=[
+            *Box.of_input(pool.windows).numbers(pool.value, needed, given=[cell], lit={cell: 0}),
+            *upstream.diagrams("∂L/∂pooled", won),
         ],
         answer=total(shares),
         slips=[
-            (
-                total(upstream.values[window] for window in holding),
-                "That takes a share from every window that holds the cell. Only those it wins send one.",
-            ),
+            (total(upstream.values[window] for window in holding), EVERY_WINDOW),
             *_unsummed(shares),
-            (
-                total(shares) * pool.value(cell),
-                "That multiplies by the cell's value. The winner's slope is 1.",
-            ),
+            (total(shares) * pool.value(cell), "That multiplies by the cell's value. Its slope is 1."),
         ],
-        hint="Which windows hold the ringed cell, and which of those does it win? Ties go by reading order.",
+        hint="Which windows hold the ringed cell, and which of those does it win?",
         solution=[
             *(
                 f"Window {cell_text(window)} is won by {cell_text(winners[window])}"
@@ -112,35 +115,23 @@ def _through_convolution(chance: Chance, level: int, own: Layer | None) -> Quest
     cell = max(candidates, key=lambda cell: len(readers(cell)))
     taps, one = readers(cell), [[i] for i in cell]
     terms = [(upstream.values[window], focus.weight(tap)) for window, tap in taps.items()]
-    wrong = {window: misplaced(windows, window) for window in runs}
     return ask(
         f"What gradient does input cell {cell_text(cell)} get back through {focus.name}?",
         facts=[*focus.facts, *upstream.facts],
-        pictures=[
-            *(picture for picture in focus.input_box.outline(one, one) if not picture.ruler),
+        conventions=focus.conventions,
+        diagrams=[
+            *(diagram for diagram in focus.input_box.outline(one, one) if not diagram.ruler),
             *focus.filter_box.numbers(
                 focus.weight, [*taps.values()] or [focus.pick_tap(chance)], lit=tones(taps.values())
             ),
-            *upstream.pictures("∂L/∂sop", list(taps)),
+            *upstream.diagrams("∂L/∂sop", list(taps)),
         ],
         answer=dot(terms),
         slips=[
             *_unsummed([gradient * weight for gradient, weight in terms]),
-            (
-                total(g for g, _ in terms),
-                "That adds the arriving gradients. Each is multiplied by its edge's weight.",
-            ),
-            (
-                total(gradient / weight for gradient, weight in terms if weight),
-                "That divides by the weights. Going back does not undo a convolution: it multiplies by W.",
-            ),
-            *(
-                (
-                    dot((g, focus.weight(tap_over(wrong[w][why], cell))) for w, g in upstream.values.items()),
-                    why,
-                )
-                for why in next(iter(wrong.values()))
-            ),
+            (total(g for g, _ in terms), "That adds the arriving gradients. Multiply each by its weight."),
+            (total(gradient / weight for gradient, weight in terms if weight), UNDONE),
+            *upstream.misplaced_sums(lambda runs: focus.weight(tap_over(runs, cell))),
         ],
         hint="Find the windows that read the cell. Each sends its gradient times the weight above that cell.",
         solution=[
@@ -160,41 +151,25 @@ def tied_gradient(chance: Chance, level: int, own: Layer | None) -> Question:
     upstream = Upstream(chance, level, windows, focus.pick_window(chance), focus.is_kept)
     cells = {window: cell_under(runs_of(windows, window), tap) for window in upstream.values}
     terms = [(layer.value(cell), upstream.values[window]) for window, cell in cells.items()]
-    wrong = {window: misplaced(windows, window) for window in cells}
     under = list(cells.values())
     name, answer = f"{focus.name}{cell_text(tap)}", dot(terms)
     read = (cell_text(cell) if inside(cell, windows.shape) else "padding" for cell in under)
     return ask(
         f"All the windows share the weight {name}. What is its gradient, ∂L/∂{name}?",
         facts=[*focus.facts, *upstream.facts],
-        pictures=[
+        conventions=focus.conventions,
+        diagrams=[
             *focus.input_box.numbers(layer.value, under, lit=tones(under), notes=focus.zeros(under)),
             *focus.filter_box.numbers(focus.weight, [tap], given=[tap]),
-            *upstream.pictures("∂L/∂sop", list(cells)),
+            *upstream.diagrams("∂L/∂sop", list(cells)),
         ],
         answer=answer,
         slips=[
             (answer / windows.size, AVERAGED),
             (answer / len(terms), AVERAGED),
-            *(
-                (
-                    dot((layer.value(cell_under(wrong[w][why], tap)), g) for w, g in upstream.values.items()),
-                    why,
-                )
-                for why in next(iter(wrong.values()))
-            ),
-            (
-                focus.weight(tap) * total(upstream.values.values()),
-                "That multiplies by the weight. A weight's slope is the input value that it multiplies.",
-            ),
-            *(
-                (
-                    value * gradient,
-                    "That is one copy's gradient. The copies are one weight, so theirs add up.",
-                )
-                for value, gradient in terms
-                if value
-            ),
+            *upstream.misplaced_sums(lambda runs: layer.value(cell_under(runs, tap))),
+            (focus.weight(tap) * total(upstream.values.values()), BY_THE_WEIGHT),
+            *((value * gradient, ONE_COPY) for value, gradient in terms if value),
         ],
         hint="In each window, multiply the input cell under this weight by that window's gradient.",
         solution=[

@@ -6,14 +6,18 @@ from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.indices import cell_at, linear_index, place_values
 from lcnn_viz.core.words import cell_text, shape_text
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.conventions import COUNTING, LINEAR_INDEX
+from lcnn_viz.exercises.diagrams import Box
 from lcnn_viz.exercises.generated import random_shape
 from lcnn_viz.exercises.layers import Layer
-from lcnn_viz.exercises.pictures import Box
+from lcnn_viz.exercises.misreadings import BACKWARDS, COUNTED_FROM_ZERO, ROW_MAJOR
 from lcnn_viz.exercises.question import Question, ask
 
-ROW_MAJOR = "That is the row-major index; here the first axis runs fastest."
-COUNTED_FROM_ZERO = "That counts from 0, as NumPy does. Here cells and neurons count from 1."
-BACKWARDS = "Those coordinates are backwards. Axis 1, the row, comes first."
+FROM_NUMPY = "That is NumPy's index: from 0, and with the last axis fastest."
+ONE_AXIS = "A step on an axis jumps over all the earlier axes together, so multiply their sizes."
+OWN_AXIS = "That multiplies by the axis's own size. A step on it jumps over the axes before it."
+AS_PRINTED = "No coordinate is 0. Corollary 5 as printed gives 0 where the last position is meant."
+ONE_TOO_FAR = "That is one cell too far. The first cell is number 1, so subtract 1 before dividing."
 
 
 def index_of_cell(chance: Chance, level: int, own: Layer | None) -> Question:
@@ -27,24 +31,16 @@ def index_of_cell(chance: Chance, level: int, own: Layer | None) -> Question:
     return ask(
         f"What is the linear index of cell {cell_text(cell)}?",
         facts=[f"{box.name} {shape_text(shape)}"],
-        pictures=box.outline(one, one, lambda at: linear_index(at, shape)),
+        conventions=[COUNTING, LINEAR_INDEX],
+        diagrams=box.outline(one, one, lambda at: linear_index(at, shape)),
         answer=index,
         slips=[
             (linear_index(cell, shape, "C"), ROW_MAJOR),
             (index - 1, COUNTED_FROM_ZERO),
-            (
-                linear_index(cell, shape, "C") - 1,
-                "That is NumPy's index: from 0, and with the last axis fastest.",
-            ),
+            (linear_index(cell, shape, "C") - 1, FROM_NUMPY),
             (index + sum(places[1:]), "That skips too much. Before coordinate i lie only i − 1 whole steps."),
-            (
-                with_places((1, *shape[:-1])),
-                "A step on an axis jumps over all the earlier axes together, so multiply their sizes.",
-            ),
-            (
-                with_places(place_values((*shape[1:], 1))),
-                "That multiplies by the axis's own size. A step on it jumps over the axes before it.",
-            ),
+            (with_places((1, *shape[:-1])), ONE_AXIS),
+            (with_places(place_values((*shape[1:], 1))), OWN_AXIS),
             (prod(cell), "That multiplies the coordinates, which would give many cells the same number."),
         ],
         hint=f"One step along each axis moves the index by {', '.join(map(str, places))}. Start from 1.",
@@ -73,22 +69,14 @@ def cell_of_index(chance: Chance, level: int, own: Layer | None) -> Question:
         f"Which cell has the linear index {index}?",
         form="cell",
         facts=[f"{box.name} {shape_text(shape)}"],
-        pictures=box.outline([], [[i] for i in cell], lambda at: linear_index(at, shape), clickable=True),
+        conventions=[COUNTING, LINEAR_INDEX],
+        diagrams=box.outline([], [[i] for i in cell], lambda at: linear_index(at, shape), clickable=True),
         answer=cell,
         slips=[
-            (
-                cell_at(index, shape, "C"),
-                "That is its cell in row-major order; here the first axis runs fastest.",
-            ),
-            (
-                [i % n for i, n in zip(cell, shape, strict=True)],
-                "No coordinate is 0. Corollary 5 as printed gives 0 where the last position is meant.",
-            ),
+            (cell_at(index, shape, "C"), ROW_MAJOR),
+            ([i % n for i, n in zip(cell, shape, strict=True)], AS_PRINTED),
             ([i - 1 for i in cell], COUNTED_FROM_ZERO),
-            (
-                cell_at(min(index + 1, prod(shape)), shape),
-                "That is one cell too far. The first cell is number 1, so subtract 1 before dividing.",
-            ),
+            (cell_at(min(index + 1, prod(shape)), shape), ONE_TOO_FAR),
             (cell[::-1], BACKWARDS),
         ],
         hint=f"Subtract 1 and divide by {shape[0]}: the remainder, plus 1, is the first coordinate. "

@@ -11,20 +11,20 @@ from lcnn_viz.core.pooling import first_largest, pooling_windows
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import cell_text, number_text, shape_text
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.conventions import COUNTING, PADDING_NEVER_WINS, TIES
+from lcnn_viz.exercises.diagrams import Box, Diagram, Runs, cells_of, inside
 from lcnn_viz.exercises.generated import random_shape, random_values
-from lcnn_viz.exercises.layers import Layer, runs_of, value_at, window_facts
+from lcnn_viz.exercises.layers import Layer, if_padded, runs_of, tap_over, value_at, window_facts
 from lcnn_viz.exercises.misreadings import misplaced, placing_steps
-from lcnn_viz.exercises.pictures import Box, Picture, Runs, cells_of, inside
 from lcnn_viz.exercises.question import Question, ask
 
 POOLED_AXES = 3
-TIE_RULE = "Of tied cells the first in reading order wins, with the last axis fastest, as in PyTorch."
 UNSIGNED = "That value is the furthest from 0, but a max takes the greatest, sign and all."
 ZERO_PADDING = "That lets the padding win with a 0. A max never picks a padding cell."
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Pooling:
     tensor: Floats
     windows: PowerTensor
 
@@ -34,8 +34,8 @@ class Pool:
         return [f"input T {shape}", f"max pooling {size}", *window_facts(self.windows)]
 
     @property
-    def box(self) -> Box:
-        return Box("Input T", self.windows.shape, self.windows.padding)
+    def conventions(self) -> list[str]:
+        return [COUNTING, TIES, *if_padded(self.windows, PADDING_NEVER_WINS)]
 
     def value(self, cell: Shape) -> float:
         return value_at(self.tensor, cell)
@@ -54,13 +54,13 @@ class Pool:
         wrong = misplaced(self.windows, window).items()
         return [(self.winner(cells), diagnosis) for diagnosis, runs in wrong if (cells := self.cells(runs))]
 
-    def pictures(self, window: Shape, clickable: bool = False) -> list[Picture]:
+    def diagrams(self, window: Shape, clickable: bool = False) -> list[Diagram]:
         cells, winner = self.cells(runs_of(self.windows, window)), self.winner_of(window)
-        lit = dict.fromkeys(cells, 0) | {winner: 1}
-        return self.box.numbers(self.value, cells, lit=lit, notes={winner: "μ"}, clickable=clickable)
+        box, lit = Box.of_input(self.windows), dict.fromkeys(cells, 0) | {winner: 1}
+        return box.numbers(self.value, cells, lit=lit, notes={winner: "μ"}, clickable=clickable)
 
 
-def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool = False) -> Pool:
+def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool = False) -> Pooling:
     """Level 2 brings ties; level 3 brings padding, around values that are mostly negative."""
     if own:
         tensor = own.tensor
@@ -76,7 +76,7 @@ def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool =
         size[pooled[-1]] = 3
     stride = [max(1, p - 1) for p in size] if overlapping else size
     padding = [int(level == 3 and k in pooled[:2]) for k in range(tensor.ndim)]
-    return Pool(tensor, pooling_windows(tensor.shape, size, stride, padding))
+    return Pooling(tensor, pooling_windows(tensor.shape, size, stride, padding))
 
 
 def argmax(chance: Chance, level: int, own: Layer | None) -> Question:
@@ -84,39 +84,36 @@ def argmax(chance: Chance, level: int, own: Layer | None) -> Question:
     window = chance.cell(pool.windows.counts)
     if level == 3 and chance.one_in(2):
         return _pooled_value(pool, (1, *window[1:]))
-    return ask_winner(
-        pool, window, f"Which cell wins pooling window {cell_text(window)}? That is μ, the argmax."
-    )
+    text = f"Which cell wins pooling window {cell_text(window)}? That is μ, the argmax."
+    return ask_winner(pool, window, text)
 
 
-def ask_winner(pool: Pool, window: Shape, text: str, ending: str = "") -> Question:
+def ask_winner(pool: Pooling, window: Shape, text: str, ending: str = "") -> Question:
     runs = runs_of(pool.windows, window)
     cells, winner = pool.cells(runs), pool.winner_of(window)
     largest = pool.value(winner)
     tied = [cell for cell in cells if pool.value(cell) == largest]
     furthest = max(cells, key=lambda cell: (abs(pool.value(cell)), pool.value(cell)))
     slips: list[tuple[Shape | tuple[float], str]] = [
-        *((cell, f"That cell ties with the winner. {TIE_RULE}") for cell in tied),
+        *((cell, f"That cell ties with the winner. {TIES}") for cell in tied),
         *((cell, ZERO_PADDING) for cell in cells_of(runs) if cell not in cells),
         (furthest, UNSIGNED),
         *((cell, "That cell is in the window, but another one there is larger.") for cell in cells),
         *pool.misplaced_winners(window),
-        (
-            tuple(i - run[0] + 1 for i, run in zip(winner, runs, strict=True)),
-            "That is the winner's place inside its window. Give its place in the input.",
-        ),
+        (tap_over(runs, winner) or winner, "That is the winner's place in its window, not in the input."),
     ]
     if len(window) > 1:
         slips.append(((largest,), "That is the largest value. The argmax is the cell that holds it."))
-    tie = f" {len(tied)} cells have it. {TIE_RULE}" * (len(tied) > 1)
+    tie = f" {len(tied)} cells have it. {TIES}" if len(tied) > 1 else ""
     return ask(
         text,
         form="cell",
         facts=pool.facts,
-        pictures=pool.pictures(window, clickable=True),
+        conventions=pool.conventions,
+        diagrams=pool.diagrams(window, clickable=True),
         answer=winner,
         slips=slips,
-        hint=f"Find the window as for a filter, then its largest value. {TIE_RULE}",
+        hint="Find the window as for a filter, then its largest value.",
         solution=[
             *placing_steps(pool.windows, window),
             f"Its largest value is {number_text(largest)}.{tie}",
@@ -125,14 +122,15 @@ def ask_winner(pool: Pool, window: Shape, text: str, ending: str = "") -> Questi
     )
 
 
-def _pooled_value(pool: Pool, window: Shape) -> Question:
+def _pooled_value(pool: Pooling, window: Shape) -> Question:
     runs = runs_of(pool.windows, window)
     cells, winner = pool.cells(runs), pool.winner_of(window)
     values = [pool.value(cell) for cell in cells]
     return ask(
         f"What value does pooling window {cell_text(window)} give?",
         facts=pool.facts,
-        pictures=pool.pictures(window),
+        conventions=pool.conventions,
+        diagrams=pool.diagrams(window),
         answer=pool.value(winner),
         slips=[
             (max(values, key=abs), UNSIGNED),

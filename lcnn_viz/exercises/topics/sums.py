@@ -7,14 +7,14 @@ from lcnn_viz.core.indices import cell_at, linear_index
 from lcnn_viz.core.words import cell_text, number_text, shape_text
 from lcnn_viz.exercises.arithmetic import as_printed, dot, dot_text, factor_text, total
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.conventions import LINEAR_INDEX, SOP_NUMBERS
+from lcnn_viz.exercises.diagrams import Runs, cells_of, inside, tones
 from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of, tap_over
-from lcnn_viz.exercises.misreadings import misplaced, placing_steps
-from lcnn_viz.exercises.pictures import Runs, cells_of, inside, tones
+from lcnn_viz.exercises.misreadings import ROW_MAJOR, misplaced, placing_steps
 from lcnn_viz.exercises.question import Question, Slips, ask
 
 MOST_TERMS = 12
-ROW_MAJOR_WINDOWS = "That numbers the windows row by row; here the first axis runs fastest."
 
 
 def sop_value(chance: Chance, level: int, own: Layer | None) -> Question:
@@ -41,7 +41,7 @@ def ask_sop(
     name, finding = f"the sop neuron of window {cell_text(window)} of {focus.name}", []
     if by_number and focus.filter.chosen is None:
         name, finding = f"sop neuron {_sop_number(focus, window)}", [_finding_step(focus, window)]
-        wrong = {ROW_MAJOR_WINDOWS: runs_of(windows, _row_major(window, windows.counts)), **wrong}
+        wrong = {ROW_MAJOR: runs_of(windows, _row_major(window, windows.counts)), **wrong}
     own_sum = dot(terms(runs))
     sums = [
         *((dot(terms(other)), diagnosis) for diagnosis, other in wrong.items()),
@@ -49,12 +49,16 @@ def ask_sop(
         (own_sum / len(taps), "That is the mean of the products. A sop neuron is their sum."),
     ]
     answer = total([own_sum, rest])
-    added = f"With the other terms: {number_text(own_sum)} + {factor_text(rest)} = {number_text(answer)}."
+    text = f"What is the value of {name}?"
+    steps = [*finding, *placing_steps(windows, window), f"{dot_text(terms(runs))}."]
+    if partial:
+        text += f" Work out the terms of the ringed weights; the others add up to {number_text(rest)}."
+        steps += [f"With the others: {number_text(own_sum)} + {factor_text(rest)} = {number_text(answer)}."]
     return ask(
-        f"What is the value of {name}?"
-        + f" Work out the terms of the ringed weights; the others add up to {number_text(rest)}." * partial,
+        text,
         facts=layer.facts if finding else focus.facts,
-        pictures=[
+        conventions=[*focus.conventions, SOP_NUMBERS] if finding else focus.conventions,
+        diagrams=[
             *focus.input_box.numbers(layer.value, cells, lit=tones(cells), notes=focus.zeros(cells)),
             *focus.filter_box.numbers(focus.weight, taps, given=taps if partial else (), lit=tones(taps)),
         ],
@@ -65,7 +69,7 @@ def ask_sop(
             *((total([value, rest]), diagnosis) for value, diagnosis in sums),
         ],
         hint="Find the window, multiply each of its cells by the weight above it, and add. Padding reads 0.",
-        solution=[*finding, *placing_steps(windows, window), f"{dot_text(terms(runs))}.", *[added] * partial],
+        solution=steps,
     )
 
 
@@ -99,8 +103,7 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
             focus.weight(cell) if inside(cell, windows.filter_shape) else omega(runs, cell),
             "That looks up the filter at the cell's place in the input. Use its place inside the window.",
         ),
-        *[(omega(other_runs, other_cell), "That numbers row by row; here the first axis runs fastest.")]
-        * (not told),
+        *([] if told else [(omega(other_runs, other_cell), ROW_MAJOR)]),
         *((omega(wrong, cell), diagnosis) for diagnosis, wrong in misplaced(windows, window).items()),
     ]
     if tap is None:
@@ -110,26 +113,22 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
     else:
         weight = f"{focus.name}{cell_text(tap)} = {number_text(focus.weight(tap))}"
         ending = f"Cell {cell_text(cell)} lies under filter cell {cell_text(tap)}, so ω = {weight}."
-    ringed = [[k] for k in cell] if told else []
+    ringed, taps = [[k] for k in cell] if told else [], [tap] if tap else []
+    steps = [*placing_steps(windows, window), ending]
+    text = f"What is the weight ω from input neuron i = {i} to sop neuron j = {j}?"
     return ask(
-        f"What is the weight ω from input neuron i = {i} to sop neuron j = {j}?"
-        + f" {places} {finding}" * told,
+        f"{text} {places} {finding}" if told else text,
         facts=layer.facts,
-        pictures=[
+        conventions=focus.conventions if told else [*focus.conventions, LINEAR_INDEX, SOP_NUMBERS],
+        diagrams=[
             *focus.input_box.outline(ringed, runs, lambda at: i if at == cell else ""),
-            *focus.filter_box.numbers(
-                focus.weight, [tap or focus.pick_tap(chance)], lit={tap: 0} if tap else {}
-            ),
+            *focus.filter_box.numbers(focus.weight, taps or [focus.pick_tap(chance)], lit=tones(taps)),
         ],
         answer=omega(runs, cell),
         slips=slips,
         if_zero="That says there is no edge, but this window does read that cell.",
         hint="Turn j into a window and i into a cell. If the window reads it, ω is the weight above it.",
-        solution=[
-            *([] if told else [_finding_step(focus, window), places]),
-            *placing_steps(windows, window),
-            ending,
-        ],
+        solution=steps if told else [_finding_step(focus, window), places, *steps],
     )
 
 

@@ -6,19 +6,14 @@ from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.indices import linear_index
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import cell_text, shape_text
+from lcnn_viz.exercises import misreadings
 from lcnn_viz.exercises.chance import Chance
+from lcnn_viz.exercises.conventions import COUNTING, LINEAR_INDEX, NO_PADDING_NEURONS, SAME, WHOLE_WINDOWS
+from lcnn_viz.exercises.diagrams import Runs, cells_of, inside
 from lcnn_viz.exercises.generated import random_layer
-from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of
-from lcnn_viz.exercises.misreadings import (
-    DILATION_AS_STRIDE,
-    NO_DILATION,
-    NO_STRIDE,
-    misplaced,
-    placing_steps,
-)
-from lcnn_viz.exercises.pictures import Runs, cells_of, inside
+from lcnn_viz.exercises.layers import Focus, Layer, cell_under, if_padded, runs_of
+from lcnn_viz.exercises.misreadings import misplaced, placing_steps
 from lcnn_viz.exercises.question import Question, ask
-from lcnn_viz.exercises.topics.indices import BACKWARDS, COUNTED_FROM_ZERO, ROW_MAJOR
 
 MOST_LISTED = 9
 
@@ -35,7 +30,8 @@ def output_shape(chance: Chance, level: int, own: Layer | None) -> Question:
         f"What shape is the feature map of {focus.name}{masked}?",
         form="shape",
         facts=focus.facts,
-        pictures=focus.input_box.outline(given=first, lit=starts),
+        conventions=[SAME if layer.same else WHOLE_WINDOWS],
+        diagrams=focus.input_box.outline(given=first, lit=starts),
         answer=windows.counts,
         slips=_miscounts(windows, layer.same),
         hint="Take one axis at a time. The first window is ringed: how many whole strides can it still move?",
@@ -57,9 +53,9 @@ def counting_step(windows: PowerTensor, k: int, same: bool = False) -> str:
     if same:
         return f'Axis {k + 1}: "same" pads just enough for ⌈{n}/{stride}⌉ = {q} windows.'
     extent = windows.extent[k]
-    reach = f"the filter reaches {windows.dilation[k]}·({f} − 1) + 1 = {extent} cells, and " * (extent != f)
+    reach = f"the filter reaches {windows.dilation[k]}·({f} − 1) + 1 = {extent} cells, and "
     room = " + ".join(str(cells) for cells in (n, *windows.padding[k]) if cells)
-    return f"Axis {k + 1}: {reach}⌊({room} − {extent})/{stride}⌋ + 1 = {q}."
+    return f"Axis {k + 1}: {reach if extent != f else ''}⌊({room} − {extent})/{stride}⌋ + 1 = {q}."
 
 
 def _miscounts(windows: PowerTensor, same: bool) -> Iterator[tuple[Shape, str]]:
@@ -75,12 +71,12 @@ def _miscounts(windows: PowerTensor, same: bool) -> Iterator[tuple[Shape, str]]:
                 -((extent - room) // stride) + 1
             ),
             "That leaves out the padding, which gives the window more room.": (n - extent) // stride + 1,
-            NO_DILATION: (room - f) // stride + 1,
+            misreadings.NO_DILATION: (room - f) // stride + 1,
             "That pads one end of each axis. Both ends count.": (
                 (n + windows.padding[k][0] - extent) // stride + 1
             ),
-            NO_STRIDE: room - extent + 1,
-            DILATION_AS_STRIDE: (room - f) // (stride * dilation) + 1,
+            misreadings.NO_STRIDE: room - extent + 1,
+            misreadings.DILATION_AS_STRIDE: (room - f) // (stride * dilation) + 1,
             "That takes the filter's reach as d·f. It is d·(f − 1) + 1: no gap follows the last cell.": (
                 (room - dilation * f) // stride + 1
             ),
@@ -110,12 +106,13 @@ def window_cells(chance: Chance, level: int, own: Layer | None) -> Question:
         f"In window {cell_text(window)}, which input cell lies under cell {cell_text(tap)} of {focus.name}?",
         form="cell",
         facts=focus.facts,
-        pictures=[
-            *focus.input_box.outline([], runs, lambda at: "●" * (at == cell), clickable=True),
+        conventions=focus.conventions,
+        diagrams=[
+            *focus.input_box.outline([], runs, lambda at: "●" if at == cell else "", clickable=True),
             *(p for p in focus.filter_box.outline(one, one) if not p.ruler),
         ],
         answer=cell,
-        slips=[*slips, (cell[::-1], BACKWARDS)],
+        slips=[*slips, (cell[::-1], misreadings.BACKWARDS)],
         hint="On each axis, window γ has moved γ − 1 strides. From there, count on to the filter's cell.",
         solution=[
             *placing_steps(windows, window),
@@ -138,11 +135,12 @@ def _neurons_read(focus: Focus, window: Shape) -> Question:
         f"Which input neurons does window {cell_text(window)} of {focus.name} read, by linear index?",
         form="set",
         facts=focus.facts,
-        pictures=focus.input_box.outline([], runs, lambda at: numbers.get(at, "")),
+        conventions=[COUNTING, LINEAR_INDEX, *if_padded(windows, NO_PADDING_NEURONS)],
+        diagrams=focus.input_box.outline([], runs, lambda at: numbers.get(at, "")),
         answer=neurons,
         slips=[
-            ([linear_index(cell, shape, "C") for cell in numbers], ROW_MAJOR),
-            ([neuron - 1 for neuron in neurons], COUNTED_FROM_ZERO),
+            ([linear_index(cell, shape, "C") for cell in numbers], misreadings.ROW_MAJOR),
+            ([neuron - 1 for neuron in neurons], misreadings.COUNTED_FROM_ZERO),
             (
                 [linear_index(cell, windows.padded_shape) for cell in padded],
                 "That numbers the padding too. Padding cells are not neurons.",
@@ -168,7 +166,8 @@ def _padding_read(focus: Focus, window: Shape) -> Question:
     return ask(
         f"How many cells of window {cell_text(window)} of {focus.name} lie on the input, not on its padding?",
         facts=focus.facts,
-        pictures=focus.input_box.outline([], runs),
+        conventions=[COUNTING],
+        diagrams=focus.input_box.outline([], runs),
         answer=read,
         slips=[
             (cells, "That is the whole window, but part of it lies on the padding."),

@@ -16,6 +16,8 @@ PER_TOPIC, PER_TOPIC_ON_EXAMPLES = 10, 3
 RULES = {
     "spellings": [marking.TIDYING + spelling for spelling in marking.SPELLINGS],
     "number": marking.NUMBER,
+    "axisTags": marking.AXIS_TAGS,
+    "tagged": marking.TAGGED,
     "right": marking.RIGHT,
     "wrong": marking.WRONG,
     "unread": marking.UNREAD,

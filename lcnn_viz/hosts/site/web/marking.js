@@ -3,14 +3,19 @@
 
 /** @param {Question} question @param {string} text @param {Rules} rules @returns {Verdict} */
 export function mark({ form, answers, instruction }, text, rules) {
+  const tags = form === "cell" || form === "shape" ? rules.axisTags : [];
+  const tagged = new RegExp(rules.tagged, "g");
   const readings = rules.spellings.map((spelling) => {
-    const plain = spelling.reduce(
+    const plain = [...tags, ...spelling].reduce(
       (so, [pattern, replacement]) => so.replace(new RegExp(pattern, "g"), replacement),
       text.normalize("NFKC").toLowerCase(),
     );
-    const numbers = [...plain.matchAll(new RegExp(rules.number, "g"))].map(([, top, bottom]) =>
-      Number(top) / Number(bottom ?? 1)
-    );
+    const numbers = [...plain.replace(tagged, " ").matchAll(new RegExp(rules.number, "g"))]
+      .map(([, top, bottom]) => Number(top) / Number(bottom ?? 1));
+    [...plain.matchAll(tagged)]
+      .map(([, before, n, m, after]) => [(before ?? after).charCodeAt(0) - "a".charCodeAt(0), Number(n ?? m)])
+      .sort(([axis, n], [otherAxis, m]) => axis - otherAxis || n - m)
+      .forEach(([axis, number]) => numbers.splice(axis, 0, number));
     return form === "set" ? numbers.sort((a, b) => a - b) : numbers;
   });
   const found = answers.find(({ numbers, tolerance }) =>

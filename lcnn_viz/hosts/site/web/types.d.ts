@@ -14,6 +14,8 @@ export interface View {
 export interface Rules {
   spellings: [pattern: string, replacement: string][][];
   number: string;
+  axisTags: [pattern: string, replacement: string][];
+  tagged: string;
   right: string;
   wrong: string;
   unread: string;

@@ -7,7 +7,7 @@ from math import prod
 from typing import Literal
 
 from lcnn_viz.core.arrays import Mask, Shape
-from lcnn_viz.core.windows import Pairs
+from lcnn_viz.core.windows import Pairs, PowerTensor
 from lcnn_viz.core.words import number_text, shape_text
 
 MOST_CELLS = 150
@@ -17,6 +17,7 @@ RULER_CELLS = 40
 
 Runs = Sequence[Sequence[int]]  # One list of coordinates per axis; their product is a set of cells.
 Notes = Callable[[Shape], object]
+Kind = Literal["cell", "padding", "hole"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Cell:
 
     at: Shape
     value: float | None = None
-    kind: Literal["cell", "padding", "hole"] = "cell"
+    kind: Kind = "cell"
     given: bool = False
     tone: int | None = None
     note: str = ""
@@ -36,7 +37,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Diagram:
     """A block of cells in Lemma 2's order. If `clickable`, a click answers with the cell's coordinates."""
 
     title: str
@@ -56,19 +57,21 @@ class Picture:
 
 @dataclass(frozen=True)
 class Box:
-    """A tensor to picture. Its padding has coordinates below 1 and above its size."""
+    """A tensor to draw. Its padding has coordinates below 1 and above its size."""
 
     name: str
     shape: Shape
     padding: Pairs = ()
     holes: Mask | None = None
 
+    @staticmethod
+    def of_input(windows: PowerTensor) -> "Box":
+        return Box("Input T", windows.shape, windows.padding)
+
     @property
     def axes(self) -> list[range]:
         pairs = self.padding or ((0, 0),) * len(self.shape)
-        return [
-            range(1 - before, n + after + 1) for n, (before, after) in zip(self.shape, pairs, strict=True)
-        ]
+        return [range(1 - pad[0], n + pad[1] + 1) for n, pad in zip(self.shape, pairs, strict=True)]
 
     @property
     def fits(self) -> bool:
@@ -81,24 +84,22 @@ class Box:
         needed: Collection[Shape],
         *,
         given: Collection[Shape] = (),
-        lit: Mapping[Shape, int] | None = None,
-        notes: Mapping[Shape, object] | None = None,
+        lit: Mapping[Shape, int] = {},
+        notes: Mapping[Shape, object] = {},
         clickable: bool = False,
-    ) -> list[Picture]:
+    ) -> list[Diagram]:
         """The values, with every `needed` cell on show."""
 
         def cell(at: Shape) -> Cell:
-            kind, note = self._kind(at), str((notes or {}).get(at, ""))
-            return Cell(
-                at, value(at) if kind == "cell" else None, kind, at in given, (lit or {}).get(at), note
-            )
+            kind, note = self._kind(at), str(notes.get(at, ""))
+            return Cell(at, value(at) if kind == "cell" else None, kind, at in given, lit.get(at), note)
 
         blocks = [self.axes] if self.fits else [self._grown(block) for block in _blocks(needed)]
-        return [self._picture(block, cell, clickable) for block in blocks]
+        return [self._diagram(block, cell, clickable) for block in blocks]
 
     def outline(
         self, given: Runs, lit: Runs, notes: Notes = lambda _: "", clickable: bool = False
-    ) -> list[Picture]:
+    ) -> list[Diagram]:
         """The cells without their values. A large tensor becomes one ruler per axis (Lemma 1)."""
         if not self.fits:
             return [self._ruler(k, given[k] if given else (), lit[k]) for k in range(len(self.shape))]
@@ -107,13 +108,13 @@ class Box:
             tone = 0 if _among(at, lit) else None
             return Cell(at, None, self._kind(at), _among(at, given), tone, str(notes(at)))
 
-        return [self._picture(self.axes, cell, clickable)]
+        return [self._diagram(self.axes, cell, clickable)]
 
-    def _picture(self, block: list[range], cell: Callable[[Shape], Cell], clickable: bool) -> Picture:
+    def _diagram(self, block: list[range], cell: Callable[[Shape], Cell], clickable: bool) -> Diagram:
         title = f"{self.name} {shape_text(self.shape)}" + ("" if block == self.axes else " (part)")
-        return Picture(title, tuple(map(len, block)), tuple(map(cell, cells_of(block))), clickable)
+        return Diagram(title, tuple(map(len, block)), tuple(map(cell, cells_of(block))), clickable)
 
-    def _ruler(self, k: int, given: Sequence[int], lit: Sequence[int]) -> Picture:
+    def _ruler(self, k: int, given: Sequence[int], lit: Sequence[int]) -> Diagram:
         whole, n = self.axes[k], self.shape[k]
         skipped = max(0, min((lit[0] - whole.start) // 20 * 20, len(whole) - RULER_CELLS))
         shown = whole[skipped : skipped + RULER_CELLS]
@@ -122,9 +123,9 @@ class Box:
             for i in shown
         )
         title = f"Axis {k + 1}" + ("" if shown == whole else " (part)")
-        return Picture(title, (len(shown),), tuple(cells), ruler=True)
+        return Diagram(title, (len(shown),), tuple(cells), ruler=True)
 
-    def _kind(self, at: Shape) -> Literal["cell", "padding", "hole"]:
+    def _kind(self, at: Shape) -> Kind:
         if not inside(at, self.shape):
             return "padding"
         return "hole" if self.holes is not None and self.holes[tuple(i - 1 for i in at)] else "cell"
