@@ -2,7 +2,9 @@
 
 import argparse
 import sys
+from io import TextIOWrapper
 from pathlib import Path
+from typing import cast
 
 from lcnn_viz.core.errors import InputError
 
@@ -21,6 +23,8 @@ def main() -> None:
         "folder", type=Path, metavar="DIR"
     )
     arguments = parser.parse_args()
+    # Into a pipe, Windows writes cp1252, which has no blocks for the QR code.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     try:
         if arguments.command == "export":
             from lcnn_viz.hosts.site import export_course

@@ -64,6 +64,7 @@ VOLUME_WORK = Limit(20_000_000_000, "multiplications", "Use fewer filters, a lar
 # The ranges of single values.
 LARGEST_NUMBER = 1e12  # Typed, linked or uploaded.
 LARGEST_WEIGHT, LARGEST_VALUE = 1e30, 1e100  # In a network that the lessons draw.
+REQUEST_BYTES = 400_000  # The longest link, percent-encoded, as both the address and the Referer.
 LINK_CELLS = 200  # Own values that a link spells out.
 LEAST_SIDE, MOST_SIDE = 3, 256  # Of the photograph in Picture and Volumes.
 LONGEST_SIDE = 1024  # Of a picture in the shared setting: in colour, that is within the limit on cells.

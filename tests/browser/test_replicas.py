@@ -1,19 +1,13 @@
 """Two replicas behind the shipped nginx configuration, on loopback."""
 
-import shutil
 from contextlib import ExitStack
 
 import psutil
 import pytest
 
-from benchmarks.harness import free_port, running_app
-from lcnn_viz.paths import HOME
+from benchmarks.harness import running_app
 from tests.browser.driver import Driver
-
-NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-AROUND = """daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
-http { access_log off; client_body_temp_path body; proxy_temp_path proxy; fastcgi_temp_path fastcgi;
-       uwsgi_temp_path uwsgi; scgi_temp_path scgi; include site.conf; }"""
+from tests.nginx import NGINX, running_nginx
 
 
 def open_connections(replica):
@@ -24,15 +18,8 @@ def open_connections(replica):
 def test_replicas_share_the_class_and_survive_the_loss_of_one(new_page, tmp_path, monkeypatch):
     monkeypatch.setenv("STREAMLIT_SERVER_BASE_URL_PATH", "cnn")
     with ExitStack() as stack:
-        replicas, port = [stack.enter_context(running_app()) for _ in range(2)], free_port()
-        site = (HOME / "deploy" / "nginx.conf").read_text().replace("listen 8080", f"listen 127.0.0.1:{port}")
-        for shipped, replica in zip(("127.0.0.1:8501", "127.0.0.1:8502"), replicas, strict=True):
-            site = site.replace(shipped, replica.url.removeprefix("http://"))
-        (tmp_path / "site.conf").write_text(site)
-        (tmp_path / "nginx.conf").write_text(AROUND)
-        proxy = stack.enter_context(
-            running_app([NGINX, "-e", "stderr", "-p", str(tmp_path), "-c", "nginx.conf"], port=port)
-        )
+        replicas = [stack.enter_context(running_app()) for _ in range(2)]
+        proxy = stack.enter_context(running_nginx(tmp_path, replicas))
 
         student = Driver(new_page())
         student.page.goto(f"{proxy.url}/cnn/windows?window=4,2")

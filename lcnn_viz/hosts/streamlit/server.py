@@ -4,10 +4,9 @@ import gc
 import socket
 import sys
 import threading
-import time
 import webbrowser
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from ipaddress import ip_address
 
 import segno
@@ -15,12 +14,15 @@ import streamlit as st
 from streamlit import net_util
 from streamlit.web import cli
 from threadpoolctl import threadpool_limits
+from uvicorn.protocols.http import h11_impl
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.paths import HOME
 
 FIRST_PORT = 8501
 OPEN_FILES = 10_000  # Each student holds two sockets, and macOS starts programs with room for 256.
+WHEN_READY: list[Callable[[], None]] = []  # By then Streamlit has read its settings, and listens.
 
 
 @asynccontextmanager
@@ -28,7 +30,10 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     """What config.toml cannot set."""
     # Faced with a foreign origin, Streamlit would ask an outside service for this computer's addresses.
     vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+    vars(h11_impl).update(DEFAULT_MAX_INCOMPLETE_EVENT_SIZE=limits.REQUEST_BYTES)  # For long links.
     _allow_open_files()
+    while WHEN_READY:
+        WHEN_READY.pop()()
     gc.freeze()  # Collections need not look at the libraries again,
     gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
     with threadpool_limits(1):  # A class shares the cores, and threads slow thin products down.
@@ -46,21 +51,7 @@ def _allow_open_files() -> None:
 def serve(host: str, port: int | None, open_browser: bool) -> None:
     address, port = _free_address(host, port)
     shown = socket.gethostname() if ip_address(address).is_unspecified else host
-    url = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}"
-    print(f"lcnn-viz is at {url}  (Ctrl+C stops it)", flush=True)
-    if not ip_address(address).is_loopback:
-        print(
-            "Class mode: anyone who can reach this computer's network address can open it. "
-            "There is no password."
-        )
-        if ip_address(address).is_unspecified:
-            print(
-                "It listens on every network. If students cannot find that name, "
-                "give --host this computer's address."
-            )
-        segno.make(url, micro=False).terminal(compact=True)
-    if open_browser:
-        threading.Thread(target=_open_when_ready, args=(url, address, port), daemon=True).start()
+    WHEN_READY.append(lambda: _announce(shown, address, port, open_browser))
     options = {
         "server.address": address,
         "server.port": port,
@@ -68,6 +59,20 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
         "logger.hideWelcomeMessage": True,
     }
     cli.main(["run", str(HOME / "app.py"), *(f"--{name}={value}" for name, value in options.items())])
+
+
+def _announce(shown: str, address: str, port: int, open_browser: bool) -> None:
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    path = f"/{st.get_option('server.baseUrlPath').strip('/')}/".replace("//", "/")
+    url = f"{scheme}://{f'[{shown}]' if ':' in shown else shown}:{port}{path}"
+    print(f"lcnn-viz is at {url}  (Ctrl+C stops it)")
+    if not ip_address(address).is_loopback:
+        print("Class mode: anyone who can reach this computer's address can open it. There is no password.")
+        if ip_address(address).is_unspecified:
+            print("It listens on every network. If students cannot find that name, give --host its address.")
+        segno.make(url, micro=False).terminal(compact=True)
+    if open_browser:  # A browser in the terminal would not return.
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
 
 
 def _free_address(host: str, port: int | None) -> tuple[str, int]:
@@ -84,14 +89,3 @@ def _free_address(host: str, port: int | None) -> tuple[str, int]:
     raise InputError(
         f"Cannot listen on {host}, port {port or FIRST_PORT}: {problem}. Try another --host or --port."
     )
-
-
-def _open_when_ready(url: str, address: str, port: int) -> None:
-    for _ in range(300):
-        with (
-            suppress(OSError),
-            socket.create_connection(("localhost" if ip_address(address).is_unspecified else address, port)),
-        ):
-            webbrowser.open(url)
-            return
-        time.sleep(0.1)
