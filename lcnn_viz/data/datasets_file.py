@@ -91,8 +91,9 @@ def _table_part(data: bytes, account: Account) -> Part:
         return read_labelled_rows(workbook_table(data, account, labelled=True), account)
     text = plain(decoded(data))
     limits.TEXT_ROWS.check(text.count("\n"), "The table")
-    limits.DATA_CELLS.check(max(map(text.count, "\t;,")), "The table")
-    return read_labelled_rows(find_table(text.split("\n"), account, labelled=True), account)
+    lines = text.split("\n")
+    limits.DATA_ROW.check(max(map(len, lines)), "A row")
+    return read_labelled_rows(find_table(lines, account, labelled=True), account)
 
 
 def _named_parts(arrays: Arrays, account: Account) -> list[Part]:

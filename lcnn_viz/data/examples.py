@@ -12,7 +12,7 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape, first_cell
 from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, shape_text
-from lcnn_viz.data.readers.reading import Choice, Preview
+from lcnn_viz.data.readers.reading import Choice, Preview, quoted
 
 HELD_OUT_SHARE = 0.2
 
@@ -54,8 +54,9 @@ class DataSet:
     def summary(self) -> str:
         """Plain text. It may quote the file, so never show it as markup."""
         total, held = len(self.training) + len(self.held_out), len(self.held_out)
-        read = f"Read {total:,} examples of {shape_text(self.shape)} values, in {len(self.classes)} classes."
-        return " ".join([read, *self.notes, f"{held:,} are held out, and {total - held:,} are for training."])
+        classes = f"{len(self.classes)} classes, {quoted(', '.join(self.classes))}"
+        read = f"Read {total:,} examples of {shape_text(self.shape)} values, in {classes}."
+        return " ".join([read, *self.notes, f"Held out {held:,}, leaving {total - held:,} to train on."])
 
 
 def data_set(

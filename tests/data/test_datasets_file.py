@@ -4,12 +4,14 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.io import savemat
 
 from lcnn_viz import InputError, nn
 from lcnn_viz.data.datasets_file import AS_STORED
 from lcnn_viz.data.downloads import written
-from lcnn_viz.data.readers import labelled_rows
+from lcnn_viz.data.readers import labelled_rows, read_bytes
 
 IMAGES = np.random.RandomState(0).randint(0, 256, (30, 28, 28)).astype(np.uint8)
 LABELS = np.arange(30) % 3
@@ -54,6 +56,7 @@ FILES = {
     "row numbers": table(WORDS, 784, index=True),
     "semicolons": table(LABELS * 1.0, 0, sep=";", decimal=","),
     "spaces": table(LABELS, 784, sep=" ", header=False),
+    "savetxt": written(lambda file: np.savetxt(file, np.c_[ROWS, LABELS], delimiter=",")),
     "idx": [gzip.compress(idx(LABELS)), idx(IMAGES)],
     "flat npz": npz(x=ROWS.to_numpy(), y=LABELS),
     "mat": written(lambda file: savemat(file, {"X": IMAGES, "y": LABELS})),
@@ -66,8 +69,8 @@ def test_one_data_set_in_every_form(name, monkeypatch):
     data = nn.read_data_set(FILES[name])
     assert sorted(numbers(data.training) + numbers(data.held_out)) == list(range(30))
     assert data.training.vectors.dtype == np.uint8
-    assert data.summary.startswith("Read 30 examples of 28×28 values, in 3 classes.")
-    assert "by 255" in data.summary and data.summary.endswith("6 are held out, and 24 are for training.")
+    assert data.summary.startswith("Read 30 examples of 28×28 values, in 3 classes")
+    assert "by 255" in data.summary and data.summary.endswith("Held out 6, leaving 24 to train on.")
 
 
 PARTS = IMAGES[:21], LABELS[:21], IMAGES[21:], LABELS[21:]
@@ -137,6 +140,7 @@ def test_small_counts_are_not_scaled():
         (b"label,a,b\n0,1,2\n1,1,2,3\n0,1,2", {}, "row 3 has 4 cells"),
         (b"label,a,b\n0,1,2\n,1,2\n1,1,2", {}, "label in row 3"),
         (b"label,a,b\n0,1,2\n0.5,1,2", {}, "label in row 3"),
+        (b"1 " * 1_000_001, {}, "characters, but the limit"),
         (b"1\n2", {}, "one column"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -144,6 +148,27 @@ def test_small_counts_are_not_scaled():
 def test_refusals(files, options, message):
     with pytest.raises(InputError, match=message):
         nn.read_data_set(files, **options)
+
+
+CELLS = st.sampled_from(
+    ["0", "1", "2", "255", "0.5", "2021", "1e999", "a", "label", "", '"', " ", "nan", "1,5"]
+)
+TABLES = st.builds(
+    lambda rows, separator: "\n".join(map(separator.join, rows)).encode(),
+    st.integers(1, 4).flatmap(lambda n: st.lists(st.lists(CELLS, min_size=n, max_size=n + 1), max_size=6)),
+    st.sampled_from(",;\t |"),
+)
+SWITCH = st.none() | st.booleans()
+
+
+@settings(derandomize=True, deadline=None, max_examples=500)
+@given(TABLES, SWITCH, SWITCH)
+def test_any_table_is_read_or_refused(table, header, names):
+    for read in (nn.read_data_set, read_bytes):
+        try:
+            assert read(table, guess=True, header=header, names=names).summary.startswith("Read ")
+        except InputError as error:
+            assert str(error).endswith(".")
 
 
 @pytest.mark.parametrize("dtype", ["str", "object", "category", "string"])

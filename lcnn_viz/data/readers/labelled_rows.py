@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.data.readers.numbers import MISSING, is_value
+from lcnn_viz.data.readers.numbers import COMMA, POINT, is_value
 from lcnn_viz.data.readers.reading import Account
 from lcnn_viz.data.readers.tables import Row, Table
 
 BLOCK = 500_000  # Cells read at a time, so that a table of bytes is never all in float64.
 LABEL = re.compile(r"labels?|class(es)?|targets?|category|digit", re.IGNORECASE)
-WHOLE = re.compile(r"([-+]?\d{1,15})(?:[.,]0*)?")
 
 
 def read_labelled_rows(table: Table, account: Account) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -31,18 +30,20 @@ def read_labelled_rows(table: Table, account: Account) -> tuple[NDArray[Any], ND
         _block(table, table.body[i : i + step], label, columns, account)
         for i in range(0, len(table.body), step)
     ]
-    words = [word.strip() for _, labels in blocks for word in labels]
-    for row, word in zip(table.body, words, strict=True):
-        if (
-            not word
-            or MISSING.fullmatch(word)
-            or (is_value(word) and not word.isalpha() and not WHOLE.fullmatch(word))
-        ):
-            raise InputError(f'The label in row {row.number} is "{word}". Use whole numbers or words.')
-    whole = [int(found[1]) for word in words if (found := WHOLE.fullmatch(word))]
-    return np.concatenate([values for values, _ in blocks]), np.array(
-        whole if len(whole) == len(words) else [word[:100] for word in words]
-    )
+    labels = [label for _, texts in blocks for label in map(_label, texts)]
+    if None in labels:
+        row = table.body[labels.index(None)]
+        raise InputError(f"The label in row {row.number} is no whole number and no word. Correct it.")
+    return np.concatenate([values for values, _ in blocks]), np.array(labels)
+
+
+def _label(text: str) -> int | str | None:
+    """A word, or a whole number however it is written."""
+    text = text.strip()
+    if not is_value(text) or text.lower() in ("true", "false", "none"):
+        return text[:100] or None
+    number = POINT.read(text) if POINT.read(text) is not None else COMMA.read(text)
+    return int(number) if number is not None and number.is_integer() and abs(number) < 2**53 else None
 
 
 def are_bytes(values: NDArray[Any]) -> bool:
@@ -57,7 +58,8 @@ def _label_end(table: Table, account: Account) -> str:
         found = {cells[table.columns[end]] for cells in sample if len(cells) == table.columns.stop}
         few = 1 < len(found) <= max(2, min(len(sample) / 2, limits.CLASSES.most))
         named = bool(table.header and LABEL.fullmatch(table.header[end]))
-        return named, few and not any(map(is_value, found)), few and all(map(WHOLE.fullmatch, found))
+        kinds = {type(_label(text)) for text in found}
+        return named, few and kinds == {str}, few and kinds == {int}
 
     first, last = evidence(0), evidence(-1)
     doubt = "The labels may be in the first column or in the last." if first == last else ""
@@ -77,7 +79,10 @@ def _block(
         with suppress(ValueError):
             style: dict[str, Any] = {"delimiter": separator, "comments": None, "quotechar": '"', "ndmin": 2}
             labels = np.loadtxt(lines, object, usecols=label, **style).ravel().tolist()
-            values = np.loadtxt(lines, usecols=columns, **style).reshape(len(rows), len(columns))
+            whole = not "".join(lines).encode().translate(None, b"0123456789, \t")  # Far quicker to read.
+            values = np.loadtxt(lines, int if whole else float, usecols=columns, **style).reshape(
+                len(rows), len(columns)
+            )
     if values is None or not np.isfinite(values).all():
         values = table.numbers(rows, columns, account)
         labels = [row.cells[label] for row in rows]

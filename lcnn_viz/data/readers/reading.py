@@ -63,7 +63,7 @@ class Account:
         if doubt and given is None:
             if not self.given.get("guess"):
                 raise InputError(f"{doubt} Pass {ways}.")
-            self.notes.append(f"{doubt} Check the guess under “{label}”.")
+            self.notes.append(f"{doubt} The guess is “{label}: {options[value]}”.")
         return value
 
     def closed(self) -> tuple[tuple[str, ...], tuple[Choice, ...], Preview | None]:

@@ -128,7 +128,7 @@ def test_workbooks_mat_files_and_gzip():
     deep = np.arange(24).reshape(2, 3, 4)
     titled = [["Sobel, by hand"], [], [None, "a", "b", "c"], *([None, *row] for row in SOBEL)]
     for data, expected in [
-        (workbook(Filter=titled), SOBEL),
+        (workbook(Notes=[["Read me"]], Filter=titled), SOBEL),
         (workbook(Signal=[["my signal"], [1.125], [1e-20]]), [1.125, 1e-20]),
         (mat(deep=deep.astype(np.int8)), deep),
         (mat(k=sparse.csc_array(np.array(SOBEL, float))), SOBEL),
