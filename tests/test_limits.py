@@ -60,7 +60,7 @@ def zipped(members):
 
 
 def network(shape, *layers):
-    saved = json.loads(nn.save_network(nn.Network((1,), [nn.ReLU()])))
+    saved = json.loads(nn.save_network(nn.Network((1,), [nn.ReLU()]))) | {"version": 1}
     return json.dumps(saved | {"shape": shape, "layers": [{"kind": k, **s} for k, s in layers]}).encode()
 
 
@@ -99,8 +99,8 @@ def test_the_cap_stops_a_large_array():
         ("backward?shape=900,900&filter=3&pool=20&steps=50&stride=1,2", limits.STEPPING_WORK),
         ("picture?kernels=" + "identity;" * 5, limits.PICTURE_FILTERS),
         ("picture?own=;16,1:" + ",".join("1" * 16), limits.PICTURE_FILTER),
-        ("volumes?stack=conv:512;up:4;up:4", limits.VOLUME_CELLS),
-        ("volumes?stack=conv:200;conv:200", limits.VOLUME_WORK),
+        ("volumes?stack=conv:512;conv:8", limits.VOLUME_CELLS),
+        ("volumes?stack=conv:200;conv:200", limits.NETWORK_WORK),
         ("volumes?stack=" + "up:2;" * 11, limits.DRAWN_LAYERS),
         ("train?recipe=epochs:200;batch:1", limits.TRAINING_STEPS),
     ],
@@ -135,22 +135,26 @@ FILES = {
     "data bytes": (nn.read_data_set, lambda: zipped({"x.npy": npy(10**6, 50)}), limits.DATA_BYTES),
     "data axes": (nn.read_data_set, lambda: zipped({"x.npy": npy(*[1] * 70) + bytes(8)}), limits.ARRAY_RANK),
     "network input": (nn.load_network, lambda: network([10**6, 10**6], ("ReLU", {})), limits.CELLS),
-    "layers": (nn.load_network, lambda: network([1], *[("ReLU", {})] * 65), limits.LAYERS),
-    "dense": (nn.load_network, lambda: network([5000], ("Dense", {"neurons": 5000})), limits.PARAMETERS),
+    "layers": (nn.load_network, lambda: network([1], *[("ReLU", {})] * 257), limits.LAYERS),
+    "dense": (
+        nn.load_network,
+        lambda: network([9000], ("Dense", {"neurons": 9000})),
+        limits.NETWORK_PARAMETERS,
+    ),
     "upsampling": (
         nn.load_network,
         lambda: network([9], ("Upsample", {"factor": 10**9})),
-        limits.CONNECTIONS,
+        limits.NETWORK_NEURONS,
     ),
     "filters": (
         nn.load_network,
         lambda: network([9], ("Convolution", {"filters": 10**9})),
-        limits.LAYER_FILTERS,
+        limits.NETWORK_FILTERS,
     ),
     "many large filters": (
         nn.load_network,
         lambda: network([2000, 2000], ("Convolution", {"filters": 512, "size": 1000})),
-        limits.PARAMETERS,
+        limits.NETWORK_PARAMETERS,
     ),
     "padding": (
         nn.load_network,

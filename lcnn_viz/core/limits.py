@@ -42,13 +42,12 @@ DATA_ROW = Limit(2_000_000, "characters", "Put each example on a line of its own
 DATA_FILES = Limit(4, "files", "Give images and labels, for training and for testing.")
 PICTURE_FILTER = Limit(15, "cells on its longest side", "Use a smaller one, or the Windows lesson.")
 PICTURE_FILTERS = Limit(4, "filters", "Remove a filter.")
-SAVED_CELLS = Limit(10_000_000, "cells", "Download one slide, or run the code instead.")
+SAVED_CELLS = Limit(10_000_000, "cells", "Download one channel, or run the code instead.")
 SAVED_W = Limit(20_000_000, "entries", "Build it in Python, with lcnn_viz.PartialNetwork.")
 SAVED_GRAPH = Limit(400_000, "neurons and edges", "Download W instead.")
 TEXT_CELLS = Limit(2_000_000, "entries", "Download the .npy or .npz file instead.")
 
 # Networks, training and deep volumes.
-LAYERS = Limit(64, "layers", "Remove a layer.")
 LAYER_FILTERS = Limit(512, "filters", "Use fewer filters.")
 PARAMETERS = Limit(2_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.")
 CLASSES = Limit(100, "classes", "Give labels that name classes, not measurements.")
@@ -60,7 +59,6 @@ VOLUME_CELLS = Limit(34_000_000, "cells", "Use fewer filters, a larger stride or
 TRAINING_WORK = Limit(100_000_000_000, "multiplications", "Use fewer epochs, filters or examples.")
 STEPPING_WORK = Limit(400_000_000, "multiplications", "Take fewer steps, or use a smaller setting.")
 DRAWN_PASS = Limit(8_000_000, "connections", "Raise a stride, or shrink the input or a filter.")
-VOLUME_WORK = Limit(20_000_000_000, "multiplications", "Use fewer filters, a larger stride or fewer layers.")
 
 # The ranges of single values.
 LARGEST_NUMBER = 1e12  # Typed, linked or uploaded.
@@ -75,4 +73,9 @@ MOST_EPOCHS, MOST_BATCH, MOST_HIDDEN, MOST_STEPS, MOST_RATE = 200, 1024, 64, 50,
 LAST_SEED = 2**32 - 1  # RandomState takes no larger one.
 ARRAY_RANK = Limit(32, "axes", "Remove some axes.")  # NumPy stops at 64, and cropping doubles them.
 BUILT_WEIGHTS = Limit(200_000_000, "connections", "Use sop() or feature_maps(), which never hold all of W.")
+LAYERS = Limit(256, "layers", "Remove a layer.")  # These five admit ResNet-50.
+NETWORK_FILTERS = Limit(4096, "channels", "Use fewer filters.")
+NETWORK_NEURONS = Limit(60_000_000, "neurons", "Use fewer filters, a larger stride or fewer layers.")
+NETWORK_PARAMETERS = Limit(30_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.")
+NETWORK_WORK = Limit(20_000_000_000, "multiplications", "Use fewer filters, a larger stride or fewer layers.")
 GRAPH_SIZE = Limit(2_000_000, "neurons and edges", "Use the sparse matrix W instead.")

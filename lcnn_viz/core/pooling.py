@@ -7,11 +7,13 @@ from math import prod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lcnn_viz.core.arrays import Floats, Ints, as_shape, as_tensor, per_axis
+from lcnn_viz.core.arrays import Floats, Ints, Mask, as_shape, as_tensor, per_axis
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import index_table
 from lcnn_viz.core.sliding import BLOCK_VALUES, blocks
 from lcnn_viz.core.windows import Padding, PerAxis, PowerTensor
+
+TIE = 1e-13  # Values this close, for their size, differ by rounding error alone.
 
 
 def pooling_windows(
@@ -39,25 +41,42 @@ def pooling_windows(
     return windows
 
 
-def reading_table(windows: PowerTensor) -> Ints:
-    """The index table with each window's cells in reading order, the order in which ties are settled."""
-    cells = np.arange(len(windows.offsets)).reshape(windows.filter_shape, order="F")
-    return windows.table()[:, cells.ravel()]
+def reading_steps(windows: PowerTensor) -> tuple[Ints, Ints]:
+    """Each window's start, and its cells' offsets in reading order, the order in which ties are settled.
+
+    A winner is never padding, so both are numbered on the input itself.
+    """
+    firsts = [each - inside.start for each, inside in zip(windows.firsts, windows.inside, strict=True)]
+    offsets = index_table(windows.taps, windows.shape).reshape(windows.filter_shape, order="F")
+    return index_table(firsts, windows.shape), offsets.ravel()
+
+
+def ties_with(values: Floats, largest: Floats) -> Mask:
+    """Which values equal the largest, but for rounding error.
+
+    >>> ties_with(np.array([0.3, 0.2999]), np.array(0.1 + 0.2))
+    array([ True, False])
+    """
+    return values >= largest - TIE * abs(largest)
+
+
+def first_tied(candidates: Floats, largest: Floats) -> Ints:
+    """The first place on the first axis that ties with the largest. Whole rows are compared at once, which is
+    several times faster than argmax."""
+    last = len(candidates) - 1
+    priority = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
+    claims = ties_with(candidates, largest) * priority.reshape(-1, *[1] * largest.ndim)
+    return np.asarray(last - np.maximum.reduce(claims), np.int64)
 
 
 def first_largest(candidates: Floats) -> tuple[Floats, Ints]:
     """The largest value along the first axis, and the first place that has it.
 
-    It gives what max and argmax would, but compares whole rows at once, which is several times faster.
-
     >>> first_largest(np.array([[1.0, 5.0], [2.0, 5.0]]))
     (array([2., 5.]), array([1, 0]))
     """
     largest = candidates.max(axis=0)
-    last = len(candidates) - 1
-    priority = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
-    claims = (candidates == largest) * priority.reshape(-1, *[1] * largest.ndim)
-    return largest, (last - claims.max(axis=0)).astype(np.int64)
+    return largest, first_tied(candidates, largest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +93,7 @@ class Pooled:
         cells = self.windows.linear_indices(window)
         at = tuple(g - 1 for g in window)
         values = self.tensor[np.unravel_index(np.array(cells) - 1, self.tensor.shape, order="F")]
-        equal = values == self.values[at]
+        equal = ties_with(values, self.values[at])
         return [cell for cell, same in zip(cells, equal, strict=True) if same and cell != self.argmax[at]]
 
 
@@ -89,10 +108,8 @@ def max_pool(tensor: ArrayLike, size: PerAxis, stride: PerAxis | None = None, pa
     windows = pooling_windows(tensor.shape, size, stride, padding)
     rank, counts, cells = windows.rank, windows.counts, prod(windows.filter_shape)
     by_cell = np.moveaxis(windows.crop(tensor, -np.inf), range(rank), range(rank, 2 * rank))
-    # A winner is never padding, so its start and offset can be numbered on the input itself.
-    firsts = [each - inside.start for each, inside in zip(windows.firsts, windows.inside, strict=True)]
-    starts = index_table(firsts, tensor.shape).reshape(counts, order="F")
-    offsets = index_table(windows.taps, tensor.shape).reshape(windows.filter_shape, order="F").ravel()
+    starts, offsets = reading_steps(windows)
+    starts = starts.reshape(counts, order="F")
     values, argmax = np.empty(counts), np.empty(counts, np.int64)
     for block in blocks(counts, max(BLOCK_VALUES // cells, 1)):
         candidates = np.ascontiguousarray(by_cell[..., *block]).reshape(cells, *values[block].shape)

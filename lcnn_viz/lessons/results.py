@@ -12,7 +12,7 @@ from lcnn_viz.core.filters import Filter, PlacedFilter
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.data import downloads
 from lcnn_viz.lessons.scripts import TORCH_RANK, Script, numpy_script, stack_script, torch_script
-from lcnn_viz.nn.volumes import Activations, VolumeStack
+from lcnn_viz.lessons.volumes.volumes import Volumes, VolumeStack
 
 WEIGHTS = "Weights W"
 
@@ -65,16 +65,16 @@ def convolution_results(tensor: Floats, network: PartialNetwork) -> Results:
     return Results(files, {name: partial(write, tensor, network) for name, write in writers.items()})
 
 
-def volume_results(tensor: Floats, stack: VolumeStack, slide: int, run: Callable[[], Activations]) -> Results:
+def volume_results(tensor: Floats, stack: VolumeStack, channel: int, run: Callable[[], Volumes]) -> Results:
     files = {"Input": array_files("input", tensor.shape, tensor.view)}
-    for k, layer in enumerate(stack.layers, 1):
-        z = min(slide, layer.shape[-1])
-        files[f"Volume {k}"] = array_files(f"volume-{k}", layer.shape, partial(lambda k: run().volume(k), k))
-        front = partial(lambda k, z: run().slide(k, z), k, z)
-        files[f"Volume {k}, slide {z}"] = array_files(f"volume-{k}-slide-{z}", layer.shape[:-1], front)
-        if layer.parameter_count:
+    for k, shape in enumerate(stack.shapes[1:], 1):
+        z = min(channel, shape[-1])
+        files[f"Volume {k}"] = array_files(f"volume-{k}", shape, partial(lambda k: run().volume(k), k))
+        front = partial(lambda k, z: run().channel(k, z), k, z)
+        files[f"Volume {k}, channel {z}"] = array_files(f"volume-{k}-channel-{z}", shape[:-1], front)
+        if parameters := stack.counts(k)[0]:
             bank = partial(stack.filters, k)
-            files[f"Filters of layer {k}"] = array_files(f"filters-{k}", (layer.parameter_count,), bank)
+            files[f"Filters of layer {k}"] = array_files(f"filters-{k}", (parameters,), bank)
     libraries = {"NumPy": "numpy", "PyTorch": "torch"}
     return Results(
         files, {name: partial(stack_script, each, tensor, stack) for name, each in libraries.items()}

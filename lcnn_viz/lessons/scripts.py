@@ -14,12 +14,21 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.downloads import exact, written
-from lcnn_viz.nn.volume_layers import Enlarge
-from lcnn_viz.nn.volumes import VolumeStack
+from lcnn_viz.lessons.volumes.volumes import VolumeStack
 
 TEMPLATES = Path(__file__).parent / "templates"
 TORCH_RANK = 3
 INLINE_CELLS = 300
+STACK_CALLS = {
+    "conv": "convolve(volumes[-1], {bank}, stride={stride}, padding={padding})",
+    "up": "upsample(volumes[-1], {factor})",
+    "max": "pool(volumes[-1], 'max', size={size}, stride={stride}, padding={padding})",
+    "mean": "pool(volumes[-1], 'mean', size={size}, stride={stride}, padding={padding})",
+    "relu": "volumes[-1].clip(min=0)",
+    "tanh": "np.tanh(volumes[-1])",
+    "sigmoid": "1 / (1 + np.exp(-volumes[-1]))",
+    "identity": "volumes[-1]",
+}
 VALUES_FILE = "values.npz"
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -58,16 +67,19 @@ def torch_script(tensor: ArrayLike, network: PartialNetwork) -> Script:
 def stack_script(library: str, tensor: ArrayLike, stack: VolumeStack) -> Script:
     """For "numpy" or "torch". It leaves the input and every layer's output in `volumes`."""
     lines, arrays = [], {"T": as_tensor(tensor)}
-    for number, layer in enumerate(stack.layers, 1):
-        if isinstance(step := layer.step, Enlarge):
-            call = f"upsample(volumes[-1], {step.factor})"
-        else:
-            bank = f"random_filters({number}, {(step.filters, *layer.windows.filter_shape)})"
-            if number in stack.own:
-                arrays[bank := f"filters{number}"] = stack.filters(number)
-            call = f"convolve(volumes[-1], {bank}, stride={step.stride}, padding={step.padding})"
-            call += ".clip(min=0)" * stack.relu
-        lines.append(f"volumes.append({call})")
+    for number, step in enumerate(stack.steps, 1):
+        call, settings = STACK_CALLS[step.kind], step.settings
+        if number in stack.convolutions:
+            settings["bank"] = (
+                f"random_filters({number}, {(settings['filters'], *stack.filter_shape(number))})"
+            )
+            call += ".clip(min=0)" if stack.relu else ""
+        elif windows := stack.windows(number):
+            settings |= {"size": windows.filter_shape, "stride": windows.stride}
+        if number in stack.own:
+            settings["bank"] = f"filters{number}"
+            arrays[f"filters{number}"] = stack.filters(number)
+        lines.append(f"volumes.append({call.format(**settings)})")
     fields = {"layers": "\n".join(lines), "seed": stack.seed, "gain": 1 + stack.relu}
     return _fill(f"stack_{library}", arrays, **fields)
 

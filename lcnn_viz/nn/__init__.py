@@ -10,7 +10,7 @@ from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.gradient_check import check_input, check_parameter
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
-from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.optimizers import SGD, Adam
 from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pool
 from lcnn_viz.nn.tasks import TASKS
@@ -31,6 +31,7 @@ __all__ = [
     "MaxPool",
     "MeanPool",
     "Network",
+    "Node",
     "Pool",
     "ReLU",
     "Sigmoid",

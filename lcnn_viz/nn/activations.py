@@ -4,11 +4,13 @@ from abc import abstractmethod
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Mask
+from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.nn.layer import Layer, Stage, Weights
 
 
 class Activation(Layer):
+    keeps_channels = True
+
     @abstractmethod
     def value(self, x: Floats) -> Floats: ...
 
@@ -21,6 +23,9 @@ class Activation(Layer):
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return gradient * self.slope(stage.outputs)
+
+    def sources(self, neurons: Ints) -> Ints:
+        return np.unique(neurons)
 
 
 class ReLU(Activation):

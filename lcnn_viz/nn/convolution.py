@@ -1,173 +1,286 @@
 """The convolution as a layer: the partial network (Theorem 1), on a batch and with a bias per filter."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import groupby
 from math import prod
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor, per_axis
 from lcnn_viz.core.checks import count
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filter, PlacedFilter, place
-from lcnn_viz.core.windows import Padding, PerAxis, PowerTensor
-from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.layer import Layer, Maps, Stage, Weights, check_padding, edges, with_padding_cell
+from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
+from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.nn.layer import Layer, Stage, Weights, Work, finish
+from lcnn_viz.nn.maps import Maps, blocks_of, stacked
+from lcnn_viz.nn.unfolding import BAND_VALUES, bands, check_unfolding
 
 FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon outweighs their noise.
 
 
 @dataclass(eq=False)
 class Bank:
-    """Neighbouring filters that read the same cells, so that one matrix product serves them all."""
+    """Neighbouring filters that read the same cells, so that one matrix product serves them all.
 
-    filters: list[PlacedFilter]
+    `placed` is the first of them, laid on the stacked channels. `windows` leaves the channels out.
+    """
+
+    placed: PlacedFilter
+    count: int
+    windows: PowerTensor
+
+    def __post_init__(self) -> None:
+        first = self.placed.first_sop
+        self.sops = slice(first, first + self.count * self.placed.size)
+        self.map = self.windows.counts if self.placed.chosen is None else (self.placed.size,)
+        # Only cells that are not holes have a weight, so training cannot fill a hole.
+        self.cells = np.flatnonzero(~self.placed.holes.ravel(order="F"))
+        self.width = self.placed.values.size
+
+    def with_holes(self, rows: Floats) -> Floats:
+        """Rows of weights, with 0 in the holes."""
+        if len(self.cells) == self.width:
+            return rows
+        return np.insert(rows, self._holes - np.arange(len(self._holes)), 0, axis=1)
+
+    def without_holes(self, rows: Floats) -> Floats:
+        return rows if len(self.cells) == self.width else np.delete(rows, self._holes, axis=1)
+
+    def on_all_windows(self, gradient: Floats) -> Floats:
+        """Its part of ∂L/∂sop, as filters × windows × examples. A window that is not chosen has 0."""
+        own = gradient[self.sops].reshape(self.count, self.placed.size, -1)
+        if self.placed.chosen is None:
+            return own
+        whole = np.zeros((self.count, self.windows.size, own.shape[-1]), own.dtype)
+        whole[:, self.placed.kept] = own
+        return whole
 
     @cached_property
-    def sops(self) -> slice:
-        return slice(self.filters[0].sops.start, self.filters[-1].sops.stop)
+    def _holes(self) -> Ints:
+        return np.flatnonzero(self.placed.holes.ravel(order="F"))
 
-    @cached_property
-    def cells(self) -> Ints:
-        """The filter cells that are not holes. Only they have a weight, so training cannot fill a hole."""
-        return np.flatnonzero(~self.filters[0].holes.ravel(order="F"))
 
-    @cached_property
-    def table(self) -> Ints:
-        """Entry [weight, window] is the input neuron that the weight multiplies there."""
-        first = self.filters[0]
-        return np.ascontiguousarray(first.windows.table(first.kept).T[self.cells])
-
-    @cached_property
-    def collect(self) -> sparse.csr_array:
-        """Adds up, for each input neuron, the table's entries that read it."""
-        shape = prod(self.filters[0].windows.shape), self.table.size
-        return edges(self.table.ravel(), np.arange(self.table.size), 1.0, shape)
+Memo = dict[Bank, list[tuple[slice, Floats]]]
 
 
 @dataclass(eq=False)
 class Convolution(Layer):
     """`filters` is a list of arrays and Filters, or how many random filters of `size` to start with.
 
-    After another convolution the maps stack on a new last axis, which each filter spans whole. `size`,
+    The maps that arrive are channels. They stack on a last axis, which each filter spans whole. `size`,
     `stride`, `padding` and `dilation` leave that axis out, and so do the new maps.
     """
 
     title = "convolution"
+    adds_up = True
     filters: int | Sequence[Filter | ArrayLike]
     size: PerAxis = 3
     stride: PerAxis = 1
     padding: Padding = 0
     dilation: PerAxis = 1
-    bias: bool = True
+    bias: bool | ArrayLike = True
 
     def connect(self, maps: Maps) -> Maps:
-        if len(set(maps)) > 1:
+        self.block, *others = blocks_of(maps)
+        if others:
             raise InputError(
                 f"A convolution needs maps of one shape, but gets {', '.join(map(shape_text, maps))}. "
                 "Give the filters before it the same size and stride."
             )
-        self.placed: list[PlacedFilter] = []
-        for number, given in enumerate(self._given(maps), 1):
-            each = self._place(given if isinstance(given, Filter) else Filter(given), number, maps)
-            check_padding(each.windows)
-            if not each.size:
-                raise InputError(f"Filter {number} has no window left. Choose at least one.")
-            self.placed.append(replace(each, first_sop=self.placed[-1].sops.stop if self.placed else 0))
-        self.banks = [Bank(list(alike)) for _, alike in groupby(self.placed, _cells_read)]
-        self._padded = any(each.windows.padded_shape != each.windows.shape for each in self.placed)
-        rank = len(maps[0])
-        return tuple(f.windows.counts[:rank] if f.chosen is None else (f.size,) for f in self.placed)
+        self.banks: list[Bank] = []
+        self.given = [self._place(each, number) for number, each in enumerate(self._filters(), 1)]
+        for _, (first, *alike) in groupby(self.given, _cells_read):
+            placed = replace(first, first_sop=self.banks[-1].sops.stop if self.banks else 0)
+            number = 1 + len(alike) if np.iterable(self.filters) else int(self.filters)
+            self.banks.append(Bank(placed, number, _without_channels(first.windows, len(self.block.shape))))
+            check_unfolding(self.banks[-1].windows, len(maps))
+        limits.NETWORK_WORK.check(sum(b.count * b.windows.size * b.width for b in self.banks), "It")
+        self.first_biases = self._biases(sum(bank.count for bank in self.banks))
+        self.biased = self.first_biases is not None
+        return tuple(bank.map for bank in self.banks for _ in range(bank.count))
+
+    def sees_channels(self, shape: Shape) -> bool:
+        """Yes, if the settings leave that axis out, or if one number would pad what a filter spans."""
+        if any(_axes(each) == len(shape) for each in (self.stride, self.padding, self.dilation)):
+            return False
+        if not np.iterable(self.filters):
+            sizes = [tuple(self.size) if np.iterable(self.size) else ()]
+        else:
+            given = [each if isinstance(each, Filter) else Filter(each) for each in self.filters]
+            if any(len(shape) in (_axes(each.stride), np.ndim(cast(Any, each.chosen))) for each in given):
+                return False
+            sizes = [as_tensor(each.values, "A filter").shape for each in given]
+        padded = np.iterable(self.padding) or self.padding != 0
+        spans = padded and not (isinstance(self.padding, str) and self.padding == "valid")
+        return all(len(size) < len(shape) or (spans and size[-1] == shape[-1]) for size in sizes)
 
     @property
     def weight_shapes(self) -> list[Shape]:
         """One row per filter: its weights in the order of Lemma 2, then its bias."""
-        return [(len(bank.filters), len(bank.cells) + bool(self.bias)) for bank in self.banks]
+        return [(bank.count, len(bank.cells) + self.biased) for bank in self.banks]
 
     @property
     def work(self) -> int:
-        return sum(each.size * each.values.size for each in self.placed)
+        return sum(bank.count * bank.placed.size * bank.width for bank in self.banks)
 
     def first_weights(self, random: np.random.RandomState) -> Weights:
-        weights = [np.zeros(shape) for shape in self.weight_shapes]
-        for bank, rows in zip(self.banks, weights, strict=True):
-            omega = rows[:, : len(bank.cells)]
-            if np.iterable(self.filters):
-                omega[:] = [each.values.ravel(order="F")[bank.cells] for each in bank.filters]
-            else:
-                omega[:] = random.normal(0, FIRST_LENGTH / len(bank.cells) ** 0.5, omega.shape)
-        return weights
+        if np.iterable(self.filters):
+            return self.as_weights([each.values for each in self.given])
+        (bank,) = self.banks
+        omega = random.normal(0, FIRST_LENGTH / bank.width**0.5, (bank.count, bank.width))
+        return [omega if self.first_biases is None else np.column_stack([omega, self.first_biases])]
 
-    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, list[Floats]]:
-        """The memo is what each bank read: one row per weight, one column per window and example."""
-        batch = inputs.shape[1]
-        cells = with_padding_cell(inputs, 0) if self._padded else inputs
-        outputs = np.empty((self.banks[-1].sops.stop, batch))
-        reads = []
-        for bank, rows in zip(self.banks, weights, strict=True):
-            read = np.empty((rows.shape[1], bank.table.shape[1], batch))
-            cells.take(bank.table, axis=0, out=read[: len(bank.cells)], mode="wrap")
-            read[len(bank.cells) :] = 1  # A bias is a weight whose input is always 1.
-            reads.append(read.reshape(len(read), read.shape[1] * batch))
-            np.matmul(rows, reads[-1], out=outputs[bank.sops].reshape(len(rows), -1))
-        return outputs, reads
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, Memo]:
+        return finish(self.forward_in_slices(inputs, weights))
+
+    def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, Memo]]:
+        """Each row of weights times each window's column. The memo keeps the columns, if they are few."""
+        outputs, memo = [], {}
+        for done, (bank, rows) in enumerate(zip(self.banks, weights, strict=True)):
+            rows = bank.with_holes(rows)
+            sums = np.empty((bank.count, bank.windows.size, inputs.shape[1]), inputs.dtype)
+            for windows, columns in self._columns(bank, inputs):
+                np.matmul(rows, columns, out=sums[:, windows].reshape(bank.count, -1))
+                if columns.size <= BAND_VALUES and windows == slice(0, bank.windows.size):
+                    memo[bank] = [(windows, columns)]
+                yield (done + windows.stop / bank.windows.size) / len(self.banks)
+            kept = sums if bank.placed.chosen is None else sums[:, bank.placed.kept]
+            outputs.append(kept.reshape(-1, inputs.shape[1]))
+        return stacked(outputs), memo
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         """W·∂L/∂sop: each edge carries its sop neuron's gradient, times ω, back to its input neuron."""
-        total = np.zeros_like(stage.inputs)
+        total = np.zeros(stage.inputs.shape, gradient.dtype)
         for bank, rows in zip(self.banks, stage.weights, strict=True):
-            carried = rows[:, : len(bank.cells)].T @ gradient[bank.sops].reshape(len(rows), -1)
-            total += bank.collect @ carried.reshape(-1, gradient.shape[1])
+            omega, arriving = bank.with_holes(rows)[:, : bank.width], bank.on_all_windows(gradient)
+            for band in bands(bank.windows, self.block.channels, gradient.shape[1]):
+                band.fold(omega.T @ arriving[:, band.windows].reshape(bank.count, -1), self.block.of(total))
         return total
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
         """For each weight, the sum over its tied edges of input × ∂L/∂sop."""
-        banks = zip(self.banks, stage.memo, strict=True)
-        return [gradient[bank.sops].reshape(len(bank.filters), -1) @ read.T for bank, read in banks]
+        gradients = []
+        for bank in self.banks:
+            arriving, read = (
+                bank.on_all_windows(gradient),
+                stage.memo.get(bank) or self._columns(bank, stage.inputs),
+            )
+            sums = (arriving[:, windows].reshape(bank.count, -1) @ columns.T for windows, columns in read)
+            gradients.append(bank.without_holes(reduce(np.add, sums)))
+        return gradients
+
+    def sources(self, neurons: Ints) -> Ints:
+        read = np.zeros(self.block.neurons.stop + 1, bool)
+        for bank in self.banks:
+            own = neurons[(neurons >= bank.sops.start) & (neurons < bank.sops.stop)] - bank.sops.start
+            windows = bank.placed.kept[np.unique(own % bank.placed.size)]
+            read[bank.placed.windows.table(windows, bank.cells)] = True
+        return np.flatnonzero(read[:PADDING_CELL])
+
+    @cached_property
+    def placed(self) -> list[PlacedFilter]:
+        """Each filter's windows and sop neurons. Its values are in the network's weights, not here."""
+        return [
+            replace(bank.placed, first_sop=bank.sops.start + n * bank.placed.size)
+            for bank in self.banks
+            for n in range(bank.count)
+        ]
 
     def as_filters(self, weights: Weights) -> list[Floats]:
         """The layer's weights, or their gradients, as one tensor per filter. Holes read 0."""
-        tensors = []
-        for bank, rows in zip(self.banks, weights, strict=True):
-            whole = np.zeros((len(rows), bank.filters[0].values.size), rows.dtype)
-            whole[:, bank.cells] = rows[:, : len(bank.cells)]
-            tensors += [row.reshape(bank.filters[0].values.shape, order="F") for row in whole]
-        return tensors
+        return [
+            row[: bank.width].reshape(bank.placed.values.shape, order="F").copy()
+            for bank, rows in zip(self.banks, weights, strict=True)
+            for row in bank.with_holes(rows)
+        ]
 
     def as_biases(self, weights: Weights) -> Floats:
-        return np.concatenate([rows[:, -1] for rows in weights]) if self.bias else np.zeros(len(self.placed))
+        return np.concatenate([rows[:, -1] if self.biased else np.zeros(len(rows)) for rows in weights])
 
-    def _given(self, maps: Maps) -> list[Any]:
+    def as_weights(self, filters: Sequence[Floats] | Floats, biases: Floats | None = None) -> Weights:
+        """The reverse of `as_filters` and `as_biases`."""
+        biases = self.first_biases if biases is None else biases
+        weights, first = [], 0
+        for bank in self.banks:
+            own = slice(first, first := first + bank.count)
+            rows = bank.without_holes(np.array([each.ravel(order="F") for each in filters[own]]))
+            weights.append(np.column_stack([rows, cast(Floats, biases)[own]]) if self.biased else rows)
+        return weights
+
+    def _columns(self, bank: Bank, inputs: Floats) -> Iterator[tuple[slice, Floats]]:
+        """Band by band, what the bank reads: one row per weight, and one column per window and example."""
+        maps = self.block.of(inputs)
+        for band in bands(bank.windows, len(maps), inputs.shape[1]):
+            read = band.unfold(maps)
+            columns = np.empty((bank.width + self.biased, read.size // bank.width), inputs.dtype)
+            columns[: bank.width].reshape(read.shape)[...] = read
+            columns[bank.width :] = 1  # A bias is a weight whose input is always 1.
+            yield band.windows, columns
+
+    def _filters(self) -> list[Filter]:
+        """Those given, or one blank that stands for all the random ones."""
         given = list(cast(Any, self.filters)) if np.iterable(self.filters) else None
         number = count(self.filters if given is None else len(given), "number of filters")
-        limits.LAYER_FILTERS.check(number, "The convolution")
+        limits.NETWORK_FILTERS.check(number, "The convolution")
         if given is not None:
-            return given
-        shape = per_axis(self.size, len(maps[0]), "filter's size", least=1)
-        shape += (len(maps),) if len(maps) > 1 else ()
-        limits.PARAMETERS.check(number * prod(shape), "The convolution")
-        return [np.zeros(shape)] * number
+            return [each if isinstance(each, Filter) else Filter(each) for each in given]
+        rank, channels = len(self.block.shape), self.block.channels
+        spelt_out = _axes(self.size) == rank + 1
+        shape = per_axis(self.size, rank + spelt_out, "filter's size", least=1)
+        shape += (channels,) if channels > 1 and not spelt_out else ()
+        limits.NETWORK_PARAMETERS.check(number * prod(shape), "The convolution")
+        return [Filter(np.zeros(shape))]
 
-    def _place(self, given: Filter, number: int, maps: Maps) -> PlacedFilter:
-        shape, size = maps[0], as_tensor(given.values, f"Filter {number}").shape
-        if len(maps) == 1 and size[len(shape) :] != (1,):
-            return place(shape, [given], self.stride, self.padding, self.dilation)[0]
-        if size[len(shape) :] != (len(maps),):
+    def _place(self, given: Filter, number: int) -> PlacedFilter:
+        shape, channels = self.block.shape, self.block.channels
+        size = as_tensor(given.values, f"Filter {number}").shape
+        if channels == 1 and size[len(shape) :] != (1,):
+            (placed,) = place(shape, [given], self.stride, self.padding, self.dilation)
+        elif size[len(shape) :] != (channels,):
             raise InputError(
-                f"Filter {number} is {shape_text(size)}, but it reads {len(maps)} maps of "
-                f"{shape_text(shape)}. Give it {len(shape) + 1} axes, with {len(maps)} cells on the last."
+                f"Filter {number} is {shape_text(size)}, but it reads {channels} maps of "
+                f"{shape_text(shape)}. Give it {len(shape) + 1} axes, with {channels} cells on the last."
             )
-        stride = self.stride if given.stride is None else given.stride
-        flat = PowerTensor(shape, size[:-1], stride, self.padding, self.dilation)
-        chosen = None if given.chosen is None else as_tensor(given.chosen, "The chosen windows")[..., None]
-        deep = replace(given, stride=(*flat.stride, 1), chosen=chosen)
-        return place((*shape, len(maps)), [deep], 1, (*flat.padding, 0), (*flat.dilation, 1))[0]
+        else:
+            stride = self.stride if given.stride is None else given.stride
+            flat = PowerTensor(shape, size[:-1], stride, self.padding, self.dilation)
+            chosen = (
+                None if given.chosen is None else as_tensor(given.chosen, "The chosen windows")[..., None]
+            )
+            deep = replace(given, stride=(*flat.stride, 1), chosen=chosen)
+            (placed,) = place((*shape, channels), [deep], 1, (*flat.padding, 0), (*flat.dilation, 1))
+        if not placed.size:
+            raise InputError(f"Filter {number} has no window left. Choose at least one.")
+        return placed
+
+    def _biases(self, filters: int) -> Floats | None:
+        if not np.iterable(self.bias) and not self.bias:
+            return None
+        if isinstance(self.bias, bool | np.bool_):
+            return np.zeros(filters)
+        biases = as_tensor(self.bias if np.iterable(self.bias) else np.full(filters, self.bias), "The bias")
+        if biases.shape != (filters,):
+            raise InputError(
+                f"The bias is {shape_text(biases.shape)}, for {counted(filters, 'filter')}. "
+                "Give one number per filter, or True or False."
+            )
+        return biases
+
+
+def _axes(setting: Any) -> int:
+    """How many axes a setting names. One number for all names none."""
+    return len(list(setting)) if np.iterable(setting) and not isinstance(setting, str) else 0
+
+
+def _without_channels(stacked: PowerTensor, rank: int) -> PowerTensor:
+    settings = stacked.shape, stacked.filter_shape, stacked.stride, stacked.padding, stacked.dilation
+    return PowerTensor(*(cast(Any, each)[:rank] for each in settings))
 
 
 def _cells_read(each: PlacedFilter) -> tuple[PowerTensor, bytes, bytes | None]:

@@ -9,7 +9,8 @@ from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.checks import count
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.layer import Layer, Maps, Stage, Weights, neuron_count
+from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.nn.maps import Maps, neuron_count
 
 
 @dataclass(eq=False)
@@ -17,6 +18,7 @@ class Dense(Layer):
     """Wᵀ·x + b, with W inputs × neurons as in the partial network. W starts random, unless it is given."""
 
     title = "dense"
+    adds_up = True
     neurons: int
     weights: ArrayLike | None = None
 
@@ -27,6 +29,9 @@ class Dense(Layer):
                 f"The dense W is {shape_text(given)}. Make it {shape_text(self.shape)}: inputs × neurons."
             )
         return (self.shape[1:],)
+
+    def sees_channels(self, shape: Shape) -> bool:
+        return False
 
     @property
     def weight_shapes(self) -> list[Shape]:
@@ -43,10 +48,12 @@ class Dense(Layer):
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
         omega, bias = weights
-        return omega.T @ inputs + bias, None
+        sums = omega.T @ inputs
+        sums += bias
+        return sums, None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return stage.weights[0] @ gradient
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
-        return [stage.inputs @ gradient.T, gradient.sum(axis=1)]
+        return [stage.inputs @ gradient.T, np.add.reduce(gradient, axis=1)]

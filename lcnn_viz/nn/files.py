@@ -12,10 +12,10 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filter
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
-from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.pooling import Pool
 
-FORMAT, VERSION = "lcnn-viz network", 1
+FORMAT, VERSION = "lcnn-viz network", 2
 LOSSES = {loss.title: loss for loss in (SoftmaxCrossEntropy, SquaredError)}
 
 
@@ -24,7 +24,11 @@ def save_network(network: Network) -> bytes:
         "format": FORMAT,
         "version": VERSION,
         "shape": network.shape,
+        "channels": network.channels,
+        "dtype": network.dtype.name,
         "layers": network.layers,
+        "reads": network.reads,
+        "names": network.names,
         "loss": network.loss.title,
         "parameters": network.parameters,
     }
@@ -40,12 +44,20 @@ def load_network(data: bytes) -> Network:
         content = json.loads(data)
         if content["format"] != FORMAT:
             raise KeyError("format")
+        if content["version"] == 1:
+            content = _from_version_1(content)
         if content["version"] != VERSION:
             raise InputError(
                 f"The network's file has format version {content['version']!r:.20}, but this program reads "
-                f"version {VERSION}. Update lcnn-viz."
+                f"up to version {VERSION}. Update lcnn-viz."
             )
-        network = Network(content["shape"], _built(content["layers"]), LOSSES[content["loss"]]())
+        layers = zip(_built(content["layers"]), content["reads"], content["names"], strict=True)
+        nodes, loss = (
+            [Node(layer, reads, str(name)) for layer, reads, name in layers],
+            LOSSES[content["loss"]](),
+        )
+        dtype = {"float32": np.float32, "float64": np.float64}[content["dtype"]]
+        network = Network(content["shape"], nodes, loss, channels=bool(content["channels"]), dtype=dtype)
         parameters = content["parameters"]
         return network.with_parameters(parameters and as_tensor(parameters, "The list of parameters"))
     except InputError:
@@ -54,6 +66,20 @@ def load_network(data: bytes) -> Network:
         raise InputError(
             "The file is not a network saved by lcnn-viz, or is damaged. Save it again."
         ) from None
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It had a plain list of layers, an input without channels, and a bias that was only on or off."""
+    for layer in (layers := content["layers"]):
+        if layer["kind"] == "Convolution" and "bias" in layer:
+            layer["bias"] = bool(layer["bias"])
+    added = {
+        "channels": False,
+        "dtype": "float64",
+        "reads": [[-1]] * len(layers),
+        "names": [""] * len(layers),
+    }
+    return content | added | {"version": 2}
 
 
 def _plain(value: Any) -> Any:

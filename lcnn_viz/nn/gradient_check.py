@@ -6,7 +6,9 @@ from typing import Literal
 
 import numpy as np
 
-from lcnn_viz.nn.network import Backward, Forward
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.passes import Backward, Forward
 
 NUDGES = 1e-5, 1e-7  # The second is for a kink that is near, but not here.
 TOLERANCE = 1e-5
@@ -40,12 +42,12 @@ def check_parameter(backward: Backward, index: int) -> Check:
     >>> check_parameter(network.forward([3]).backward([1]), 0).verdict
     'not differentiable here'
     """
-    network, inputs = backward.forward.network, backward.forward.stages[0].inputs
+    network, inputs = backward.forward.network, backward.forward.values[0]
 
     def nudged(by: float) -> Forward:
         other = network.with_parameters(network.parameters)
         other.parameters[index] += by
-        return other.run(inputs)
+        return other.forward(_tensors(other, inputs))
 
     return _check(backward, nudged, float(backward.parameters[index]))
 
@@ -54,11 +56,15 @@ def check_input(backward: Backward, neuron: int, example: int = 0) -> Check:
     """Check one 0-based input neuron."""
 
     def nudged(by: float) -> Forward:
-        inputs = backward.forward.stages[0].inputs.copy()
+        inputs = backward.forward.values[0].copy()
         inputs[neuron, example] += by
-        return backward.forward.network.run(inputs)
+        return backward.forward.network.forward(_tensors(backward.forward.network, inputs))
 
     return _check(backward, nudged, float(backward.gradients[0][neuron, example]))
+
+
+def _tensors(network: Network, neurons: Floats) -> Floats:
+    return neurons.reshape(*network.shape[::-1], -1).T
 
 
 def _check(backward: Backward, nudged: Callable[[float], Forward], gradient: float) -> Check:

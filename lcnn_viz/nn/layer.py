@@ -1,26 +1,19 @@
-"""What every layer has in common.
-
-Between layers, values are always numbered neurons: a matrix with one row per neuron and one column per
-example. The rows hold each map in the order of Lemma 2, one map after another.
-"""
+"""What every layer has in common. Its inputs and outputs are numbered neurons, as maps.py describes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from math import prod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape
-from lcnn_viz.core.windows import PADDING_CELL, PowerTensor
+from lcnn_viz.nn.maps import Maps, as_maps, neuron_count
 
-Maps = tuple[Shape, ...]
+Result = TypeVar("Result")
 Weights = Sequence[Floats]
+Work = Generator[float, None, Result]  # Long work yields the share that is done, and returns its result.
 
 
 @dataclass(eq=False)
@@ -29,17 +22,25 @@ class Layer(ABC):
 
     kinds: ClassVar[dict[str, type["Layer"]]] = {}
     title: ClassVar[str]
+    adds_up: ClassVar[bool] = False  # Each output is a weighted sum, so it carries a rounding error.
+    keeps_channels: ClassVar[bool] = False  # Each map is made from the same map before it, and no other.
 
     def __init_subclass__(cls) -> None:
         Layer.kinds[cls.__name__] = cls
 
-    def attach(self, maps: Maps) -> None:
-        self.maps_in = maps
-        self.maps_out = self.connect(maps)
+    def attach(self, *parts: Maps) -> None:
+        """A layer that reads several others gets their neurons, and their maps, one part after another."""
+        self.parts = parts
+        self.maps_in: Maps = sum(parts, ())
+        self.maps_out = self.connect(self.maps_in)
 
     def connect(self, maps: Maps) -> Maps:
         """Check the settings against the maps that arrive, and give the shapes of those that leave."""
         return maps
+
+    def sees_channels(self, shape: Shape) -> bool | None:
+        """Whether its settings take the last axis of this input as channels. None if they do not tell."""
+        return None
 
     @property
     def weight_shapes(self) -> list[Shape]:
@@ -57,6 +58,10 @@ class Layer(ABC):
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, Any]:
         """The outputs, and a memo of whatever the backward pass needs besides."""
 
+    def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, Any]]:
+        yield 0
+        return self.forward(inputs, weights)
+
     @abstractmethod
     def backward(self, stage: "Stage", gradient: Floats) -> Floats:
         """∂L/∂inputs, from ∂L/∂outputs."""
@@ -64,6 +69,10 @@ class Layer(ABC):
     def weight_gradients(self, stage: "Stage", gradient: Floats) -> Weights:
         """∂L/∂weights, from ∂L/∂outputs."""
         return []
+
+    def sources(self, neurons: Ints) -> Ints:
+        """The inputs that any of these outputs reads, in order. Unless a layer knows better, that is all."""
+        return np.arange(neuron_count(self.maps_in) if neurons.size else 0)
 
     def switches(self, stage: "Stage") -> NDArray[Any] | None:
         """The layer's either-or choices, if it makes any. Where one flips, the loss has a kink."""
@@ -85,38 +94,21 @@ class Stage:
         return as_maps(self.outputs[:, example], self.layer.maps_out)
 
 
-def neuron_count(maps: Maps) -> int:
-    return sum(prod(shape) for shape in maps)
+def finish(work: Generator[Any, None, Result]) -> Result:
+    """Do all of it now."""
+    try:
+        while True:
+            next(work)
+    except StopIteration as end:
+        result: Result = end.value
+        return result
 
 
-def first_neurons(maps: Maps) -> list[int]:
-    """How many neurons come before each map."""
-    return list(accumulate((prod(shape) for shape in maps[:-1]), initial=0))
-
-
-def as_maps(vector: NDArray[Any], maps: Maps) -> list[NDArray[Any]]:
-    """
-    >>> as_maps(np.arange(5), ((2, 2), (1,)))
-    [array([[0, 2],
-           [1, 3]]), array([4])]
-    """
-    pieces = np.split(vector, first_neurons(maps)[1:])
-    return [piece.reshape(shape, order="F") for piece, shape in zip(pieces, maps, strict=True)]
-
-
-def check_padding(windows: PowerTensor) -> None:
-    """The index table numbers every padding cell, however few of them are read."""
-    if windows.padded_shape != windows.shape:
-        limits.CELLS.check(prod(windows.padded_shape), "The padded input")
-
-
-def with_padding_cell(inputs: Floats, value: float) -> Floats:
-    """One more row, which is the one that PADDING_CELL reads."""
-    return np.concatenate([inputs, np.full((1, inputs.shape[1]), value)])
-
-
-def edges(sources: Ints, targets: Ints, omega: Floats | float, shape: Shape) -> sparse.csr_array:
-    """A sparse W with ω from each source to its target. Padding cells have no edge."""
-    sources, targets, values = np.broadcast_arrays(sources, targets, omega)
-    real = sources != PADDING_CELL
-    return sparse.csr_array((values[real], (sources[real], targets[real])), shape=shape)
+def as_share(work: Work[Result], before: float, own: float, total: float) -> Work[Result]:
+    """The same work, reporting as one part of a larger one."""
+    try:
+        while True:
+            yield (before + own * next(work)) / total
+    except StopIteration as end:
+        result: Result = end.value
+        return result

@@ -36,7 +36,7 @@ class SoftmaxCrossEntropy(Loss):
 
     def measure(self, outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
         logs = _log_softmax(outputs)
-        return -(targets * logs).sum(axis=0), np.exp(logs) * targets.sum(axis=0) - targets
+        return -np.add.reduce(targets * logs), np.exp(logs) * np.add.reduce(targets) - targets
 
 
 class SquaredError(Loss):
@@ -53,6 +53,8 @@ class SquaredError(Loss):
 
 
 def _log_softmax(outputs: Floats) -> Floats:
-    shifted: Floats = outputs - outputs.max(axis=0)  # Softmax ignores a shift, and now exp cannot overflow.
-    shifted -= np.log(np.exp(shifted).sum(axis=0))
+    shifted: Floats = outputs - np.maximum.reduce(
+        outputs
+    )  # Softmax ignores a shift, and now exp cannot overflow.
+    shifted -= np.log(np.add.reduce(np.exp(shifted)))
     return shifted

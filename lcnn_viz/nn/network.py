@@ -1,26 +1,42 @@
-"""A chain of layers, and the record of a pass through it."""
+"""A graph of layers. Its stages are numbered: 0 is the input, and k is what layer k makes."""
 
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats, as_shape, as_tensor
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape, as_tensor
 from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.layer import Layer, Maps, Stage, neuron_count
+from lcnn_viz.nn.layer import Layer, Stage, Work, as_share, finish
 from lcnn_viz.nn.losses import Loss, SoftmaxCrossEntropy
+from lcnn_viz.nn.maps import Maps, neuron_count, stacked
+from lcnn_viz.nn.passes import Forward
+from lcnn_viz.nn.rounding import as_by_hand
+
+
+@dataclass(frozen=True)
+class Node:
+    """A layer with the stages that it reads. A negative number counts back, so −1 is the one before."""
+
+    layer: Layer
+    reads: Sequence[int] = (-1,)
+    name: str = ""
 
 
 class Network:
     """Layers on inputs of one shape. All their weights lie in one vector, `parameters`.
+
+    `channels` says whether the input's last axis holds channels. Left open, a last axis of 1 or 3 after two
+    others does, unless the first layer with windows gives one number per axis.
 
     >>> from lcnn_viz.nn import Convolution, MaxPool, SquaredError
     >>> network = Network((3, 3), [Convolution([[[1, 2], [3, 4]]]), MaxPool(2)], SquaredError())
@@ -33,33 +49,65 @@ class Network:
     """
 
     def __init__(
-        self, shape: Sequence[int], layers: Sequence[Layer], loss: Loss | None = None, seed: int = 0
+        self,
+        shape: Sequence[int],
+        layers: Sequence[Layer | Node],
+        loss: Loss | None = None,
+        seed: int = 0,
+        *,
+        channels: bool | None = None,
+        dtype: DTypeLike = np.float64,
     ) -> None:
-        self.shape = as_shape(shape)
-        self.loss = loss or SoftmaxCrossEntropy()
-        if not layers or not all(isinstance(layer, Layer) for layer in layers):
+        self.shape, self.loss, self.dtype = as_shape(shape), loss or SoftmaxCrossEntropy(), np.dtype(dtype)
+        nodes = [each if isinstance(each, Node) else Node(each) for each in layers]
+        if not nodes or not all(isinstance(node.layer, Layer) for node in nodes):
             raise InputError("Give the layers as a list, as in [Convolution(4), ReLU(), Dense(10)].")
-        limits.LAYERS.check(len(layers), "The network")
+        if self.dtype not in (np.float32, np.float64):
+            raise InputError(f"The number type is {self.dtype}. Use float32 or float64.")
+        limits.LAYERS.check(len(nodes), "The network")
         limits.RANK.check(len(self.shape), "The input")
         limits.CELLS.check(prod(self.shape), "The input")
-        self.layers = [replace(layer) for layer in layers]  # Copies, so that networks can share a list.
+        self._random = seeded(seed)
+        self.layers = [replace(node.layer) for node in nodes]  # Copies, so that networks can share a list.
+        self.names = [node.name for node in nodes]
+        self.channels = _has_channels(self.shape, self.layers) if channels is None else bool(channels)
+        self.maps = [_input_maps(self.shape, self.channels)]  # Of each stage.
+        self.sizes = [prod(self.shape)]
+        self.reads: list[Shape] = []  # Of each layer.
+        self.parts_read: list[
+            list[tuple[int, slice]]
+        ] = []  # The same, each with its rows of the layer's inputs.
         self.work = self.parameter_count = 0
-        maps: Maps = (self.shape,)
-        for number, layer in enumerate(self.layers, 1):
+        for number, (layer, node) in enumerate(zip(self.layers, nodes, strict=True), 1):
             try:
-                layer.attach(maps)
+                self._attach(layer, _stages_read(node.reads, number))
             except InputError as error:
-                raise InputError(f"Layer {number}, {layer.title}: {error}") from None
-            maps = layer.maps_out
-            self.work += layer.work
-            self.parameter_count += sum(map(prod, layer.weight_shapes))
-            limits.CONNECTIONS.check(self.work, "The network")
-            limits.PARAMETERS.check(self.parameter_count, "The network")
-        self.output_count = neuron_count(maps)
-        random = seeded(seed)
-        firsts = [each.ravel() for layer in self.layers for each in layer.first_weights(random)]
-        self.parameters: Floats = np.concatenate([np.zeros(0), *firsts])
-        self.weights = self.split(self.parameters)
+                raise InputError(f"Layer {number}, {node.name or layer.title}: {error}") from None
+        self.output_count = self.sizes[-1]
+
+    def _attach(self, layer: Layer, reads: Shape) -> None:
+        layer.attach(*(self.maps[k] for k in reads))
+        self.reads.append(reads)
+        ends = pairwise(accumulate((self.sizes[k] for k in reads), initial=0))
+        self.parts_read.append([(k, slice(*rows)) for k, rows in zip(reads, ends, strict=True)])
+        self.maps.append(layer.maps_out)
+        self.sizes.append(neuron_count(layer.maps_out))
+        self.work += layer.work
+        self.parameter_count += sum(map(prod, layer.weight_shapes))
+        limits.NETWORK_FILTERS.check(len(layer.maps_out), "It")
+        limits.NETWORK_NEURONS.check(sum(self.sizes), "The network")
+        limits.NETWORK_WORK.check(self.work, "The network")
+        limits.NETWORK_PARAMETERS.check(self.parameter_count, "The network")
+
+    @cached_property
+    def parameters(self) -> Floats:
+        """They are drawn when first needed, so a network that is given its weights never pays for that."""
+        firsts = [each for layer in self.layers for each in layer.first_weights(self._random)]
+        return np.concatenate([np.zeros(0), *firsts], axis=None).astype(self.dtype, copy=False)
+
+    @cached_property
+    def weights(self) -> list[list[Floats]]:
+        return self.split(self.parameters)
 
     def split(self, vector: NDArray[Any]) -> list[list[NDArray[Any]]]:
         """Views of a vector like `parameters`: for each layer, its arrays."""
@@ -73,7 +121,8 @@ class Network:
     def with_parameters(self, parameters: ArrayLike) -> Self:
         """The same layers with a copy of other weights."""
         other = copy(self)
-        other.parameters = np.array(parameters, np.float64)
+        other._random = copy(self._random)
+        other.parameters = np.array(parameters, self.dtype)
         if other.parameters.shape != (self.parameter_count,):
             raise InputError(
                 f"The network has {self.parameter_count:,} parameters, not {other.parameters.size:,}. "
@@ -82,8 +131,35 @@ class Network:
         other.weights = self.split(other.parameters)
         return other
 
-    def forward(self, inputs: ArrayLike) -> "Forward":
+    def forward(self, inputs: ArrayLike) -> Forward:
         """A pass on one tensor, or on a batch of them along a new first axis."""
+        return finish(self.forward_in_slices(inputs))
+
+    def forward_in_slices(self, inputs: ArrayLike) -> Work[Forward]:
+        """In float64, sums that are equal by hand come out equal, so rounding decides no tie and no ReLU."""
+        values, stages, done = [self.neurons_of(inputs)], [], 0
+        for layer, weights, reads in zip(self.layers, self.weights, self.reads, strict=True):
+            arriving = stacked([values[k] for k in reads])
+            work = layer.forward_in_slices(arriving, weights)
+            outputs, memo = yield from as_share(work, done, layer.work, self.work)
+            if layer.adds_up and self.dtype == np.float64:
+                outputs = as_by_hand(outputs, layer.forward(abs(arriving), [abs(w) for w in weights])[0])
+            stages.append(Stage(layer, weights, arriving, outputs, memo))
+            values.append(outputs)
+            done += layer.work
+        return Forward(self, values, stages)
+
+    def run(self, neurons: Floats) -> Forward:
+        """The bare pass, on inputs that are already checked and numbered, one column per example."""
+        values, stages = [neurons.astype(self.dtype, copy=False)], []
+        for layer, weights, reads in zip(self.layers, self.weights, self.reads, strict=True):
+            arriving = stacked([values[k] for k in reads])
+            stages.append(Stage(layer, weights, arriving, *layer.forward(arriving, weights)))
+            values.append(stages[-1].outputs)
+        return Forward(self, values, stages)
+
+    def neurons_of(self, inputs: ArrayLike) -> Floats:
+        """One tensor or a batch, checked and numbered."""
         batch = as_tensor(inputs)
         if batch.shape == self.shape:
             batch = batch[None]
@@ -91,91 +167,39 @@ class Network:
             raise InputError(
                 f"The input is {shape_text(batch.shape)}, but the network is for {shape_text(self.shape)}."
             )
-        return self.run(np.ascontiguousarray(batch.T).reshape(-1, len(batch)))
+        return np.ascontiguousarray(batch.T, self.dtype).reshape(-1, len(batch))
 
-    def run(self, neurons: Floats) -> "Forward":
-        """A pass on inputs that are already checked and numbered, one column per example."""
-        stages = []
-        for layer, weights in zip(self.layers, self.weights, strict=True):
-            stages.append(Stage(layer, weights, neurons, *layer.forward(neurons, weights)))
-            neurons = stages[-1].outputs
-        return Forward(self, stages)
-
-
-@dataclass(eq=False)
-class Forward:
-    """Every stage of a forward pass."""
-
-    network: Network
-    stages: list[Stage]
-
-    @property
-    def outputs(self) -> Floats:
-        return self.stages[-1].outputs
-
-    @cached_property
-    def prediction(self) -> Floats:
-        """One row per example: its probabilities or, with squared error, the outputs themselves."""
-        return self.network.loss.predict(self.outputs).T
-
-    def loss(self, targets: ArrayLike) -> float:
-        return float(self.network.loss.measure(self.outputs, self._targets(targets))[0].mean())
-
-    def backward(self, targets: ArrayLike) -> "Backward":
-        """A target is a class's position, counted from 0, or a vector of wanted outputs; one per example."""
-        return self.run_backward(self._targets(targets))
-
-    def run_backward(self, targets: Floats, to_input: bool = True) -> "Backward":
-        """The chain rule, last layer first. Training has no use for the input's own gradient."""
-        losses, gradient = self.network.loss.measure(self.outputs, targets)
-        gradients = [gradient / len(losses)]
-        pieces: list[Floats] = []
-        for stage in reversed(self.stages):
-            pieces[:0] = stage.layer.weight_gradients(stage, gradients[0])
-            if to_input or stage is not self.stages[0]:
-                gradients.insert(0, stage.layer.backward(stage, gradients[0]))
-        parameters = np.concatenate(pieces, axis=None) if pieces else np.zeros(0)
-        return Backward(self, targets, float(losses.sum()) / len(losses), gradients, parameters)
-
-    def _targets(self, given: ArrayLike) -> Floats:
-        classes, batch = self.outputs.shape
-        targets = as_tensor(given if np.iterable(given) else np.array([given]), "The target")
-        one_vector = batch == 1 and targets.shape == (classes,)
-        if one_vector or targets.shape == (batch, classes):
-            return targets.reshape(batch, classes).T
-        if targets.shape != (batch,) or not np.isin(targets, np.arange(classes)).all():
-            raise InputError(
-                f"Give a target for each of the {batch:,} examples: a class from 0 to {classes - 1}, "
-                f"or a vector of {classes} wanted outputs."
-            )
-        return one_hot(targets, classes)
+    def receptive_field(self, stage: int, neurons: ArrayLike) -> list[Ints]:
+        """For each stage up to this one, the neurons that these depend on. All count from 0."""
+        field = [np.zeros(0, np.int64)] * stage + [np.unique(np.asarray(neurons, np.int64))]
+        for number in range(stage, 0, -1):
+            sources = self.layers[number - 1].sources(field[number])
+            for k, own in self.parts_read[number - 1]:
+                found = sources[(sources >= own.start) & (sources < own.stop)] - own.start
+                field[k] = np.union1d(field[k], found) if field[k].size else found
+        return field
 
 
-@dataclass(eq=False)
-class Backward:
-    """Every stage of a backward pass.
-
-    `gradients[k]` is ∂L/∂ the neurons that enter layer k, and its last entry is at the network's outputs.
-    `parameters` is ∂L/∂ the network's parameters.
-    """
-
-    forward: Forward
-    targets: Floats
-    loss: float
-    gradients: list[Floats]
-    parameters: Floats
-
-    @property
-    def weights(self) -> list[list[Floats]]:
-        """The parameters' gradient, layer by layer."""
-        return self.forward.network.split(self.parameters)
-
-    @property
-    def inputs(self) -> Floats:
-        """The input's gradient: one tensor per example."""
-        return self.gradients[0].reshape(*self.forward.network.shape[::-1], -1).T
+def _has_channels(shape: Shape, layers: Sequence[Layer]) -> bool:
+    if len(shape) != 3 or shape[-1] not in (1, 3):
+        return False
+    return next((seen for layer in layers if (seen := layer.sees_channels(shape)) is not None), False)
 
 
-def one_hot(labels: NDArray[Any], classes: int) -> Floats:
-    """One column per label, with a 1 in its class's row."""
-    return np.asarray(np.arange(classes)[:, None] == labels, np.float64)
+def _input_maps(shape: Shape, channels: bool) -> Maps:
+    if not channels:
+        return (shape,)
+    if len(shape) < 2:
+        raise InputError("An input with channels needs an axis to slide along too, as in (24, 1).")
+    limits.NETWORK_FILTERS.check(shape[-1], "The input")
+    return (shape[:-1],) * shape[-1]
+
+
+def _stages_read(reads: Sequence[int], number: int) -> Shape:
+    given = tuple(reads) if np.iterable(reads) else ()
+    if not given or not all(isinstance(k, int | np.integer) and -number <= k < number for k in given):
+        raise InputError(
+            f"It reads {reads!r:.40}. Give a list of earlier stages, from 0 (the input) to {number - 1}."
+        )
+    limits.LAYERS.check(len(given), "What it reads")
+    return tuple(int(k) % number for k in given)

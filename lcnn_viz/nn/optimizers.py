@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from numbers import Real
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.checks import positive
@@ -29,9 +30,9 @@ class SGD:
         positive(self.rate, "learning rate")
         _check_decay(self.momentum, "momentum")
 
-    def start(self, size: int) -> Step:
+    def start(self, size: int, dtype: DTypeLike = np.float64) -> Step:
         """A function from each gradient to what should be subtracted from the parameters."""
-        velocity = np.zeros(size)
+        velocity = np.zeros(size, dtype)
 
         def step(gradient: Floats) -> Floats:
             nonlocal velocity
@@ -56,8 +57,8 @@ class Adam:
         _check_decay(self.mean_decay, "mean's decay")
         _check_decay(self.square_decay, "square's decay")
 
-    def start(self, size: int) -> Step:
-        mean, square, steps = np.zeros(size), np.zeros(size), 0
+    def start(self, size: int, dtype: DTypeLike = np.float64) -> Step:
+        mean, square, steps = np.zeros(size, dtype), np.zeros(size, dtype), 0
 
         def step(gradient: Floats) -> Floats:
             nonlocal mean, square, steps

@@ -4,27 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from scipy import sparse
 
-from lcnn_viz.core.arrays import Floats, Ints, Mask
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.pooling import first_largest, pooling_windows, reading_table
-from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis
+from lcnn_viz.core.pooling import first_tied, pooling_windows, reading_steps, ties_with
+from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
 from lcnn_viz.core.words import counted
-from lcnn_viz.nn.layer import (
-    Layer,
-    Maps,
-    Stage,
-    Weights,
-    check_padding,
-    edges,
-    first_neurons,
-    neuron_count,
-    with_padding_cell,
-)
+from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.nn.maps import Block, Maps, blocks_of, stacked
+from lcnn_viz.nn.unfolding import Band, check_unfolding
 
 
 @dataclass(frozen=True)
@@ -37,49 +29,87 @@ class Pool:
 
 
 @dataclass(eq=False)
+class Alike:
+    """Neighbouring maps that are pooled alike: their neurons before and after, and their windows."""
+
+    before: Block
+    after: Block
+    windows: PowerTensor
+
+    def __post_init__(self) -> None:
+        self.band = Band(self.windows, 0, self.windows.counts[-1])
+        self.width, rank = prod(self.windows.filter_shape), self.windows.rank
+        self._places_first = (*range(rank, -1, -1), *range(rank + 1, 2 * rank + 2))
+
+    def candidates(self, inputs: Floats, padding_value: float) -> Floats:
+        """Entry [place, window, example]. A window's places are in reading order."""
+        by_place = self.band.unfold(self.before.of(inputs), padding_value).transpose(self._places_first)
+        return by_place.reshape(self.width, -1, inputs.shape[1])
+
+    @cached_property
+    def steps(self) -> tuple[Ints, Ints]:
+        """The input neuron at a place of a window is start[window] + offset[place]."""
+        starts, offsets = reading_steps(self.windows)
+        return self.before.numbers(np.arange(self.before.channels)[:, None], starts).reshape(-1, 1), offsets
+
+
+@dataclass(eq=False)
 class Pooling(Layer):
     """`size` is for every map, or it is a list with one Pool per map. The stride defaults to the size."""
 
+    keeps_channels = True
     size: PerAxis | Sequence[Pool] = 2
     stride: PerAxis | None = None
     padding: Padding = 0
 
     def connect(self, maps: Maps) -> Maps:
-        size: Any = self.size
-        own = np.iterable(size) and all(isinstance(each, Pool) for each in size)
-        pools = size if own else [Pool(size, self.stride, self.padding)] * len(maps)
-        if len(pools) != len(maps):
+        if (pools := self._own_pools()) is None:
+            shared = {
+                shape: pooling_windows(shape, cast(PerAxis, self.size), self.stride, self.padding)
+                for shape in set(maps)
+            }
+            self.windows = [shared[shape] for shape in maps]
+        elif len(pools) == len(maps):
+            own = zip(maps, pools, strict=True)
+            self.windows = [
+                pooling_windows(shape, pool.size, pool.stride, pool.padding) for shape, pool in own
+            ]
+        else:
             raise InputError(
                 f"The pooling has {counted(len(pools), 'Pool')} for {counted(len(maps), 'map')}. "
                 "Give one per map."
             )
-        self.windows = [
-            pooling_windows(shape, pool.size, pool.stride, pool.padding)
-            for shape, pool in zip(maps, pools, strict=True)
-        ]
-        for each in self.windows:
-            check_padding(each)
-        return tuple(each.counts for each in self.windows)
+        pooled = tuple(each.counts for each in self.windows)
+        pairs = zip(blocks_of(maps, self.windows), blocks_of(pooled, self.windows), strict=True)
+        self.groups = [Alike(before, after, self.windows[before.first]) for before, after in pairs]
+        for group in self.groups:
+            check_unfolding(group.windows, group.before.channels)
+        limits.CONNECTIONS.check(self.work, "It")
+        return pooled
 
-    @property
-    def widths(self) -> list[int]:
-        """How many cells a window has, for each map."""
-        return [prod(each.filter_shape) for each in self.windows]
+    def sees_channels(self, shape: Shape) -> bool:
+        if (pools := self._own_pools()) is not None:
+            return len(pools) > 1
+        settings = self.size, self.stride, self.padding
+        return not any(
+            np.iterable(s) and not isinstance(s, str) and len(list(s)) == len(shape) for s in settings
+        )
 
     @property
     def work(self) -> int:
-        return neuron_count(self.maps_out) * max(self.widths)
+        return sum(group.after.channels * group.windows.size * group.width for group in self.groups)
 
-    @cached_property
-    def table(self) -> Ints:
-        """Column η has the input neurons of pooling window η, in reading order. PADDING_CELL fills it up."""
-        table = np.full((max(self.widths), neuron_count(self.maps_out)), PADDING_CELL)
-        firsts = zip(first_neurons(self.maps_in), first_neurons(self.maps_out), strict=True)
-        for windows, (first_in, first_out) in zip(self.windows, firsts, strict=True):
-            own = reading_table(windows).T
-            part = table[: len(own), first_out : first_out + windows.size]
-            np.add(own, first_in, out=part, where=own != PADDING_CELL)
-        return table
+    def sources(self, neurons: Ints) -> Ints:
+        found = []
+        for group in self.groups:
+            channels, windows = group.after.cells(neurons)
+            cells = group.windows.table(windows)
+            found.append(group.before.numbers(channels[:, None], cells)[cells != PADDING_CELL])
+        return np.unique(np.concatenate(found))
+
+    def _own_pools(self) -> list[Pool] | None:
+        size: Any = self.size
+        return list(size) if np.iterable(size) and all(isinstance(each, Pool) for each in size) else None
 
 
 class MaxPool(Pooling):
@@ -87,53 +117,55 @@ class MaxPool(Pooling):
 
     title = "max pooling"
 
-    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, Ints]:
-        """The memo has each winner's place in its window."""
-        return first_largest(self._candidates(inputs))
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, list[Floats]]:
+        """The memo is each group's candidates."""
+        candidates = [group.candidates(inputs, -np.inf) for group in self.groups]
+        return stacked([np.maximum.reduce(each) for each in candidates]), candidates
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         """Only the winners get gradient. A cell that wins several windows gets their sum."""
         batch = gradient.shape[1]
         cells = self.winners(stage) * batch + np.arange(batch)
         total = np.bincount(cells.ravel(), gradient.ravel(), stage.inputs.size)
-        return np.asarray(total, np.float64).reshape(stage.inputs.shape)
+        return total.astype(gradient.dtype, copy=False).reshape(stage.inputs.shape)
 
     def winners(self, stage: Stage) -> Ints:
         """μ: entry [window, example] is the 0-based input neuron that won."""
-        windows = self.table.shape[1]
-        winners: Ints = self.table.take(stage.memo * windows + np.arange(windows)[:, None])
-        return winners
+        winners = []
+        for group, candidates in zip(self.groups, stage.memo, strict=True):
+            starts, offsets = group.steps
+            winners.append(starts + offsets.take(first_tied(candidates, stage.outputs[group.after.neurons])))
+        return stacked(winners)
 
-    def ties(self, stage: Stage) -> Mask:
-        """Entry [place, window, example] is true where the table's cell equals the winner, but lost."""
-        later = np.arange(len(self.table))[:, None, None] > stage.memo
-        ties: Mask = later & (self._candidates(stage.inputs) == stage.outputs)
-        return ties
+    def ties(self, stage: Stage, example: int = 0) -> tuple[Ints, Ints]:
+        """The input neurons that equal a window's winner but lost to it, and those windows."""
+        winners, cells, windows = self.winners(stage)[:, example], [], []
+        for group, candidates in zip(self.groups, stage.memo, strict=True):
+            starts, offsets = group.steps
+            equal: Mask = ties_with(candidates[..., example], stage.outputs[group.after.neurons, example])
+            own, places = np.nonzero(equal.T)
+            cells.append(starts[own, 0] + offsets[places])
+            windows.append(own + group.after.neurons.start)
+        cell, window = np.concatenate(cells), np.concatenate(windows)
+        return cell[cell != winners[window]], window[cell != winners[window]]
 
     def switches(self, stage: Stage) -> Ints:
         return self.winners(stage)
-
-    @cached_property
-    def _padded(self) -> bool:
-        return PADDING_CELL in self.table
-
-    def _candidates(self, inputs: Floats) -> Floats:
-        return (with_padding_cell(inputs, -np.inf) if self._padded else inputs).take(self.table, axis=0)
 
 
 class MeanPool(Pooling):
     """The mean of each window, padding included: a sparse layer whose edges never change."""
 
     title = "mean pooling"
-
-    @cached_property
-    def weights(self) -> sparse.csr_array:
-        """W, inputs × pooling windows."""
-        shares = np.repeat(1 / np.array(self.widths), [each.size for each in self.windows])
-        return edges(self.table, np.arange(len(shares)), shares, (neuron_count(self.maps_in), len(shares)))
+    adds_up = True
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
-        return self.weights.T @ inputs, None
+        return stacked([group.candidates(inputs, 0).mean(axis=0) for group in self.groups]), None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        return np.asarray(self.weights @ gradient)
+        """Each cell of a window gets an equal share of its gradient."""
+        total = np.zeros(stage.inputs.shape, gradient.dtype)
+        for group in self.groups:
+            shares = gradient[group.after.neurons].reshape(group.after.channels, 1, -1) / group.width
+            group.band.fold(shares.repeat(group.width, axis=1), group.before.of(total))
+        return total

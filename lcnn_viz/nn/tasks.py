@@ -7,32 +7,26 @@ from typing import TypeVar
 
 import numpy as np
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PerAxis
 from lcnn_viz.data.datasets_generated import clips, shifted_pairs, signals
 from lcnn_viz.data.examples import DataSet, data_set
-from lcnn_viz.nn.activations import Identity, ReLU, Sigmoid, Tanh
-from lcnn_viz.nn.convolution import Convolution
-from lcnn_viz.nn.dense import Dense
-from lcnn_viz.nn.flatten import Flatten
-from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.architecture import ACTIVATIONS, OWN_CONVOLUTION, POOLINGS, Step, Steps
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.optimizers import SGD, Adam, Optimizer
-from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pooling
 from lcnn_viz.nn.training import Moment, train_in_slices
 from lcnn_viz.paths import ASSETS
 
 Choice = TypeVar("Choice")
 
-ACTIVATIONS: dict[str, type[Layer]] = {"relu": ReLU, "tanh": Tanh, "sigmoid": Sigmoid, "identity": Identity}
-POOLINGS: dict[str, type[Pooling]] = {"max": MaxPool, "mean": MeanPool}
 OPTIMIZERS: dict[str, type[Optimizer]] = {"adam": Adam, "sgd": SGD}
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The paper's pipeline (Theorem 3), and how to train it.
+    """A network and how to train it. Without `layers`, it is the paper's pipeline (Theorem 3).
 
     `activation` follows the convolution. The hidden layer, absent if `hidden` is 0, uses tanh: a few ReLUs
     on inputs that are all positive tend to close for good.
@@ -50,13 +44,33 @@ class Recipe:
     epochs: int = 20
     batch: int = 32
     seed: int = 0
+    layers: Steps = ()
+
+    @property
+    def convolution(self) -> Step:
+        return Step("conv", (self.filters, self.stride, self.size, 0))
+
+    @property
+    def steps(self) -> Steps:
+        """Every layer but the last, which has one score per class."""
+        if self.layers:
+            return tuple(self.convolution if step == OWN_CONVOLUTION else step for step in self.layers)
+        _choice(ACTIVATIONS, self.activation, "activation")
+        _choice(POOLINGS, self.pooling, "pooling")
+        hidden = (Step("dense", (self.hidden,)), Step("tanh")) if self.hidden else ()
+        return (
+            self.convolution,
+            Step(self.activation),
+            Step(self.pooling, (self.pool,)),
+            Step("flat"),
+            *hidden,
+        )
 
     def network(self, data: DataSet) -> Network:
-        activation = _choice(ACTIVATIONS, self.activation, "activation")()
-        pooling = _choice(POOLINGS, self.pooling, "pooling")(self.pool)
-        hidden = [Dense(self.hidden), Tanh()] if self.hidden else []
-        partial_network = [Convolution(self.filters, self.size, self.stride), activation, pooling, Flatten()]
-        return Network(data.shape, [*partial_network, *hidden, Dense(len(data.classes))], seed=self.seed)
+        nodes = [step.node() for step in (*self.steps, Step("dense", (len(data.classes),)))]
+        network = Network(data.shape, nodes, seed=self.seed, channels=None if self.layers else False)
+        limits.PARAMETERS.check(network.parameter_count, "The network")
+        return network
 
     def train(self, data: DataSet, every: int | None = None) -> Iterator[Moment]:
         return (each for each in self.train_in_slices(data, every) if each)

@@ -14,11 +14,13 @@ from lcnn_viz.core.checks import count, seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import number_text, shape_text
 from lcnn_viz.data.examples import DataSet, Examples
-from lcnn_viz.nn.network import Network, one_hot
+from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.optimizers import Adam, Optimizer
+from lcnn_viz.nn.passes import one_hot
 
 DIVERGED_GROWTH = 50  # A loss this many times the first one is taken as lost.
-SCORING_WORK = 1 << 18  # Examples are scored a few at a time, so that their values stay in the cache.
+# Examples are scored a few at a time, so that their values stay in the cache and a slice stays short.
+SCORING_NEURONS, SCORING_WORK = 1 << 18, 1 << 25
 
 
 class Diverged(InputError):
@@ -68,12 +70,13 @@ def score(network: Network, examples: Examples) -> Score:
 
 def _scoring(network: Network, examples: Examples) -> Iterator[Score | None]:
     """None after each few examples, and then the score."""
-    batch = max(1, SCORING_WORK // network.work)
+    batch = max(1, min(SCORING_NEURONS // sum(network.sizes), SCORING_WORK // network.work))
     loss, guesses = 0.0, []
     for first in range(0, len(examples), batch):
         part = slice(first, first + batch)
         with np.errstate(all="ignore"):  # Overflow is reported as divergence, not as a warning.
-            outputs = network.run(examples.neurons(part)).outputs
+            forward = network.run(examples.neurons(part))  # Held until the next, whose memory is then reused.
+            outputs = forward.outputs
             loss += network.loss.measure(outputs, one_hot(examples.labels[part], len(outputs)))[0].sum()
         guesses.append(outputs.argmax(axis=0))
         yield None
@@ -140,8 +143,9 @@ def _moments(
     optimizer: Optimizer | None,
 ) -> Iterator[Moment | None]:
     network = start.with_parameters(start.parameters)
-    update = (optimizer or Adam()).start(network.parameter_count)
+    update = (optimizer or Adam()).start(network.parameter_count, network.dtype)
     examples, step, seen = data.training, 0, 0
+    wanted: Floats = np.eye(network.output_count, dtype=network.dtype)
     ceiling = float(np.finfo(np.float64).max)
 
     def watch(loss: float, some: Ints | slice) -> None:
@@ -154,7 +158,7 @@ def _moments(
 
     @np.errstate(all="ignore")
     def learn(some: Ints) -> None:
-        targets = one_hot(examples.labels[some], network.output_count)
+        targets = wanted.take(examples.labels[some], axis=1)
         backward = network.run(examples.neurons(some)).run_backward(targets, to_input=False)
         watch(backward.loss, some)
         network.parameters -= update(backward.parameters)

@@ -11,14 +11,15 @@ from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.pooling import pooling_windows
 from lcnn_viz.core.words import number_text, shape_text
+from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
-from lcnn_viz.nn.network import Backward, Network
+from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.passes import Backward
 from lcnn_viz.nn.pooling import Pool
-from lcnn_viz.nn.tasks import ACTIVATIONS, POOLINGS
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings import convolution as shared
 from lcnn_viz.settings.drawing import drawn_digit
@@ -122,13 +123,15 @@ def _untrained(settings: Settings) -> Case:
     for neurons in filter(None, (cnn.hidden, len(CLASSES))):
         shape, last = (flat, neurons), bool(dense) or not cnn.hidden
         weights = random.randint(-1, 2, shape) if small else _lively_weights(random, shape, last)
-        dense += [ACTIVATIONS[cnn.activation](), Dense(neurons, scale * weights)]
+        dense += [ACTIVATIONS[cnn.activation].build(), Dense(neurons, scale * weights)]
         flat, scale = neurons, 1
 
     convolution = Convolution(numbers.filters, padding=setting.padding, dilation=setting.dilation)
-    layers = [convolution, dense[0], POOLINGS[cnn.pooling](pools), Flatten(), *dense[1:]]
+    layers = [convolution, dense[0], POOLINGS[cnn.pooling].build(size=pools), Flatten(), *dense[1:]]
     loss = SquaredError() if cnn.loss == "squared" else SoftmaxCrossEntropy()
-    return Case(Network(setting.shape, layers, loss), numbers.tensor, CLASSES, 0, numbers.holes)
+    return Case(
+        Network(setting.shape, layers, loss, channels=False), numbers.tensor, CLASSES, 0, numbers.holes
+    )
 
 
 def _lively_weights(random: np.random.RandomState, shape: tuple[int, int], last: bool) -> Ints:

@@ -7,7 +7,8 @@ from typing import Any
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.tasks import ACTIVATIONS, OPTIMIZERS, POOLINGS, TASKS
+from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS
+from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
 from lcnn_viz.settings.fields import (
     AXES,
     Group,

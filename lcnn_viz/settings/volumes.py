@@ -1,14 +1,13 @@
 """The stack of layers of the Volumes lesson. Its photograph is the Picture lesson's."""
 
-import re
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.volume_layers import ARTICLE, ARTICLE_SHAPE, Convolve, Enlarge, Step
+from lcnn_viz.nn.architecture import Step, Steps, read_layers, write_layers
 from lcnn_viz.settings.fields import (
     AXES,
     FLAG,
@@ -17,13 +16,11 @@ from lcnn_viz.settings.fields import (
     Spelling,
     choice,
     setting,
-    several,
     whole,
-    write_axes,
 )
 from lcnn_viz.settings.uploads import UPLOADS, Upload, Uploads, nth, trimmed
 
-KINDS: dict[str, type[Step]] = {"conv": Convolve, "up": Enlarge}
+ARTICLE = read_layers("conv:64;conv:64,2;conv:128,2;up:2;up:2")
 RANGES = {
     "filters": (1, limits.LAYER_FILTERS.most),
     "stride": (1, 8),
@@ -33,33 +30,23 @@ RANGES = {
 }
 
 
-def _read_step(text: str) -> Step:
-    """
-    >>> _read_step("conv:64,2"), _read_step("up:2")
-    (Convolve(filters=64, stride=2, size=3, padding=1), Enlarge(factor=2))
-    """
-    if not (match := re.fullmatch(r"(conv):([^,]+(?:,[^,]+){0,3})|(up):([^,]+)", text.lower())):
-        raise InputError("Write each layer as conv:filters,stride,size,padding or as up:factor.")
-    name, numbers = filter(None, match.groups())
-    values = []
-    for field, number in zip(fields(KINDS[name]), numbers.split(","), strict=False):
-        try:
-            values.append(whole(*RANGES[field.name]).read(number))
-        except InputError as error:
-            raise InputError(f'Look at "{field.name}". {error}') from None
-    return KINDS[name](*values)
-
-
-def _write_step(step: Step) -> str:
-    return f"{'conv' if isinstance(step, Convolve) else 'up'}:{write_axes(astuple(step))}"
+def _read_stack(text: str) -> Steps:
+    steps = read_layers(text)
+    limits.DRAWN_LAYERS.check(len(steps), "It")
+    for step in steps:
+        for name, value in step.settings.items():
+            try:
+                if name in RANGES and (value is not None or name == "filters"):
+                    whole(*RANGES[name]).read(str(value))
+            except InputError as error:
+                raise InputError(f'Look at "{name}". {error}') from None
+    return steps
 
 
 @dataclass(frozen=True)
 class Volumes(Group):
-    stack: tuple[Step, ...] = setting(
-        ARTICLE, several(Spelling(_read_step, _write_step), limits.DRAWN_LAYERS)
-    )
-    pixels: int = setting(ARTICLE_SHAPE[0], whole(limits.LEAST_SIDE, limits.MOST_SIDE))
+    stack: tuple[Step, ...] = setting(ARTICLE, Spelling(_read_stack, write_layers))
+    pixels: int = setting(256, whole(limits.LEAST_SIDE, limits.MOST_SIDE))
     colours: bool = setting(False, FLAG)
     relu: bool = setting(False, FLAG)
     draw: int = setting(1, SEED)  # The seed of the random filters.
@@ -83,16 +70,16 @@ class Volumes(Group):
     def with_bank(self, number: int, upload: Upload) -> Self:
         """Own filters for a convolution. It takes their size, and a padding that keeps its volume's."""
         step, shape = self.stack[number - 1], upload.values.shape
-        assert isinstance(step, Convolve)
-        count, *sides = shape[:3] if len(shape) == 4 else (step.filters, *shape[:2])
+        old = step.settings
+        count, *sides = shape[:3] if len(shape) == 4 else (old["filters"], *shape[:2])
         widest = RANGES["size"][1]
         if len(sides) < 2 or sides[0] != sides[1] or sides[0] > widest:
             raise InputError(
                 f"It is {shape_text(shape)}, but a filter here is square, and at most {widest} wide. "
                 "The Windows lesson takes any shape."
             )
-        padding = step.padding if sides[0] == step.size else (sides[0] - 1) // 2
-        step = replace(step, filters=max(step.filters, count), size=sides[0], padding=padding)
+        padding = old["padding"] if sides[0] == old["size"] else (sides[0] - 1) // 2
+        step = step.changed(filters=max(old["filters"], count), size=sides[0], padding=padding)
         return replace(self._spliced(number - 1, number, (step, upload)), slide=1)
 
     def with_added(self, step: Step) -> Self:

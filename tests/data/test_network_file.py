@@ -37,7 +37,7 @@ def test_a_network_comes_back_to_the_last_bit():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "format version 2"),
+        ({"version": 3}, "format version 3"),
         ({"format": "other"}, "not a network"),
         ({"parameters": [1, 2]}, "parameters, not 2"),
         ({"parameters": [float("nan")]}, "must be finite"),
@@ -48,8 +48,9 @@ def test_a_network_comes_back_to_the_last_bit():
     ],
 )
 def test_refusals(change, message):
+    one = {"reads": [[-1]], "names": [""]} if "layers" in change else {}
     with pytest.raises(InputError, match=message):
-        nn.load_network(json.dumps(json.loads(nn.save_network(NETWORK)) | change).encode())
+        nn.load_network(json.dumps(json.loads(nn.save_network(NETWORK)) | one | change).encode())
 
 
 @pytest.mark.parametrize("file", [b"", b"\x80\x04", b"[]", b"3", b"[" * 100_000, b'{"format"'], ids=len)

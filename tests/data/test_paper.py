@@ -8,7 +8,6 @@ import pytest
 import lcnn_viz as lv
 from lcnn_viz.core.words import cell_text, number_text, shape_text
 from lcnn_viz.data import gallery, paper
-from lcnn_viz.nn.upsampling import upsample
 
 STATEMENTS = [statement for section in paper.SECTIONS.values() for statement in section]
 EXAMPLE_1 = lv.PowerTensor((6, 7), (2, 3), stride=(1, 2))
@@ -87,7 +86,7 @@ def padding_a_volume():
 
 def stride_2():
     (halved,) = lv.feature_maps(np.ones(3), [np.ones(3)], stride=2, padding=1)
-    return [f"3 → {halved.size} → {upsample(halved, (2,)).size}"]
+    return [f"3 → {halved.size} → {lv.nn.Network(halved.shape, [lv.nn.Upsample(2)]).output_count}"]
 
 
 COMPUTED = {

@@ -9,7 +9,7 @@ from lcnn_viz.lessons.picture.lesson import PICTURE, memory
 from lcnn_viz.lessons.results import convolution_results, volume_results
 from lcnn_viz.lessons.scripts import VALUES_FILE
 from lcnn_viz.lessons.volumes.lesson import VOLUMES, activations_of, stack_of
-from lcnn_viz.nn.volume_layers import Enlarge
+from lcnn_viz.nn.architecture import Step
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.picture import NAMED, Picture
@@ -58,8 +58,8 @@ def test_odd_little_pictures(values):
         (PICTURE, "kernels=", "no filter"),
         (VOLUMES, "stack=", "no layer"),
         (VOLUMES, "stack=conv:0", '"filters"'),
-        (VOLUMES, "stack=pool:2", "conv:filters"),
-        (VOLUMES, "stack=conv:512;up:4", "cells"),
+        (VOLUMES, "stack=pool:2", "one of: conv"),
+        (VOLUMES, "stack=conv:512;up:4", "neurons"),
     ],
 )
 def test_refusals(lesson, query, message):
@@ -132,7 +132,7 @@ def test_each_download_is_its_own_array(tmp_path):
     activations = activations_of(settings)
     results = volume_results(*stack_of(settings), 2, lambda: activations)
     assert np.array_equal(loaded(results, "Volume 1"), activations.volume(1))
-    assert np.array_equal(loaded(results, "Volume 2, slide 2"), activations.volume(2)[..., 1])
+    assert np.array_equal(loaded(results, "Volume 2, channel 2"), activations.volume(2)[..., 1])
     tensor, network = settings.picture.numbers()
     second = loaded(convolution_results(tensor, network), "Feature map 2")
     np.testing.assert_allclose(second.ravel("F"), network.sop(tensor)[network.filters[1].sops])
@@ -147,9 +147,11 @@ def test_an_own_filter_makes_the_first_slide_and_stays_with_its_layer(shape):
     activations = activations_of(settings)
     first = values[0] if values.ndim == 4 else np.broadcast_to(np.atleast_3d(values), (5, 5, 2))
     before = np.pad(activations.volume(1), [(2, 2), (2, 2), (0, 0)])
-    np.testing.assert_allclose(activations.slide(2, 1), correlate(before, first, "valid")[..., 0], atol=1e-12)
+    np.testing.assert_allclose(
+        activations.channel(2, 1), correlate(before, first, "valid")[..., 0], atol=1e-12
+    )
     assert activations.volume(2).shape == (9, 9, 4 if values.ndim == 4 else 3)
-    assert settings.volumes.with_added(Enlarge()).banks == (None, None, Upload(values))
+    assert settings.volumes.with_added(Step("up")).banks == (None, None, Upload(values))
     assert settings.volumes.without_chosen().banks == (Upload(values),)
 
 

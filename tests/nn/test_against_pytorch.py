@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+import torch
 
 from lcnn_viz import nn
 
-torch = pytest.importorskip("torch")
 functional = torch.nn.functional
 
 

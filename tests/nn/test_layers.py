@@ -72,7 +72,7 @@ def test_each_map_has_its_own_pooling():
     alone = [max_pool(m, p.size, p.stride, p.padding) for m, p in zip(sop.maps(), pools, strict=True)]
     winners = np.concatenate([alone[0].argmax.ravel("F"), 25 + alone[1].argmax.ravel("F")])
     assert np.array_equal(pooling.layer.winners(pooling)[:, 0] + 1, winners)
-    assert pooling.layer.ties(pooling).sum() == sum(
+    assert len(pooling.layer.ties(pooling)[0]) == sum(
         len(each.tied(np.add(window, 1))) for each in alone for window in np.ndindex(each.values.shape)
     )
 
@@ -92,11 +92,11 @@ def test_networks_can_share_a_list_of_layers():
         ([nn.Convolution([[1], [1, 2]]), nn.Convolution(1)], "maps of one shape, but gets 8, 7"),
         ([nn.Convolution(2), nn.Convolution([[1, 2]])], "2 axes, with 2 cells on the last"),
         ([nn.Convolution([lv.Filter([1], chosen=[0] * 8)])], "no window left"),
-        ([nn.Convolution(10**9)], "the limit is 512"),
+        ([nn.Convolution(10**9)], "the limit is 4,096"),
         ([nn.Convolution(2), nn.MaxPool([nn.Pool(2)])], "1 Pool for 2 maps"),
-        ([nn.Dense(10**6)], "parameters, but the limit"),
+        ([nn.Dense(10**7)], "parameters, but the limit"),
         ([nn.Dense(2, np.ones((2, 8)))], "Make it 8×2"),
-        ([nn.Upsample(10**12)], "connections, but the limit"),
+        ([nn.Upsample(10**12)], "neurons, but the limit"),
     ],
 )
 def test_refusals(layers, message):

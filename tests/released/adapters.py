@@ -8,6 +8,7 @@ import numpy as np
 import lcnn_viz as lv
 from lcnn_viz.lessons.exercises.lesson import quiz_of
 from lcnn_viz.lessons.volumes.lesson import stack_of
+from lcnn_viz.nn.layer import finish
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.cases import case_of
 from lcnn_viz.settings.lesson_file import read_lesson
@@ -77,7 +78,7 @@ def train(settings):
 def volumes(settings):
     """Volumes are height × width × depth, and a layer's filters lie along the first axis."""
     tensor, stack = stack_of(settings)
-    activations = stack.run(tensor)
+    activations = finish(stack.run(tensor))
     arrays = {f"volume {n}": activations.volume(n) for n in range(len(stack.shapes))}
     return arrays | {f"filters {n}": stack.filters(n) for n in activations.stored if n}
 

@@ -123,13 +123,11 @@ class Graph(Picture):
         for level in pipeline.levels[2:]:
             own, last = np.arange(level.size), level is pipeline.prediction
             if level is pipeline.pooled:
-                maximum = pipeline.winners is not None
-                join(
-                    level,
-                    cast(Ints, pipeline.winners) if maximum else pipeline.pooling.table,
-                    own,
-                    WINNER if maximum else GREY,
-                )
+                for n in own:
+                    if pipeline.winners is None:
+                        join(level, pipeline.pooling.sources(own[n : n + 1]), own[n : n + 1])
+                    else:
+                        join(level, pipeline.winners[n : n + 1], own[n : n + 1], WINNER)
             elif pipeline.softmax if last else isinstance(cast(Stage, level.stage).layer, Dense):
                 join(level, np.arange(pipeline.before(level).size)[:, None], own)
             else:

@@ -18,8 +18,9 @@ from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.flatten import Flatten
-from lcnn_viz.nn.layer import Maps, Stage, first_neurons
+from lcnn_viz.nn.layer import Stage
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
+from lcnn_viz.nn.maps import Maps, first_neurons
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.pooling import MaxPool, Pooling
 from lcnn_viz.player import Expr, table
@@ -129,7 +130,7 @@ class Pipeline:
     def standings(self) -> Ints:
         standings = np.full(self.active.size, Standing.LOST)
         if isinstance(self.pooling, MaxPool) and self.winners is not None:
-            standings[self.pooling.table[self.pooling.ties(self.pooling_stage)[..., 0]]] = Standing.TIED
+            standings[self.pooling.ties(self.pooling_stage)[0]] = Standing.TIED
             standings[self.winners] = Standing.WON
             standings[self.winners[self.moved]] = Standing.MOVED
         return standings
@@ -153,11 +154,9 @@ class Pipeline:
     @cached_property
     def reached(self) -> Mask:
         """The input cells that some pooling window sees: the receptive field of every dense neuron."""
-        seen, reached = np.zeros(self.sop.size + 1, bool), np.zeros(self.input.size + 1, bool)
-        seen[self.pooling.table] = True  # Padding lands on the extra entry.
-        for bank in self.convolution.banks:
-            reached[bank.table[:, seen[bank.sops].reshape(len(bank.filters), -1).any(axis=0)]] = True
-        return reached[:-1]
+        return np.isin(
+            np.arange(self.input.size), self.case.network.receptive_field(3, np.arange(self.pooled.size))[0]
+        )
 
     def window_cells(self, n: int, sop: Expr) -> Expr:
         """The input cell that each weight reads for one sop neuron of map n, or NaN on padding."""

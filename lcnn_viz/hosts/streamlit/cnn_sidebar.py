@@ -13,7 +13,7 @@ from lcnn_viz.hosts.streamlit.controls import convolution_controls
 from lcnn_viz.hosts.streamlit.own_data import Slot, own_data_control, shared_slots
 from lcnn_viz.hosts.streamlit.training import FRESH, HALF
 from lcnn_viz.hosts.streamlit.widgets import bound, bound_to, boxed, boxed_to, section, typed
-from lcnn_viz.nn.tasks import ACTIVATIONS, POOLINGS
+from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.cases import CLASSES, case_of, pools_of
 from lcnn_viz.settings.cnn import RATE
@@ -124,7 +124,7 @@ def _untrained_controls(source: str) -> None:
     relaid: dict[str, Any] = {**RESTART, "pin": None}
     pools = pools_of(settings)
     with st.container(horizontal=True, gap="xsmall"):
-        names = {name: kind.title for name, kind in ACTIVATIONS.items()}
+        names = {name: kind.build().title for name, kind in ACTIVATIONS.items()}
         st.selectbox(
             "Activation",
             list(names),

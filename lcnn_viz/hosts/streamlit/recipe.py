@@ -11,8 +11,9 @@ from lcnn_viz.drawing.cnn.pipeline import check_form
 from lcnn_viz.hosts.streamlit import state
 from lcnn_viz.hosts.streamlit.training import FRESH, HALF, desk, start_running
 from lcnn_viz.hosts.streamlit.widgets import Revise, bound, boxed, section, typed
+from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS
 from lcnn_viz.nn.files import load_network, save_network
-from lcnn_viz.nn.tasks import ACTIVATIONS, OPTIMIZERS, POOLINGS, TASKS
+from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.cnn import RECIPE
 from lcnn_viz.settings.runs import Plan, data_of, plan_of, run_of

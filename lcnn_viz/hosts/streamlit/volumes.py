@@ -1,7 +1,7 @@
 """The controls of the Volumes lesson, its progress bar, and what a click does."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -16,7 +16,7 @@ from lcnn_viz.hosts.streamlit.widgets import bound, bound_to, boxed, boxed_to, s
 from lcnn_viz.lessons.results import Results, volume_results
 from lcnn_viz.lessons.volumes.lesson import activations_of, stack_of, volumes_scene
 from lcnn_viz.lessons.volumes.stack import probe_at
-from lcnn_viz.nn.volume_layers import Convolve, Enlarge
+from lcnn_viz.nn.architecture import Step
 from lcnn_viz.player import Scene
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.pin import Pin
@@ -29,13 +29,13 @@ def volume_controls() -> None:
     if setting.stack:
         _layer_controls(setting)
     with st.container(horizontal=True, gap="xsmall"):
-        _button("Add convolution", lambda old: old.with_added(Convolve(16)))
-        _button("Add upsampling", lambda old: old.with_added(Enlarge()))
+        _button("Add convolution", lambda old: old.with_added(Step("conv", (16,))))
+        _button("Add upsampling", lambda old: old.with_added(Step("up")))
         _button("Remove layer", Volumes.without_chosen, disabled=len(setting.stack) <= 1)
         undo_button()
         if setting.banks:
             _button("Back to random filters", lambda old: replace(old, banks=()))
-    deepest = max([3, setting.slide, *(step.filters for step in setting.stack if isinstance(step, Convolve))])
+    deepest = max([3, setting.slide, *(step.numbers[0] for step in setting.stack if step.kind == "conv")])
     st.slider("Slide in front", 1, deepest, **boxed_to("slide"))
     if folded := section("Picture and filters"):
         with folded:
@@ -50,7 +50,7 @@ def volume_controls() -> None:
 
 def _layer_controls(setting: Volumes) -> None:
     def changed(name: str, old: Settings, value: int) -> Settings:
-        revised = type(step)(**{**asdict(step), name: value})
+        revised = step.changed(**{name: value})
         return old.changed(volumes=old.volumes.with_step(revised), pin=None)
 
     step = setting.stack[setting.chosen - 1]
@@ -60,7 +60,7 @@ def _layer_controls(setting: Volumes) -> None:
     st.segmented_control("Layer", range(1, len(setting.stack) + 1), required=True, size="small", **chosen)
     labels = {"size": "Filter size", "factor": "Upsampling factor"}
     with st.container(horizontal=True, gap="xsmall"):
-        for name, value in asdict(step).items():
+        for name, value in step.settings.items():
             arguments = boxed(f"layer {name}", value, partial(changed, name))
             fixed = name == "size" and bool(setting.bank_of(setting.chosen))
             st.number_input(
@@ -82,7 +82,7 @@ def filter_slots() -> list[Slot]:
     return [
         Slot(f"Filter of layer {number}", setting.bank_of(number), partial(use, number))
         for number, step in enumerate(setting.stack, 1)
-        if isinstance(step, Convolve)
+        if step.kind == "conv"
     ]
 
 

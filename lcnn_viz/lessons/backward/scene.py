@@ -191,7 +191,7 @@ def _through_pooling(picture: Picture, part: Part, cell: Neurons) -> None:
     heads = Neurons(pipeline.pooled, n, won)
     picture.wire(part, cell, heads, WINNER)
     picture.fill(part, heads, WINNER_FILL)
-    share = f"/{pipeline.pooling.widths[n]}" if pipeline.winners is None else ""
+    share = f"/{pipeline.pools[n].placed.values.size}" if pipeline.winners is None else ""
     verb = "It lies in " if pipeline.winners is None else "It wins "
     windows = text(
         verb,

@@ -56,7 +56,7 @@ def add_weights(scene: Scene, picture: Picture, rate: float) -> None:
 def tell_filters(picture: Picture, part: Part) -> None:
     pipeline = picture.pipeline
     part.say("Point at a cell of ∂L/∂F to see its edges and its sum. Then press Check it, or Take one step.")
-    if pipeline.convolution.bias:
+    if pipeline.convolution.biased:
         biases = table(pipeline.convolution.as_biases(pipeline.backward.weights[0]))
         part.say("Each bias's gradient is the sum of its map's ∂sop: ", listing(biases), working=True)
 

@@ -161,7 +161,7 @@ def _tell_pooled(picture: Picture, part: Part, pooled: Neurons) -> None:
             flat,
             "(",
             sum_of(factor(cells.value)),
-            f") / {pipeline.pooling.widths[n]} = ",
+            f") / {pipeline.pools[n].placed.values.size} = ",
             result(pooled.value),
         )
     else:

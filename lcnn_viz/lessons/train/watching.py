@@ -17,7 +17,7 @@ from lcnn_viz.drawing.cnn.tensors import column
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import RISING
 from lcnn_viz.nn.convolution import Convolution
-from lcnn_viz.nn.layer import as_maps
+from lcnn_viz.nn.maps import as_maps
 from lcnn_viz.nn.pooling import MaxPool
 from lcnn_viz.nn.training import Moment
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, result, table, text

@@ -1,61 +1,61 @@
-"""Volumes as boxes, all to one scale. The front of each is a real slide."""
+"""Volumes as boxes, all to one scale. The front of each is a real channel."""
 
 from dataclasses import replace
 from math import ceil
 from typing import Any
 
+import numpy as np
+
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import ravel
-from lcnn_viz.drawing.photographs import colour_image, map_scale, picture_scale
+from lcnn_viz.drawing.photographs import map_scale, picture_scale, rgb_values
 from lcnn_viz.drawing.style import value_scale
-from lcnn_viz.nn.volume_layers import Convolve
-from lcnn_viz.nn.volumes import Activations
+from lcnn_viz.lessons.volumes.volumes import Volumes
 from lcnn_viz.player import CELL, Expr, Grid, Label, table
 
 SLANT = 0.35  # Depth is drawn at 45° and half its length: a cabinet projection.
-ROW_WIDTH, ROW_HEIGHT = 30, 5.8  # The room for all the boxes, in the scene's cells.
+ROW_WIDTH, ROW_HEIGHT = 27, 5.8  # The room for all the boxes, in the scene's cells.
 LINE = 0.56  # The height of a line of text, in the same cells.
 CAPTIONED = 7  # With more layers there is no room for their counts, which the readout has too.
-NUMBERED = 6  # A slide up to this size shows its numbers.
+NUMBERED = 6  # A channel up to this size shows its numbers.
 EDGE = "rgba(128,136,153,0.9)"
 
 
 class Fronts:
-    """The slide on show in each volume. An upsampled one is looked up in the slide that it copies."""
+    """The channel on show in each volume. An upsampled one is looked up in the channel that it copies."""
 
-    def __init__(self, activations: Activations, slide: int) -> None:
-        self.activations, self.stack = activations, activations.stack
-        self.depths = [min(slide, shape[-1]) for shape in self.stack.shapes]
-        self.slides = {k: activations.slide(k, self.depths[k]) for k in activations.stored}
-        self._tables = {k: table(values) for k, values in self.slides.items()}
+    def __init__(self, volumes: Volumes, channel: int) -> None:
+        self.volumes, self.stack = volumes, volumes.stack
+        self.channels = [min(channel, shape[-1]) for shape in self.stack.shapes]
+        originals = {self.stack.original(k) for k in range(len(self.channels))}
+        self.maps = {k: volumes.channel(k, self.channels[k]) for k in originals}
+        self._tables = {k: table(values) for k, values in self.maps.items()}
 
     def at(self, volume: int, cells: Expr) -> Expr:
         if volume in self._tables:
             return self._tables[volume][cells]
-        layer = self.stack.layers[volume - 1]
-        axes = zip(layer.sources, cells.unravel(layer.shape[:2]), strict=False)
-        return self.at(
-            volume - 1, ravel([table(sources)[along] for sources, along in axes], layer.shape_in[:2])
-        )
+        before, after = (shape[:2] for shape in self.stack.shapes[volume - 1 : volume + 1])
+        axes = zip(self.stack.positions_read(volume), cells.unravel(after), strict=True)
+        return self.at(volume - 1, ravel([table(read)[along] for read, along in axes], before))
 
 
 def volume_boxes(fronts: Fronts) -> list[Grid]:
     shapes = fronts.stack.shapes
     tallest = max(rows + _slant(depth) for rows, _, depth in shapes)
     zoom = min(ROW_HEIGHT / tallest, ROW_WIDTH / sum(columns + _slant(depth) for _, columns, depth in shapes))
-    scale = replace(picture_scale(fronts.slides[0]), legend=False)
+    scale = replace(picture_scale(fronts.maps[0]), legend=False)
     boxes = []
     for k, shape in enumerate(shapes):
-        if k and k in fronts.slides:
-            scale = map_scale(fronts.slides[k], legend=False)
+        if k and k in fronts.maps:
+            scale = map_scale(fronts.maps[k], legend=False)
             if max(shape[:2]) <= NUMBERED:
-                scale = replace(value_scale(fronts.slides[k]), legend=False)
+                scale = replace(value_scale(fronts.maps[k]), legend=False)
         values = fronts.at(k, CELL)
         box = Grid(
             _title(fronts, k), shape[:2], note=shape_text(shape), values=values, scale=scale, zoom=zoom
         )
-        # The slide sits at the lower left of a larger panel, which leaves room for the depth.
+        # The channel sits at the lower left of a larger panel, which leaves room for the depth.
         slant = _slant(shape[-1])
         top = (tallest - shape[0] + slant) // 2
         box.slices, box.width, box.height, box.ticks = [(0, top)], shape[1] + slant, tallest, False
@@ -66,7 +66,7 @@ def volume_boxes(fronts: Fronts) -> list[Grid]:
             for n, line in enumerate(_costs(fronts, k))
         ]
         if k == 0 and shape[-1] == 3:
-            box.values, box.traces = None, [*box.traces, colour_image(fronts.activations.volume(0), top=top)]
+            box.values, box.rgb = rgb_values(fronts.volumes.volume(0))[CELL], True
         elif max(shape[:2]) <= NUMBERED:
             box.labels = values
         boxes.append(box)
@@ -76,15 +76,17 @@ def volume_boxes(fronts: Fronts) -> list[Grid]:
 def _title(fronts: Fronts, volume: int) -> str:
     if volume == 0:
         return "Input"
-    step = fronts.stack.layers[volume - 1].step
-    return f"{volume}: stride {step.stride}" if isinstance(step, Convolve) else f"{volume}: upsampled"
+    step = fronts.stack.steps[volume - 1]
+    if volume in fronts.stack.convolutions:
+        return f"{volume}: stride {shape_text(np.atleast_1d(step.settings['stride']))}"
+    return f"{volume}: {fronts.stack.layers[volume - 1].title}"
 
 
 def _costs(fronts: Fronts, volume: int) -> list[str]:
     if volume == 0 or len(fronts.stack.layers) > CAPTIONED:
         return []
-    layer = fronts.stack.layers[volume - 1]
-    return [f"{_brief(layer.parameter_count)} param.", f"{_brief(layer.connection_count)} conn."]
+    parameters, connections = fronts.stack.counts(volume)
+    return [f"{_brief(parameters)} param.", f"{_brief(connections)} conn."]
 
 
 def _brief(count: int) -> str:
@@ -102,7 +104,7 @@ def _slant(depth: int) -> int:
 
 
 def _faces(shape: Shape, top: int) -> list[dict[str, Any]]:
-    """The top and the side, ruled between slides if there are few enough to count."""
+    """The top and the side, ruled between channels if there are few enough to count."""
     rows, right, depth = shape
     back, bottom = SLANT * depth, top + rows
     line = {"type": "scatter", "mode": "lines", "line": {"width": 1, "color": EDGE}}

@@ -1,7 +1,7 @@
-"""The volumes to scale, each with one real slide in front, and any cell's receptive field through them."""
+"""The volumes to scale, each with one real channel in front, and any cell's receptive field through them."""
 
 from collections.abc import Sequence
-from math import prod
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +10,13 @@ from lcnn_viz.core.arrays import Ints, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import cell_at, checked_cell, linear_index
 from lcnn_viz.core.windows import PADDING_CELL
-from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.grids import ravel
+from lcnn_viz.drawing.layer_text import layer_text
 from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
 from lcnn_viz.lessons.volumes.boxes import Fronts, volume_boxes
 from lcnn_viz.lessons.volumes.sums import DETAIL_HEIGHT, add_sums
-from lcnn_viz.nn.volume_layers import Convolve, VolumeLayer
-from lcnn_viz.nn.volumes import Activations, VolumeStack
+from lcnn_viz.lessons.volumes.volumes import Volumes, VolumeStack
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, concat, listing, result, strong, table, text
 
 MAGNIFIED = 15
@@ -39,39 +39,55 @@ class Run(NamedTuple):
 Field = list[Run]  # Down, and across.
 
 
-def layer_text(layer: VolumeLayer) -> str:
-    if isinstance(step := layer.step, Convolve):
-        size = shape_text(layer.windows.filter_shape)
-        return f"{counted(step.filters, 'filter')} of {size}, stride {step.stride}, padding {step.padding}"
-    return f"upsampling, each cell copied {step.factor}×{step.factor} times"
+def stack_scene(volumes: Volumes, channel: int = 1, probe: Shape = ()) -> Scene:
+    """`probe` is the volume, row and column of the cell that is taken apart; by default, one of the last.
 
-
-def stack_scene(activations: Activations, slide: int = 1, probe: Shape = ()) -> Scene:
-    """`probe` is the volume, row and column of the cell that is taken apart; by default, one of the last."""
-    scene, stack = Scene("Volumes", pace=200), activations.stack
-    fronts = Fronts(activations, slide)
-    boxes = volume_boxes(fronts)
-    lens = _lens(fronts)
-    reads = [[Run.read_by(sources) for sources in layer.sources[:2]] for layer in stack.layers]
-    for k, shape in enumerate(stack.shapes[1:], 1):
-        part = scene.part("neuron", prod(shape[:2]), "cells")
-        part.pointed_at(boxes[k])
-        fields = [[Run(along, along) for along in part.index.unravel(shape[:2])]]
-        for layer in reversed(reads[:k]):
-            axes = zip(layer, fields[0], strict=True)
-            fields.insert(0, [Run(read.first[run.first], read.last[run.last]) for read, run in axes])
-        _light(part, fields, boxes, lens)
-        _tell(part, fields, fronts)
-
+    The scene plays through that cell's sums. While another cell is lit, they fade.
+    """
+    scene, stack, fronts = Scene("Volumes", pace=700), volumes.stack, Fronts(volumes, channel)
+    boxes, lens = volume_boxes(fronts), _lens(fronts)
     volume, *place = _probed(stack, probe)
-    first = scene.kinds["neuron"].parts[volume - 1].first
-    scene.opens_on = first + linear_index(place, stack.shapes[volume][:2]) - 1
-    scene.rows = [boxes, [lens, *add_sums(scene, activations, volume, (*place, fronts.depths[volume]))]]
+    probed = linear_index(place, stack.shapes[volume][:2]) - 1
+
+    def explain(part: Part, k: int, cell: Expr) -> None:
+        fields = _fields(stack, k, cell)
+        _light(part, fields, boxes, lens)
+        _tell(part, fields, fronts, cell)
+
+    terms, sums = add_sums(scene, volumes, volume, (*place, fronts.channels[volume]))
+    if terms:
+        explain(terms, volume, table([probed]))
+    for k, (rows, columns, _) in enumerate(stack.shapes[1:], 1):
+        cuts = (0, probed, probed + 1, rows * columns) if k == volume else (0, rows * columns)
+        for first, stop in pairwise(cuts):
+            part = scene.part("neuron", stop - first, "cells")
+            part.pointed_at(boxes[k], CELL - first)
+            explain(part, k, part.index + first)
+            if (k, first, stop) != (volume, probed, probed + 1):
+                part.say("In the app, a click takes it apart.")
+                for panel in sums:
+                    part.veil(panel)
+            elif not terms:
+                scene.opens_on = part.first
+    scene.rows = [_between(boxes, "→" * len(boxes)), [lens, *_between(sums, "×→")]]
     scene.explain("ring", "receptive field", OUTLINE)
     scene.explain(
-        "none", f"In front: slide {slide}, or the last. Black or orange is low; white or blue is high."
+        "none", f"In front: channel {channel}, or the last. Black or orange is low; white or blue is high."
     )
     return scene
+
+
+def _between(panels: Sequence[Grid], signs: str) -> list[Grid | str]:
+    return [each for pair in zip(panels, f"{signs} ", strict=False) for each in pair][:-1]
+
+
+def _fields(stack: VolumeStack, volume: int, cell: Expr) -> list[Field]:
+    """A cell's receptive field in the input and in each volume up to its own."""
+    fields = [[Run(along, along) for along in cell.unravel(stack.shapes[volume][:2])]]
+    for k in range(volume, 0, -1):
+        axes = zip(map(Run.read_by, stack.positions_read(k)), fields[0], strict=True)
+        fields.insert(0, [Run(read.first[run.first], read.last[run.last]) for read, run in axes])
+    return fields
 
 
 def probe_at(stack: VolumeStack, index: int) -> Shape:
@@ -96,18 +112,20 @@ def _probed(stack: VolumeStack, probe: Shape) -> Shape:
 def _lens(fronts: Fronts) -> Grid:
     """The part of the input around the receptive field."""
     *shape, depth = fronts.stack.shapes[0]
-    last, *middle = _probed(fronts.stack, ())
-    field = fronts.stack.receptive_field(last, (*middle, 1))[0]
-    view = tuple(min(n, max(MAGNIFIED, int(np.ptp(run)) + 5)) for n, run in zip(shape, field, strict=False))
+    spans = [1, 1]
+    for k in range(len(fronts.stack.layers), 0, -1):  # The widest field, away from the borders.
+        reads = zip(fronts.stack.positions_read(k), spans, strict=True)
+        spans = [int(np.ptp(read[(len(read) - n) // 2 :][:n])) + 1 for read, n in reads]
+    view = tuple(min(n, max(MAGNIFIED, span + 4)) for n, span in zip(shape, spans, strict=True))
     values = fronts.at(0, CELL)
     return Grid(
         "Input, magnified",
         tuple(shape),
         view=view,
-        note=f"slide {fronts.depths[0]}" if depth > 1 else "",
+        note=f"channel {fronts.channels[0]}" if depth > 1 else "",
         values=values,
         labels=values,
-        scale=picture_scale(fronts.slides[0]),
+        scale=picture_scale(fronts.maps[0]),
         zoom=DETAIL_HEIGHT / max(view),
     )
 
@@ -123,19 +141,30 @@ def _light(part: Part, fields: Sequence[Field], boxes: Sequence[Grid], lens: Gri
         part.box(grid, first, last, OUTLINE)
 
 
-def _tell(part: Part, fields: Sequence[Field], fronts: Fronts) -> None:
+def _tell(part: Part, fields: Sequence[Field], fronts: Fronts, cell: Expr) -> None:
     k, stack = len(fields) - 1, fronts.stack
-    layer, (row, column) = stack.layers[k - 1], (run.first + 1 for run in fields[k])
-    name = strong(f"Volume {k}, cell (", row, ",", column, f",{fronts.depths[k]})")
-    part.say(name, " holds ", result(fronts.at(k, part.index)), ". In the app, a click takes it apart.")
-    counts = f"{counted(layer.parameter_count, 'parameter')}, {counted(layer.connection_count, 'connection')}"
-    part.say(f"Layer {k}: {layer_text(layer)}. It has {counts}.")
+    (parameters, connections), (row, column) = stack.counts(k), (run.first + 1 for run in fields[k])
+    name = strong(f"Volume {k}, cell (", row, ",", column, f",{fronts.channels[k]})")
+    counts = f"{counted(parameters, 'parameter')}, {counted(connections, 'connection')}"
+    part.say(
+        name,
+        " holds ",
+        result(fronts.at(k, cell)),
+        f". Layer {k}: {layer_text(stack.layers[k - 1])}; {counts}.",
+    )
     sizes = []
     for j in reversed(range(k)):
-        summed = any(isinstance(each.step, Convolve) for each in stack.layers[j:k])
+        summed = not all(each.keeps_channels for each in stack.layers[j:k])
         down, across = (run.last - run.first + 1 for run in fields[j])
         depth = stack.shapes[j][-1] if summed else 1
         sizes.append(text(down, "×", across, f"×{depth} in ", f"volume {j}" if j else "the input"))
-    part.say("Its receptive field spans ", listing(concat(*sizes), " ← "))
     rows, columns = (text(run.first + 1, ":", run.last + 1) for run in fields[0])
-    part.say("No pixel outside rows ", rows, " and columns ", columns, " can change it.")
+    part.say(
+        "Its receptive field spans ",
+        listing(concat(*sizes), " ← "),
+        ": rows ",
+        rows,
+        " and columns ",
+        columns,
+        ".",
+    )

@@ -8,31 +8,33 @@ from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import aspect_for, coordinates
 from lcnn_viz.drawing.style import CELL_COLOURS
-from lcnn_viz.nn.upsampling import Upsample, upsample
-from lcnn_viz.nn.volume_layers import Enlarge
-from lcnn_viz.nn.volumes import Activations
+from lcnn_viz.lessons.volumes.volumes import Volumes
+from lcnn_viz.nn.upsampling import Upsample
 from lcnn_viz.player import CELL, Grid, Plot, Scale, Scene, listing, result, span, strong, table, where
 
 BLANK = len(CELL_COLOURS)
 OWN_COLOURS = Scale([*CELL_COLOURS, "#8088991c"], 0, BLANK, legend=False)
 
 
-def upsampling_scene(activations: Activations, volume: int, slide: int = 1) -> Scene:
+def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
     """On a few cells that enter the next upsampling layer, from `volume` on; with none, on that volume's."""
-    scene, stack = Scene("Upsampling"), activations.stack
-    factors = {k: each.step.factor for k, each in enumerate(stack.layers) if isinstance(each.step, Enlarge)}
+    scene, stack = Scene("Upsampling"), volumes.stack
+    factors = {
+        k: int(np.max(each.factor)) for k, each in enumerate(stack.layers) if isinstance(each, Upsample)
+    }
     source = min((k for k in factors if k >= volume - 1), default=max(factors, default=volume))
-    factor, depth = factors.get(source, 2), min(slide, stack.shapes[source][-1])
-    whole = activations.slide(source, depth)
+    factor, depth = factors.get(source, 2), min(channel, stack.shapes[source][-1])
+    whole = volumes.channel(source, depth)
     top, left = (max(n // 2 - 1, 0) for n in whole.shape)
     patch = whole[top:, left:][: 2 if factor < 4 else 1, : 3 if factor == 2 else 2]
     layer = Upsample(factor)
     layer.attach((patch.shape,))
-    large, count = upsample(patch, factor), len(layer.sources)
-    values, sources, colours = table(patch), table(layer.sources), table(CELL_COLOURS)
+    (large,), count = layer.maps_out, layer.work
+    originals = layer.originals(np.arange(count))
+    values, sources, colours = table(patch), table(originals), table(CELL_COLOURS)
 
     look: dict[str, Any] = {"scale": OWN_COLOURS, "aspect": aspect_for(4)}
-    note = f"{shape_text(patch.shape)} cells of slide {depth}"
+    note = f"{shape_text(patch.shape)} cells of channel {depth}"
     small = Grid(
         f"Volume {source}" if source else "Input",
         patch.shape,
@@ -43,14 +45,14 @@ def upsampling_scene(activations: Activations, volume: int, slide: int = 1) -> S
     )
     big = Grid(
         "Upsampled",
-        large.shape,
-        note=shape_text(large.shape),
+        large,
+        note=shape_text(large),
         values=sources[CELL],
         labels=values[sources[CELL]],
         secret=True,
         **look,
     )
-    ones = table(layer.weights.toarray())[CELL]
+    ones = sources[CELL // patch.size].equals(CELL % patch.size)
     matrix = Grid(
         "W: a row per input, a column per output",
         (patch.size, count),
@@ -59,7 +61,7 @@ def upsampling_scene(activations: Activations, volume: int, slide: int = 1) -> S
         scale=OWN_COLOURS,
         zoom=0.62,
     )
-    graph = _graph(layer.sources, patch.size)
+    graph = _graph(originals, patch.size)
 
     outputs = scene.part("output", count, "output neurons")
     j, i = outputs.index, sources[outputs.index]
@@ -68,7 +70,7 @@ def upsampling_scene(activations: Activations, volume: int, slide: int = 1) -> S
     outputs.say(
         strong("Output ", j + 1),
         ", cell ",
-        coordinates(j, large.shape),
+        coordinates(j, large),
         ", has one edge: from input ",
         i + 1,
         ", with weight 1.",
@@ -83,7 +85,7 @@ def upsampling_scene(activations: Activations, volume: int, slide: int = 1) -> S
     inputs.pointed_at(small)
     inputs.pointed_at(graph)
     inputs.say(strong("Input ", inputs.index + 1), " is copied to outputs ", listing(copies + 1), ".")
-    gradient = table(layer.weights @ np.arange(1, count + 1))[inputs.index]
+    gradient = table(np.bincount(originals, np.arange(1, count + 1)))[inputs.index]
     inputs.say("Going backward, it gets the sum of its copies' gradients.")
     inputs.say(
         "If each output's gradient were its own number: ", listing(copies + 1, " + "), " = ", result(gradient)

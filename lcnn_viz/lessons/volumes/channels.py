@@ -1,4 +1,4 @@
-"""Every slide of one volume, as a contact sheet, with the selected one enlarged."""
+"""Every channel of one volume, as a contact sheet, with the selected one enlarged."""
 
 from math import ceil, sqrt
 
@@ -7,7 +7,7 @@ import numpy as np
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import GREY, OUTLINE, map_scale
-from lcnn_viz.nn.volumes import Activations
+from lcnn_viz.lessons.volumes.volumes import Volumes
 from lcnn_viz.player import CELL, Grid, Scale, Scene, strong, table, text
 
 SENT_CELLS = 1_100_000  # A larger volume is thinned out before it goes to the browser, at a byte a cell.
@@ -15,10 +15,10 @@ SHEET_CELLS = 150_000
 LEVELS = 255
 
 
-def slides_scene(activations: Activations, volume: int, slide: int = 1) -> Scene:
-    scene, shape = Scene("Slides", pace=600), activations.stack.shapes[volume]
-    made = max(k for k in activations.stored if k <= volume)  # Upsampled slides look just like these.
-    whole = activations.volume(made)
+def channels_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
+    scene, shape = Scene("Channels", pace=600), volumes.stack.shapes[volume]
+    made = volumes.stack.original(volume)  # Upsampled channels look just like these.
+    whole = volumes.volume(made)
     every = ceil(sqrt(whole.size / SENT_CELLS))
     sent = whole[::every, ::every]
     rows, columns, depth = sent.shape
@@ -27,14 +27,14 @@ def slides_scene(activations: Activations, volume: int, slide: int = 1) -> Scene
     levels = table(np.rint((sent - low) / (high - low) * LEVELS).clip(0, LEVELS).astype(np.uint8))
     grey = Scale(GREY, 0, LEVELS, legend=False)
 
-    part = scene.part("slide", depth)
+    part = scene.part("slide", depth, "channels")  # Links have the article's word.
     thin = ceil(sqrt(sent.size / SHEET_CELLS))
     small = (ceil(rows / thin), ceil(columns / thin), depth)
     row, column, z = CELL.unravel(small)
     across = min(depth, ceil(sqrt(1.5 * depth * rows / columns)))
     across = next(n for n in range(across, depth + 1) if depth % n == 0 or n > across + 2)  # Full rows.
     sheet = Grid(
-        f"Volume {volume}: {counted(depth, 'slide')}",
+        f"Volume {volume}: {counted(depth, 'channel')}",
         small,
         note=shape_text(shape),
         values=levels[ravel([row * thin, column * thin, z], sent.shape)],
@@ -47,7 +47,7 @@ def slides_scene(activations: Activations, volume: int, slide: int = 1) -> Scene
     sheet.zoom = min(12 / sheet.height, 18 / sheet.width)
     thinned = f", showing one row and column in {every}" if every > 1 else ""
     large = Grid(
-        text("Slide ", part.index + 1),
+        text("Channel ", part.index + 1),
         (rows, columns),
         note=shape_text(shape[:2]) + thinned,
         values=levels[CELL + part.index * (rows * columns)],
@@ -58,9 +58,15 @@ def slides_scene(activations: Activations, volume: int, slide: int = 1) -> Scene
     size = small[0] * small[1]
     part.pointed_at(sheet, z)
     part.box(sheet, part.index * size, part.index * size + (size - 1), OUTLINE)
-    maker = text("what filter ", part.index + 1, f" of layer {made} makes") if made else "the input"
+    maker = text("what filter ", part.index + 1, f" of layer {made} makes")
+    if made not in volumes.stack.convolutions:
+        maker = text(
+            f"that of volume {made - 1}, after {volumes.stack.layers[made - 1].title}"
+            if made
+            else "the input"
+        )
     part.say(
-        strong("Slide ", part.index + 1, f" of {depth}"),
+        strong("Channel ", part.index + 1, f" of {depth}"),
         " is ",
         maker,
         ", upsampled." if made < volume else ".",
@@ -75,5 +81,5 @@ def slides_scene(activations: Activations, volume: int, slide: int = 1) -> Scene
         " or more.",
     )
     part.say("In the app, a click puts it in front in the Stack view, with every cell.")
-    scene.rows, scene.opens_on = [[sheet, large]], min(slide, depth) - 1
+    scene.rows, scene.opens_on = [[sheet, large]], min(channel, depth) - 1
     return scene

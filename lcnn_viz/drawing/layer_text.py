@@ -1,0 +1,36 @@
+"""What a layer does, in a few words."""
+
+from lcnn_viz.core.windows import PowerTensor
+from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.nn.convolution import Convolution
+from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.pooling import Pooling
+from lcnn_viz.nn.upsampling import Upsample
+
+
+def layer_text(layer: Layer) -> str:
+    """
+    >>> from lcnn_viz.nn import Network
+    >>> layer_text(Network((9, 9, 3), [Convolution(4, stride=2, padding=1)]).layers[0])
+    '4 filters of 3×3×3, stride 2, padding 1'
+    """
+    match layer:
+        case Convolution():
+            return "; ".join(
+                f"{counted(b.count, 'filter')} of {shape_text(b.placed.values.shape)}, {_steps(b.windows)}"
+                for b in layer.banks
+            )
+        case Pooling():
+            sizes = (f"{shape_text(g.windows.filter_shape)}, {_steps(g.windows)}" for g in layer.groups)
+            return f"{layer.title} of {'; '.join(sizes)}"
+        case Upsample():
+            return f"upsampling, each cell copied {shape_text(layer.factors(layer.maps_in[0]))} times"
+    return layer.title
+
+
+def _steps(windows: PowerTensor) -> str:
+    padding = tuple(map(max, windows.padding))
+    stride_text, padding_text = (
+        shape_text(each if len(set(each)) > 1 else each[:1]) for each in (windows.stride, padding)
+    )
+    return f"stride {stride_text}, padding {padding_text}" if any(padding) else f"stride {stride_text}"

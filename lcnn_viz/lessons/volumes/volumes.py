@@ -1,0 +1,188 @@
+"""The article's stack of volumes: a network whose stages are all tensors with their channels last."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import prod, sqrt
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.windows import PADDING_CELL, PowerTensor
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.architecture import Step
+from lcnn_viz.nn.convolution import Convolution
+from lcnn_viz.nn.layer import Work, as_share
+from lcnn_viz.nn.maps import as_maps
+from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.pooling import Pooling
+from lcnn_viz.nn.upsampling import Upsample
+
+
+class VolumeStack:
+    """Volume 0 is the input, and layer k makes volume k. The filters are random, and `seed` decides them.
+
+    `own[k]` replaces layer k's first filter, or its first few if it has an extra first axis.
+    One without a depth is repeated on every channel.
+
+    >>> VolumeStack((3, 3, 1), [Step("conv", (8, 2)), Step("up")]).shapes
+    [(3, 3, 1), (2, 2, 8), (4, 4, 8)]
+    """
+
+    def __init__(
+        self,
+        shape: Sequence[int],
+        steps: Sequence[Step],
+        seed: int = 0,
+        relu: bool = False,
+        own: Mapping[int, ArrayLike] = {},
+    ) -> None:
+        self.steps, self.seed, self.relu = steps, seed, relu
+        nodes = [step.node() for step in steps]
+        unbiased = [
+            replace(node, layer=replace(node.layer, bias=False))
+            if isinstance(node.layer, Convolution)
+            else node
+            for node in nodes
+        ]
+        self.network = Network(shape, unbiased, channels=True)
+        self.layers = self.network.layers
+        self.shapes: list[Shape] = [(*maps[0], len(maps)) for maps in self.network.maps]
+        self.convolutions = {
+            k: each for k, each in enumerate(self.layers, 1) if isinstance(each, Convolution)
+        }
+        self.own: dict[int, Floats] = {}
+        for number in range(1, len(steps) + 1):
+            try:
+                self._check(number)
+                if number in own:
+                    self.own[number] = self._fitted(as_tensor(own[number], "Your filter"), number)
+            except InputError as error:
+                raise InputError(f"Layer {number}: {error}") from None
+        limits.VOLUME_CELLS.check(sum(map(self._held, range(len(self.shapes)))), "The stack")
+        limits.PARAMETERS.check(self.network.parameter_count, "The stack")
+
+    def windows(self, number: int) -> PowerTensor | None:
+        """Those of a convolution or a pooling, on one channel."""
+        layer = self.layers[number - 1]
+        if isinstance(layer, Convolution):
+            return layer.banks[0].windows
+        return layer.windows[0] if isinstance(layer, Pooling) else None
+
+    def positions_read(self, number: int) -> list[Ints]:
+        """For each side, row i has the 0-based positions that position i reads, or PADDING_CELL."""
+        if windows := self.windows(number):
+            axes = zip(windows.shape, windows.filter_shape, windows.stride, windows.padding, strict=True)
+            return [PowerTensor([n], [size], stride, [padding]).table() for n, size, stride, padding in axes]
+        sides = zip(self.shapes[number - 1][:-1], self.shapes[number][:-1], strict=True)
+        return [np.arange(after)[:, None] * before // after for before, after in sides]
+
+    def counts(self, number: int) -> tuple[int, int]:
+        """A layer's parameters, and its connections. Padding makes none."""
+        layer, depth = self.layers[number - 1], self.shapes[number][-1]
+        on_one_channel = prod(int((read != PADDING_CELL).sum()) for read in self.positions_read(number))
+        channels_read = 1 if layer.keeps_channels else self.shapes[number - 1][-1]
+        return sum(map(prod, layer.weight_shapes)), on_one_channel * channels_read * depth
+
+    def original(self, number: int) -> int:
+        """The volume that an upsampled one is a copy of; for any other, itself."""
+        return (
+            self.original(number - 1) if number and isinstance(self.layers[number - 1], Upsample) else number
+        )
+
+    def filter_shape(self, number: int) -> Shape:
+        return *self.convolutions[number].banks[0].windows.filter_shape, self.shapes[number - 1][-1]
+
+    def filters(self, number: int) -> Floats:
+        """Layer `number`'s filters, along the first axis. They are scaled so that values keep their size."""
+        shape, random = self.filter_shape(number), np.random.RandomState([self.seed, number])
+        spread = sqrt((2 if self.relu else 1) / prod(shape))
+        bank = random.normal(0, spread, (self.shapes[number][-1], *shape)).round(3)
+        if (own := self.own.get(number)) is not None:
+            bank[: len(own)] = own
+        return bank
+
+    def run(self, tensor: ArrayLike) -> Work["Volumes"]:
+        volumes = Volumes(self, {0: self.network.neurons_of(tensor)})
+        done, total = 0, sum(layer.work for layer in self.convolutions.values())
+        for number, layer in self.convolutions.items():
+            work = layer.forward_in_slices(
+                volumes.neurons(number - 1), layer.as_weights(self.filters(number))
+            )
+            sums, _ = yield from as_share(work, done, layer.work, total)
+            volumes.stored[number] = np.maximum(sums, 0, out=sums) if self.relu else sums
+            done += layer.work
+        return volumes
+
+    def _held(self, number: int) -> int:
+        """Cells in memory. Upsampled volumes at the end are made one channel at a time."""
+        later = range(number, len(self.shapes))
+        return prod(self.shapes[number][: None if any(self.original(k) == k for k in later) else -1])
+
+    def _check(self, number: int) -> None:
+        layer = self.layers[number - 1]
+        if self.network.reads[number - 1] != (number - 1,) or (
+            isinstance(layer, Pooling) and layer.groups[1:]
+        ):
+            raise InputError("Here each layer makes one volume, from the volume before it.")
+        if isinstance(layer, Convolution):
+            windows = layer.banks[0].windows
+            for size, (padding, _) in zip(windows.filter_shape, windows.padding, strict=True):
+                if padding >= size:
+                    raise InputError(
+                        f"With padding {padding}, some windows of {size} would hold only padding. "
+                        f"Make the padding {size - 1} or less."
+                    )
+            limits.LAYER_FILTERS.check(len(layer.maps_out), "It")
+            limits.FILTER_CELLS.check(prod(self.filter_shape(number)), "Its filter")
+        elif not layer.keeps_channels:
+            raise InputError(f"A {layer.title} layer makes no volume. The Forward lesson shows it.")
+
+    def _fitted(self, values: Floats, number: int) -> Floats:
+        """Own filters along the first axis, each as deep as the layer's volume or one channel deep."""
+        if number not in self.convolutions:
+            raise InputError(
+                f"It is {self.layers[number - 1].title}, which has no filter. Choose a convolution."
+            )
+        shape, count = self.filter_shape(number), self.shapes[number][-1]
+        if values.shape in (shape, shape[:-1]):
+            return values.reshape(1, *shape[:-1], -1)
+        if values.shape[1:] != shape or len(values) > count:
+            raise InputError(
+                f"Your filter is {shape_text(values.shape)}, but this layer takes {shape_text(shape[:-1])}, "
+                f"{shape_text(shape)}, or up to {count} of the latter along a first axis. "
+                "Load one of those, or go back to random filters."
+            )
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Volumes:
+    """The values of a stack. Only the convolutions' are stored; the others are quick to work out again."""
+
+    stack: VolumeStack
+    stored: dict[int, Floats]
+
+    def neurons(self, number: int) -> Floats:
+        if number in self.stored:
+            return self.stored[number]
+        return self.stack.layers[number - 1].forward(self.neurons(number - 1), [])[0]
+
+    def volume(self, number: int) -> Floats:
+        return self.neurons(number).reshape(self.stack.shapes[number], order="F")
+
+    def channel(self, number: int, channel: int) -> Floats:
+        """One channel of a volume, counted from 1."""
+        if number in self.stored:
+            return self.volume(number)[..., channel - 1]
+        layer, before = replace(self.stack.layers[number - 1]), self.channel(number - 1, channel)
+        layer.attach((before.shape,))
+        return as_maps(layer.forward(before.reshape(-1, 1, order="F"), [])[0], layer.maps_out)[0]
+
+    def window(self, number: int, place: Sequence[int]) -> Floats:
+        """What a convolution's filters read at one place, counted from 1, in every channel."""
+        windows = self.stack.convolutions[number].banks[0].windows
+        channels = np.moveaxis(self.volume(number - 1), -1, 0)
+        return np.stack([windows.read(each, place) for each in channels], axis=-1)

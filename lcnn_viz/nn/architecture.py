@@ -1,0 +1,157 @@
+"""A network's layers as a line of text, as links have them: conv:6,1,5,2;relu;max:2;dense:84;tanh.
+
+A layer is its kind, then its numbers after ":", then after "@" the stages that it reads, if not the one
+before. A size, stride, padding or factor may be one per axis, as in 3x3x2. Pooling's may be one per map: 2/3.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.activations import Identity, ReLU, Sigmoid, Tanh
+from lcnn_viz.nn.convolution import Convolution
+from lcnn_viz.nn.dense import Dense
+from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.network import Node
+from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pool, Pooling
+from lcnn_viz.nn.upsampling import Upsample
+
+
+class PerMap(tuple[Any, ...]):
+    """A setting with one entry for each map."""
+
+    __hash__ = tuple.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PerMap) and tuple(self) == tuple(other)
+
+
+class Kind(NamedTuple):
+    """`settings` are the arguments of `build`, in the order that they are written, with their defaults."""
+
+    build: Callable[..., Layer]
+    settings: Mapping[str, int | None] = {}
+
+
+def _convolution(filters: int | None, **settings: Any) -> Layer:
+    if filters is None:
+        raise InputError("Say how many filters the convolution has, as in conv:4.")
+    return Convolution(filters, **settings)
+
+
+def _pooling(kind: type[Pooling]) -> Kind:
+    def build(**settings: Any) -> Layer:
+        counts = {len(each) for each in settings.values() if isinstance(each, PerMap)}
+        if len(counts) > 1:
+            raise InputError('Give as many pooling sizes as strides, with "/" between the maps.')
+        if not counts:
+            return kind(**settings)
+        columns = (each if isinstance(each, PerMap) else [each] * max(counts) for each in settings.values())
+        return kind([Pool(*own) for own in zip(*columns, strict=True)])
+
+    return Kind(build, {"size": 2, "stride": None, "padding": 0})
+
+
+ACTIVATIONS = {"relu": Kind(ReLU), "tanh": Kind(Tanh), "sigmoid": Kind(Sigmoid), "identity": Kind(Identity)}
+POOLINGS = {"max": _pooling(MaxPool), "mean": _pooling(MeanPool)}
+KINDS = {
+    "conv": Kind(_convolution, {"filters": None, "stride": 1, "size": 3, "padding": 1}),
+    **ACTIVATIONS,
+    **POOLINGS,
+    "up": Kind(Upsample, {"factor": 2}),
+    "flat": Kind(Flatten),
+    "dense": Kind(Dense, {"neurons": 10}),
+}
+COUNTS = ("filters", "neurons")  # Settings that are one number.
+
+
+@dataclass(frozen=True)
+class Step:
+    """One layer as it is written. Unlike a Layer it is a plain value, so settings and caches can hold it."""
+
+    kind: str
+    numbers: tuple[Any, ...] = ()
+    reads: tuple[int, ...] = (-1,)
+
+    def __post_init__(self) -> None:
+        """Equal layers are written alike: with their first number, and no defaults at the end."""
+        numbers, defaults = list(self.settings.values()), list(KINDS[self.kind].settings.values())
+        while numbers and numbers[-1] == defaults[len(numbers) - 1] and (numbers[1:] or numbers == [None]):
+            numbers.pop()
+        object.__setattr__(self, "numbers", tuple(numbers))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        defaults = KINDS[self.kind].settings
+        return {**defaults, **dict(zip(defaults, self.numbers, strict=False))}
+
+    def changed(self, **settings: Any) -> Self:
+        return replace(self, numbers=tuple((self.settings | settings).values()))
+
+    def node(self) -> Node:
+        return Node(KINDS[self.kind].build(**self.settings), self.reads)
+
+    def __str__(self) -> str:
+        numbers = ":" + ",".join(map(_written, self.numbers)) if self.numbers else ""
+        reads = "" if self.reads == (-1,) else "@" + ",".join(map(str, self.reads))
+        return self.kind + numbers + reads
+
+
+Steps = tuple[Step, ...]
+OWN_CONVOLUTION = Step("conv")  # With no numbers, it stands for the filters that a lesson already has.
+
+
+def read_layers(text: str) -> Steps:
+    """
+    >>> steps = read_layers("conv:6,2; ReLU; max:2x1/3; dense:4@0,-1")
+    >>> steps[0].settings, write_layers(steps)
+    ({'filters': 6, 'stride': 2, 'size': 3, 'padding': 1}, 'conv:6,2;relu;max:2x1/3;dense:4@0,-1')
+    """
+    entries = [entry for entry in re.split(r"[;\n]", re.sub(r"[ \t\r]", "", text).lower()) if entry]
+    limits.LAYERS.check(len(entries), "It")
+    steps = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            steps.append(_read_step(entry))
+        except InputError as error:
+            raise InputError(f"Look at layer {number}. {error}") from None
+    return tuple(steps)
+
+
+def write_layers(steps: Sequence[Step]) -> str:
+    return ";".join(map(str, steps))
+
+
+def _read_step(text: str) -> Step:
+    text, at, reads = text.partition("@")
+    kind, colon, numbers = text.partition(":")
+    if kind not in KINDS:
+        raise InputError(f"Start it with one of: {', '.join(KINDS)}.")
+    names, entries = list(KINDS[kind].settings), numbers.split(",") if colon else []
+    if len(entries) > len(names):
+        raise InputError(f"Write it as {kind}:{','.join(names)}." if names else f"Write just {kind}.")
+    if at and not re.fullmatch(r"-?[0-9]{1,3}(,-?[0-9]{1,3}){0,7}", reads):
+        raise InputError('After "@", list the layers that it reads, as in @0,2. The input is 0.')
+    values = tuple(_read_setting(entry, name, kind) for entry, name in zip(entries, names, strict=False))
+    return Step(kind, values, tuple(map(int, reads.split(","))) if at else (-1,))
+
+
+def _read_setting(text: str, name: str, kind: str) -> Any:
+    if "/" in text and kind in POOLINGS:
+        return PerMap(_read_setting(each, name, kind) for each in text.split("/"))
+    if not text and name not in COUNTS:
+        return KINDS[kind].settings[name]
+    axes = re.split("[x×]", text)
+    if not all(re.fullmatch(r"\+?[0-9]{1,9}", each) for each in axes) or (name in COUNTS and axes[1:]):
+        raise InputError(f'Write a whole number for "{name}".')
+    return tuple(map(int, axes)) if axes[1:] else int(text)
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ("/" if isinstance(value, PerMap) else "x").join(map(_written, value))
+    return "" if value is None else str(value)

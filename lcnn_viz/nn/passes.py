@@ -1,0 +1,125 @@
+"""The record of a pass: every stage's values going forward, and its gradients going back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from lcnn_viz.core.arrays import Floats, as_tensor
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.layer import Stage, Work, finish
+
+if TYPE_CHECKING:
+    from lcnn_viz.nn.network import Network
+
+
+@dataclass(eq=False)
+class Forward:
+    """`values[k]` is stage k's neurons, from the input on. `stages` has each layer's part of the pass."""
+
+    network: "Network"
+    values: list[Floats]
+    stages: list[Stage]
+
+    @property
+    def outputs(self) -> Floats:
+        return self.values[-1]
+
+    @cached_property
+    def prediction(self) -> Floats:
+        """One row per example: its probabilities or, with squared error, the outputs themselves."""
+        return self.network.loss.predict(self.outputs).T
+
+    def loss(self, targets: ArrayLike) -> float:
+        return float(self.network.loss.measure(self.outputs, self._targets(targets))[0].mean())
+
+    def backward(self, targets: ArrayLike) -> "Backward":
+        """A target is a class's position, counted from 0, or a vector of wanted outputs; one per example."""
+        return self.run_backward(self._targets(targets))
+
+    def run_backward(self, targets: Floats, to_input: bool = True) -> "Backward":
+        """Training has no use for the input's own gradient."""
+        losses, gradient = self.network.loss.measure(self.outputs, targets)
+        gradients = finish(self.chain_rule(len(self.stages), gradient / len(losses), to_input))
+        return Backward(self, gradients, targets, float(losses.sum()) / len(losses))
+
+    def gradients_of(self, stage: int, neuron: int) -> "Gradients":
+        """How one neuron of any stage changes with everything before it. Both count from 0.
+
+        >>> from lcnn_viz.nn import Convolution, Network, ReLU
+        >>> Network((3,), [Convolution([[1, 10]]), ReLU()]).forward([1, 2, 3]).gradients_of(1, 1).inputs
+        array([[ 0.,  1., 10.]])
+        """
+        if not 0 <= stage < len(self.values) or not 0 <= neuron < len(self.values[stage]):
+            raise InputError(f"There is no neuron {neuron} in stage {stage}. Both count from 0.")
+        gradient = np.zeros_like(self.values[stage])
+        gradient[neuron] = 1
+        return Gradients(self, finish(self.chain_rule(stage, gradient)))
+
+    def chain_rule(self, stage: int, gradient: Floats, to_input: bool = True) -> Work[list[Floats]]:
+        """Every stage's gradient, from that of one. A stage that several layers read gets their sum."""
+        found = {stage: gradient.astype(self.network.dtype, copy=False)}
+        for number in range(stage, 0, -1):
+            parts = self.network.parts_read[number - 1]
+            if number in found and (to_input or any(self.network.reads[number - 1])):
+                own = self.stages[number - 1]
+                arriving = own.layer.backward(own, found[number])
+                for k, rows in parts:
+                    found[k] = found[k] + arriving[rows] if k in found else arriving[rows]
+                yield 1 - (number - 1) / stage
+        return [found[k] if k in found else np.zeros(v.shape, v.dtype) for k, v in enumerate(self.values)]
+
+    def _targets(self, given: ArrayLike) -> Floats:
+        classes, batch = self.outputs.shape
+        targets = as_tensor(given if np.iterable(given) else np.array([given]), "The target")
+        one_vector = batch == 1 and targets.shape == (classes,)
+        if one_vector or targets.shape == (batch, classes):
+            return targets.reshape(batch, classes).T
+        if targets.shape != (batch,) or not np.isin(targets, np.arange(classes)).all():
+            raise InputError(
+                f"Give a target for each of the {batch:,} examples: a class from 0 to {classes - 1}, "
+                f"or a vector of {classes} wanted outputs."
+            )
+        return one_hot(targets, classes)
+
+
+@dataclass(eq=False)
+class Gradients:
+    """`gradients[k]` is the gradient at stage k. In a plain list, those neurons enter `layers[k]`."""
+
+    forward: Forward
+    gradients: list[Floats]
+
+    @cached_property
+    def parameters(self) -> Floats:
+        """The gradient of the network's parameters. It is worked out when first asked for."""
+        stages = zip(self.forward.stages, self.gradients[1:], strict=True)
+        pieces = [
+            each for stage, gradient in stages for each in stage.layer.weight_gradients(stage, gradient)
+        ]
+        return np.concatenate(pieces, axis=None) if pieces else np.zeros(0)
+
+    @property
+    def weights(self) -> list[list[Floats]]:
+        """The parameters' gradient, layer by layer."""
+        return self.forward.network.split(self.parameters)
+
+    @property
+    def inputs(self) -> Floats:
+        """The input's gradient: one tensor per example."""
+        return self.gradients[0].reshape(*self.forward.network.shape[::-1], -1).T
+
+
+@dataclass(eq=False)
+class Backward(Gradients):
+    """The gradients of the loss."""
+
+    targets: Floats
+    loss: float
+
+
+def one_hot(labels: NDArray[Any], classes: int) -> Floats:
+    """One column per label, with a 1 in its class's row."""
+    return np.asarray(np.arange(classes)[:, None] == labels, np.float64)
