@@ -78,7 +78,7 @@ def limitations():
 
 
 def padding_a_volume():
-    volume, meant = np.zeros((256, 256, 1)), lv.PowerTensor((256, 256, 1), (3, 3, 1), padding=(1, 1, 0))
+    volume, meant = np.zeros((4, 4, 1)), lv.PowerTensor((4, 4, 1), (3, 3, 1), padding=(1, 1, 0))
     with pytest.raises(ValueError, match="shape-mismatch"):
         np.tensordot(np.ones((3, 3, 1)), volume[:3, :3], 2)
     return [f"into {shape_text(np.pad(volume, 1).shape)}, where {shape_text(meant.padded_shape)}"]
