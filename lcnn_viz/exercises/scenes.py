@@ -48,9 +48,9 @@ def walkthrough_scene(question: Question) -> Scene:
     asking, solving = scene.part("step", 2), scene.part("step", len(question.solution) + 1)
     board, grids = _board(question, solving.index >= 0)
     scene.rows, scene.legend = board.rows, board.legend
-    for part in (asking, solving):
+    for part, setting in ((asking, question.setting), (solving, " · ".join(question.facts))):
         part.say(strong(question.text))
-        part.say(question.setting)
+        part.say(setting)
     asking.say("Hint: ", question.hint, when=asking.index)
     solving.say(table(question.solution)[solving.index], when=solving.index < len(question.solution))
     solving.say("Answer: ", result(question.answer_text), when=solving.index >= len(question.solution))

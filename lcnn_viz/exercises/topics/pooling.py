@@ -129,7 +129,7 @@ def _pooled_value(pool: Pooling, window: Shape) -> Question:
     return ask(
         f"What value does pooling window {cell_text(window)} give?",
         facts=pool.facts,
-        conventions=pool.conventions,
+        conventions=[COUNTING, PADDING_NEVER_WINS],
         diagrams=pool.diagrams(window),
         answer=pool.value(winner),
         slips=[
