@@ -56,7 +56,7 @@ class Diagram:
 
 
 @dataclass(frozen=True)
-class Box:
+class TensorBox:
     """A tensor to draw. Its padding has coordinates below 1 and above its size."""
 
     name: str
@@ -65,8 +65,8 @@ class Box:
     holes: Mask | None = None
 
     @staticmethod
-    def of_input(windows: PowerTensor) -> "Box":
-        return Box("Input T", windows.shape, windows.padding)
+    def of_input(windows: PowerTensor) -> "TensorBox":
+        return TensorBox("Input T", windows.shape, windows.padding)
 
     @property
     def axes(self) -> list[range]:

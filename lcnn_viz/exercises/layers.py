@@ -15,7 +15,7 @@ from lcnn_viz.core.words import cell_text, shape_text
 from lcnn_viz.exercises.arithmetic import as_printed
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, PADDING_IS_ZERO, UNFLIPPED
-from lcnn_viz.exercises.diagrams import Box, Runs, inside
+from lcnn_viz.exercises.diagrams import Runs, TensorBox, inside
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,12 +85,12 @@ class Focus:
         return [COUNTING, UNFLIPPED, *if_padded(self.windows, PADDING_IS_ZERO)]
 
     @property
-    def input_box(self) -> Box:
-        return Box.of_input(self.windows)
+    def input_box(self) -> TensorBox:
+        return TensorBox.of_input(self.windows)
 
     @property
-    def filter_box(self) -> Box:
-        return Box(f"Filter {self.name}", self.windows.filter_shape, holes=self.filter.holes)
+    def filter_box(self) -> TensorBox:
+        return TensorBox(f"Filter {self.name}", self.windows.filter_shape, holes=self.filter.holes)
 
     def weight(self, tap: Shape | None) -> float:
         return 0 if tap is None else value_at(self.filter.values, tap)

@@ -7,7 +7,7 @@ from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.exercises.arithmetic import dot, product_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import WHOLE_WINDOWS
-from lcnn_viz.exercises.diagrams import Box, Diagram, cells_of
+from lcnn_viz.exercises.diagrams import Diagram, TensorBox, cells_of
 from lcnn_viz.exercises.generated import channel_layer
 from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of, window_facts
 from lcnn_viz.exercises.question import Question, ask
@@ -47,7 +47,7 @@ def _facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
 
 
 def _first_window(flat: PowerTensor, depth: int) -> list[Diagram]:
-    box = Box("Input T", (*flat.shape, depth), (*flat.padding, (0, 0)))
+    box = TensorBox("Input T", (*flat.shape, depth), (*flat.padding, (0, 0)))
     return box.outline([], [*runs_of(flat, (1,) * flat.rank), range(1, depth + 1)])
 
 

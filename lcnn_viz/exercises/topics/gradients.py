@@ -7,7 +7,7 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import cell_text, number_text
 from lcnn_viz.exercises.arithmetic import dot, dot_text, factor_text, total
 from lcnn_viz.exercises.chance import Chance
-from lcnn_viz.exercises.diagrams import Box, Diagram, Runs, cells_of, inside, tones
+from lcnn_viz.exercises.diagrams import Diagram, Runs, TensorBox, cells_of, inside, tones
 from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Layer, cell_under, runs_of, tap_over
 from lcnn_viz.exercises.misreadings import misplaced
@@ -40,7 +40,7 @@ class Upstream:
         self.values = dict(zip(block, chance.shuffled(GRADIENTS), strict=False))
 
     def diagrams(self, name: str, lit: Sequence[Shape]) -> list[Diagram]:
-        box = Box(name, self.windows.counts)
+        box = TensorBox(name, self.windows.counts)
         return box.numbers(lambda window: self.values.get(window, 0), self.values, lit=tones(lit))
 
     def misplaced_sums(self, slope: Callable[[Runs], float]) -> Iterator[tuple[float, str]]:
@@ -51,7 +51,7 @@ class Upstream:
 
     @property
     def facts(self) -> list[str]:
-        return [] if Box("", self.windows.counts).fits else ["the gradient is 0 where it is not shown"]
+        return [] if TensorBox("", self.windows.counts).fits else ["the gradient is 0 where it is not shown"]
 
 
 def gradient_route(chance: Chance, level: int, own: Layer | None) -> Question:
@@ -78,7 +78,7 @@ def _through_pooling(chance: Chance, level: int, own: Layer | None) -> Question:
         facts=[*pool.facts, *upstream.facts],
         conventions=pool.conventions,
         diagrams=[
-            *Box.of_input(pool.windows).numbers(pool.value, needed, given=[cell], lit={cell: 0}),
+            *TensorBox.of_input(pool.windows).numbers(pool.value, needed, given=[cell], lit={cell: 0}),
             *upstream.diagrams("∂L/∂pooled", won),
         ],
         answer=total(shares),

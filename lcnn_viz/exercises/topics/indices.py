@@ -7,7 +7,7 @@ from lcnn_viz.core.indices import cell_at, linear_index, place_values
 from lcnn_viz.core.words import cell_text, shape_text
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, LINEAR_INDEX
-from lcnn_viz.exercises.diagrams import Box
+from lcnn_viz.exercises.diagrams import TensorBox
 from lcnn_viz.exercises.generated import random_shape
 from lcnn_viz.exercises.layers import Layer
 from lcnn_viz.exercises.misreadings import BACKWARDS, COUNTED_FROM_ZERO, ROW_MAJOR
@@ -89,11 +89,11 @@ def cell_of_index(chance: Chance, level: int, own: Layer | None) -> Question:
     )
 
 
-def _numbered_box(chance: Chance, level: int, own: Layer | None) -> Box:
+def _numbered_box(chance: Chance, level: int, own: Layer | None) -> TensorBox:
     """The paper numbers windows by the same rule as cells, so higher levels ask about those too."""
     if own is None:
-        return Box("Tensor", random_shape(chance, rank=level + 1))
+        return TensorBox("Tensor", random_shape(chance, rank=level + 1))
     focus = own.pick(chance)
     if level > 1 and focus.windows.size > 1 and chance.one_in(2):
-        return Box("Feature map", focus.windows.counts)
-    return Box("Input T", own.network.shape)
+        return TensorBox("Feature map", focus.windows.counts)
+    return TensorBox("Input T", own.network.shape)

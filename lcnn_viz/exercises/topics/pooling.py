@@ -12,7 +12,7 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import cell_text, number_text, shape_text
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, PADDING_NEVER_WINS, TIES
-from lcnn_viz.exercises.diagrams import Box, Diagram, Runs, cells_of, inside
+from lcnn_viz.exercises.diagrams import Diagram, Runs, TensorBox, cells_of, inside
 from lcnn_viz.exercises.generated import random_shape, random_values
 from lcnn_viz.exercises.layers import Layer, if_padded, runs_of, tap_over, value_at, window_facts
 from lcnn_viz.exercises.misreadings import misplaced, placing_steps
@@ -24,7 +24,7 @@ ZERO_PADDING = "That lets the padding win with a 0. A max never picks a padding 
 
 
 @dataclass(frozen=True, eq=False)
-class Pooling:
+class PooledInput:
     tensor: Floats
     windows: PowerTensor
 
@@ -56,11 +56,11 @@ class Pooling:
 
     def diagrams(self, window: Shape, clickable: bool = False) -> list[Diagram]:
         cells, winner = self.cells(runs_of(self.windows, window)), self.winner_of(window)
-        box, lit = Box.of_input(self.windows), dict.fromkeys(cells, 0) | {winner: 1}
+        box, lit = TensorBox.of_input(self.windows), dict.fromkeys(cells, 0) | {winner: 1}
         return box.numbers(self.value, cells, lit=lit, notes={winner: "μ"}, clickable=clickable)
 
 
-def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool = False) -> Pooling:
+def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool = False) -> PooledInput:
     """Level 2 brings ties; level 3 brings padding, around values that are mostly negative."""
     if own:
         tensor = own.tensor
@@ -76,7 +76,7 @@ def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool =
         size[pooled[-1]] = 3
     stride = [max(1, p - 1) for p in size] if overlapping else size
     padding = [int(level == 3 and k in pooled[:2]) for k in range(tensor.ndim)]
-    return Pooling(tensor, pooling_windows(tensor.shape, size, stride, padding))
+    return PooledInput(tensor, pooling_windows(tensor.shape, size, stride, padding))
 
 
 def argmax(chance: Chance, level: int, own: Layer | None) -> Question:
@@ -88,7 +88,7 @@ def argmax(chance: Chance, level: int, own: Layer | None) -> Question:
     return ask_winner(pool, window, text)
 
 
-def ask_winner(pool: Pooling, window: Shape, text: str, ending: str = "") -> Question:
+def ask_winner(pool: PooledInput, window: Shape, text: str, ending: str = "") -> Question:
     runs = runs_of(pool.windows, window)
     cells, winner = pool.cells(runs), pool.winner_of(window)
     largest = pool.value(winner)
@@ -122,7 +122,7 @@ def ask_winner(pool: Pooling, window: Shape, text: str, ending: str = "") -> Que
     )
 
 
-def _pooled_value(pool: Pooling, window: Shape) -> Question:
+def _pooled_value(pool: PooledInput, window: Shape) -> Question:
     runs = runs_of(pool.windows, window)
     cells, winner = pool.cells(runs), pool.winner_of(window)
     values = [pool.value(cell) for cell in cells]
