@@ -9,11 +9,11 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import aspect_for, fit_view, joined, label_length, size_note
-from lcnn_viz.drawing.style import CELL_COLOURS, WEIGHT_COLOURS, has_own_colours, quiet_scale, value_scale
+from lcnn_viz.drawing.style import FILTER_SCALE, quiet_scale, value_scale
 from lcnn_viz.drawing.wiring import Wiring
-from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scale, Scene, Texture, table, where
+from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scene, Texture, table, where
 from lcnn_viz.settings.numbers import Numbers
-from lcnn_viz.settings.spots import OWNERS
+from lcnn_viz.settings.spots import INPUT, OWNERS
 
 
 def cell_labels(show: str, shape: Shape, values: Expr, length: int, cell: Expr = CELL) -> tuple[Expr, float]:
@@ -33,8 +33,8 @@ class Input:
         self, numbers: Numbers, wiring: Wiring, show: str = "values", padded: bool = True, budget: int = 150
     ) -> None:
         tensor, windows = numbers.tensor, wiring.windows
-        self.shape, self.show = tensor.shape, show
-        self.values = table(tensor)
+        self.tensor, self.shape, self.show = tensor, tensor.shape, show
+        self.values, self.is_hole = table(tensor), wiring.is_hole
         self.scale = quiet_scale(tensor)
         self.length = label_length(tensor)
         self.cell = wiring.cell_at(CELL) if padded else CELL
@@ -43,8 +43,7 @@ class Input:
         labels, aspect = self.labels_at(self.cell)
         view = fit_view(shape, windows.extent, int(budget / aspect))
         textures = where(self.cell >= 0, Texture.NONE, Texture.DOTTED)
-        if numbers.holes is not None:
-            textures = where(table(numbers.holes)[self.cell], Texture.CROSSED, textures)
+        textures = where(self.is_hole(self.cell), Texture.CROSSED, textures)
         note = size_note(tensor.shape, tensor.shape if view == shape else view)
         self.grid = Grid(
             "Input T",
@@ -64,7 +63,13 @@ class Input:
         return where(cells >= 0, self.values[cells], 0)
 
     def labels_at(self, cells: Expr) -> tuple[Expr, float]:
-        return cell_labels(self.show, self.shape, self.at(cells), self.length, cells)
+        values = where(self.is_hole(cells), "×", self.at(cells))
+        return cell_labels(self.show, self.shape, values, self.length, cells)
+
+    def typed_over(self, part: Part, place: Expr) -> None:
+        """Let the part's cell, at this place in the grid, be edited."""
+        value = where(self.is_hole(part.index), "x", self.values[part.index])
+        part.edited_in(self.grid, OWNERS[INPUT], place, value)
 
     def cells(self, scene: Scene, plural: str = "input cells") -> Part:
         """The input's cells as things to point at."""
@@ -77,7 +82,7 @@ def reached(wiring: Wiring) -> tuple[Expr, bool]:
     """Whether any window reads each spot, and whether that holds for every input cell."""
     placed, windows = wiring.placed, wiring.windows
     if placed.chosen is not None or placed.holes.any():
-        mask = placed.coverage() > 0
+        mask = replace(placed, input_holes=None).coverage() > 0
         return table(mask)[CELL], bool(mask[windows.inside].all())
     masks = windows.reached
     lookups = [
@@ -92,17 +97,13 @@ def filter_grid(wiring: Wiring, title: str, show: str = "values", budget: int = 
     weights = wiring.placed.values
     labels, aspect = cell_labels(show, weights.shape, wiring.omega[CELL], label_length(weights))
     view = fit_view(weights.shape, weights.shape, int(budget / aspect))
-    most = float(abs(weights).max()) or 1
-    own = has_own_colours(weights)
     return Grid(
         title,
         weights.shape,
         view=view,
         note=size_note(weights.shape, view),
-        values=CELL if own else wiring.omega[CELL],
-        scale=Scale(CELL_COLOURS, 0, len(CELL_COLOURS) - 1, legend=False)
-        if own
-        else Scale(WEIGHT_COLOURS, -most, most),
+        values=wiring.colour_numbers[CELL],
+        scale=FILTER_SCALE,
         labels=labels,
         textures=table(wiring.placed.holes)[CELL] * Texture.CROSSED,
         aspect=aspect,

@@ -11,7 +11,7 @@ from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.matrix import Edges, edge_colours
 from lcnn_viz.drawing.style import FILTER_COLOURS
-from lcnn_viz.player import CELL, Expr, Part, Plot, concat, span, table, where
+from lcnn_viz.player import CELL, Expr, Part, Plot, Texture, concat, span, table, where
 
 MOST_NEURONS, MOST_EDGES = 72, 700  # Per layer, and in all, for the whole graph.
 FAN_NEURONS, FAN_LABELS = 128, 12
@@ -79,6 +79,7 @@ class WholeGraph:
             tails=tails,
             heads=heads,
             values=CELL * 0,
+            textures=None if network.holes is None else table(network.holes)[CELL] * Texture.CROSSED,
             labels=where(inputs > CELL, CELL + 1, CELL + (1 - inputs)),
             traces=line_traces(segments, colours),
             zoom=zoom,

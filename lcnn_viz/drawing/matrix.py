@@ -34,10 +34,12 @@ class Edges(NamedTuple):
 def edge_colours(network: PartialNetwork) -> Ints:
     """Entry [j, i] is the edge's place in FILTER_COLOURS, or NO_EDGE."""
     colours = np.full((network.sop_count, network.input_count), NO_EDGE)
+    numbers, earlier = colour_numbers(*(each.values for each in network.filters)), 0
     for each in network.filters:
         inputs = each.table()
         neurons, taps = np.nonzero((inputs != PADDING_CELL) & (each.values.ravel(order="F") != 0))
-        colours[neurons + each.first_sop, inputs[neurons, taps]] = colour_numbers(each.values)[taps]
+        colours[neurons + each.first_sop, inputs[neurons, taps]] = numbers[earlier + taps]
+        earlier += each.values.size
     return colours
 
 

@@ -1,5 +1,6 @@
 """One filter's index table, start[window] + offset[filter cell], as look-ups that the player can follow."""
 
+from collections.abc import Sequence
 from functools import cached_property, reduce
 from operator import and_
 
@@ -17,10 +18,16 @@ NOTHING = table([-1])[1]  # NaN: no cell.
 class Wiring:
     """All is 0-based. A "spot" is a cell of the padded input, a "tap" a filter cell, a "neuron" a sop."""
 
-    def __init__(self, placed: PlacedFilter) -> None:
+    def __init__(self, placed: PlacedFilter, among: Sequence[PlacedFilter] = ()) -> None:
+        """`among` is all the filters of a scene that shows several, since they share out the colours."""
         self.placed, self.windows = placed, placed.windows
         self.omega = table(placed.values)
-        self.colours = table(FILTER_COLOURS)[table(colour_numbers(placed.values))]
+        filters = list(among or [placed])
+        earlier = sum(each.values.size for each in filters[: filters.index(placed)])
+        numbers = colour_numbers(*(each.values for each in filters))
+        self.colour_numbers = table(numbers[earlier : earlier + placed.values.size])
+        self.colours = table(FILTER_COLOURS)[self.colour_numbers]
+        self.input_holes = table([0]) if placed.input_holes is None else table(placed.input_holes)
         self.taps = table(
             np.flatnonzero(~placed.holes.ravel(order="F"))
         )  # The filter cells that are not holes.
@@ -59,13 +66,21 @@ class Wiring:
         """The spots that these filter cells read in this window."""
         return self.start(window) + self.offsets[taps]
 
+    def is_hole(self, cell: Expr) -> Expr:
+        """Whether these input cells are holes."""
+        return self.input_holes if self.placed.input_holes is None else self.input_holes[cell].equals(1)
+
+    def taps_in(self, window: Expr) -> Expr:
+        """The filter cells that multiply something in this window: not holes, and not over one."""
+        return self.taps.keep(~self.is_hole(self.cell_at(self.spots(window, self.taps))))
+
     def window_reading(self, spot: Expr, tap: Expr) -> Expr:
         """The chosen window in which this filter cell reads this spot, or NaN."""
         windows, start = self.windows, spot - self.offsets[tap]
         steps = zip(start.unravel(windows.padded_shape), windows.stride, strict=True)
         guess = ravel([along // max(stride, 1) for along, stride in steps], windows.counts)
         found = self.start(guess).equals(start) & (guess < windows.size) & (self.neuron_of(guess) >= 0)
-        return where(found, guess, NOTHING)
+        return where(found & ~self.is_hole(self.cell_at(spot)), guess, NOTHING)
 
     def readers(self, spot: Expr) -> tuple[Expr, Expr]:
         """The windows that read one spot, in order, and the filter cell that does so in each."""

@@ -105,7 +105,8 @@ def _convolution(template: str, tensor: ArrayLike, network: PartialNetwork) -> S
         arrays[f"F{n}"] = each.values
         calls.append(
             f"    convolve(T, F{n}, stride={windows.stride}, padding={windows.padding}, "
-            f"dilation={windows.dilation})," + ("  # Holes are 0." if each.holes.any() else "")
+            f"dilation={windows.dilation}),"
+            + ("  # Holes are 0." if each.holes.any() or network.holes is not None else "")
         )
         if each.chosen is not None:
             arrays[f"chosen{n}"] = each.chosen

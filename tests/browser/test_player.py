@@ -1,7 +1,11 @@
 """The player's keys, its "go to" box, and what it loads."""
 
+import re
+
+import numpy as np
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 import lcnn_viz as lv
 from lcnn_viz.lessons.convolution import EXAMPLES
@@ -92,3 +96,50 @@ def test_coordinates_follow_the_lessons_numbering(offline):
     lesson = offline(lv.scene("indices?shape=6,7&order=C&base=0"))
     assert not go_to(lesson, "3,0")
     assert lesson.lit("Input T: indices") == [3]
+
+
+@pytest.mark.parametrize(
+    ("page", "title"), [("windows", "Input T"), ("network", "Input T"), ("indices", "Input T: ind")]
+)
+def test_a_hole_in_the_input_says_so_and_no_window_reads_it(offline, page, title):
+    lesson = offline(lv.scene(f"{page}?shape=4,4&filter=2,2&stride=1,1&padding=0&holes=T:2,2"))
+    lesson.choose("window", 0)
+    assert lesson.lit(title) == [0, 1, 4]
+    lesson.choose("cell", 5)
+    assert "is a hole" in lesson.readout
+    assert lesson.lit("Feature map") == []
+
+
+def test_example_3_is_summed_slice_by_slice(offline):
+    lesson = offline(lv.scene(EXAMPLE_3))
+    lines = [line.replace("−", "-") for line in lesson.readout_element.locator("p").all_text_contents()]
+    slices = [line for line in lines if line.startswith("Slice (")]
+    assert [line.split(":")[0] for line in slices[::9]] == ["Slice (·,·,8,21)", "Slice (·,·,12,22)"]
+    subtotals = [int(line.split("=")[1]) for line in slices]
+    for line, subtotal in zip(slices, subtotals, strict=True):
+        factors = np.array(re.findall(r"-?\d+", line.split(":")[1].split("=")[0]), int).reshape(12, 2)
+        assert factors.prod(axis=1).sum() == subtotal
+    assert list(map(int, re.findall(r"-?\d+", lines[1]))) == [*subtotals, sum(subtotals)]
+
+
+def test_one_panel_is_enlarged_and_can_still_be_pointed_at(offline):
+    lesson = offline(lv.scene(EXAMPLE_3))
+    lit = lesson.lit("Input T")
+
+    def pitch():
+        return lesson.place("Input T", lit[1])[1] - lesson.place("Input T", lit[0])[1]
+
+    before = pitch()
+    lesson.press("z")
+    assert pitch() > 1.5 * before
+    assert lesson.lit("Input T") == lit
+    lesson.point("Input T", lit[0])
+    assert "Input cell (19,19,8,21)" in lesson.readout
+    lesson.press("Escape")
+    assert pitch() == before
+
+
+def test_the_readout_stays_in_view_on_a_phone(offline):
+    lesson = offline(lv.scene(EXAMPLE_3))
+    lesson.page.set_viewport_size({"width": 390, "height": 664})
+    expect(lesson.readout_element).to_be_in_viewport(ratio=0.99)

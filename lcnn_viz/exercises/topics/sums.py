@@ -93,9 +93,11 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
     told = level == 1 or focus.filter.chosen is not None
     places = f"Input neuron {i} is cell {cell_text(cell)}."
     finding = f"Sop neuron {j} is window {cell_text(window)} of {focus.name}."
+    holes = layer.network.holes
+    on_hole = holes is not None and bool(holes[tuple(k - 1 for k in cell)])
 
     def omega(runs: Runs, cell: Shape) -> float:
-        return focus.weight(tap_over(runs, cell))
+        return 0 if on_hole else focus.weight(tap_over(runs, cell))
 
     other_runs, other_cell = runs_of(windows, _row_major(window, windows.counts)), _row_major(cell, shape)
     slips = [
@@ -106,7 +108,9 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
         *([] if told else [(omega(other_runs, other_cell), ROW_MAJOR)]),
         *((omega(wrong, cell), diagnosis) for diagnosis, wrong in misplaced(windows, window).items()),
     ]
-    if tap is None:
+    if on_hole:
+        ending = f"Cell {cell_text(cell)} is a hole, so it has no edges: ω = 0."
+    elif tap is None:
         ending = f"The window does not read cell {cell_text(cell)}, so there is no edge: ω = 0."
     elif focus.is_hole(tap):
         ending = f"Cell {cell_text(cell)} lies under a hole of the filter, so there is no edge: ω = 0."
@@ -118,7 +122,7 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
     text = f"What is the weight ω from input neuron i = {i} to sop neuron j = {j}?"
     return ask(
         f"{text} {places} {finding}" if told else text,
-        facts=layer.facts,
+        facts=[*layer.facts, f"a hole at input cell {cell_text(cell)}"] if on_hole else layer.facts,
         conventions=focus.conventions if told else [*focus.conventions, LINEAR_INDEX, SOP_NUMBERS],
         diagrams=[
             *focus.input_box.outline(ringed, runs, lambda at: i if at == cell else ""),

@@ -96,6 +96,7 @@ def window_cells(chance: Chance, level: int, own: Layer | None) -> Question:
     tap = focus.pick_tap(chance)
     cell = cell_under(runs, tap)
     listable = focus.filter.values.size <= MOST_LISTED and not focus.filter.holes.any()
+    listable &= focus.filter.input_holes is None
     if listable and windows.linear_indices(window) and level > 1 and chance.one_in(2):
         return _neurons_read(focus, window)
     if not inside(cell, windows.shape):

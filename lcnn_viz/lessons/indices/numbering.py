@@ -35,6 +35,7 @@ class Box:
     values: Floats
     chosen: Mask | None = None
     inside: tuple[slice, ...] = ()  # The cells that are not padding.
+    holes: Mask | None = None  # They keep their numbers.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +73,11 @@ class Numbering:
         chosen = self.box.chosen.ravel(self.order)
         return table(np.where(chosen, chosen.cumsum() - 1, -1))[position]
 
+    def is_hole(self, cell: Expr) -> Expr:
+        return table([0]) if self.box.holes is None else table(self.box.holes)[cell]
+
     def textures(self) -> Expr:
-        textures = (self.item_of(CELL) < 0) * Texture.CROSSED
+        textures = ((self.item_of(CELL) < 0) + self.is_hole(CELL)) * Texture.CROSSED
         for along, inside in zip(CELL.unravel(self.shape), self.box.inside, strict=False):
             textures = where((along >= inside.start) & (along < inside.stop), textures, Texture.DOTTED)
         return textures
@@ -94,6 +98,9 @@ class Numbering:
         name = strong(f"{self.box.noun} (", joined([along + base for along in axes], ","), ")")
         index = result(part.index + (self.earlier + base))
         part.say(name, " has index ", index, self._adjustments(part, position))
+        part.say(
+            "It is a hole: it keeps its number, but has no value.", when=self.is_hole(ravel(axes, shape))
+        )
 
         one = "1 + " * base
         terms = [text(text("(", along + 1, " − 1)") if base else along, f"·{p}") for along, p, _ in per_axis]

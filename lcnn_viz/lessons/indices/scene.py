@@ -10,7 +10,7 @@ from lcnn_viz.core.indices import Order
 from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.convolution import map_grid
 from lcnn_viz.drawing.grids import aspect_for, coordinates, fit_view, label_length, ravel, size_note
-from lcnn_viz.drawing.style import RISING, quiet_scale
+from lcnn_viz.drawing.style import RISING, explain_colours, quiet_scale
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.indices.numbering import Box, Numbering
 from lcnn_viz.player import CELL, Address, Grid, Scale, Scene, listing, strong, table, text, where
@@ -30,13 +30,15 @@ NAMES = {
 
 def boxes_of(numbers: Numbers, active: int, what: str) -> list[Box]:
     tensor, filters = numbers.tensor, numbers.network.filters
-    placed = filters[active]
+    placed, holes = filters[active], numbers.holes
     if what == "cells":
-        return [Box("Input T", "Input cell", tensor)]
+        return [Box("Input T", "Input cell", tensor, holes=holes)]
     if what == "padded":
-        return [Box("Padded input", "Padded cell", placed.windows.pad(tensor), inside=placed.windows.inside)]
+        pad, inside = placed.windows.pad, placed.windows.inside
+        holes = None if holes is None else pad(holes)
+        return [Box("Padded input", "Padded cell", pad(tensor), inside=inside, holes=holes)]
     if what == "filter":
-        return [Box("Filter F", "Filter cell", placed.values)]
+        return [Box("Filter F", "Filter cell", placed.values, holes=placed.holes)]
     if what == "windows":
         return [Box("Feature map", "Window", whole_maps(tensor, [placed])[0], placed.chosen)]
     maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True), 1)
@@ -90,6 +92,10 @@ def indices_scene(
         scene.other_rows = [[grids, chooser, [vector]]] if chooser else []
     if any(each.kept is not None for each in numberings):
         scene.explain("crossed", "a skipped window has no number")
+    holes = numberings[0].box.holes
+    if holes is not None and holes.any():
+        scene.explain("crossed", "a hole")
+        vector.labels = where(table(holes.ravel(order))[CELL], "×", table(flat)[CELL])
     if what == "padded" and grids[0].shape != numbers.tensor.shape:
         scene.explain("dotted", "padding, numbered like any other cell (Remark 5)")
     return scene
@@ -118,7 +124,8 @@ def _grids(numbering: Numbering, ramp: Scale, need: tuple[int, ...], share: int)
     if share > 1 or box.values.size > SMALL or len(shape) == 1:
         return [indices]
     values = replace(indices, title=f"{box.title}: values", scale=quiet_scale(box.values), secret=False)
-    values.values = values.labels = table(box.values)[CELL]
+    values.values = table(box.values)[CELL]
+    values.labels = where(numbering.is_hole(CELL), "×", values.values)
     values.aspect = aspect_for(label_length(box.values))
     return [values, indices]
 
@@ -158,8 +165,10 @@ def _add_windows(
     feature_map.first, feature_map.secret = (base,) * len(cells.shape), False
     part = scene.part("window", placed.size, address=replace(wiring.address, base=base))
     window = wiring.window_of(part.index)
-    read = wiring.cell_at(wiring.spots(window, wiring.taps))
-    inputs, colours = read.keep(read >= 0), wiring.colours[wiring.taps].keep(read >= 0)
+    explain_colours(scene, placed.values)
+    taps = wiring.taps_in(window)
+    read = wiring.cell_at(wiring.spots(window, taps))
+    inputs, colours = read.keep(read >= 0), wiring.colours[taps].keep(read >= 0)
     places = cells.item_of(inputs)
 
     part.pointed_at(feature_map, wiring.neuron_of(CELL))

@@ -11,10 +11,10 @@ from lcnn_viz.drawing.convolution import Input, filter_grid, map_grid, weight_pa
 from lcnn_viz.drawing.graph import graph_of
 from lcnn_viz.drawing.grids import coordinates, product
 from lcnn_viz.drawing.matrix import Edges, Matrix
+from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, listing, result, span, strong, table, text, where
 from lcnn_viz.settings.numbers import Numbers
-from lcnn_viz.settings.spots import INPUT, OWNERS
 
 ALWAYS = table([1])
 FEW = 30  # Edges that can each be ringed, and written out in a sum.
@@ -33,10 +33,10 @@ class Block:
     of_filter: str
 
     def edges(self, neurons: Expr, taps: Expr) -> Edges:
-        """The edges among these (neuron, filter cell) pairs. Padding and a weight of 0 make none."""
+        """The edges among these (neuron, filter cell) pairs. Padding, a hole and a weight of 0 make none."""
         wiring = self.wiring
         inputs = wiring.cell_at(wiring.spots(wiring.window_of(neurons), taps))
-        real = (inputs >= 0) & ~wiring.omega[taps].equals(0)
+        real = (inputs >= 0) & ~wiring.is_hole(inputs) & ~wiring.omega[taps].equals(0)
         sops, taps = (neurons + wiring.placed.first_sop).keep(real), taps.keep(real)
         return Edges(inputs.keep(real), sops, taps, wiring.omega[taps], wiring.colours[taps])
 
@@ -50,7 +50,7 @@ class NetworkScene:
         self.blocks = []
         maps = whole_maps(numbers.tensor, network.filters)
         for n, (placed, values) in enumerate(zip(network.filters, maps, strict=True), 1):
-            wiring = Wiring(placed)
+            wiring = Wiring(placed, network.filters)
             feature_map, sops = map_grid(wiring, values, f"Map {n}" if several else "Feature map", budget=48)
             kernel = filter_grid(wiring, f"Filter F{n}" if several else "Filter F", budget=budget)
             self.blocks.append(Block(wiring, kernel, feature_map, sops, f" of filter {n}" if several else ""))
@@ -77,6 +77,9 @@ class NetworkScene:
         ]
         if not several:
             scene.other_rows.append([[self.graph.plot], [*lower[:2], [pairs[0][1], self.matrix.grid]]])
+        explain_colours(scene, *(each.values for each in network.filters))
+        if network.holes is not None:
+            scene.explain("crossed", "a hole has no edges")
         self.add_counts(numbers.tensor, maps)
         if len(pairs) < len(self.blocks):
             scene.explain("none", f"Filters drawn: {len(pairs)} of {len(self.blocks)}, with the one to edit")
@@ -138,7 +141,7 @@ class NetworkScene:
     def add_inputs(self) -> None:
         part = self.tensor.cells(self.scene, "input neurons")
         i, value = part.index, self.tensor.values[part.index]
-        part.edited_in(self.tensor.grid, OWNERS[INPUT], i, value)
+        self.tensor.typed_over(part, i)
         self.graph.point_at_inputs(part)
         self.matrix.select_input(part, i)
         part.fill(self.tensor.grid, i)
@@ -146,8 +149,9 @@ class NetworkScene:
             strong("Input neuron ", i + 1),
             " is cell ",
             coordinates(i, self.network.shape),
-            ". Its value is ",
-            value,
+            where(
+                self.tensor.is_hole(i), ". It is a hole, and has no value.", text(". Its value is ", value)
+            ),
         )
         leaving = []
         for block in self.blocks:
@@ -242,7 +246,7 @@ class NetworkScene:
             strong("sop neuron ", j),
             " has no edge for ",
             cell,
-            ": it is 0, a hole, or on padding.",
+            ": it is 0 or a hole, or lies on padding or on a hole.",
             when=~real,
         )
 

@@ -13,12 +13,11 @@ import numpy as np
 from lcnn_viz.core.arrays import Mask, Shape
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import aspect_for, coordinates, label_length
-from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers
+from lcnn_viz.drawing.style import FILTER_SCALE, explain_colours, has_own_colours
 from lcnn_viz.drawing.wiring import NOTHING, Wiring
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, span, strong, table, text, where
 from lcnn_viz.settings.spots import OWNERS
 
-PALETTE = Scale(FILTER_COLOURS, 0, len(FILTER_COLOURS) - 1, legend=False)
 PAPER = "#00000000"
 
 
@@ -35,7 +34,7 @@ class Magnifier:
         each = list(zip(wirings, parts, (tap[CELL] for tap in taps), strict=True))
         inputs = self._selected([wiring.spots(part.index, tap) for wiring, part, tap in each])
         omega = self._selected([wiring.omega[tap] for wiring, _, tap in each])
-        colours = self._selected([table(colour_numbers(w.placed.values))[tap] for w, _, tap in each])
+        colours = self._selected([wiring.colour_numbers[tap] for wiring, _, tap in each])
         shape = table([shape_text(each.shape) for each in filters])[self.filter]
 
         def grid(
@@ -51,12 +50,14 @@ class Magnifier:
         plain = Scale(scale.colours, scale.low, scale.high, legend=False)
         self.window = grid("Window", text(shape, ", magnified"), pixels[inputs], pixels[inputs], plain, 3)
         title, longest = text("Filter F", self.filter + 1), max(map(label_length, filters))
-        self.weights = grid(title, shape, colours, omega, PALETTE, longest)
+        self.weights = grid(title, shape, colours, omega, FILTER_SCALE, longest)
+        for example in {has_own_colours(each): each for each in filters}.values():
+            explain_colours(scene, example)
         rows = where(omega.equals(0), NOTHING, inputs + 1)
         count = prod(wirings[0].windows.shape)
         note = text(f"rows with ω ≠ 0, of {count:,}")
         lit = where(rows > 0, colours, NOTHING)
-        self.rows = grid(text("Column ", sop + 1, " of W"), note, lit, rows, PALETTE, len(str(count)))
+        self.rows = grid(text("Column ", sop + 1, " of W"), note, lit, rows, FILTER_SCALE, len(str(count)))
         for n, (wiring, tap, inside) in enumerate(zip(wirings, taps, places, strict=True)):
             self._add_weights(scene, n, wiring, tap, table(np.flatnonzero(inside)))
 

@@ -4,6 +4,7 @@ from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.drawing.convolution import Input, filter_grid, map_grid
 from lcnn_viz.drawing.graph import WholeGraph
 from lcnn_viz.drawing.grids import product
+from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.network.scene import Block
 from lcnn_viz.player import Scene, listing, result, span, strong
@@ -20,6 +21,7 @@ def start_scene(numbers: Numbers) -> Scene:
     graph.plot.title = "As a network: one numbered neuron per cell"
     scene.rows = [[tensor.grid, "×", kernel, "→", output], [graph.plot]]
     scene.other_rows = [[[tensor.grid, kernel, output], [graph.plot]]]
+    explain_colours(scene, wiring.placed.values)
 
     windows = scene.part("window", network.sop_count, address=wiring.address)
     j, edges = windows.index, block.edges(windows.index, wiring.taps)

@@ -2,10 +2,14 @@
 
 from math import prod
 
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.convolution import Input, filter_grid, map_grid, reached, weight_part
-from lcnn_viz.drawing.grids import coordinates, joined, product
+from lcnn_viz.drawing.grids import SLICES, coordinates, factor, joined, product
+from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.windows.views import (
     add_columns,
@@ -14,11 +18,25 @@ from lcnn_viz.lessons.windows.views import (
     add_power_tensor,
     add_rulers,
 )
-from lcnn_viz.player import CELL, Expr, Part, Scene, Texture, concat, listing, result, strong, text, where
+from lcnn_viz.player import (
+    CELL,
+    Expr,
+    Part,
+    Scene,
+    Texture,
+    concat,
+    listing,
+    result,
+    span,
+    strong,
+    table,
+    text,
+    where,
+)
 from lcnn_viz.settings.numbers import Numbers
-from lcnn_viz.settings.spots import INPUT, OWNERS
 
 SHORT = 12  # Up to this many terms, every line of the readout is written out in full.
+MOST_TERMS, MOST_SUBTOTALS = 300, 20_000  # For a sum to be grouped by slice: in one window, and in all.
 
 
 def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: str = "values") -> Scene:
@@ -35,7 +53,8 @@ def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: 
     _add_legend(scene, numbers, wiring, tensor)
 
     windows = scene.part("window", placed.size, address=wiring.address)
-    window, taps = wiring.window_of(windows.index), wiring.taps
+    window = wiring.window_of(windows.index)
+    taps = wiring.taps_in(window)
     windows.pointed_at(feature_map, wiring.neuron_of(CELL))
     windows.fill(tensor.grid, wiring.spots(window, taps), wiring.colours[taps])
     windows.box(tensor.grid, *wiring.corners(window))
@@ -45,7 +64,7 @@ def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: 
     cells = tensor.cells(scene)
     spot = wiring.spot_of(cells.index)
     readers, reading_taps = wiring.readers(spot)
-    cells.edited_in(tensor.grid, OWNERS[INPUT], spot, tensor.values[cells.index])
+    tensor.typed_over(cells, spot)
     cells.fill(tensor.grid, spot)
     cells.box(tensor.grid, *wiring.corners(readers.head(SHORT)), wiring.colours[reading_taps])
     cells.ring(tensor.grid, spot)
@@ -54,10 +73,12 @@ def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: 
     _tell_cell(cells, wiring, tensor, readers, reading_taps)
 
     weights = weight_part(scene, wiring, kernel, active + 1)
-    is_weight = (taps.keep(taps.equals(weights.index))).size
+    is_weight = ~table(placed.holes)[weights.index]
     multiplied = CELL.keep((wiring.window_reading(CELL, weights.index) >= 0) & is_weight)
     weights.fill(
-        tensor.grid, wiring.spots(window, weights.index).keep(is_weight), wiring.colours[weights.index]
+        tensor.grid,
+        wiring.spots(window, taps).keep(taps.equals(weights.index)),
+        wiring.colours[weights.index],
     )
     weights.spotlight(tensor.grid, multiplied, wiring.colours[weights.index])
     _tell_weight(weights, wiring, is_weight)
@@ -91,6 +112,7 @@ def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: 
 def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input) -> None:
     placed, windows = wiring.placed, wiring.windows
     is_read, all_read = reached(wiring)
+    explain_colours(scene, placed.values)
     if windows.rank > 2:
         later = "coordinate on axis 3" if windows.rank == 3 else "coordinates from axis 3 on"
         scene.explain("none", f"Over each slice: its {later}")
@@ -115,11 +137,12 @@ def _runs(wiring: Wiring, window: Expr) -> Expr:
 
 
 def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: Expr) -> None:
-    windows, taps = wiring.windows, wiring.taps
+    windows, taps = wiring.windows, wiring.taps_in(window)
     spots, colours = wiring.spots(window, taps), wiring.colours[taps]
     cells = wiring.cell_at(spots)
     indices, index_colours = (cells + 1).keep(cells >= 0), colours.keep(cells >= 0)
-    terms = listing(product(tensor.at(cells), wiring.omega[taps]), " + ", colours)
+    products = product(tensor.at(cells), wiring.omega[taps])
+    terms = listing(products, " + ", colours)
     short = prod(windows.filter_shape) <= SHORT
     tuples = listing(
         coordinates(spots, windows.padded_shape, wiring.first), " ", colours, SHORT if short else 4
@@ -128,9 +151,14 @@ def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: E
     number = text(", number ", part.index + 1, f" of {wiring.placed.size}")
     if short:
         part.say(name, number)
-        part.say(terms, " = ", result(sop))
+        part.say(terms, where(taps.size, " = ", "No terms: "), result(sop))
     else:
         part.say(name, number, ", has the sum of products ", result(sop))
+    by_slice = None if short else _slice_sums(wiring, tensor.tensor)
+    if by_slice is not None:
+        slices = span(by_slice.shape[0])
+        subtotals = table(by_slice)[window * by_slice.shape[0] + slices]
+        part.say("Slice by slice: ", listing(factor(subtotals), " + "), " = ", result(sop), working=True)
     part.say("Its cells: ", _runs(wiring, window), " = ", tuples)
     part.say(
         "Their linear indices: ",
@@ -140,18 +168,45 @@ def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: E
     ends = concat(indices.head(5), "…", indices[indices.size - 1]).join(", ")
     part.say("Their ", indices.size, " linear indices: ", ends, when=indices.size > SHORT)
     part.say("It reads no input cell.", when=~indices.size)
-    if not short:
+    if by_slice is not None:
+        size = prod(windows.filter_shape[:2])
+        for n in range(len(by_slice)):
+            later = wiring.spots(window, table([n * size])).unravel(windows.padded_shape)[2:]
+            label = joined([along + first for along, first in zip(later, wiring.first[2:], strict=True)], ",")
+            own = products.keep((taps // size).equals(n))
+            part.say(
+                strong("Slice (·,·,", label, "): "),
+                own.join(" + "),
+                " = ",
+                result(subtotals[n]),
+                when=own.size,
+            )
+    elif not short:
         part.say("The sum: ", terms)
+
+
+def _slice_sums(wiring: Wiring, tensor: Floats) -> Floats | None:
+    """Entry [slice, window] is that slice's share of the window's sum, if there are few enough to list."""
+    windows, rank = wiring.windows, wiring.windows.rank
+    slices, size = prod(windows.filter_shape[2:]), prod(windows.filter_shape)
+    if not 1 < slices <= SLICES or size > MOST_TERMS or slices * windows.size > MOST_SUBTOTALS:
+        return None
+    sums = (windows.crop(tensor) * wiring.placed.values).sum(axis=(rank, rank + 1))
+    return np.asarray(sums.reshape(windows.size, slices, order="F").T)
 
 
 def _tell_cell(part: Part, wiring: Wiring, tensor: Input, readers: Expr, taps: Expr) -> None:
     windows, value = wiring.windows, tensor.values[part.index]
     name = strong("Input cell ", coordinates(part.index, windows.shape))
-    part.say(name, ", linear index ", part.index + 1, ", holds ", value, ".")
+    hole = tensor.is_hole(part.index)
+    part.say(
+        name, ", linear index ", part.index + 1, where(hole, ", is a hole", text(", holds ", value)), "."
+    )
     uses = text(product(value, wiring.omega[taps]), " in ", coordinates(readers, windows.counts))
     subject = where(readers.size.equals(1), " window reads it: ", " windows read it: ")
     part.say(readers.size, subject, listing(uses, ", ", wiring.colours[taps]), when=readers.size)
-    part.say("No window reads it, so its value changes nothing.", when=~readers.size)
+    part.say("No window reads it, so its value changes nothing.", when=~readers.size & ~hole)
+    part.say("It has no value, and no window reads it.", when=hole)
 
 
 def _tell_weight(part: Part, wiring: Wiring, is_weight: Expr) -> None:
@@ -161,6 +216,6 @@ def _tell_weight(part: Part, wiring: Wiring, is_weight: Expr) -> None:
     part.say(name, " holds the weight ", wiring.omega[part.index], ".", when=is_weight)
     part.say(
         f"It is shared by {counted(wiring.placed.size, 'window')}, and multiplies one cell in each",
-        where(on_padding > 0, text(" (in ", on_padding, " of them, a padding cell)."), "."),
+        where(on_padding > 0, text(" (in ", on_padding, " of them, padding or a hole)."), "."),
         when=is_weight,
     )

@@ -45,7 +45,8 @@ def add_rulers(wiring: Wiring, part: Part, cells: Part) -> list[list[Panel]]:
         ticks=False,
         title_beside=True,
     )
-    part.fill(product, wiring.taps, wiring.colours[wiring.taps])
+    taps = wiring.taps_in(window)
+    part.fill(product, taps, wiring.colours[taps])
     cells.pointed_at(product, wiring.cell_at(wiring.spots(window, CELL)))
     cells.veil(product)  # The rulers then show a cell, not this window.
     cells.spotlight(product, CELL.keep(wiring.spots(window, CELL).equals(wiring.spot_of(cells.index))))
@@ -131,10 +132,10 @@ def add_columns(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
 
 def _link_crops(grid: Grid, wiring: Wiring, tensor: Input, part: Part, cells: Part, weights: Part) -> Panel:
     """Fill and link a grid whose cells are (filter cell, window) pairs, the filter cell running fastest."""
-    size, taps = prod(wiring.windows.filter_shape), wiring.taps
+    size, taps = prod(wiring.windows.filter_shape), wiring.taps_in(wiring.window_of(part.index))
     tap, window = CELL % size, CELL // size
     cell = wiring.cell_at(wiring.spots(window, tap))
-    unused = table(wiring.placed.holes)[tap] + (wiring.neuron_of(window) < 0)
+    unused = table(wiring.placed.holes)[tap] + (wiring.neuron_of(window) < 0) + wiring.is_hole(cell)
     grid.values, grid.scale = tensor.at(cell), replace(tensor.scale, legend=False)
     grid.labels, grid.aspect = tensor.labels_at(cell)
     grid.textures = where(unused, Texture.CROSSED, where(cell >= 0, Texture.NONE, Texture.DOTTED))

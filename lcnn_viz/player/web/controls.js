@@ -21,7 +21,15 @@ const COMMANDS = {
   go: (player) => player.find(".go input").focus(),
   keys: (player) => player.find("[popovertarget=lcnn-keys]").click(),
   pin: (player) => player.pin(player.choice),
-  release: (player) => player.options.present ? COMMANDS.present(player) : player.pin(undefined),
+  enlarge: (player) => {
+    const { panels, enlarged } = player.stage;
+    player.enlarge(panels.findIndex(({ data }, n) => n > enlarged && !data.titleBeside));
+  },
+  release: (player) => {
+    if (player.stage.enlarged >= 0) player.enlarge(-1);
+    else if (player.options.present) COMMANDS.present(player);
+    else player.pin(undefined);
+  },
   edit: (player) => openEditor(player),
   predict: (player) => {
     player.predicting = !player.predicting;
@@ -54,6 +62,7 @@ const KEYS = {
   e: "edit",
   p: "predict",
   g: "go",
+  z: "enlarge",
   "?": "keys",
 };
 /** @type {Record<string, string>} */
@@ -104,6 +113,9 @@ export function listen(player) {
     if (!player.stage || event.pointerType === "touch") return;
     const choice = player.stage.choiceAt(...place(event)), panel = player.stage.panelAt(...place(event));
     stage.style.cursor = panel?.data.brush ? "crosshair" : choice ? "pointer" : "";
+    if (player.stage.titleAt(...place(event)) >= 0) {
+      stage.style.cursor = player.stage.enlarged < 0 ? "zoom-in" : "zoom-out";
+    }
     player.point(choice, panel);
   };
   stage.onpointerleave = () => player.stage && player.point(undefined, undefined);
@@ -111,7 +123,9 @@ export function listen(player) {
     if (
       !player.stage || event.detail > 1 || player.stage.panelAt(...place(event))?.data.brush && player.send
     ) return;
-    player.pin(player.stage.choiceAt(...place(event)));
+    const titled = player.stage.titleAt(...place(event));
+    if (titled < 0) player.pin(player.stage.choiceAt(...place(event)));
+    else player.enlarge(player.stage.enlarged < 0 ? titled : -1);
   };
   stage.ondblclick = () => openEditor(player);
   listenForStrokes(player, stage, place);
@@ -177,5 +191,6 @@ export function refreshControls(player) {
   if (!box.matches(":focus")) box.value = selectedCell(player);
   player.find("[data-do=play]").ariaPressed = String(player.playing);
   player.find("[data-do=predict]").ariaPressed = String(player.predicting);
+  player.find("[data-do=enlarge]").ariaPressed = String(player.stage.enlarged >= 0);
   player.find("[data-do=edit]").disabled = !player.part?.editor;
 }

@@ -10,7 +10,7 @@ export function openEditor(player, typed) {
   player.choose(choice);
   const { name, panel, cell, value } = part.editor;
   const box = stage.panels[panel].boxOf(stage.expressions.value(cell)[0]);
-  if (!box) return;
+  if (!box?.width) return;
   const input = player.find(".editor"), width = Math.max(box.width, 56), height = Math.max(box.height, 28);
   const before = String(stage.expressions.value(value)[0]);
   Object.assign(input, { hidden: false, value: typed ?? before });

@@ -22,7 +22,9 @@ export async function drawFigure(stage) {
   if (!globalThis.Plotly) await loadPlotly();
   if (stage !== figureOwner) return;
   const { width, height } = stage;
-  const traces = stage.panels.flatMap((panel) => panel.data.traces.map((trace) => placed(trace, panel)));
+  const traces = stage.panels.filter((panel) => stage.shows(panel)).flatMap((panel) =>
+    panel.data.traces.map((trace) => placed(trace, panel))
+  );
   const layout = {
     width,
     height,

@@ -3,7 +3,7 @@
 
 /** @typedef {{ left: number, top: number, bottom: number, least: number }} Margins Room for titles and ticks. */
 /** @typedef {(string | Panel[])[][]} Rows Each item of a row is a sign, or a stack of panels. */
-/** @typedef {{ margins: Map<Panel, Margins>, width: number, height: number, em: number }} Room */
+/** @typedef {{ margins: Map<Panel, Margins>, width: number, height: number, em: number, alone: boolean }} Room */
 
 // Sizes, in ems.
 const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7, scrolling: 1.5 };
@@ -43,9 +43,13 @@ export function arrange(arrangements, room) {
 }
 
 /** @param {Panel} panel @param {number} unit @param {Room} room */
-function measure(panel, unit, { margins, width, em }) {
+function measure(panel, unit, { margins, width, height, em, alone }) {
   const { data } = panel, { left, top, bottom, least } = /** @type {Margins} */ (margins.get(panel));
-  const aspect = data.aspect ?? 1, natural = Math.min(unit * data.zoom, (data.largest ?? Infinity) * em);
+  // A panel on its own starts from the size that fills the room's height.
+  const aspect = data.aspect ?? 1,
+    natural = alone
+      ? unit * Math.min(1.5, height / data.height / (CELL.largest * em))
+      : Math.min(unit * data.zoom, (data.largest ?? Infinity) * em);
   const wanted = data.stretch ? natural : Math.min(natural, (width - left) / data.width / aspect);
   const [unitX, unitY] = [wanted * aspect, wanted].map((size) => size >= 5 ? Math.floor(size) : size);
   const across = data.stretch ? Math.min(width - left, 3 * unitX * data.width) : unitX * data.width;
@@ -54,7 +58,7 @@ function measure(panel, unit, { margins, width, em }) {
     width: Math.max(left + across, Math.min(least, width)),
     height: top + body.height + bottom,
   };
-  return { panel, left, top, body, squeezed: wanted < natural && !data.shrinks, ...frame };
+  return { panel, left, top, body, squeezed: wanted < natural && !data.shrinks && !alone, ...frame };
 }
 
 /** The lines that these rows make with cells of this size. @param {Rows} rows @param {number} unit @param {boolean} wrap @param {Room} room */

@@ -9,6 +9,7 @@ import { labelText } from "./pen.js";
 /** @param {Mark} mark @param {Stage} stage @param {boolean} hidden Whether Predict hides the result. */
 export function paintMark(mark, stage, hidden) {
   const { expressions, theme, top: pen } = stage, panel = stage.panels[mark.panel], round = !panel.data.grid;
+  if (!stage.shows(panel) || !stage.shows(stage.panels[mark.endPanel ?? mark.panel])) return;
   if (mark.look === "veil") return pen.fill(panel.frame, `rgb(${theme.paper}, 0.78)`, false, 3);
 
   const nodes = [mark.cells, mark.ends, mark.colours, mark.labels], memory = new Map();
@@ -84,7 +85,7 @@ export function paintMark(mark, stage, hidden) {
 
 /** Cover the cells that Predict has not yet revealed. @param {StagePanel} panel @param {Set<number>} revealed @param {Stage} stage */
 export function coverSecrets(panel, revealed, stage) {
-  for (const cell of panel.shown().cells) {
+  for (const cell of stage.shows(panel) ? panel.shown().cells : []) {
     const box = panel.boxOf(cell);
     if (box && !revealed.has(cell)) {
       stage.top.fill(box, grey(stage.theme, 0.1), !panel.data.grid, box.height >= 7 ? -0.5 : 0.5);

@@ -49,7 +49,21 @@ export class Grid extends Panel {
     const [rows, columns] = this.oriented(data.view[0], data.view[1] ?? 1);
     this.rows = rows;
     this.columns = columns;
+    this.unwrapped = data;
     this.count = data.count ?? data.shape.reduce((a, b) => a * b);
+  }
+
+  /** Start new rows of slices, so that no row is wider than this many cells. @param {number} most */
+  wrap(most) {
+    const data = this.data = this.unwrapped, [pitchX, pitchY] = [this.columns + 1, this.rows + 1];
+    const across = Math.max(1, Math.floor((most / (data.aspect ?? 1) + 1) / pitchX));
+    if (!data.slicePrefix || across * pitchX > data.width) return;
+    const slices = data.slices.map((
+      _,
+      n,
+    ) => /** @type {[number, number]} */ ([n % across * pitchX, Math.floor(n / across) * pitchY]));
+    const height = Math.ceil(slices.length / across) * pitchY - 1;
+    this.data = { ...data, slices, width: across * pitchX - 1, height };
   }
 
   /** The first two axes as [down, across], or back. @param {number} a @param {number} b */

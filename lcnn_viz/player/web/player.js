@@ -54,6 +54,9 @@ export class Player {
           panel.origin = old.origin;
         }
       });
+      if (before?.scene.title === scene.title && before.panels.length === scene.panels.length) {
+        this.stage.enlarged = before.enlarged;
+      }
       this.drawnFor = "";
     }
     const counts = (/** @type {SceneData | undefined} */ s) => String(s?.kinds.map((k) => [k.name, k.count]));
@@ -79,6 +82,7 @@ export class Player {
 
   /** Redraw everything if the room has changed. The scene is aria-busy until it is whole. @returns {Promise<void> | undefined} */
   draw(sharpness = devicePixelRatio) {
+    this.root.style.setProperty("--bar-height", `${this.find(".bar").offsetHeight}px`);
     const { clientWidth, clientHeight } = this.find(".room"),
       size = String([clientWidth, clientHeight, sharpness]);
     if (size === this.drawnFor || !clientWidth) return;
@@ -90,6 +94,13 @@ export class Player {
     });
     this.render();
     return this.drawing;
+  }
+
+  /** Show one panel alone, or with −1 all of them. @param {number} panel */
+  enlarge(panel) {
+    this.stage.enlarged = panel;
+    this.drawnFor = "";
+    this.draw();
   }
 
   /** What is lit: the thing under the pointer, or else the last one chosen. @returns {Choice} */

@@ -25,6 +25,8 @@ export class Stage {
     this.top = new Pen(canvases[1], theme);
     this.figure = /** @type {HTMLElement} */ (element.firstElementChild);
     this.width = this.height = 0;
+    /** The number of the one panel on show, or −1 for all. */
+    this.enlarged = -1;
     this.hasTraces = scene.panels.some(({ traces }) => traces.length);
     /** Each grid's colours, a pixel per cell, and what they were made for. @type {Map<StagePanel, [string, OffscreenCanvas]>} */
     this.images = new Map();
@@ -39,7 +41,12 @@ export class Stage {
   /** Lay the panels out and draw all but the selection. @param {number} width @param {number} height */
   draw(width, height, sharpness = devicePixelRatio) {
     const { em } = this.theme, inset = 4;
-    const arrangements = this.scene.arrangements.map((rows) =>
+    const alone = this.enlarged >= 0, phone = width < 30 * em;
+    for (const panel of this.panels) {
+      panel.body = panel.frame = { x: 0, y: 0, width: 0, height: 0 };
+      if (panel instanceof Grid) panel.wrap(phone ? width / (1.4 * em) : Infinity);
+    }
+    const arrangements = (alone ? [[[[this.enlarged]]]] : this.scene.arrangements).map((rows) =>
       rows.map((row) => row.map((item) => typeof item === "string" ? item : item.map((n) => this.panels[n])))
     );
     const margins = new Map(this.panels.map((panel) => [panel, marginsOf(panel, this)]));
@@ -47,8 +54,9 @@ export class Stage {
     const layout = arrange(arrangements, {
       margins,
       width: width - 2 * inset,
-      height: height - legendHeight,
+      height: (alone && phone ? 1.6 : 1) * height - legendHeight,
       em,
+      alone,
     });
     for (const { body, frame } of this.panels) body.x += inset, frame.x += inset;
     [this.width, this.height] = [width, Math.ceil(layout.height + legendHeight)];
@@ -59,6 +67,7 @@ export class Stage {
     }
     writeLegend(this, legend, layout.height);
     this.lettered.clear();
+    this.images.clear();
     return drawFigure(this);
   }
 
@@ -71,6 +80,7 @@ export class Stage {
     const { expressions } = this;
     if (predict === "hidden") marks = marks.filter((mark) => !this.panels[mark.panel].data.telling);
     this.panels.forEach((panel, number) => {
+      if (!this.shows(panel)) return;
       const own = marks.filter((mark) =>
         mark.panel === number && mark.look !== "veil" && !expressions.usesCell(mark.cells)
       );
@@ -96,6 +106,18 @@ export class Stage {
     for (const mark of this.scene.always) paintMark(mark, this, predict === "hidden");
     if (predict !== "off") this.revealed.forEach((cells, panel) => coverSecrets(panel, cells, this));
     for (const mark of marks) paintMark(mark, this, predict === "hidden");
+  }
+
+  /** @param {StagePanel} panel */
+  shows(panel) {
+    return this.enlarged < 0 || this.panels[this.enlarged] === panel;
+  }
+
+  /** The number of the panel whose title is here, or −1. @param {number} x @param {number} y */
+  titleAt(x, y) {
+    return this.panels.findIndex(({ frame: f, body }) =>
+      x >= f.x && x < f.x + f.width && y >= f.y && y < Math.min(body.y, f.y + 1.3 * this.theme.em)
+    );
   }
 
   /** Whether the mark paints over every cell on show. @param {Mark} mark @param {StagePanel} panel */
