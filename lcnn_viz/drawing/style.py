@@ -38,7 +38,7 @@ def _spanning(colours: tuple[str, ...], values: ArrayLike) -> Scale:
 
 
 def has_own_colours(*filters: Floats) -> bool:
-    """Whether a scene's filters have few enough cells for a colour each. If not, colour follows the weight."""
+    """Whether a scene's filters have few enough cells for a colour each. Else colour follows the weight."""
     return sum(each.size for each in filters) <= len(CELL_COLOURS)
 
 

@@ -67,7 +67,8 @@ def test_every_numbering_agrees_with_numpy_and_so_does_the_code_on_show(offline,
             values, cell = in_order[place]
             assert f"{cell_text(i + base for i in cell)} has index {place + base}" in lesson.readout, query
             assert lesson.lit("Flat vector") == [place], query
-            assert lesson.labels("Flat vector")[place] == number_text(values[cell]), query
+            hole = numbering == "filter" and given.network.filters[0].holes[cell]
+            assert lesson.labels("Flat vector")[place] == ("×" if hole else number_text(values[cell])), query
             forth, back = (eval(code) for code in lesson.page.locator(".code").all_text_contents())
             assert (forth, back) == (np.ravel_multi_index(cell, values.shape, order=order) + base, cell), (
                 query

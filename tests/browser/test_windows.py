@@ -128,7 +128,12 @@ def test_every_highlight_and_number_agrees_with_plain_loops(offline, rank):
             assert lit_inputs() == on_show(i for i, _ in terms), query
             assert lesson.lit("Feature map") == [placed.kept[j]], query
             sop = number_text(sum(flat[i] * omega[u] for i, u in terms))
-            assert lesson.page.locator(".result").text_content() == sop, query
+            # A long sum is given again as the total of its slices, and then slice by slice.
+            first, *again = lesson.page.locator(".result").all_text_contents()
+            assert first == sop, query
+            assert not again or sop == again[0] == number_text(
+                sum(int(s.replace("−", "-")) for s in again[1:])
+            )
             for title in {"power": ["Power tensor"], "columns": ["Windows as columns"]}.get(view, []):
                 labels = lesson.labels(title)
                 for i, u in terms:

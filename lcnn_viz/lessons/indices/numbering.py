@@ -77,7 +77,7 @@ class Numbering:
         return table([0]) if self.box.holes is None else table(self.box.holes)[cell]
 
     def textures(self) -> Expr:
-        textures = ((self.item_of(CELL) < 0) + self.is_hole(CELL)) * Texture.CROSSED
+        textures = (self.item_of(CELL) < 0) * Texture.CROSSED
         for along, inside in zip(CELL.unravel(self.shape), self.box.inside, strict=False):
             textures = where((along >= inside.start) & (along < inside.stop), textures, Texture.DOTTED)
         return textures

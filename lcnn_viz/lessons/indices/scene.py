@@ -13,7 +13,7 @@ from lcnn_viz.drawing.grids import aspect_for, coordinates, fit_view, label_leng
 from lcnn_viz.drawing.style import RISING, explain_colours, quiet_scale
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.indices.numbering import Box, Numbering
-from lcnn_viz.player import CELL, Address, Grid, Scale, Scene, listing, strong, table, text, where
+from lcnn_viz.player import CELL, Address, Grid, Scale, Scene, Texture, listing, strong, table, text, where
 from lcnn_viz.settings.numbers import Numbers
 
 SMALL = 64  # Up to this many cells, the values are drawn beside the indices.
@@ -126,6 +126,7 @@ def _grids(numbering: Numbering, ramp: Scale, need: tuple[int, ...], share: int)
     values = replace(indices, title=f"{box.title}: values", scale=quiet_scale(box.values), secret=False)
     values.values = table(box.values)[CELL]
     values.labels = where(numbering.is_hole(CELL), "×", values.values)
+    values.textures = where(numbering.is_hole(CELL), Texture.CROSSED, numbering.textures())
     values.aspect = aspect_for(label_length(box.values))
     return [values, indices]
 
@@ -165,6 +166,7 @@ def _add_windows(
     feature_map.first, feature_map.secret = (base,) * len(cells.shape), False
     part = scene.part("window", placed.size, address=replace(wiring.address, base=base))
     window = wiring.window_of(part.index)
+    scene.explain("none", "Colours mark the axes, and in a window:")
     explain_colours(scene, placed.values)
     taps = wiring.taps_in(window)
     read = wiring.cell_at(wiring.spots(window, taps))
