@@ -353,3 +353,11 @@ def test_a_tie_across_slices_goes_as_the_question_says():
     question = Quiz(("argmax",), layer=Layer(tensor, PartialNetwork(tensor.shape, [tensor]))).question(1)
     assert "the smallest row number wins, then the smallest column number" in question.setting
     assert mark(question, "slice 2, row 1, column 1").kind == "right"
+
+
+def test_no_edge_leaves_a_hole_in_the_input():
+    network = PartialNetwork((3, 3), [[[1, 2], [3, 4]]], holes=np.ones((3, 3)))
+    for seed in range(5):
+        question = Quiz(("weight",), 1, seed, Layer(np.zeros((3, 3)), network)).question(1)
+        assert question.answer_text == "0"
+        assert "a hole at input cell" in question.facts[-1]
