@@ -1,8 +1,5 @@
 """Panels with too many cells to number: photographs, and the maps made from them."""
 
-from base64 import b64encode
-from typing import Any
-
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats
@@ -34,16 +31,3 @@ def rgb_values(picture: Floats) -> Expr:
     """An H×W×3 picture as the values of a Grid with `rgb` set."""
     scale = picture_scale(picture)
     return table(np.rint(255 * (picture - scale.low) / (scale.high - scale.low)) @ [1, 1 << 8, 1 << 16])
-
-
-def colour_image(picture: Floats, left: int = 0, top: int = 0) -> dict[str, Any]:
-    """An H×W×3 picture as a Plotly trace, one pixel per cell."""
-    from PIL import Image
-
-    from lcnn_viz.data.downloads import written
-
-    scale = picture_scale(picture)
-    levels = np.rint(255 * (picture - scale.low) / (scale.high - scale.low)).astype(np.uint8)
-    png = written(lambda file: Image.fromarray(levels).save(file, "PNG", compress_level=1))
-    source = f"data:image/png;base64,{b64encode(png).decode()}"
-    return {"type": "image", "source": source, "x0": left + 0.5, "y0": top + 0.5}

@@ -40,10 +40,6 @@ export async function drawFigure(stage) {
 
 /** A trace that Python drew in the panel's units. @param {StagePanel["data"]["traces"][0]} trace @param {StagePanel} panel */
 function placed(trace, { body, unitX, unitY }) {
-  if (!trace.x) {
-    const { x0 = 0.5, y0 = 0.5, dx = 1, dy = 1 } = trace;
-    return { ...trace, x0: body.x + x0 * unitX, y0: body.y + y0 * unitY, dx: dx * unitX, dy: dy * unitY };
-  }
   /** @param {(number | null)[]} values @param {number} start @param {number} unit */
   const scaled = (values, start, unit) => values.map((value) => value === null ? null : start + value * unit);
   return { ...trace, x: scaled(trace.x, body.x, unitX), y: scaled(trace.y, body.y, unitY) };
