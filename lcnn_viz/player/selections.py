@@ -79,7 +79,6 @@ class Address:
     shape: Shape
     kept: Ints | None = None
     order: Order = "F"
-    base: int = 1  # Where the player's "go to" box counts from. Links count from 1.
 
     def cell(self, index: int) -> Shape:
         return cell_at(1 + int(index if self.kept is None else self.kept[index]), self.shape, self.order)
@@ -121,6 +120,7 @@ class Part(Marks):
     def __init__(self, kind: str, first: int, count: int, address: Address | None) -> None:
         super().__init__()
         self.first, self.count, self.address = first, count, address
+        self.base = 1  # Where the player's "go to" box counts from. Links count from 1.
         self.index = Expr("variable", f"selected {kind}") - first
         self.lines: list[Line] = []
         self.targets: list[Target] = []

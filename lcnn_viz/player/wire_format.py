@@ -69,6 +69,7 @@ class _Writer:
         return {
             "first": part.first,
             "count": part.count,
+            "base": part.base,
             "address": self.address(part.address) if part.address else None,
             "marks": self.marks(part),
             "lines": [

@@ -143,3 +143,9 @@ def test_the_readout_stays_in_view_on_a_phone(offline):
     lesson = offline(lv.scene(EXAMPLE_3))
     lesson.page.set_viewport_size({"width": 390, "height": 664})
     expect(lesson.readout_element).to_be_in_viewport(ratio=0.99)
+
+
+def test_epochs_count_from_0_in_the_box_as_in_the_readout(offline):
+    lesson = offline(lv.scene("train?epochs=3"))
+    assert not go_to(lesson, "2")
+    assert "Epoch 2 of" in lesson.readout

@@ -62,8 +62,9 @@ def indices_scene(
     rulers: list[Grid] = []
     for n, numbering in enumerate(numberings):
         addressed = what != "padded" and (len(numberings) == 1 or n == active)
-        address = Address(numbering.shape, numbering.kept, order, base) if addressed else None
+        address = Address(numbering.shape, numbering.kept, order) if addressed else None
         part = scene.part(kind, numbering.flat.size, plural, address)
+        part.base = base
         position = numbering.position_of(part.index)
         axes = position.unravel(numbering.shape, order)
         for grid in _grids(numbering, ramp, need, share=len(numberings)):
@@ -164,7 +165,8 @@ def _add_windows(
     wiring = Wiring(placed)
     feature_map, _ = map_grid(wiring, whole_maps(numbers.tensor, [placed])[0], "Feature map", budget=40)
     feature_map.first, feature_map.secret = (base,) * len(cells.shape), False
-    part = scene.part("window", placed.size, address=replace(wiring.address, base=base))
+    part = scene.part("window", placed.size, address=wiring.address)
+    part.base = base
     window = wiring.window_of(part.index)
     scene.explain("none", "Colours mark the axes, and in a window:")
     explain_colours(scene, placed.values)

@@ -42,6 +42,7 @@ def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: 
     scene = Scene("Train", pace=350, plays=replay, opens_on=len(history) - 1)
     scene.actions = {"forward": "Open in Forward", "backward": "Backward"}
     part = scene.part("moment", len(history), "epochs")
+    part.base = 0
     now, classes = part.index, table([f"{name:.12}" for name in data.classes])
     scores = [moment.training for moment in history], [moment.held_out for moment in history]
     losses = [[score.loss for score in each] for each in scores]

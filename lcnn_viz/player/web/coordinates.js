@@ -8,9 +8,9 @@ class Cells {
   /** @param {Player} player @param {Part} part */
   constructor(player, part) {
     const count = player.kindNamed(player.choice.kind)?.count ?? 1;
-    const { shape = [count], order = "F", base = 1, kept = null } = part.address ?? {};
+    const { shape = [count], order = "F", kept = null } = part.address ?? {};
     this.shape = shape;
-    this.base = base;
+    this.base = part.base;
     this.first = part.address ? part.first : 0;
     this.kept = /** @type {number[] | null} */ (kept === null ? null : player.stage.expressions.value(kept));
     this.fastestFirst = (/** @type {number[]} */ axes) => order === "F" ? axes : axes.toReversed();

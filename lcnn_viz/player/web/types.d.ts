@@ -69,7 +69,8 @@ export interface Phrase {
 export interface Part {
   first: number;
   count: number;
-  address: { shape: number[]; kept: Expr | null; order: "F" | "C"; base: number } | null;
+  address: { shape: number[]; kept: Expr | null; order: "F" | "C" } | null;
+  base: number;
   marks: Mark[];
   lines: { when: Expr; working: boolean; phrases: Phrase[] }[];
   targets: { panel: number; index: Expr; edges: boolean }[];
