@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from lcnn_viz.hosts.streamlit.messages import apologise
-from lcnn_viz.hosts.streamlit.navigation import run_page
+from lcnn_viz.hosts.streamlit.page import run_page
 from lcnn_viz.hosts.streamlit.routes import routes
 from lcnn_viz.hosts.streamlit.server import lifespan
 
@@ -13,4 +12,4 @@ def main() -> None:
 
 
 # A callable, because beside a pages/ folder a deep link would skip a script's entry point.
-app = st.App(main, routes=routes(), lifespan=lifespan, on_script_error=apologise)
+app = st.App(main, routes=routes(), lifespan=lifespan)

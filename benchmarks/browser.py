@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.harness import launch_chromium, running_app
 from benchmarks.tables import ms, ratio, row, table
 from lcnn_viz.hosts.site import export_course
-from lcnn_viz.lessons.convolution import EXAMPLES
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
 
 HERE = Path(__file__).parent
 PRIVATE = ["--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false"]

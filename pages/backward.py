@@ -1,4 +1,4 @@
-from lcnn_viz.hosts.streamlit.cnn import cnn_page
-from lcnn_viz.lessons.cnn import BACKWARD
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.lessons.backward.lesson import Backward
 
-cnn_page(BACKWARD)
+lesson_page(Backward)

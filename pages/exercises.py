@@ -1,10 +1,4 @@
-from lcnn_viz.hosts.streamlit.exercises import practice
-from lcnn_viz.hosts.streamlit.exercises_sidebar import exercises_sidebar
-from lcnn_viz.hosts.streamlit.page import finish, heading, prose
-from lcnn_viz.lessons.exercises.lesson import EXERCISES
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.lessons.exercises.lesson import Exercises
 
-exercises_sidebar()
-heading(EXERCISES.title, EXERCISES.lead)
-practice()
-prose(EXERCISES.prose)
-finish(EXERCISES.slug, EXERCISES.groups)
+lesson_page(Exercises)

@@ -1,4 +1,4 @@
-from lcnn_viz.hosts.streamlit.cnn import cnn_page
-from lcnn_viz.lessons.cnn import FORWARD
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.lessons.forward.lesson import Forward
 
-cnn_page(FORWARD)
+lesson_page(Forward)

@@ -1,6 +1,4 @@
 from lcnn_viz.hosts.streamlit.page import lesson_page
-from lcnn_viz.hosts.streamlit.sidebar import convolution_sidebar
-from lcnn_viz.lessons.convolution import NETWORK
+from lcnn_viz.lessons.network.lesson import Network
 
-convolution_sidebar(NETWORK)
-lesson_page(NETWORK)
+lesson_page(Network)

@@ -1,12 +1,13 @@
 import streamlit as st
 
-from lcnn_viz.hosts.streamlit.page import finish, heading
-from lcnn_viz.lessons.paper.lesson import BLOCKS, INTRODUCTION, LEAD
-from lcnn_viz.paths import PACKAGE
+from lcnn_viz.hosts.streamlit.page import heading, mount
+from lcnn_viz.hosts.streamlit.routes import WEB
+from lcnn_viz.lessons.paper.lesson import BLOCKS, INTRODUCTION, Paper
 
-st.html(PACKAGE / "hosts" / "streamlit" / "paper.css")
+st.html(WEB / "paper.css")
+mount(Paper, "main")
 with st.container(key="paper"):
-    heading("The paper", LEAD)
+    heading(Paper.title, Paper.lead)
     st.markdown(INTRODUCTION)
     for block in BLOCKS:
         st.header(block.title, anchor=block.anchor)
@@ -16,4 +17,3 @@ with st.container(key="paper"):
                 with st.container(border=True, gap="xsmall", height="stretch"):
                     st.subheader(card.title, anchor=card.anchor)
                     st.markdown(card.text)
-finish("paper")

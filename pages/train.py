@@ -1,8 +1,4 @@
-import streamlit as st
+from lcnn_viz.hosts.streamlit.page import lesson_page
+from lcnn_viz.lessons.train.lesson import Train
 
-from lcnn_viz.hosts.streamlit.recipe import recipe_controls
-from lcnn_viz.hosts.streamlit.training import train_page
-
-with st.sidebar:
-    recipe_controls()
-train_page()
+lesson_page(Train)

@@ -1,6 +1,4 @@
 from lcnn_viz.hosts.streamlit.page import lesson_page
-from lcnn_viz.hosts.streamlit.sidebar import convolution_sidebar
-from lcnn_viz.lessons.convolution import WINDOWS
+from lcnn_viz.lessons.windows.lesson import Windows
 
-convolution_sidebar(WINDOWS)
-lesson_page(WINDOWS)
+lesson_page(Windows)

@@ -4,10 +4,10 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
+from lcnn_viz.lessons.contents import TITLES
 
 import lcnn_viz as lv
 from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.lessons.contents import TITLES
 from lcnn_viz.paths import HOME
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.link import SETTINGS

@@ -27,7 +27,7 @@ FILTER_CELLS = Limit(10_000, "cells", "Shrink its longest axis.")
 SOP_NEURONS = Limit(6_000_000, "sop neurons", "Raise a stride, or use fewer filters.")
 CONNECTIONS = Limit(60_000_000, "connections", "Raise a stride, or shrink the input or a filter.")
 EDITS = Limit(500, "edited cells", "Reset the values, or load a table instead.")
-LINK_CHARACTERS = Limit(60_000, "characters", "Use a lesson file instead.")
+LINK_CHARACTERS = Limit(60_000, "characters", "Type over fewer cells, or load a table instead.")
 LESSON_TEXT = Limit(1_000_000, "bytes of settings", "Save it again with Share.")
 UPLOADS = Limit(16, "arrays", "Remove some.")  # In one parameter of a link.
 SHARED_LINK = Limit(7_000, "characters", "Use a lesson file instead.")  # Proxies refuse longer addresses.
@@ -59,6 +59,15 @@ VOLUME_CELLS = Limit(34_000_000, "cells", "Use fewer filters, a larger stride or
 TRAINING_WORK = Limit(100_000_000_000, "multiplications", "Use fewer epochs, filters or examples.")
 STEPPING_WORK = Limit(400_000_000, "multiplications", "Take fewer steps, or use a smaller setting.")
 DRAWN_PASS = Limit(8_000_000, "connections", "Raise a stride, or shrink the input or a filter.")
+
+# The server.
+CACHE_BYTES = 600_000_000  # Scenes, runs and users' files, for all visitors together.
+CACHE_SECONDS = 300  # What nobody has used for this long is released.
+LESSON_BYTES = Limit(250_000_000, "bytes", "Use smaller data.")  # A lesson file, packed or unpacked.
+MESSAGE_BYTES = 260_000_000  # One request, with its file.
+
+# The browser.
+UNDO_STEPS, KEPT_FILES, KEPT_ANSWERS = 50, 40, 1000
 
 # The ranges of single values.
 LARGEST_NUMBER = 1e12  # Typed, linked or uploaded.

@@ -1,1 +1,1 @@
-"""What each lesson says and shows, with no Streamlit in it: the app and the offline course share these."""
+"""What each lesson says, shows and lets a student change. A lesson is one folder, and knows no host."""

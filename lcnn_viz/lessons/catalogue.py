@@ -1,24 +1,51 @@
-"""Any lesson's scene by its link, for notebooks and scripts."""
+"""The course in teaching order, and any lesson's scene by its link, for notebooks and scripts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from urllib.parse import parse_qsl
+from itertools import pairwise
 
 from numpy.typing import ArrayLike
 
 from lcnn_viz.core.arrays import as_tensor
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.cnn import BACKWARD, FORWARD, TRAIN
-from lcnn_viz.lessons.convolution import INDICES, NETWORK, START, WINDOWS
-from lcnn_viz.lessons.picture.lesson import PICTURE
-from lcnn_viz.lessons.volumes.lesson import VOLUMES
+from lcnn_viz.lessons.backward.lesson import Backward
+from lcnn_viz.lessons.exercises.lesson import Exercises
+from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.indices.lesson import Indices
+from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.lessons.network.lesson import Network
+from lcnn_viz.lessons.paper.lesson import Paper
+from lcnn_viz.lessons.picture.lesson import Picture
+from lcnn_viz.lessons.start.lesson import Start
+from lcnn_viz.lessons.train.lesson import Train
+from lcnn_viz.lessons.volumes.lesson import Volumes
+from lcnn_viz.lessons.windows.lesson import Windows
 from lcnn_viz.player import Scene
-from lcnn_viz.settings import Settings
+from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.uploads import Upload
+from lcnn_viz.work.jobs import finish
 
-LESSONS = {
-    each.slug: each for each in (START, WINDOWS, INDICES, NETWORK, FORWARD, BACKWARD, TRAIN, PICTURE, VOLUMES)
+SECTIONS: dict[str, list[type[Lesson]]] = {
+    "": [Start],
+    "The convolution": [Windows, Indices, Network],
+    "The whole CNN": [Forward, Backward, Train],
+    "Real data": [Picture, Volumes],
+    "Class": [Exercises, Paper],
 }
+LESSONS = {lesson.slug: lesson for section in SECTIONS.values() for lesson in section}
+NEXT = dict(pairwise(LESSONS.values()))
+
+
+def lesson_at(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLike] = ()) -> Lesson:
+    """The lesson that a link opens, with your own input and filters if you give them."""
+    page, parameters, _ = Link.parse(link)
+    if page not in LESSONS:
+        raise InputError(f'There is no scene at "{page}". Use one of: {", ".join(filter(None, LESSONS))}.')
+    own = [None if tensor is None else Upload(as_tensor(tensor))]
+    own += [Upload(as_tensor(values, f"Filter {n}")) for n, values in enumerate(filters, 1)]
+    data = {"data": ";".join(f"file:{each.digest}" if each else "" for each in own)} if any(own) else {}
+    query = Link(page, {**(parameters or {}), **data}).query
+    return LESSONS[page].from_query(query, {each.digest: each for each in own if each}.get)
 
 
 def scene(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLike] = ()) -> Scene:
@@ -27,17 +54,7 @@ def scene(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLik
     >>> scene("windows?shape=6,7&filter=2,3&stride=1,2&window=4,2").title
     'Windows'
     """
-    path, _, query = link.partition("?")
-    slug = path.rpartition("/")[2]
-    if slug not in LESSONS:
-        raise InputError(f'There is no scene at "{slug}". Use one of: {", ".join(filter(None, LESSONS))}.')
-    own = [None if tensor is None else Upload(as_tensor(tensor))]
-    own += [Upload(as_tensor(values, f"Filter {n}")) for n, values in enumerate(filters, 1)]
-    data = ";".join(f"file:{each.digest}" if each else "" for each in own)
-    given = dict(parse_qsl(query, keep_blank_values=True)) | ({"data": data} if any(own) else {})
-    settings, problems = Settings.read(given, {each.digest: each for each in own if each})
-    if problems:
-        raise InputError(" ".join(problems))
-    built = replace(LESSONS[slug].build(settings), pin=settings.pin)
+    lesson = lesson_at(link, tensor, filters)
+    built = replace(finish(lesson.for_scene().build()), pin=lesson.pin)
     built.find(built.pin)  # Refuses a pin that is not there.
     return built

@@ -1,55 +1,165 @@
-"""A lesson: a scene for any settings, with its switches, examples and prose."""
+"""A lesson is its settings, with what they show and what each control and event does to them."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar
 
-from lcnn_viz.lessons.contents import TITLES
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.paths import PACKAGE
 from lcnn_viz.player import Scene
-from lcnn_viz.settings import Settings
+from lcnn_viz.player.controls import Control, button, entry, note, row, switch
+from lcnn_viz.settings.fields import PAIRS, TEXT, labelled
+from lcnn_viz.settings.group import Group, setting
+from lcnn_viz.settings.link import Link, Settings, group
+from lcnn_viz.work.jobs import Job
+
+Event = Mapping[str, Any]
+"""From the player: its selection as `kind`, `index`, `held` and `pin`, and what else the event has to say."""
+T = TypeVar("T")
 
 
-def markdown_table(heading: Sequence[object], *rows: Sequence[object]) -> str:
-    """
-    >>> print(markdown_table(("Axis", "Size"), (1, 6)))
+@dataclass(frozen=True, kw_only=True)
+class Tab(Group):
+    """What a browser tab remembers beside the settings."""
+
+    address: str = setting("", TEXT)  # Of the app, for the links that it hands out.
+    picked: tuple[tuple[str, Any], ...] = setting((), PAIRS)  # Open sections, the download on offer, …
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesson(Settings):
+    """The player's event "edit" calls `on_edit`, and so on. Like a control, each gives the changed lesson."""
+
+    slug: ClassVar[str]
+    title: ClassVar[str]
+    lead: ClassVar[str]  # One sentence under the title.
+    switches: ClassVar[tuple[str, ...]] = ()  # The settings that choose a view, above the scene.
+    examples: ClassVar[Mapping[str, str]] = {}  # A name, and its link's query.
+
+    tab: Tab = group(Tab(), linked=False)
+
+    @classmethod
+    def prose(cls) -> str:
+        return (PACKAGE / "lessons" / (cls.slug or "start") / "prose.md").read_text(encoding="utf-8")
+
+    def scene(self) -> Scene | Job[Scene]:
+        """The scene, or a job that makes it."""
+        return Scene(self.title)
+
+    def build(self) -> Job[Scene]:
+        scene = self.scene()
+        return scene if isinstance(scene, Scene) else (yield from scene)
+
+    def notes(self) -> str:
+        """Markdown on these very numbers. Never users' text."""
+        return ""
+
+    def sidebar(self) -> Iterator[Control]:
+        return iter(())
+
+    def above(self) -> Iterator[Control]:
+        for name in self.switches:
+            each = self.setting(name)
+            yield switch(each.label, each.spelling, self[name], self.setter(name))
+
+    def below(self) -> Iterator[Control]:
+        return iter(())
+
+    def opened(self) -> Self:
+        """As the lesson is on arriving at its page."""
+        return self
+
+    def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
+        """Just what decides the scene, so that equal ones are built once. `before` is the last change's."""
+        return self.for_link()
+
+    @property
+    def is_running(self) -> bool:
+        """While it is, the page sends "tick" events."""
+        return False
+
+    def on_select(self, event: Event) -> Self:
+        """The student has stepped somewhere."""
+        return self.changed(pin=event["pin"], predict=event.get("predict", self.mode.predict))
+
+    def on_pin(self, event: Event) -> Self:
+        return self.on_select(event)
+
+    def on_present(self, event: Event) -> Self:
+        return self.changed(present=not self.mode.present)
+
+    def on_share(self, event: Event) -> Self:
+        return self.on_select(event).pick("Share", True)
+
+    def link(self) -> Link:
+        return Link(self.slug, self.to_link(), list(self.shown().uploads()))
+
+    def setter(self, name: str, **others: Any) -> Callable[[Any], Self]:
+        """What a change of one setting does. It sets the `others` too."""
+        return lambda value: self.changed(**{name: value}, **others)
+
+    def control(self, name: str, change: Callable[[Any], Any] | None = None, **more: Any) -> Control:
+        """The control of one setting, as that is declared."""
+        each = self.setting(name)
+        return entry(each.label, each.spelling, self[name], change or self.setter(name), **more)
+
+    def picked(self, label: str, default: T) -> T:
+        value: T = dict(self.tab.picked).get(label, default)
+        return value
+
+    def pick(self, label: str, value: object) -> Self:
+        return self.changed(picked=tuple({**dict(self.tab.picked), label: value}.items()))
+
+    def picker(
+        self, label: str, options: Sequence[str], draw: Any = switch, **looks: Any
+    ) -> tuple[str, Control]:
+        """A choice that is no setting, such as what to download: the option picked, and the control."""
+        name = f"{self.slug} {label}"
+        value = picked if (picked := self.picked(name, "")) in options else options[0]
+        spelling = labelled({option: option for option in options})
+        return value, draw(label, spelling, value, lambda new: self.pick(name, new), **looks)
+
+    def section(self, label: str, content: Callable[[], Iterable[Control]], kind: str = "section") -> Control:
+        """Controls that are folded away, or in a "dialog". While they are, they cost nothing."""
+        try:
+            children = list(content()) if self.picked(label, False) else []
+        except InputError as error:
+            children = [note(str(error))]
+        return Control(
+            kind, label, lambda on: self.pick(label, on), children, value=self.picked(label, False)
+        )
+
+    def example(self, query: str) -> Self:
+        """An example stands in for all that the page shows, but for the view."""
+        example, view = (
+            self.from_query(query),
+            {name: self[name] for name in self.switches if f"{name}=" not in query},
+        )
+        groups = {name: getattr(example, name) for name in example.on_show() if name != "mode"}
+        return self.changed(**groups, **view, pin=example.pin)
+
+    def example_buttons(self) -> Control:
+        def one(name: str, query: str) -> Control:
+            example = self.example(query)
+            return button(name, lambda: example, pressed=example.shown() == self.shown())
+
+        return row(*(one(*each) for each in self.examples.items()), label="Examples")
+
+
+def markdown_table(heading: Sequence[str], *rows: Sequence[object]) -> str:
+    """A heading that ends in a colon has its column set to the right.
+
+    >>> print(markdown_table(("Axis", "Size:"), (1, 6)))
     | Axis | Size |
-    | --- | --- |
+    | --- | --: |
     | 1 | 6 |
     """
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (heading, ["---"] * len(heading), *rows))
+    rule = ["--:" if each.endswith(":") else "---" for each in heading]
+    lines = [each.rstrip(":") for each in heading], rule, *rows
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
 
 
 def prose_sections(markdown: str) -> list[str]:
     """What comes before the first "###" heading, which may be nothing, then each heading with its text."""
     return re.split(r"^(?=### )", markdown, flags=re.MULTILINE)
-
-
-class Switch(NamedTuple):
-    """A choice of view, shown above the scene. `options` maps the setting's values to their labels."""
-
-    setting: str
-    label: str
-    options: Mapping[Any, str]
-
-
-@dataclass(frozen=True, eq=False)
-class Lesson:
-    slug: str
-    lead: str  # One sentence under the title.
-    build: Callable[[Settings], Scene]
-    groups: tuple[str, ...] = ("convolution",)  # The settings that its links spell out.
-    switches: tuple[Switch, ...] = ()
-    examples: Mapping[str, str] = field(default_factory=dict)  # A name, and its link's query.
-    notes: Callable[[Settings], str] | None = None  # Markdown on these very numbers. Never users' text.
-    reads_pin: bool = False  # Whether a pin brings detail that is too large to send in advance.
-
-    @property
-    def title(self) -> str:
-        return TITLES[self.slug]
-
-    @cached_property
-    def prose(self) -> str:
-        return (PACKAGE / "lessons" / (self.slug or "start") / "prose.md").read_text(encoding="utf-8")

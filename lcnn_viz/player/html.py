@@ -14,7 +14,8 @@ from lcnn_viz.player.wire_format import to_json
 
 WEB = Path(__file__).parent / "web"
 PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
-IMPORT = re.compile(r'^import \{[^}]*\} from "\./(.+)";\n', re.MULTILINE)
+IMPORT = re.compile(r'^import \{[^}]*\} from "(\..+)";\n', re.MULTILINE)
+EXPORT = re.compile(r"^export (const|class|(?:async )?function) (\w+)", re.MULTILINE)
 
 
 @cache
@@ -25,16 +26,24 @@ def web_file(name: str, folder: Path = WEB) -> str:
 @cache
 def script(entry: str, folder: Path = WEB) -> str:
     """A module and all that it imports as one script, because browsers block imports on file://."""
-    ordered: dict[str, None] = {}
+    ordered: dict[Path, str] = {}
 
-    def visit(name: str) -> None:
-        for imported in IMPORT.findall(web_file(name, folder)):
-            visit(imported)
-        ordered[name] = None
+    def visit(file: Path) -> None:
+        source = web_file(file.name, file.parent)
+        for imported in IMPORT.findall(source):
+            visit((file.parent / imported).resolve())
+        ordered[file] = IMPORT.sub("", source)
 
-    visit(entry)
-    joined = "\n".join(IMPORT.sub("", web_file(name, folder)) for name in ordered)
-    return re.sub(r"^export (?!default)", "", joined, flags=re.MULTILINE)
+    visit((folder / entry).resolve())
+    *imported, main = ordered.values()
+    return "\n".join([*map(_scoped, imported), main])
+
+
+def _scoped(module: str) -> str:
+    """Other modules see only what it exports."""
+    names = ", ".join(name for _, name in EXPORT.findall(module))
+    body = EXPORT.sub(r"\1 \2", module)
+    return f"const {{ {names} }} = (() => {{\n{body}\nreturn {{ {names} }};\n}})();"
 
 
 def pin_option(found: tuple[str, int] | None) -> dict[str, Any] | None:

@@ -31,7 +31,7 @@ class Scene:
     plays: bool = True  # Whether it moves before anyone clicks.
     opens_on: int = 0
     pin: Pin | None = None  # Where an export or a notebook opens, paused.
-    json: str = ""  # Set once it is sealed; see wire_format.py.
+    json: str = ""  # Set once it is packed; see wire_format.py.
 
     def part(self, kind: str, count: int, plural: str = "", address: Address | None = None) -> Part:
         """Add `count` things to select. Parts of one kind are played one after another."""

@@ -17,7 +17,7 @@ def to_json(scene: Scene) -> str:
     return scene.json or json.dumps(_Writer(scene).scene(), separators=(",", ":"), allow_nan=False)
 
 
-def sealed(scene: Scene) -> Scene:
+def packed(scene: Scene) -> Scene:
     """The scene as its JSON and its addresses alone. A server that kept every visitor's expressions would
     spend its time in the garbage collector."""
     kinds = {

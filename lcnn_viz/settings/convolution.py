@@ -1,26 +1,20 @@
 """The setting that the convolution lessons share: an input, its filters and how they slide."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from itertools import zip_longest
+from typing import Any, ClassVar, Self, TypeVar
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.windows import Pairs
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.settings.fields import (
-    AXES,
-    SEED,
-    Group,
-    Spelling,
-    read_axes,
-    read_whole,
-    setting,
-    several,
-)
-from lcnn_viz.settings.spots import EDITS, INPUT, SPOTS, Edit, Spot, with_edit
-from lcnn_viz.settings.uploads import UPLOADS, Upload, Uploads, nth, trimmed
+from lcnn_viz.settings.fields import AXES, SEED, Spelling, read_axes, read_whole, several
+from lcnn_viz.settings.group import setting
+from lcnn_viz.settings.spots import INPUT, SPOTS, Spot
+from lcnn_viz.settings.uploads import Upload, trimmed
+from lcnn_viz.settings.values import Values
 
 T = TypeVar("T")
 
@@ -43,79 +37,37 @@ def _write_padding(padding: Pairs | str) -> str:
 
 
 PER_FILTER = several(AXES, limits.FILTERS)
+GEOMETRY = {"filter", "stride", "padding", "dilation"}
 
 
-@dataclass(frozen=True)
-class Convolution(Group):
+@dataclass(frozen=True, kw_only=True)
+class Convolution(Values):
     """It always has one entry per axis, so the controls can show it even when it is impossible."""
+
+    renamed: ClassVar = {"uploads": "data"}
 
     shape: Shape = setting((6, 7), AXES)
     filter: tuple[Shape, ...] = setting(((2, 3),), PER_FILTER)
     stride: tuple[Shape, ...] = setting(((1, 2),), PER_FILTER)
     padding: Pairs | str = setting(((0, 0), (0, 0)), Spelling(_read_padding, _write_padding))
     dilation: Shape = setting((1, 1), AXES)
-    seed: int = setting(1, SEED)
-    edits: tuple[Edit, ...] = setting((), EDITS)
-    holes: tuple[Spot, ...] = setting((), SPOTS)
+    seed: int = setting(1, SEED, "Seed")
     skip: tuple[Spot, ...] = setting((), SPOTS)  # Windows that are not chosen.
-    data: Uploads = setting((), UPLOADS)  # Own values: the input's, then each filter's.
 
     @classmethod
     def fitted(cls, given: dict[str, Any], problems: list[str]) -> Self:
-        if len(given.get("data", ())) > 1 + limits.FILTERS.most:
+        if len(given.get("uploads", ())) > 1 + limits.FILTERS.most:
             problems.append(f"The link has data for more than {limits.FILTERS.most} filters. Remove some.")
-            given = {**given, "data": ()}
-        own = [upload and upload.values.shape for upload in given.get("data", ())] or [None]
-        shape, filters = own[INPUT] or given.get("shape"), given.get("filter", ())
-        padding = given.get("padding", ((0, 0),))
-        hints = [
-            *own[1:],
-            *filters,
-            *given.get("stride", ()),
-            given.get("dilation"),
-            padding != "same" and padding,
-        ]
-        if not shape and not any(own) and not given.keys() & {"filter", "stride", "padding", "dilation"}:
-            return cls(**{**given, "data": ()})
-        rank = len(
-            shape
-            or next((hint for hint in hints if hint and len(hint) > 1), filters[0] if filters else (6, 7))
-        )
+            given = {**given, "uploads": ()}
+        if not any(map(given.get, ("shape", "uploads"))) and not given.keys() & GEOMETRY:
+            return cls(**given)
+        return cls(**{**given, **_geometry(given, problems)})._with_fitting_uploads()
 
-        def axes(name: str, values: tuple[T, ...] | None, default: tuple[T, ...]) -> tuple[T, ...]:
-            if values and len(values) not in (1, rank):
-                problems.append(
-                    f"The link's {name} has {len(values)} entries, but the input has {rank} axes. "
-                    "Give one per axis. A default is used for now."
-                )
-                values = None
-            return values * (rank // len(values)) if values else default
-
-        usual = tuple(
-            max(1, min(n, f)) for n, f in zip(shape or (3,) * rank, (2, 3, *(2,) * rank), strict=False)
-        )
-        count = max(len(filters), len(own) - 1, 1)
-        own, filters = [*own, *[None] * count], [*filters, *[None] * count]
-        sizes = tuple(axes("filter", own[n + 1] or filters[n], usual) for n in range(count))
-        strides = given.get("stride") or ((1,),)
-        if len(strides) not in (1, count):
-            problems.append(
-                f"The link has {len(strides)} strides for {count} filters. Give one, or one each."
-            )
-        dilation = axes("dilation", given.get("dilation"), (1,) * rank)
-        reach = [max(max(along) * d, 1) for along, d in zip(zip(*sizes, strict=True), dilation, strict=True)]
-        fitting = {
-            "shape": shape or tuple(extent + (4 if rank < 3 else 1) for extent in reach),
-            "filter": sizes,
-            "stride": tuple(axes("stride", strides[n % len(strides)], (1,) * rank) for n in range(count)),
-            "padding": padding if padding == "same" else axes("padding", padding, ((0, 0),) * rank),
-            "dilation": dilation,
-        }
-        fitted = cls(**{**given, **fitting})
-        data = [
-            up if up and up.values.shape == fitted.shape_of(n) else None for n, up in enumerate(fitted.data)
-        ]
-        return replace(fitted, data=trimmed(data))
+    def to_link(self) -> dict[str, str]:
+        """The sizes are always spelt out, because their defaults depend on one another."""
+        link = {name: each.spelling.write(getattr(self, each.name)) for name, each in self.settings().items()}
+        plain = {"padding": {"0"}, "dilation": {"1"}, "seed": {"1"}}
+        return {name: text for name, text in link.items() if text and set(text.split(",")) != plain.get(name)}
 
     @property
     def rank(self) -> int:
@@ -124,59 +76,88 @@ class Convolution(Group):
     def shape_of(self, owner: int) -> Shape:
         return self.shape if owner == INPUT else self.filter[owner - 1]
 
-    def upload_of(self, owner: int) -> Upload | None:
-        return nth(self.data, owner)
+    def resized(self, rank: int, count: int, spare: "Convolution | None" = None) -> Self:
+        """With this many axes and filters. New ones come from `spare`, or else are small."""
 
-    def with_rank(self, rank: int) -> Self:
-        """Drop the last axes, or add small ones."""
+        def axes(own: tuple[T, ...], spared: tuple[T, ...], new: T) -> tuple[T, ...]:
+            return (*own, *spared[len(own) :], *[new] * rank)[:rank]
 
-        def resized(values: tuple[T, ...], new: T) -> tuple[T, ...]:
-            return (*values, *[new] * rank)[:rank]
+        def filters(own: tuple[Shape, ...], spared: tuple[Shape, ...], new: int) -> tuple[Shape, ...]:
+            listed = (*own, *spared[len(own) :], *own[-1:] * count)[:count]
+            return tuple(axes(each, spared[min(n, len(spared) - 1)], new) for n, each in enumerate(listed))
 
+        spare = spare or self
+        padding = () if isinstance(spare.padding, str) else spare.padding
         return replace(
             self,
-            shape=resized(self.shape, 3),
-            filter=tuple(resized(sizes, 2) for sizes in self.filter),
-            stride=tuple(resized(steps, 1) for steps in self.stride),
-            padding=self.padding if isinstance(self.padding, str) else resized(self.padding, (0, 0)),
-            dilation=resized(self.dilation, 1),
-        )
+            shape=axes(self.shape, spare.shape, 3),
+            filter=filters(self.filter, spare.filter, 2),
+            stride=filters(self.stride, spare.stride, 1),
+            padding=self.padding if isinstance(self.padding, str) else axes(self.padding, padding, (0, 0)),
+            dilation=axes(self.dilation, spare.dilation, 1),
+            uploads=tuple((self if n <= len(self.filter) else spare).upload_of(n) for n in range(count + 1)),
+        )._with_fitting_uploads()
 
-    def with_filter_count(self, count: int) -> Self:
-        """Drop the last filters, or add more of the last one's shape and stride."""
-        sizes, steps = ((*each, *[each[-1]] * count)[:count] for each in (self.filter, self.stride))
-        return replace(self, filter=sizes, stride=steps, data=trimmed(self.data[: count + 1]))
-
-    def with_typed(self, owner: int, index: int, text: str) -> Self:
-        """Type over a cell (0-based index): a number, "x" for a hole, or nothing for its old value."""
-        spot = Spot(owner, cell_at(index + 1, self.shape_of(owner)))
-        is_hole = text.strip().lower() in ("x", "×")
-        edits = with_edit(self.edits, spot, "" if is_hole else text)
-        holes = tuple(hole for hole in self.holes if hole != spot) + (spot,) * is_hole
-        limits.EDITS.check(len(holes), "The setting")
-        return replace(self, edits=edits, holes=holes)
-
-    def with_upload(self, owner: int, upload: Upload) -> Self:
-        """Use own values for the input or a filter. An input takes the filters along to its rank and size."""
+    def with_upload(self, owner: int, upload: Upload | None) -> Self:
+        """An input takes the filters along to its rank and size, and a filter makes room for itself."""
+        changed = super().with_upload(owner, upload)
+        if not upload:
+            return changed
         shape = upload.values.shape
         if owner != INPUT:
             limits.FILTER_CELLS.check(upload.values.size, "The filter")
-        data = [self.upload_of(n) for n in range(len(self.filter) + 1)]
-        data[owner] = upload
-        if owner != INPUT and len(shape) != self.rank and any(data[:owner] + data[owner + 1 :]):
-            raise InputError(
-                f"That filter is {shape_text(shape)}, but the input is {shape_text(self.shape)}. "
-                "Give the filter one size per axis of the input."
+            if len(shape) != self.rank and any(super().with_upload(owner, None).uploads):
+                raise InputError(
+                    f"That filter is {shape_text(shape)}, but the input is {shape_text(self.shape)}. "
+                    "Give the filter one size per axis of the input."
+                )
+        own = {
+            n: each.values.shape
+            for n, each in enumerate(changed.uploads)
+            if each and each.values.ndim == len(shape)
+        }
+        resized = changed.resized(len(shape), len(self.filter))
+        whole = own.get(INPUT) or tuple(map(max, resized.shape, shape))
+        sizes = tuple(own.get(n) or tuple(map(min, size, whole)) for n, size in enumerate(resized.filter, 1))
+        return replace(resized, shape=whole, filter=sizes, uploads=changed.uploads)._with_fitting_uploads()
+
+    def untouched(self) -> Self:
+        return replace(super().untouched(), skip=())
+
+    def _with_fitting_uploads(self) -> Self:
+        fitting = (
+            up if up and up.values.shape == self.shape_of(n) else None for n, up in enumerate(self.uploads)
+        )
+        return replace(self, uploads=trimmed(fitting))
+
+
+def _geometry(given: Mapping[str, Any], problems: list[str]) -> dict[str, Any]:
+    """Every size, from those that a link gives or that its data has."""
+    shape, *own = [upload and upload.values.shape for upload in given.get("uploads", ())] or [None]
+    shape, filters = shape or given.get("shape"), given.get("filter", ())
+    strides, padding = given.get("stride") or ((1,),), given.get("padding", ((0, 0),))
+    hints = [*own, *filters, *strides, given.get("dilation"), padding != "same" and padding]
+    rank = len(shape or next((hint for hint in hints if hint and len(hint) > 1), (*filters, (6, 7))[0]))
+
+    def axes(name: str, values: tuple[T, ...] | None, default: tuple[T, ...]) -> tuple[T, ...]:
+        if values and len(values) not in (1, rank):
+            problems.append(
+                f"The link's {name} has {len(values)} entries, but the input has {rank} axes. "
+                "Give one per axis. A default is used for now."
             )
-        fitted = self.with_rank(len(shape))
-        data = [each if each and each.values.ndim == len(shape) else None for each in data]
-        whole = (
-            shape if owner == INPUT else fitted.shape if data[INPUT] else tuple(map(max, fitted.shape, shape))
-        )
-        sizes = tuple(
-            own.values.shape if own else tuple(map(min, size, whole))
-            for own, size in zip(data[1:], fitted.filter, strict=True)
-        )
-        edits = tuple(edit for edit in self.edits if edit.spot.owner != owner)
-        holes = tuple(hole for hole in self.holes if hole.owner != owner)
-        return replace(fitted, shape=whole, filter=sizes, edits=edits, holes=holes, data=trimmed(data))
+            return default
+        return values * (rank // len(values)) if values else default
+
+    usual = tuple(max(1, min(n, f)) for n, f in zip(shape or (3,) * rank, (2, 3, *(2,) * rank), strict=False))
+    sizes = tuple(axes("filter", a or b, usual) for a, b in zip_longest(own, filters)) or (usual,)
+    if len(strides) not in (1, count := len(sizes)):
+        problems.append(f"The link has {len(strides)} strides for {count} filters. Give one, or one each.")
+    dilation = axes("dilation", given.get("dilation"), (1,) * rank)
+    reach = [max(max(along) * d, 1) for along, d in zip(zip(*sizes, strict=True), dilation, strict=True)]
+    return {
+        "shape": shape or tuple(extent + (4 if rank < 3 else 1) for extent in reach),
+        "filter": sizes,
+        "stride": tuple(axes("stride", strides[n % len(strides)], (1,) * rank) for n in range(count)),
+        "padding": padding if padding == "same" else axes("padding", padding, ((0, 0),) * rank),
+        "dilation": dilation,
+    }

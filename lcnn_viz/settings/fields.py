@@ -1,10 +1,11 @@
-"""A setting is a dataclass field that knows how a link spells it."""
+"""How values are spelt. A link and a control use the same text."""
 
+import json
 import math
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any, Generic, Self, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
@@ -19,21 +20,8 @@ class Spelling(Generic[T]):
 
     read: Callable[[str], T]
     write: Callable[[T], str]
-
-
-def setting(default: T, spelling: Spelling[Any]) -> T:
-    """A field of a Group. Its name is its name in the link, so no two groups share one."""
-    return field(default=default, metadata={"spelling": spelling})
-
-
-@dataclass(frozen=True)
-class Group:
-    """Settings that belong together."""
-
-    @classmethod
-    def fitted(cls, given: dict[str, Any], problems: list[str]) -> Self:
-        """The group with these values, and defaults that fit them. It notes whatever it cannot use."""
-        return cls(**given)
+    range: tuple[int, int] | None = None  # Of a whole number.
+    options: Mapping[str, str] | None = None  # Of a choice: each one's text, and its label.
 
 
 def read_whole(text: str) -> int:
@@ -84,13 +72,22 @@ def write_axes(numbers: Iterable[object]) -> str:
     return ",".join(map(str, numbers))
 
 
+def read_pairs(text: str) -> tuple[tuple[str, Any], ...]:
+    """Names with plain values, as JSON."""
+    try:
+        hash(pairs := tuple(json.loads(text).items()))
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        raise InputError('Write names and plain values, as in {"label":"first"}.') from None
+    return pairs
+
+
 def whole(least: int, most: int) -> Spelling[int]:
     def read(text: str) -> int:
         if not least <= (number := read_whole(text)) <= most:
             raise InputError(f"Write a whole number from {least:,} to {most:,}.")
         return number
 
-    return Spelling(read, str)
+    return Spelling(read, str, range=(least, most))
 
 
 def choice(*options: T) -> Spelling[T]:
@@ -100,7 +97,22 @@ def choice(*options: T) -> Spelling[T]:
                 return option
         raise InputError(f"Write one of: {', '.join(map(str, options))}.")
 
-    return Spelling(read, str)
+    return Spelling(read, str, options={str(option): str(option) for option in options})
+
+
+def labelled(options: Mapping[T, str]) -> Spelling[T]:
+    """A choice whose options have labels."""
+    return replace(choice(*options), options={str(option): label for option, label in options.items()})
+
+
+def optional(spelling: Spelling[T]) -> Spelling[T | None]:
+    """None, which leaves the choice to the lesson, is not written."""
+    return Spelling(
+        lambda text: spelling.read(text) if text else None,
+        lambda value: "" if value is None else spelling.write(value),
+        spelling.range,
+        spelling.options,
+    )
 
 
 def several(one: Spelling[T], limit: limits.Limit) -> Spelling[tuple[T, ...]]:
@@ -116,5 +128,8 @@ def several(one: Spelling[T], limit: limits.Limit) -> Spelling[tuple[T, ...]]:
 
 AXES: Spelling[Shape] = Spelling(read_axes, write_axes)
 NUMBER = Spelling(read_number, write_number)
+WHOLE = Spelling(read_whole, str, range=(0, 10**15))  # Any at all: the mathematics says what is wrong.
+TEXT = Spelling(str, str)
+PAIRS = Spelling(read_pairs, lambda pairs: json.dumps(dict(pairs), separators=(",", ":")))
 SEED = whole(0, limits.LAST_SEED)
 FLAG = Spelling(lambda text: choice("0", "1").read(text) == "1", lambda on: str(int(on)))

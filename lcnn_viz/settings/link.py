@@ -1,115 +1,146 @@
-"""The one settings object, to and from a link's parameters."""
+"""A page's settings, to and from its link. It has only the groups that it shows, so it leaks no others."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any, Self
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any, NamedTuple, Self, TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.settings.cnn import Cnn
-from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import Group
-from lcnn_viz.settings.picture import Picture
-from lcnn_viz.settings.pin import PIN_NAMES, Pin
-from lcnn_viz.settings.quiz import Quiz
-from lcnn_viz.settings.uploads import UPLOADS, Upload, read_uploads
-from lcnn_viz.settings.view import View
-from lcnn_viz.settings.volumes import Volumes
+from lcnn_viz.settings.group import Group, Parameters, Setting
+from lcnn_viz.settings.pin import Mode, Pin
+from lcnn_viz.settings.uploads import UPLOADS, Attached, Upload, unattached
+
+G = TypeVar("G", bound=Group)
 
 
-@dataclass(frozen=True)
+class Link(NamedTuple):
+    """With no parameters at all, it leads to the page as the student left it."""
+
+    page: str
+    parameters: Parameters | None = None
+    uploads: Collection[Upload] = ()
+
+    @classmethod
+    def parse(cls, address: str) -> "Link":
+        """
+        >>> Link.parse("http://localhost:8501/windows?shape=6,7")[:2]
+        ('windows', {'shape': '6,7'})
+        """
+        path, _, query = address.partition("?")
+        return cls(path.rpartition("/")[2], dict(parse_qsl(query, keep_blank_values=True)))
+
+    @property
+    def query(self) -> str:
+        return urlencode(self.parameters or {}, safe=",:;*")
+
+
+class Member(NamedTuple):
+    """One of a page's groups. Pages share the groups that have the same key."""
+
+    default: Group
+    key: str
+    linked: bool = True
+
+
+def group(default: G, key: str = "", linked: bool = True) -> G:
+    """A field of Settings. Its key is its name, unless one is given. An unlinked one is in no link."""
+    return field(default=default, metadata={"key": key, "linked": linked})
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings:
-    """
-    >>> settings = Settings.from_query("shape=5,5&filter=3&window=2,1")
-    >>> settings.convolution.filter, settings.pin.cell
-    (((3, 3),), (2, 1))
-    >>> settings.changed(seed=7).to_query(["convolution"])
-    'shape=5,5&filter=3,3&stride=1,1&padding=0,0&dilation=1,1&seed=7&window=2,1'
-    """
-
-    convolution: Convolution = field(default=Convolution())
-    view: View = field(default=View())
-    cnn: Cnn = field(default=Cnn())
-    picture: Picture = field(default=Picture())
-    volumes: Volumes = field(default=Volumes())
-    quiz: Quiz = field(default=Quiz())
-    pin: Pin | None = None
+    mode: Mode = group(Mode())
 
     @classmethod
-    def read(cls, link: Mapping[str, str], attached: Mapping[str, Upload] = {}) -> tuple[Self, list[str]]:
-        """The settings of a link, and a message for each part of it that could not be used."""
-        try:
-            limits.LINK_CHARACTERS.check(sum(map(len, link.values())), "The link")
-        except InputError as error:
-            return cls(), [str(error)]
-        given: dict[str, dict[str, Any]] = {name: {} for name in GROUPS}
-        pin, problems = None, []
-        for name, text in link.items():
-            try:
-                if name in PIN_NAMES:
-                    pin = Pin.read(name, text)
-                elif name in SETTINGS:
-                    group, spelling = SETTINGS[name][0], SETTINGS[name][1].metadata["spelling"]
-                    given[group][name] = (
-                        read_uploads(text, attached) if spelling is UPLOADS else spelling.read(text)
-                    )
-            except InputError as error:
-                quoted = text if len(text) <= 40 else f"{text[:40]}…"
-                problems.append(f'The link has {name}="{quoted}", which could not be used. {error}')
-        groups: dict[str, Any] = {name: group.fitted(given[name], problems) for name, group in GROUPS.items()}
-        return cls(**groups, pin=pin), problems
+    @cache
+    def members(cls) -> dict[str, Member]:
+        return {
+            each.name: Member(each.default, each.metadata["key"] or each.name, each.metadata["linked"])
+            for each in sorted(fields(cls), key=lambda each: each.name == "mode")
+            if isinstance(each.default, Group)
+        }
 
     @classmethod
-    def from_query(cls, query: str) -> Self:
+    def load(
+        cls, source: Callable[[Member], Parameters], attached: Attached = unattached
+    ) -> tuple[Self, list[str]]:
+        """The settings, and a message for each thing on show that could not be used."""
+        problems: dict[str, list[str]] = {name: [] for name in cls.members()}
+        groups: dict[str, Any] = {
+            name: each.default.read(source(each), attached, problems[name])
+            for name, each in cls.members().items()
+        }
+        settings = cls(**groups)
+        return settings, list(dict.fromkeys(each for name in settings.on_show() for each in problems[name]))
+
+    @classmethod
+    def read(cls, link: Parameters, attached: Attached = unattached) -> tuple[Self, list[str]]:
+        limits.LINK_CHARACTERS.check(sum(map(len, link.values())), "The link")
+        return cls.load(lambda member: link if member.linked else {}, attached)
+
+    @classmethod
+    def from_query(cls, query: str, attached: Attached = unattached) -> Self:
         """The settings of "shape=6,7&…", all of which must be readable."""
-        settings, problems = cls.read(dict(parse_qsl(query, keep_blank_values=True)))
+        settings, problems = cls.read(dict(parse_qsl(query, keep_blank_values=True)), attached)
         if problems:
             raise InputError(" ".join(problems))
         return settings
 
-    def to_link(self, spelt_out: Collection[str] = ()) -> dict[str, str]:
-        """Every value of the groups to spell out, and whatever else differs from its default."""
-        link = {}
-        for name, (group, spec) in SETTINGS.items():
-            value, text = self[name], spec.metadata["spelling"].write(self[name])
-            fitted = (
-                group == "convolution" and self.convolution != Convolution()
-            )  # Its defaults depend on the rest.
-            if value != spec.default or (text and (fitted or group in spelt_out)):
-                link[name] = text
-        return {**link, **(self.pin.to_link() if self.pin else {})}
+    def hidden(self) -> Collection[str]:
+        """The linked groups that have no part in the page as it now is."""
+        return ()
 
-    def to_query(self, spelt_out: Collection[str] = ()) -> str:
-        return urlencode(self.to_link(spelt_out), safe=",:;*")
+    def on_show(self) -> list[str]:
+        return [name for name, each in self.members().items() if each.linked and name not in self.hidden()]
 
-    def __getitem__(self, name: str) -> Any:
-        return getattr(getattr(self, SETTINGS[name][0]), name)
+    def shown(self) -> Self:
+        """Only what the page shows. The link and the scene are both made from this, so they agree."""
+        unseen: dict[str, Any] = {
+            n: each.default for n, each in self.members().items() if n not in self.on_show()
+        }
+        return replace(self, **unseen)
 
-    def changed(self, **changes: Any) -> Self:
-        """With new values for single settings, whole groups or the pin."""
-        settings = self
-        for name, value in changes.items():
-            if name in SETTINGS and not isinstance(value, Group):
-                group = SETTINGS[name][0]
-                name, value = group, replace(getattr(settings, group), **{name: value})
-            settings = replace(settings, **{name: value})
-        return settings
+    def for_link(self) -> Self:
+        """What the page shows, whatever is selected in it."""
+        return replace(self.shown(), mode=Mode())
+
+    def to_link(self) -> dict[str, str]:
+        shown = self.shown()
+        return {
+            name: text for each in self.on_show() for name, text in getattr(shown, each).to_link().items()
+        }
 
     def uploads(self) -> Iterator[Upload]:
-        for name, (_, spec) in SETTINGS.items():
-            if spec.metadata["spelling"] is UPLOADS:
-                yield from filter(None, self[name])
+        for name, member in self.members().items():
+            for each in member.default.settings().values():
+                if each.spelling is UPLOADS:
+                    yield from filter(None, getattr(getattr(self, name), each.name))
 
     @property
-    def active_filter(self) -> int:
-        """The 0-based filter being edited and shown."""
-        return min(self.view.active, len(self.convolution.filter)) - 1
+    def pin(self) -> Pin | None:
+        return self.mode.pin
 
+    def __getitem__(self, name: str) -> Any:
+        return getattr(getattr(self, self._holders(name)[0]), name)
 
-GROUPS: dict[str, type[Group]] = {
-    f.name: type(f.default) for f in fields(Settings) if isinstance(f.default, Group)
-}
-SETTINGS: dict[str, tuple[str, Field[Any]]] = {
-    spec.name: (name, spec) for name, group in GROUPS.items() for spec in fields(group)
-}
+    def setting(self, name: str) -> Setting:
+        return self.members()[self._holders(name)[0]].default.settings()[name]
+
+    def changed(self, **changes: Any) -> Self:
+        """With new values for whole groups, or for single settings."""
+        settings = self
+        for name, value in changes.items():
+            groups: dict[str, Any] = {name: value}
+            if not isinstance(value, Group):
+                groups = {
+                    each: replace(getattr(settings, each), **{name: value}) for each in self._holders(name)
+                }
+            settings = replace(settings, **groups)
+        return settings
+
+    def _holders(self, name: str) -> list[str]:
+        """The groups with a setting of this name: those on show, if there are any."""
+        holders = [each for each in self.members() if name in vars(getattr(self, each))]
+        return [each for each in holders if each in self.on_show()] or [holders[0]]

@@ -70,12 +70,10 @@ def numbers_of(setting: Convolution) -> Numbers:
 
 
 def _values(setting: Convolution, owner: int) -> Floats:
-    upload, shape = setting.upload_of(owner), setting.shape_of(owner)
-    values = (upload.values if upload else seeded(setting.seed, owner, shape)).astype(np.float64)
-    for spot, value in setting.edits:
-        if spot.owner == owner and (place := spot.where(shape)):
-            values[place] = value
-    return values
+    upload = setting.upload_of(owner)
+    return setting.edited(
+        owner, upload.values if upload else seeded(setting.seed, owner, setting.shape_of(owner))
+    )
 
 
 def seeded(seed: int, owner: int, shape: Shape) -> np.ndarray[Shape, np.dtype[np.integer]]:

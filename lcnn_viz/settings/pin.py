@@ -1,14 +1,16 @@
-"""The selection that a link opens on."""
+"""How a link opens: on which selection, and whether presenting or predicting."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import NamedTuple
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.settings.fields import read_axes, read_whole, write_axes
+from lcnn_viz.settings.fields import FLAG, Spelling, read_axes, read_whole, write_axes
+from lcnn_viz.settings.group import Group, Setting
 
 NAMED_KINDS = ("window", "cell", "weight")
-PIN_NAMES = (*NAMED_KINDS, "at")
 
 
 class Pin(NamedTuple):
@@ -29,3 +31,24 @@ class Pin(NamedTuple):
 
     def to_link(self) -> Mapping[str, str]:
         return {self.kind: write_axes(self.cell)} if self.cell else {"at": f"{self.kind}:{self.number}"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Mode(Group):
+    pin: Pin | None = None
+    present: bool = False
+    predict: bool = False
+
+    @classmethod
+    @cache
+    def settings(cls) -> dict[str, Setting]:
+        """The pin goes by four names."""
+        pins = {
+            name: Setting("pin", None, Spelling(partial(Pin.read, name), str), "")
+            for name in (*NAMED_KINDS, "at")
+        }
+        return pins | {name: Setting(name, False, FLAG, "") for name in ("present", "predict")}
+
+    def to_link(self) -> dict[str, str]:
+        flags = {name: "1" for name in ("present", "predict") if getattr(self, name)}
+        return {**(self.pin.to_link() if self.pin else {}), **flags}

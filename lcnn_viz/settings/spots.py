@@ -1,14 +1,13 @@
 """Single cells that a student has changed: edited values, holes and skipped windows."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Mask, Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.data.readers.reading import quoted
 from lcnn_viz.settings.fields import (
     Spelling,
     read_axes,
@@ -36,21 +35,28 @@ class Spot(NamedTuple):
             return None
         return tuple(slice(None) if i == ANY else i - 1 for i in self.cell)
 
+    def without(self, other: Self, shape: Shape) -> list[Self]:
+        """Spots for the same cells but one.
+
+        >>> [spot.cell for spot in Spot(1, (2, ANY)).without(Spot(1, (2, 1)), (3, 3))]
+        [(2, 2), (2, 3)]
+        """
+        if self.owner != other.owner or not self.where(shape):
+            return [self]
+        if any(i not in (ANY, j) for i, j in zip(self.cell, other.cell, strict=True)):
+            return [self]
+        return [
+            self._replace(cell=(*other.cell[:k], i, *self.cell[k + 1 :]))
+            for k, size in enumerate(shape)
+            if self.cell[k] == ANY
+            for i in range(1, min(size, limits.EDITS.most + 2) + 1)
+            if i != other.cell[k]
+        ]
+
 
 class Edit(NamedTuple):
     spot: Spot
     value: float
-
-
-def with_edit(edits: tuple[Edit, ...], spot: Spot, text: str) -> tuple[Edit, ...]:
-    """The edits after typing over a cell. No text brings its old value back."""
-    edits = tuple(edit for edit in edits if edit.spot != spot)
-    try:
-        edits += (Edit(spot, read_number(text)),) if text.strip() else ()
-    except InputError as error:
-        raise InputError(f"The cell cannot hold {quoted(text)}. {error}") from None
-    limits.EDITS.check(len(edits), "The setting")
-    return edits
 
 
 def mask_of(spots: Iterable[Spot], owner: int, shape: Shape) -> Mask | None:

@@ -1,10 +1,10 @@
 """A user's own array inside the settings. A small one is spelt out in the link; a large one is only named."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from math import prod
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +12,18 @@ from numpy.typing import NDArray
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import as_shape, first_cell
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.settings.fields import (
-    Spelling,
-    read_axes,
-    read_number,
-    write_axes,
-    write_number,
-)
+from lcnn_viz.settings.fields import Spelling, read_axes, read_number, write_axes, write_number
+
+
+class Origin(TypedDict):
+    """How an upload was read from a file that the browser keeps. With this, any server can read it again."""
+
+    file: str  # A random name that only that browser knows.
+    name: str
+    reader: str
+    options: dict[str, Any]
+    note: NotRequired[str]  # What was read, as plain text.
+    account: NotRequired[list[Any]]  # See files.account_of.
 
 
 @dataclass(frozen=True)
@@ -26,13 +31,13 @@ class Upload:
     """Two uploads are equal when a digest of all their values is, so one can key a cache."""
 
     values: NDArray[Any] = field(compare=False, repr=False)
-    note: str = field(default="", compare=False)  # What was read, as plain text.
+    origin: Origin | None = field(default=None, compare=False)
     digest: str = field(init=False)
 
     def __post_init__(self) -> None:
         values = self.values
         if values.dtype == np.uint8 and values.ndim == 1:  # The bytes of a file.
-            limits.UPLOAD_BYTES.check(values.size, "The file")
+            limits.DATA_BYTES.check(values.size, "The file")
         else:
             limits.RANK.check(values.ndim, "The data")
             limits.CELLS.check(values.size, "The data")
@@ -46,15 +51,21 @@ class Upload:
         object.__setattr__(self, "digest", digest.hexdigest()[:32])
 
     @property
+    def note(self) -> str:
+        return self.origin.get("note", "") if self.origin else ""
+
+    @property
     def fits_link(self) -> bool:
         return self.values.dtype == np.float64 and self.values.size <= limits.LINK_CELLS
 
 
 Uploads = tuple[Upload | None, ...]
+Attached = Callable[[str], Upload | None]
+"""Finds an upload by its digest."""
 
 
-def nth(uploads: Uploads, n: int) -> Upload | None:
-    return uploads[n] if n < len(uploads) else None
+def unattached(digest: str) -> None:
+    """For a link that comes alone."""
 
 
 def trimmed(uploads: Iterable[Upload | None]) -> Uploads:
@@ -65,24 +76,23 @@ def trimmed(uploads: Iterable[Upload | None]) -> Uploads:
     return tuple(places)
 
 
-def read_uploads(text: str, attached: Mapping[str, Upload] = {}) -> Uploads:
+def read_uploads(text: str, attached: Attached = unattached) -> Uploads:
     """Each is "2,2:1,2,3,4" (shape, then values in reading order), "file:" and a digest, or empty."""
     limits.UPLOADS.check(text.count(";") + 1, "It")
-    return (
-        tuple(_read_upload(entry, attached) if entry else None for entry in text.split(";")) if text else ()
-    )
+    return trimmed(_read_upload(entry, attached) if entry else None for entry in text.split(";"))
 
 
-def _read_upload(text: str, attached: Mapping[str, Upload]) -> Upload:
+def _read_upload(text: str, attached: Attached) -> Upload:
     head, _, tail = text.partition(":")
     if head == "file":
-        if tail not in attached:
-            raise InputError("It names data that was too large for a link. Load the data or its lesson file.")
-        return attached[tail]
+        if upload := attached(tail):
+            return upload
+        raise InputError("It names data that was too large for a link. Load the data or its lesson file.")
     shape, values = as_shape(read_axes(head)), [read_number(value) for value in tail.split(",")]
     if len(values) != prod(shape):
         raise InputError(f"That shape needs {prod(shape):,} values, but there are {len(values):,}.")
-    return Upload(np.reshape(values, shape), "Values from the link.")
+    upload = Upload(np.reshape(values, shape))
+    return replace(upload, origin=known.origin) if (known := attached(upload.digest)) else upload
 
 
 def _write_upload(upload: Upload | None) -> str:
@@ -93,4 +103,4 @@ def _write_upload(upload: Upload | None) -> str:
     return f"{write_axes(upload.values.shape)}:{write_axes(map(write_number, upload.values.flat))}"
 
 
-UPLOADS = Spelling(read_uploads, lambda uploads: ";".join(map(_write_upload, uploads)).rstrip(";"))
+UPLOADS = Spelling(read_uploads, lambda uploads: ";".join(map(_write_upload, uploads)))

@@ -4,15 +4,15 @@ import unicodedata
 
 import numpy as np
 import pytest
+from lcnn_viz.settings.runs import run_of
 from playwright.sync_api import expect
 
 from lcnn_viz import nn
 from lcnn_viz.core.words import number_text
 from lcnn_viz.lessons.cnn import BACKWARD, FORWARD
+from lcnn_viz.lessons.cnn.cases import case_of
 from lcnn_viz.settings import Settings
-from lcnn_viz.settings.cases import case_of
 from lcnn_viz.settings.numbers import numbers_of
-from lcnn_viz.settings.runs import run_of
 
 SETTINGS = [
     "",

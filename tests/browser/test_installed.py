@@ -6,9 +6,9 @@ import sys
 
 import psutil
 import pytest
+from lcnn_viz.lessons.contents import TITLES
 
 from benchmarks.harness import COMMAND, free_port, running_app
-from lcnn_viz.lessons.contents import TITLES
 from lcnn_viz.paths import HOME
 from tests.browser.driver import Driver
 

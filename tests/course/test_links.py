@@ -1,9 +1,9 @@
 import pytest
+from lcnn_viz.lessons.contents import TITLES
 
 from lcnn_viz.data import paper
 from lcnn_viz.hosts.site.rendering import as_html
 from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.lessons.contents import TITLES
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.link import SETTINGS
 from lcnn_viz.settings.pin import PIN_NAMES

@@ -1,9 +1,10 @@
+from lcnn_viz.settings.quiz import TOPIC_NAMES
+
 from lcnn_viz.exercises import TOPICS, Quiz, mark
 from lcnn_viz.exercises.scenes import click_answers, question_scene, walkthrough_scene
 from lcnn_viz.lessons.exercises.lesson import quiz_of
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings import Settings
-from lcnn_viz.settings.quiz import TOPIC_NAMES
 
 
 def test_links_know_every_topic():

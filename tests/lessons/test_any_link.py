@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pytest
+from lcnn_viz.settings.quiz import TOPIC_NAMES
 
 from lcnn_viz import InputError
 from lcnn_viz.lessons.catalogue import LESSONS
@@ -12,7 +13,6 @@ from lcnn_viz.lessons.exercises.lesson import EXERCISES
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings import Settings
 from lcnn_viz.settings.link import SETTINGS
-from lcnn_viz.settings.quiz import TOPIC_NAMES
 from tests.oracles import random_query
 
 HUGE = "9" * 15

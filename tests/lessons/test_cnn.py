@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
+from lcnn_viz.settings.drawing import pictured_digit
+from lcnn_viz.settings.runs import Run, plan_of, run_of
 
 from lcnn_viz import InputError, nn
 from lcnn_viz.drawing.cnn.pipeline import Pipeline, Standing
 from lcnn_viz.lessons.cnn import BACKWARD, FORWARD, TRAIN
+from lcnn_viz.lessons.cnn.cases import case_of
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings import Settings
-from lcnn_viz.settings.cases import case_of
-from lcnn_viz.settings.drawing import pictured_digit
 from lcnn_viz.settings.numbers import numbers_of
-from lcnn_viz.settings.runs import Run, plan_of, run_of
 from lcnn_viz.settings.uploads import Upload
 from tests.oracles import random_query
 

@@ -2,6 +2,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from lcnn_viz.settings.picture import NAMED, Picture
 from scipy.signal import correlate
 
 from lcnn_viz import InputError
@@ -12,7 +13,6 @@ from lcnn_viz.lessons.volumes.lesson import VOLUMES, activations_of, stack_of
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings import Settings
-from lcnn_viz.settings.picture import NAMED, Picture
 from lcnn_viz.settings.uploads import Upload
 
 

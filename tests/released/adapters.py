@@ -6,35 +6,32 @@ from urllib.parse import parse_qsl
 import numpy as np
 
 import lcnn_viz as lv
-from lcnn_viz.lessons.exercises.lesson import quiz_of
-from lcnn_viz.lessons.volumes.lesson import stack_of
-from lcnn_viz.nn.layer import finish
-from lcnn_viz.settings import Settings
-from lcnn_viz.settings.cases import case_of
-from lcnn_viz.settings.lesson_file import read_lesson
+from lcnn_viz.lessons.catalogue import lesson_at
+from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.settings.numbers import numbers_of
-from lcnn_viz.settings.runs import run_of
+from lcnn_viz.work.jobs import finish
+from tests.visit.student import Student
 
 VIEW = "active view show numbering order base present predict layout route maps look volume slide probe"
 
 
 def open_link(link):
-    page, _, query = link.partition("?")
-    return LESSONS[page](Settings.from_query(query))
+    lesson = lesson_at(link)
+    return LESSONS[lesson.slug](lesson)
 
 
 def open_lesson_file(content):
-    page, settings = read_lesson(content)
-    return page, LESSONS[page](settings)
+    student = Student("").upload("Open a lesson file that a teacher has sent you", content)
+    assert not student.messages
+    return student.lesson.slug, LESSONS[student.lesson.slug](student.lesson)
 
 
 def view_of(link):
     """The parameters that change the picture but no number, as they were understood."""
-    query = link.partition("?")[2]
-    settings = Settings.from_query(query)
-    view = {name: settings[name] for name, _ in parse_qsl(query) if name in VIEW.split()}
-    if settings.cnn.check:
-        view["check"] = settings.cnn.check.kind, settings.cnn.check.number
+    lesson, names = lesson_at(link), dict(parse_qsl(link.partition("?")[2]))
+    view = {name: lesson[name] for name in names if name in VIEW.split()}
+    if "check" in names:
+        view["check"] = lesson["check"].kind, lesson["check"].number
     return view
 
 
@@ -50,24 +47,20 @@ def convolution(settings):
 
 
 def picture(settings):
-    return _layer(*settings.picture.numbers())
+    return _layer(*settings.numbers())
 
 
 def forward(settings):
-    return _case(case_of(settings))
-
-
-def backward(settings):
-    return _case(case_of(settings, settings.cnn.steps))
+    return _case(finish(settings.case()))
 
 
 def train(settings):
     """Where the link has stopped the run, or else after its first epoch."""
-    run, epoch = run_of(settings), settings.cnn.epoch
-    moment = run.history(1 if epoch is None else epoch)[-1]
+    run, epoch = run_of(settings.training), settings["epoch"]
+    moment = finish(run.history(1 if epoch is None else epoch))[-1]
     return {
         "epochs": run.epochs,
-        "example": run.data.held_out.tensor(settings.cnn.example_among(len(run.data.held_out))),
+        "example": run.data.held_out.tensor(settings.training.example_among(len(run.data.held_out))),
         "labels": run.data.held_out.labels,
         "parameters": moment.network.parameters,
         "losses": [moment.training.loss, moment.held_out.loss],
@@ -77,15 +70,15 @@ def train(settings):
 
 def volumes(settings):
     """Volumes are height × width × depth, and a layer's filters lie along the first axis."""
-    tensor, stack = stack_of(settings)
-    activations = finish(stack.run(tensor))
+    _, stack = settings.numbers()
+    activations = finish(settings.activations())
     arrays = {f"volume {n}": activations.volume(n) for n in range(len(stack.shapes))}
     return arrays | {f"filters {n}": stack.filters(n) for n in activations.stored if n}
 
 
 def exercises(settings):
     """From the question that the link opens on, to the last of the homework or one of each topic."""
-    quiz, first = quiz_of(settings), settings.quiz.number
+    quiz, first = settings.questions(), settings.quiz.number
     last = settings.quiz.questions or first + len(quiz.topics) - 1
     questions = [quiz.question(number) for number in range(first, last + 1)]
     cells = [cell for each in questions for shown in each.diagrams for cell in shown.cells]
@@ -127,7 +120,7 @@ LESSONS = {
     "indices": convolution,
     "network": convolution,
     "forward": forward,
-    "backward": backward,
+    "backward": forward,
     "train": train,
     "picture": picture,
     "volumes": volumes,

@@ -14,6 +14,7 @@ from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import place
 from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.lessons.cnn.cases import Case
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
@@ -24,7 +25,6 @@ from lcnn_viz.nn.maps import Maps, first_neurons
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.pooling import MaxPool, Pooling
 from lcnn_viz.player import Expr, table
-from lcnn_viz.settings.cases import Case
 
 MOST_SPOTS = 40_000  # In one receptive field's highlight.
 

@@ -11,9 +11,7 @@ from lcnn_viz.hosts.site.questions import RULES, question_sets
 from lcnn_viz.hosts.site.rendering import TEMPLATES, WEB, file_of, links_in
 from lcnn_viz.hosts.site.store import Store
 from lcnn_viz.hosts.site.views import views_of
-from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.lessons.contents import SECTIONS, TITLES, next_after
-from lcnn_viz.lessons.exercises.lesson import EXERCISES
+from lcnn_viz.lessons.catalogue import LESSONS, NEXT, SECTIONS
 from lcnn_viz.lessons.lesson import prose_sections
 from lcnn_viz.lessons.paper import lesson as paper
 from lcnn_viz.paths import ASSETS
@@ -24,17 +22,14 @@ from lcnn_viz.player.html import PLOTLY_JS, player_html, script, web_file
 def course_files() -> dict[str, str]:
     store = Store()
     pages = {}
-    links = [link.partition("?") for link in links_in(_all_prose())]
-    for lesson in LESSONS.values():
+    links = [link.partition("?") for link in links_in("\n\n".join(each.prose() for each in LESSONS.values()))]
+    for lesson in (each for slug, each in LESSONS.items() if slug not in ("exercises", "paper")):
         views = views_of(lesson, [query for slug, _, query in links if slug == lesson.slug], store)
-        pages[lesson.slug] = _page(
-            "lesson" if lesson.slug else "start", lesson.slug, lesson=lesson, data=views
-        )
+        pages[lesson.slug] = _page("lesson" if lesson.slug else "start", lesson.slug, data=views)
     topics = {name: topic.title for name, topic in TOPICS.items()}
     pages["exercises"] = _page(
         "exercises",
         "exercises",
-        lesson=EXERCISES,
         data={"rules": RULES, "sets": question_sets(store), "topics": topics},
         levels=LEVELS,
         conventions=CONVENTIONS,
@@ -43,19 +38,14 @@ def course_files() -> dict[str, str]:
     return {**{file_of(slug): page for slug, page in pages.items()}, **_shared_files(), **store.files}
 
 
-def _all_prose() -> str:
-    blocks = [each for block in paper.BLOCKS for each in (block, *block.cards)]
-    return "\n\n".join([*(lesson.prose for lesson in LESSONS.values()), *(block.text for block in blocks)])
-
-
 def _page(template: str, slug: str, **fields: Any) -> str:
     return TEMPLATES.get_template(f"{template}.html").render(
         slug=slug,
-        titles=TITLES,
+        lesson=LESSONS[slug](),
         sections=SECTIONS,
-        following=next_after(slug),
+        following=NEXT.get(LESSONS[slug]),
         support=SUPPORT,
-        player=Markup(player_html(Scene(TITLES[slug]))),
+        player=Markup(player_html(Scene(LESSONS[slug].title))),
         prose_sections=prose_sections,
         **fields,
     )

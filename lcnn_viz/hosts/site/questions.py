@@ -7,8 +7,7 @@ from lcnn_viz.exercises import LEVELS, TOPICS, Question, marking
 from lcnn_viz.exercises.scenes import click_answers, question_scene
 from lcnn_viz.hosts.site.store import Store
 from lcnn_viz.hosts.site.views import scene_data
-from lcnn_viz.lessons.exercises.lesson import EXERCISES, quiz_of
-from lcnn_viz.settings import Settings
+from lcnn_viz.lessons.exercises.lesson import Exercises
 
 RANDOM = "Random settings"
 PER_TOPIC, PER_TOPIC_ON_EXAMPLES = 10, 3
@@ -28,12 +27,12 @@ RULES = {
 
 def question_sets(store: Store) -> dict[str, dict[int, str]]:
     """The stored name of each setting's questions, level by level. They are the app's first ones."""
-    queries = {RANDOM: "", **{name: f"about=setting&{query}" for name, query in EXERCISES.examples.items()}}
+    queries = {RANDOM: "", **{name: f"about=setting&{query}" for name, query in Exercises.examples.items()}}
     sets: dict[str, dict[int, str]] = {name: {} for name in queries}
     for name, query in queries.items():
         count = len(TOPICS) * (PER_TOPIC_ON_EXAMPLES if query else PER_TOPIC)
         for level in LEVELS:
-            quiz = quiz_of(Settings.from_query(query).changed(level=level))
+            quiz = Exercises.from_query(query).changed(level=level).questions()
             sets[name][level] = store.add([question_data(each) for each in quiz.questions(count)])
     return sets
 

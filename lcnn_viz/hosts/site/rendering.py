@@ -3,14 +3,13 @@
 from pathlib import Path
 
 from jinja2 import FileSystemLoader
-from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from lcnn_viz.exercises.worksheet import TEMPLATES as WORKSHEET_TEMPLATES
-from lcnn_viz.lessons.contents import TITLES
+from lcnn_viz.lessons.catalogue import LESSONS
+from lcnn_viz.visit.view import MARKDOWN
 
 WEB = Path(__file__).parent / "web"
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 def file_of(link: str) -> str:
@@ -19,7 +18,7 @@ def file_of(link: str) -> str:
     ['windows.html?shape=6,7', 'index.html', '#notation']
     """
     slug, mark, query = link.partition("?")
-    return f"{slug or 'index'}.html{mark}{query}" if slug in TITLES else link
+    return f"{slug or 'index'}.html{mark}{query}" if slug in LESSONS else link
 
 
 def links_in(markdown: str) -> list[str]:

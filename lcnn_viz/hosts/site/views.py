@@ -14,21 +14,21 @@ from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.player import Scene
 from lcnn_viz.player.html import pin_option
 from lcnn_viz.player.wire_format import to_json
-from lcnn_viz.settings import Settings
+from lcnn_viz.work.jobs import finish
 
 
 def scene_data(scene: Scene) -> Any:
     return json.loads(to_json(scene))
 
 
-def views_of(lesson: Lesson, linked: Iterable[str], store: Store) -> list[dict[str, Any]]:
+def views_of(lesson: type[Lesson], linked: Iterable[str], store: Store) -> list[dict[str, Any]]:
     """What web/lesson.js picks from. `queries` are the addresses that open a view."""
-    views: dict[Settings, dict[str, Any]] = {}
+    views: dict[Lesson, dict[str, Any]] = {}
 
     def add(query: str, example: str | None) -> None:
-        settings = Settings.from_query(query)
+        settings = lesson.from_query(query)
         if settings not in views:
-            views[settings] = _view(lesson, settings, example, store)
+            views[settings] = _view(settings, example, store)
         if query not in views[settings]["queries"]:
             views[settings]["queries"].append(query)
 
@@ -46,19 +46,18 @@ def views_of(lesson: Lesson, linked: Iterable[str], store: Store) -> list[dict[s
     return list(views.values())
 
 
-def _switched(lesson: Lesson, query: str) -> Iterator[str]:
-    names = [switch.setting for switch in lesson.switches]
-    for values in product(*(switch.options for switch in lesson.switches)):
-        link = dict(parse_qsl(query)) | dict(zip(names, map(str, values), strict=True))
+def _switched(lesson: type[Lesson], query: str) -> Iterator[str]:
+    for values in product(*(lesson().setting(name).spelling.options or {} for name in lesson.switches)):
+        link = dict(parse_qsl(query)) | dict(zip(lesson.switches, values, strict=True))
         yield urlencode(link, safe=",:;*")
 
 
-def _view(lesson: Lesson, settings: Settings, example: str | None, store: Store) -> dict[str, Any]:
-    scene = lesson.build(settings)
+def _view(lesson: Lesson, example: str | None, store: Store) -> dict[str, Any]:
+    scene = finish(lesson.for_scene().build())
     content = {
         "scene": scene_data(scene),
-        "pin": pin_option(scene.find(settings.pin)),
-        "notes": as_html(lesson.notes(settings)) if lesson.notes else "",
+        "pin": pin_option(scene.find(lesson.pin)),
+        "notes": as_html(lesson.notes()),
     }
-    switches = {switch.setting: str(settings[switch.setting]) for switch in lesson.switches}
+    switches = {name: str(lesson[name]) for name in lesson.switches}
     return {"queries": [], "choices": {"example": example, **switches}, "stored": store.add(content)}

@@ -1,1 +1,1 @@
-"""Streamlit: the session, the shared controls, and the lesson page."""
+"""The app: Streamlit has the pages, their menu and their prose, and mounts the visit in them."""

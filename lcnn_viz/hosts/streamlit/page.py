@@ -1,79 +1,52 @@
-"""The lesson page: title, switches, scene, prose, and the way on."""
+"""The menu, and a lesson's page. These run when a page is opened, and never for a change of setting."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
-from math import prod
+from pathlib import Path
 
 import streamlit as st
 
-from lcnn_viz.core.errors import InputError
-from lcnn_viz.hosts.streamlit import state
-from lcnn_viz.hosts.streamlit.messages import complain
-from lcnn_viz.hosts.streamlit.navigation import page_file
-from lcnn_viz.hosts.streamlit.player import Handlers, kept_scene, mailbox, post_scene, show_scene
-from lcnn_viz.hosts.streamlit.share import share_dialog
-from lcnn_viz.hosts.streamlit.widgets import switch
-from lcnn_viz.lessons.contents import TITLES, next_after
+from lcnn_viz.hosts.streamlit.routes import ADDRESSES, WEB
+from lcnn_viz.lessons.catalogue import LESSONS, NEXT, SECTIONS
 from lcnn_viz.lessons.lesson import Lesson, prose_sections
-from lcnn_viz.player import Scene
-from lcnn_viz.settings import Settings
-from lcnn_viz.settings.cases import source_of
+from lcnn_viz.paths import ASSETS, HOME
+from lcnn_viz.player.html import web_file
+
+_component = st.components.v2.component("lcnn_visit", js=web_file("loader.js", WEB), isolate_styles=False)
 
 
-def lesson_page(
-    lesson: Lesson,
-    handlers: Handlers | None = None,
-    build: Callable[[Settings], Scene] | None = None,
-    is_ready: Callable[[Settings], bool] | None = None,
-) -> None:
-    """A page that must show progress passes its own `build`; `is_ready` says when it has none to show."""
-    settings = state.settings()
-    state.visit().ahead = partial(_send_ahead, lesson, is_ready or (lambda _: build is None))
-    heading(lesson.title, lesson.lead)
-    if lesson.switches:
-        with st.container(horizontal=True, key="switches"):
-            for each in lesson.switches:
-                switch(*each)
-    messages = st.container(key="messages")
-    problems, notes = list(state.visit().problems), ""
-    with st.container(key="scene"):
-        try:
-            scene = build(settings) if build else scene_of(lesson, settings)
-        except InputError as error:
-            problems.append(str(error))
-        else:
-            try:
-                pin = scene.find(settings.pin)
-            except InputError as error:
-                problems, pin = [*problems, str(error)], None
-            show_scene(scene, handlers, pin)
-            notes = lesson.notes(settings) if lesson.notes else ""
-    with messages:
-        for problem in problems:
-            complain(problem)
-    st.markdown(notes)
-    prose(lesson.prose)
-    finish(lesson.slug, lesson.groups)
+def page_file(slug: str) -> Path:
+    return HOME / "pages" / f"{slug or 'start'}.py"
 
 
-def _send_ahead(lesson: Lesson, is_ready: Callable[[Settings], bool]) -> None:
-    """The picture comes first. If that fails, the page will meet the same fault, and can report it."""
-    with suppress(Exception):
-        if is_ready(settings := state.settings()):
-            scene = scene_of(lesson, settings)
-            post_scene(scene, scene.find(settings.pin))
-
-
-def scene_of(lesson: Lesson, settings: Settings) -> Scene:
-    """The scene is built again only when something that it shows has changed."""
-    key = (
-        lesson.slug,
-        settings.changed(present=False, predict=False, pin=settings.pin if lesson.reads_pin else None),
+def run_page() -> None:
+    pages = {
+        section: [
+            st.Page(page_file(each.slug), title=each.title, url_path=each.slug or None, default=not each.slug)
+            for each in lessons
+        ]
+        for section, lessons in SECTIONS.items()
+    }
+    page = st.navigation(pages, position="top")
+    st.set_page_config(
+        f"{page.title} · lcnn-viz", str(ASSETS / "icon.svg"), "wide", initial_sidebar_state=300
     )
-    shows_shared = "convolution" in lesson.groups or ("cnn" in lesson.groups and source_of(settings) == "own")
-    cells = prod(settings.convolution.shape) if shows_shared else 0
-    return kept_scene(key, lambda: lesson.build(settings), cells)
+    st.html(WEB / "style.css")
+    page.run()
+
+
+def lesson_page(lesson: type[Lesson]) -> None:
+    heading(lesson.title, lesson.lead)
+    mount(lesson, "main")
+    with st.sidebar:
+        mount(lesson, "sidebar")
+    prose(lesson.prose())
+    link_to_next(lesson)
+
+
+def mount(lesson: type[Lesson], place: str) -> None:
+    """The visit's picture or its sidebar. When the visit moves to another page, Streamlit follows."""
+    data = {"page": lesson.slug, "place": place, "pages": list(LESSONS), **ADDRESSES}
+    if moved := _component(key=f"{place}-{lesson.slug}", data=data, on_moved_change=lambda: None).moved:
+        st.switch_page(page_file(LESSONS[moved["page"]].slug))
 
 
 def heading(title: str, lead: str) -> None:
@@ -89,12 +62,7 @@ def prose(markdown: str) -> None:
             st.markdown(section)
 
 
-def finish(slug: str, groups: tuple[str, ...] = ()) -> None:
-    """Every page ends with this: the link to the next, and the address bar brought up to date."""
-    if following := next_after(slug):
+def link_to_next(lesson: type[Lesson]) -> None:
+    if following := NEXT.get(lesson):
         with st.container(key="next"):
-            st.page_link(page_file(following), label=f"{'Next' if slug else 'Begin'}: {TITLES[following]} →")
-    state.write_link(groups)
-    if mailbox().sharing:
-        mailbox().sharing = False
-        share_dialog(slug, groups)
+            st.page_link(page_file(following.slug), label=f"Next: {following.title} →")

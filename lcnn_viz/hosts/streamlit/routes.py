@@ -1,46 +1,55 @@
-"""Our own addresses: the express line, and the scripts, which load while Streamlit is starting."""
+"""Our own addresses beside Streamlit's: the visit, and the scripts."""
 
 import gzip
 from functools import cache, partial
 from hashlib import sha256
-from importlib.resources import files
-from string import Template
+from pathlib import Path
 
 import streamlit as st
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
-from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
 
-from lcnn_viz.hosts.streamlit import express
-from lcnn_viz.lessons.contents import TITLES
-from lcnn_viz.player.html import PLOTLY_JS, script, web_file
+from lcnn_viz.core import limits
+from lcnn_viz.player.html import PLOTLY_JS, script
+from lcnn_viz.visit.view import page_markup, reply_to
 
-SCRIPTS = {"plotly": PLOTLY_JS.read_bytes(), "player": script("streamlit.js").encode()}
-# A path holds its script's digest, so browsers may keep it for good.
-SCRIPT_PATHS = {name: f"scripts/{sha256(code).hexdigest()[:12]}/{name}.js" for name, code in SCRIPTS.items()}
+WEB = Path(__file__).with_name("web")
+FILES = {
+    "plotly.js": PLOTLY_JS.read_bytes(),
+    "mount.js": script("mount.js", WEB).encode(),
+    "markup.html": page_markup().encode(),
+}
+# A path holds its file's digest, so browsers may keep it for good.
+PATHS = {name: f"files/{sha256(content).hexdigest()[:12]}/{name}" for name, content in FILES.items()}
+ADDRESSES = {"visit": "visit", **{Path(name).stem: path for name, path in PATHS.items()}}
+MESSAGE_TYPE = "application/x-lcnn-visit"  # No form has it, so another site's page cannot send one.
+PACKED = {"Content-Encoding": "gzip"}
 
 
 def routes() -> list[BaseRoute]:
     base = "/".join(["", *filter(None, st.get_option("server.baseUrlPath").split("/")), ""])
-    index = (files("streamlit") / "static" / "index.html").read_text(encoding="utf-8")
-    head = Template(web_file("head.html")).substitute(SCRIPT_PATHS)
-    page = index.replace("</head>", f"{head}</head>").replace(">Streamlit<", ">lcnn-viz<")
-    return [
-        *(Route(base + slug, partial(_page, page)) for slug in TITLES),
-        *(Route(base + path, partial(_script, name)) for name, path in SCRIPT_PATHS.items()),
-        WebSocketRoute(base + express.PATH, express.serve_line),
-    ]
+    files = (Route(base + path, partial(_file, name)) for name, path in PATHS.items())
+    return [Route(base + ADDRESSES["visit"], _visit, methods=["POST"]), *files]
 
 
-async def _page(html: str, _: Request) -> Response:
-    return HTMLResponse(html, headers={"Cache-Control": "no-cache"})
+async def _visit(request: Request) -> Response:
+    if request.headers.get("content-type") != MESSAGE_TYPE:
+        return Response(status_code=415)
+    if int(request.headers.get("content-length", limits.MESSAGE_BYTES + 1)) > limits.MESSAGE_BYTES:
+        return Response(status_code=413)
+    message = await request.body()
+    return Response(await run_in_threadpool(lambda: gzip.compress(reply_to(message), 1)), headers=PACKED)
 
 
-def _script(name: str, _: Request) -> Response:
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "gzip"}
-    return Response(_compressed(name), headers=headers, media_type="text/javascript")
+def _file(name: str, _: Request) -> Response:
+    headers = {"Cache-Control": "public, max-age=31536000, immutable", **PACKED}
+    return Response(
+        _packed(name), headers=headers, media_type="text/javascript" if name.endswith(".js") else "text/html"
+    )
 
 
 @cache
-def _compressed(name: str) -> bytes:
-    return gzip.compress(SCRIPTS[name], compresslevel=4)
+def _packed(name: str) -> bytes:
+    return gzip.compress(FILES[name], compresslevel=4)

@@ -22,10 +22,10 @@ from lcnn_viz.drawing.cnn.tensors import Tensors
 from lcnn_viz.drawing.grids import product
 from lcnn_viz.lessons.backward.transposed import Transposed
 from lcnn_viz.lessons.backward.weights import add_weights, report_check, step_report, tell_filters
+from lcnn_viz.lessons.cnn.cases import Case
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.layer import Stage
 from lcnn_viz.player import Part, Scene, concat, result, span, strong, table, text, where
-from lcnn_viz.settings.cases import Case
 from lcnn_viz.settings.pin import Pin
 
 

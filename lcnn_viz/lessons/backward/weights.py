@@ -9,9 +9,9 @@ from lcnn_viz.drawing.cnn.lights import MOST_TIED, sum_of, weight_part
 from lcnn_viz.drawing.cnn.picture import Picture, factor
 from lcnn_viz.drawing.cnn.pipeline import Pipeline
 from lcnn_viz.drawing.grids import product
+from lcnn_viz.lessons.cnn.cases import Case
 from lcnn_viz.nn.gradient_check import Check, check_input, check_parameter
 from lcnn_viz.player import Part, Scene, listing, result, strong, table, text, where
-from lcnn_viz.settings.cases import Case
 from lcnn_viz.settings.pin import Pin
 
 

@@ -21,10 +21,10 @@ from lcnn_viz.drawing.cnn.picture import SOFT, WINNER, WINNER_FILL, Neurons, Pic
 from lcnn_viz.drawing.cnn.pipeline import Level, Pipeline
 from lcnn_viz.drawing.cnn.tensors import Tensors
 from lcnn_viz.drawing.grids import product
+from lcnn_viz.lessons.cnn.cases import Case
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.layer import Stage
 from lcnn_viz.player import Expr, Part, Scene, concat, listing, result, span, strong, table, text, where
-from lcnn_viz.settings.cases import Case
 
 MOST_WIRES = 200
 

@@ -1,12 +1,20 @@
 """The paper page as Markdown, for the app and the offline course alike."""
 
 import re
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from lcnn_viz.data import paper
-from lcnn_viz.lessons.lesson import markdown_table
+from lcnn_viz.lessons.lesson import Lesson, markdown_table
 
-LEAD = "Every statement in one plain sentence. Click its name to see it live."
+
+class Paper(Lesson):
+    slug: ClassVar = "paper"
+    title: ClassVar = "The paper"
+    lead: ClassVar = "Every statement in one plain sentence. Click its name to see it live."
+
+    @classmethod
+    def prose(cls) -> str:
+        return "\n\n".join(each.text for block in BLOCKS for each in (block, *block.cards))
 
 
 class Block(NamedTuple):

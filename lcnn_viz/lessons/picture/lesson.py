@@ -1,16 +1,168 @@
 """The paper's section 6, on any photograph and filters."""
 
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, Self
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.words import counted, shape_text
-from lcnn_viz.data.photos import PHOTOS
-from lcnn_viz.lessons.lesson import Lesson, Switch
+from lcnn_viz.data.photos import PHOTOS, Channel
+from lcnn_viz.lessons.downloads import downloads
+from lcnn_viz.lessons.lesson import Event, Lesson, markdown_table
+from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.picture.scene import picture_scene
+from lcnn_viz.lessons.picture.settings import NAMED, Filters, Photo, edits_for
+from lcnn_viz.lessons.results import convolution_results
 from lcnn_viz.player import Scene
-from lcnn_viz.settings import Settings
-from lcnn_viz.settings.picture import NAMED, Picture
-from lcnn_viz.settings.spots import INPUT
+from lcnn_viz.player.controls import Control, button, entry, row
+from lcnn_viz.settings.fields import WHOLE, labelled
+from lcnn_viz.settings.link import group
+from lcnn_viz.settings.spots import INPUT, OWNERS
+from lcnn_viz.settings.uploads import Upload
 
-CHANNELS = {"red": "Red", "green": "Green", "blue": "Blue", "grey": "Grey", "colour": "All three"}
+OWN = "own"
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhotoLesson(Lesson):
+    """A lesson on one of our photographs, or the student's."""
+
+    source: Photo = group(Photo(), key="photo")
+
+    def with_upload(self, owner: int, upload: Upload | None) -> Self:
+        return self.changed(source=self.source.with_upload(owner, upload))
+
+    def slot(self, label: str, owner: int) -> Slot:
+        return Slot(label, self.source.upload_of(owner), partial(self.with_upload, owner))
+
+    def menu(
+        self, label: str, owner: int, titles: Mapping[str, str], name: str, pick: Callable[[str], Lesson]
+    ) -> Control:
+        """A choice among ours, which also lists the student's own while that is in use."""
+        if self.source.upload_of(owner):
+            titles, name = {OWN: "Your own", **titles}, OWN
+        return entry(label, labelled(titles), name, lambda new: self if new == OWN else pick(new))
+
+    def photo_menu(self) -> Control:
+        def pick(name: str) -> Lesson:
+            return self.with_upload(INPUT, None).changed(photo=name)
+
+        return self.menu(
+            "Photograph", INPUT, self.setting("photo").spelling.options or {}, self.source.photo, pick
+        )
+
+    def example(self, query: str) -> Self:
+        """An example is tried on the student's own picture, if there is one."""
+        return super().example(query).with_upload(INPUT, self.source.upload_of(INPUT))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture(PhotoLesson):
+    slug: ClassVar = "picture"
+    title: ClassVar = "Picture"
+    lead: ClassVar = "On a photograph, sliding the filters and multiplying by W give the same maps."
+    switches: ClassVar = ("channel", "maps")
+    examples: ClassVar = {
+        "Section 6": "photo=cat&channel=red&maps=compare",
+        "Edges": "photo=camera&channel=grey&kernels=vertical;horizontal;outline&strides=1,1&maps=large",
+        "Blur": "photo=cat&channel=grey&kernels=gaussian;motion;sharpen&strides=1,1&maps=large",
+        "Colour": "photo=coffee&channel=colour&kernels=vertical;redness&strides=1,1&maps=large",
+    }
+
+    picture: Filters = group(Filters())
+
+    def numbers(self) -> tuple[Floats, PartialNetwork]:
+        return self.picture.numbers(self.source)
+
+    def scene(self) -> Scene:
+        tensor, network = self.numbers()
+        scene = picture_scene(tensor, network, self.picture.channel, self.picture.maps == "compare")
+        dense, sparse = map(bytes_text, memory(network))
+        scene.explain("none", f"{network.input_count:,} inputs")
+        scene.explain("none", counted(network.sop_count, "sop neuron"))
+        scene.explain("none", counted(network.connection_count, "connection"))
+        scene.explain("none", f"W takes {dense} dense, {sparse} sparse")
+        return scene
+
+    def notes(self) -> str:
+        _, network = self.numbers()
+        rows = [
+            (
+                f"F{n}",
+                self._effect(n),
+                *map(shape_text, (each.values.shape, each.windows.counts)),
+                f"{each.size:,}",
+                f"{int(each.ties.sum()):,}",
+            )
+            for n, each in enumerate(network.filters, 1)
+        ]
+        total = "All", "", "", "", f"**{network.sop_count:,}**", f"**{network.connection_count:,}**"
+        counts = markdown_table(
+            ("Filter", "What it does", "Size", "Map", "sop neurons:", "Connections:"), *rows, total
+        )
+        dense, sparse = map(bytes_text, memory(network))
+        credit = "" if self.source.upload_of(INPUT) else f" Photograph: {PHOTOS[self.source.photo].credit}."
+        return (
+            f"### The counts\n{counts}\n\n"
+            f"W has {network.input_count:,} × {network.sop_count:,} entries: **{dense}** at 8 bytes each. "
+            f"Only {network.nonzero_count:,} are not 0. With their places, they take **{sparse}**.{credit}"
+        )
+
+    def _effect(self, n: int) -> str:
+        photo, picture = self.source, self.picture
+        changed = photo.upload_of(n) or any(edit.spot.owner == n for edit in photo.edits)
+        effect = "Your own values." if changed else NAMED[picture.kernels[n - 1]].effect
+        if picture.given(photo, n).ndim > picture.filter(photo, n).ndim:
+            effect += f" It spans three colours, so this is only what it does to {picture.channel}."
+        return effect
+
+    def sidebar(self) -> Iterator[Control]:
+        kernels, (down, across) = self.picture.kernels, (self.picture.strides * 2)[:2]
+        titles, count = {name: each.title for name, each in NAMED.items()}, len(kernels)
+        yield self.example_buttons()
+        yield row(self.photo_menu(), self.control("side"))
+        yield row(
+            entry("Stride down", WHOLE, down, lambda new: self.changed(strides=(new, across))),
+            entry("Stride across", WHOLE, across, lambda new: self.changed(strides=(down, new))),
+        )
+        for n, name in enumerate(kernels, 1):
+            yield self.menu(f"Filter F{n}", n, titles, name, partial(self._with_kernel, n))
+        yield row(
+            button(
+                "Add a filter",
+                lambda: self._with_kernel(count + 1, "outline"),
+                disabled=count == limits.PICTURE_FILTERS.most,
+            ),
+            button("Remove a filter", lambda: self._with_kernel(count), disabled=count <= 1),
+        )
+        slots = [self.slot("Picture", INPUT), *(self.slot(f"Filter F{n + 1}", n + 1) for n in range(count))]
+        yield from own_data(self, slots, limits.MOST_SIDE)
+        yield downloads(self, lambda: convolution_results(*self.numbers()))
+
+    def setter(self, name: str, **others: Any) -> Callable[[Any], Self]:
+        return self._with_channel if name == "channel" else super().setter(name, **others)
+
+    def _with_channel(self, channel: Channel) -> Self:
+        return self.changed(
+            channel=channel, source=replace(self.source, edits=edits_for(channel, self.source.edits))
+        )
+
+    def _with_kernel(self, number: int, *name: str) -> Self:
+        """Replace a filter, add one after the last, or (with no name) remove the last."""
+        kernels = self.picture.kernels
+        changed = self.with_upload(number, None).changed(
+            kernels=(*kernels[: number - 1], *name, *kernels[number:])
+        )
+        return changed._with_channel("colour") if name and NAMED[name[0]].values.ndim == 3 else changed
+
+    def on_edit(self, event: Event) -> Self:
+        if (owner := OWNERS.index(event["name"])) > len(self.picture.kernels):
+            return self
+        shape = self.picture.filter(self.source, owner).shape
+        return self.changed(source=self.source.with_typed(owner, shape, event["index"], event["text"]))
 
 
 def bytes_text(count: float) -> str:
@@ -29,61 +181,3 @@ def memory(network: PartialNetwork) -> tuple[int, int]:
     return 8 * network.input_count * network.sop_count, 12 * network.nonzero_count + 4 * (
         network.sop_count + 1
     )
-
-
-def _scene(settings: Settings) -> Scene:
-    picture = settings.picture
-    tensor, network = picture.numbers()
-    scene = picture_scene(tensor, network, picture.channel, picture.maps == "compare")
-    dense, sparse = map(bytes_text, memory(network))
-    for fact in (
-        f"{network.input_count:,} inputs",
-        counted(network.sop_count, "sop neuron"),
-        counted(network.connection_count, "connection"),
-        f"W takes {dense} dense, {sparse} sparse",
-    ):
-        scene.explain("none", fact)
-    return scene
-
-
-def _counts(picture: Picture) -> str:
-    _, network = picture.numbers()
-    lines = [
-        "### The counts",
-        "| Filter | What it does | Size | Map | sop neurons | Connections |",
-        "|---|---|---|---|--:|--:|",
-    ]
-    for n, (name, each) in enumerate(zip(picture.kernels, network.filters, strict=True), 1):
-        changed = picture.upload_of(n) or any(edit.spot.owner == n for edit in picture.retyped)
-        effect = "Your own values." if changed else NAMED[name].effect
-        if picture.given_filter(n).ndim > each.values.ndim:
-            effect += f" It spans three colours, so this is only what it does to {picture.channel}."
-        sizes = f"{shape_text(each.values.shape)} | {shape_text(each.windows.counts)}"
-        lines.append(f"| F{n} | {effect} | {sizes} | {each.size:,} | {int(each.ties.sum()):,} |")
-    dense, sparse = memory(network)
-    credit = "" if picture.upload_of(INPUT) else f" Photograph: {PHOTOS[picture.photo].credit}."
-    return "\n".join(lines) + (
-        f"\n| All | | | | **{network.sop_count:,}** | **{network.connection_count:,}** |\n\n"
-        f"W has {network.input_count:,} × {network.sop_count:,} entries: **{bytes_text(dense)}** at "
-        f"8 bytes each. Only {network.nonzero_count:,} are not 0. With their places, they take "
-        f"**{bytes_text(sparse)}**.{credit}"
-    )
-
-
-PICTURE = Lesson(
-    "picture",
-    "On a photograph, sliding the filters and multiplying by W give the same maps.",
-    _scene,
-    groups=("picture",),
-    switches=(
-        Switch("channel", "Channel", CHANNELS),
-        Switch("maps", "Maps", {"compare": "Compare both ways", "large": "Large maps"}),
-    ),
-    examples={
-        "Section 6": "photo=cat",
-        "Edges": "photo=camera&channel=grey&kernels=vertical;horizontal;outline&strides=1,1&maps=large",
-        "Blur": "photo=cat&channel=grey&kernels=gaussian;motion;sharpen&strides=1,1&maps=large",
-        "Colour": "photo=coffee&channel=colour&kernels=vertical;redness&strides=1,1&maps=large",
-    },
-    notes=lambda settings: _counts(settings.picture),
-)

@@ -1,109 +1,165 @@
 """The article's deep volumes: strides shrink them, filters deepen them, and upsampling enlarges them."""
 
-import threading
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
-from functools import lru_cache
-from math import prod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar, Self, cast
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.layer_text import layer_text
-from lcnn_viz.lessons.lesson import Lesson, Switch
+from lcnn_viz.lessons.downloads import downloads
+from lcnn_viz.lessons.lesson import Event, markdown_table
+from lcnn_viz.lessons.own_data import Slot, own_data
+from lcnn_viz.lessons.picture.lesson import PhotoLesson
+from lcnn_viz.lessons.picture.settings import Photo
+from lcnn_viz.lessons.results import Results, volume_results
 from lcnn_viz.lessons.volumes.channels import channels_scene
-from lcnn_viz.lessons.volumes.stack import stack_scene
+from lcnn_viz.lessons.volumes.settings import RANGES, Stack
+from lcnn_viz.lessons.volumes.stack import probe_at, stack_scene
 from lcnn_viz.lessons.volumes.upsampling import upsampling_scene
-from lcnn_viz.lessons.volumes.volumes import Volumes, VolumeStack
+from lcnn_viz.lessons.volumes.volumes import Volumes as Activations
+from lcnn_viz.lessons.volumes.volumes import VolumeStack
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.player import Scene
-from lcnn_viz.settings import Settings
+from lcnn_viz.player.controls import Control, button, entry, row, switch
+from lcnn_viz.settings.fields import choice, whole
+from lcnn_viz.settings.link import group
+from lcnn_viz.settings.spots import INPUT
 from lcnn_viz.settings.uploads import Upload
+from lcnn_viz.work.jobs import Job, Progress, finish, shared
 
-Progress = Callable[[float], object]
-Turn = Callable[[], AbstractContextManager[object]]
-SHARED_CELLS = 17_000_000  # Before a larger stack runs, every other result is let go.
-_one_run = threading.Lock()  # A run can hold hundreds of megabytes, so a class's runs wait for each other.
+LABELS = {"size": "Filter size", "factor": "Upsampling factor"}
 
 
-def stack_of(settings: Settings) -> tuple[Floats, VolumeStack]:
-    """The input, H×W×depth, and the stack laid on it."""
-    setting = settings.volumes
-    if not setting.stack:
-        raise InputError("There is no layer. Add one.")
-    pixels = settings.picture.pixels(setting.pixels, "colour" if setting.colours else "grey")
-    tensor = pixels.reshape(*pixels.shape[:2], -1)
-    own = {number: bank.values for number, bank in enumerate(setting.banks, 1) if bank}
-    return tensor, VolumeStack(tensor.shape, setting.stack, setting.draw, setting.relu, own)
+@dataclass(frozen=True, kw_only=True)
+class Volumes(PhotoLesson):
+    slug: ClassVar = "volumes"
+    title: ClassVar = "Volumes"
+    lead: ClassVar = "Each filter spans the whole depth of one volume, and makes one channel of the next."
+    switches: ClassVar = ("look",)
+    examples: ClassVar = {
+        "Article": "pixels=256",
+        "Small": "pixels=12&stack=conv:3;conv:4,2;up:2&volume=2",
+        "Odd size": "pixels=3&stack=conv:2,2;up:2&volume=1",
+    }
 
+    volumes: Stack = group(Stack())
 
-@lru_cache(maxsize=2)
-def _shelf(*_: object) -> list[Volumes]:
-    """Where a finished run is kept. It is asked for before a run, which frees the oldest one's memory."""
-    return []
+    def shown(self) -> Self:
+        """Of Picture's values, only the photograph."""
+        photo = Photo(photo=self.source.photo).with_upload(INPUT, self.source.upload_of(INPUT))
+        return super().shown().changed(source=photo)
 
+    def example(self, query: str) -> Self:
+        return super().example(query).changed(source=self.source)
 
-def activations_of(
-    settings: Settings, progress: Progress = lambda _: None, turn: Turn = nullcontext
-) -> Volumes:
-    tensor, stack = stack_of(settings)
-    key = Upload(tensor).digest, settings.volumes.stack, settings.volumes.banks, stack.seed, stack.relu
-    shelf = _shelf(*key)
-    while not shelf:
-        if not _one_run.acquire(timeout=0.2):
-            progress(0)  # This lets a student who has left stop waiting.
-            continue
-        try:
-            if not shelf and sum(map(prod, stack.shapes)) > SHARED_CELLS:
-                _shelf.cache_clear()
-                shelf = _shelf(*key)
+    def numbers(self) -> tuple[Floats, VolumeStack]:
+        """The input, H×W×depth, and the stack laid on it."""
+        setting = self.volumes
+        if not setting.stack:
+            raise InputError("There is no layer. Add one.")
+        pixels = self.source.pixels(setting.pixels, "colour" if setting.colours else "grey")
+        tensor = pixels.reshape(*pixels.shape[:2], -1)
+        own = {number: bank.values for number, bank in enumerate(setting.uploads, 1) if bank}
+        return tensor, VolumeStack(tensor.shape, setting.stack, setting.draw, setting.relu, own)
+
+    def activations(self) -> Job[Activations]:
+        def run() -> Job[Activations]:
+            tensor, stack = self.numbers()
             work = stack.run(tensor)
-            while not shelf:
-                try:
-                    with turn():
-                        share = next(work)
-                    progress(share)
-                except StopIteration as end:
-                    shelf.append(end.value)
-        finally:
-            _one_run.release()
-    return shelf[0]
+            try:
+                yield Progress(0, "Convolving")
+                while True:
+                    yield Progress(next(work), "Convolving")
+            except StopIteration as end:
+                return cast(Activations, end.value)
 
+        unviewed = replace(self.volumes, look="", volume=0, slide=0, probe=())
+        return shared(("activations", self.shown().source, unviewed), run)
 
-def volumes_scene(settings: Settings, progress: Progress = lambda _: None, turn: Turn = nullcontext) -> Scene:
-    setting, activations = settings.volumes, activations_of(settings, progress, turn)
-    if setting.look == "slides":
-        return channels_scene(activations, setting.chosen, setting.slide)
-    if setting.look == "upsampling":
-        return upsampling_scene(activations, setting.chosen, setting.slide)
-    scene = stack_scene(activations, setting.slide, setting.probe)
-    if odd := _odd_size(activations.stack):
-        scene.explain("none", odd)
-    return scene
+    def scene(self) -> Job[Scene]:
+        setting, activations = self.volumes, (yield from self.activations())
+        if setting.look == "slides":
+            return channels_scene(activations, setting.chosen, setting.slide)
+        if setting.look == "upsampling":
+            return upsampling_scene(activations, setting.chosen, setting.slide)
+        scene = stack_scene(activations, setting.slide, setting.probe)
+        if odd := _odd_size(activations.stack):
+            scene.explain("none", odd)
+        return scene
 
+    def notes(self) -> str:
+        _, stack = self.numbers()
+        rows: list[tuple[str, ...]] = [("Input", "", shape_text(stack.shapes[0]), "", "", "")]
+        for number, layer in enumerate(stack.layers, 1):
+            n, shape = stack.shapes[number - 1][0], stack.shapes[number]
+            why = f"{n}·{shape[0] // n}"
+            if windows := stack.windows(number):
+                room = f"{n} + 2·{windows.padding[0][0]} − {windows.filter_shape[0]}"
+                why = f"⌊({room}) / {windows.stride[0]}⌋ + 1"
+            counts = (f"{count:,}" for count in stack.counts(number))
+            rows.append((str(number), layer_text(layer), shape_text(shape), f"{why} = {shape[0]}", *counts))
+        heading = "Layer", "What it does", "Its volume", "Why that height", "Parameters:", "Connections:"
+        return f"### The layers\n{markdown_table(heading, *rows)}"
 
-def _notes(settings: Settings) -> str:
-    _, stack = stack_of(settings)
-    lines = [
-        "### The layers",
-        "| Layer | What it does | Its volume | Why that height | Parameters | Connections |",
-        "|---|---|---|---|--:|--:|",
-        f"| Input | | {shape_text(stack.shapes[0])} | | | |",
-    ]
-    for number, layer in enumerate(stack.layers, 1):
-        n, shape, (parameters, connections) = (
-            stack.shapes[number - 1][0],
-            stack.shapes[number],
-            stack.counts(number),
+    def sidebar(self) -> Iterator[Control]:
+        setting = self.volumes
+
+        def restack(label: str, change: Callable[[], Stack], **looks: bool) -> Control:
+            return button(label, lambda: self.changed(volumes=change(), pin=None), **looks)
+
+        yield self.example_buttons()
+        if setting.stack:
+            yield from self._layer_controls()
+        yield row(
+            restack("Add convolution", lambda: setting.with_added(Step("conv", (16,)))),
+            restack("Add upsampling", lambda: setting.with_added(Step("up"))),
+            restack("Remove layer", setting.without_chosen, disabled=len(setting.stack) <= 1),
         )
-        why = f"{n}·{shape[0] // n}"
-        if windows := stack.windows(number):
-            why = f"⌊({n} + 2·{windows.padding[0][0]} − {windows.filter_shape[0]}) / {windows.stride[0]}⌋ + 1"
-        lines.append(
-            f"| {number} | {layer_text(layer)} | {shape_text(shape)} | {why} = {shape[0]} "
-            f"| {parameters:,} | {connections:,} |"
-        )
-    return "\n".join(lines)
+        deepest = max([3, setting.slide, *(step.numbers[0] for step in setting.stack if step.kind == "conv")])
+        yield entry("Channel in front", whole(1, deepest), setting.slide, self.setter("slide"), kind="slider")
+        yield self.section("Picture and filters", self._picture_controls)
+        yield from own_data(self, [self.slot("Picture", INPUT), *self._filter_slots()], limits.MOST_SIDE)
+        yield downloads(self, self._results)
+
+    def _layer_controls(self) -> Iterator[Control]:
+        setting, step = self.volumes, self.volumes.stack[self.volumes.chosen - 1]
+
+        def box(name: str, value: int) -> Control:
+            def change(new: int) -> "Volumes":
+                return self.changed(volumes=setting.with_step(step.changed(**{name: new})), pin=None)
+
+            fixed = name == "size" and bool(setting.bank_of(setting.chosen))
+            return entry(LABELS.get(name, name.title()), whole(*RANGES[name]), value, change, disabled=fixed)
+
+        layers = choice(*range(1, len(setting.stack) + 1))
+        yield switch("Layer", layers, setting.chosen, self.setter("volume", pin=None), titled=True)
+        yield row(*(box(*each) for each in step.settings.items()))
+
+    def _picture_controls(self) -> Iterator[Control]:
+        yield row(self.photo_menu(), self.control("pixels", self.setter("pixels", pin=None, probe=())))
+        yield from map(self.control, ("colours", "relu", "draw"))
+
+    def _filter_slots(self) -> Iterator[Slot]:
+        def use(number: int, upload: Upload | None) -> "Volumes":
+            return self.changed(volumes=self.volumes.with_bank(number, upload), pin=None)
+
+        for number, step in enumerate(self.volumes.stack, 1):
+            if step.kind == "conv":
+                yield Slot(f"Filter of layer {number}", self.volumes.bank_of(number), partial(use, number))
+
+    def _results(self) -> Results:
+        return volume_results(*self.numbers(), self.volumes.slide, lambda: finish(self.activations()))
+
+    def on_pin(self, event: Event) -> Self:
+        """A cell is taken apart, and a slide comes to the front."""
+        pinned, kind = super().on_pin(event), event.get("kind")
+        if kind == "neuron":
+            return pinned.changed(probe=probe_at(self.numbers()[1], event["index"]))
+        return pinned.changed(slide=event["index"] + 1) if kind == "slide" else pinned
 
 
 def _odd_size(stack: VolumeStack) -> str:
@@ -120,18 +176,3 @@ def _odd_size(stack: VolumeStack) -> str:
                     "and upsampling cannot tell which it was."
                 )
     return ""
-
-
-VOLUMES = Lesson(
-    "volumes",
-    "Each filter spans the whole depth of one volume, and makes one channel of the next.",
-    volumes_scene,
-    groups=("volumes",),
-    switches=(Switch("look", "View", {"stack": "Stack", "slides": "Channels", "upsampling": "Upsampling"}),),
-    examples={
-        "Article": "pixels=256",
-        "Small": "pixels=12&stack=conv:3;conv:4,2;up:2&volume=2",
-        "Odd size": "pixels=3&stack=conv:2,2;up:2&volume=1",
-    },
-    notes=_notes,
-)

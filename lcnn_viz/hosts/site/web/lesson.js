@@ -41,7 +41,7 @@ async function show(view, options = {}) {
   }
   const { scene, pin, notes } = await loadStored(view.stored);
   if (view !== current) return;
-  if (element("notes")) element("notes").innerHTML = notes;
+  if (element("notes")) Object.assign(element("notes"), { innerHTML: notes, hidden: !notes });
   player.show(scene, { pin, jump: ++shown, ...options });
   element("lesson").ariaBusy = "false";
 }

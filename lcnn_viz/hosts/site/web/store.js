@@ -10,8 +10,8 @@ const storeAddress = /** @type {HTMLScriptElement} */ (document.currentScript).s
 export const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
 export const pageData = JSON.parse(element("data").textContent ?? "");
 // standalone.js has started the player on an empty scene.
-export const { player } =
-  /** @type {HTMLElement & { player: Player }} */ (document.querySelector("[data-scene]"));
+export const player =
+  /** @type {HTMLElement & { player: Player }} */ (document.querySelector("[data-scene]")).player;
 
 /** Show this text in an element, or hide the element if there is none. @param {string} id @param {string} text */
 export function say(id, text) {

@@ -1,0 +1,65 @@
+"""Backward: the gradients of one input's loss, checked and followed for a few steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.lessons.backward.scene import backward_scene
+from lcnn_viz.lessons.cnn.cases import CLASSES, Case
+from lcnn_viz.lessons.cnn.lesson import CnnLesson
+from lcnn_viz.lessons.cnn.runs import data_of
+from lcnn_viz.lessons.cnn.settings import Descent
+from lcnn_viz.lessons.lesson import Event
+from lcnn_viz.player import Scene
+from lcnn_viz.player.controls import Control, button, entry, row
+from lcnn_viz.settings.fields import labelled
+from lcnn_viz.settings.link import group
+from lcnn_viz.settings.pin import Pin
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backward(CnnLesson):
+    slug: ClassVar = "backward"
+    title: ClassVar = "Backward"
+    lead: ClassVar = "The chain rule carries the blame for a wrong answer back to every weight."
+    switches: ClassVar = ("route",)
+
+    descent: Descent = group(Descent())
+
+    def draw(self, case: Case, earlier: Case | None) -> Scene:
+        return backward_scene(case, self.descent.route, self.descent.rate, self.descent.check, earlier)
+
+    def own_controls(self) -> Iterator[Control]:
+        classes: tuple[str, ...] = CLASSES
+        usual, steps = 0, self.descent.steps
+        if self.net == "trained":
+            data = data_of(self.training)
+            classes, usual = (
+                data.classes,
+                int(data.held_out.labels[self.training.example_among(len(data.held_out))]),
+            )
+        target = usual if self.cnn.target is None else self.cnn.target
+        yield row(
+            entry("Target", labelled(dict(enumerate(classes))), target, self.setter("target")),
+            self.control("rate"),
+        )
+        yield button(
+            f"Undo the steps ({steps})",
+            lambda: self.changed(steps=0, check=None),
+            name="Undo the steps",
+            disabled=not steps,
+        )
+
+    def on_check(self, event: Event) -> Self:
+        kind = "input" if event["kind"] == "input" else "filter"
+        pin = Pin(kind, number=1 + (event["index"] if event["kind"] == kind else event["held"][kind]))
+        return self.changed(check=pin, pin=pin)
+
+    def on_step(self, event: Event) -> Self:
+        if self.descent.steps >= limits.MOST_STEPS:
+            raise InputError(
+                f"That was {limits.MOST_STEPS} steps on one input. Undo them, or go on to Train."
+            )
+        return self.changed(steps=self.descent.steps + 1, check=None, pin=Pin("stage", number=1))

@@ -1,0 +1,1 @@
+"""What Forward, Backward and Train share."""

@@ -1,0 +1,171 @@
+"""What Forward and Backward share: the choice of a network and its input, and their controls."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, Self
+
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.lessons.cnn.cases import DRAWN, Case, case_of, convolution_of, pools_of
+from lcnn_viz.lessons.cnn.ink import pictured_digit, with_stroke
+from lcnn_viz.lessons.cnn.runs import data_of, run_of
+from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training
+from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
+from lcnn_viz.lessons.lesson import Event
+from lcnn_viz.lessons.own_data import Slot, own_data
+from lcnn_viz.player import Scene
+from lcnn_viz.player.controls import Control, button, entry, note, row, switch
+from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.fields import AXES, whole
+from lcnn_viz.settings.link import group
+from lcnn_viz.settings.spots import INPUT, OWNERS
+from lcnn_viz.settings.uploads import Upload
+from lcnn_viz.work.jobs import Job
+
+
+@dataclass(frozen=True, kw_only=True)
+class CnnLesson(ConvolutionLesson):
+    examples: ClassVar = {"Small": "net=small", "Example 1": "net=own", "Digit": "net=trained"}
+
+    cnn: Cnn = group(Cnn())
+    training: Training = group(Training())
+    descent: Descent = group(Descent(), linked=False)
+    earlier: "CnnLesson | None" = None  # Before the last change, to show which winners moved.
+
+    @property
+    def net(self) -> str:
+        """Unless told, run the student's setting if they have made one, and else the small network."""
+        return self.cnn.net or ("small" if replace(self.convolution, seed=1) == Convolution() else "own")
+
+    def hidden(self) -> Collection[str]:
+        return {"own": ["training"], "trained": ["convolution", "focus"]}.get(
+            self.net, ["convolution", "focus", "training"]
+        )
+
+    def shown(self) -> Self:
+        cnn = replace(self.cnn.untouched() if self.net == "own" else self.cnn, net=self.net)
+        return replace(super().shown(), cnn=cnn)
+
+    def opened(self) -> Self:
+        """Once on Yours, a change back to the default setting must not switch to the small network."""
+        return replace(self, cnn=replace(self.cnn, net="own")) if self.net == "own" else self
+
+    def changed(self, **changes: Any) -> Self:
+        """Steps belong to one input and one network, so any change to those starts them afresh."""
+        new = super().changed(**changes)
+        same = (new.convolution, new.cnn, new.training, new.descent.rate) == (
+            self.convolution,
+            self.cnn,
+            self.training,
+            self.descent.rate,
+        )
+        return new if same else replace(new, descent=replace(new.descent, steps=0, check=None))
+
+    def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
+        last = before()
+        comparable = last and (last.net, last.training.example) == (self.net, self.training.example)
+        return replace(super().for_scene(), earlier=last.for_scene() if last and comparable else None)
+
+    def case(self) -> Job[Case]:
+        shown = self.shown()
+        return case_of(shown.cnn, shown.convolution, shown.training, shown.descent.steps, shown.descent.rate)
+
+    def scene(self) -> Job[Scene]:
+        case, earlier = (yield from self.case()), None
+        if self.earlier and not case.before_step and self.earlier.training == self.training:
+            try:
+                earlier = yield from self.earlier.case()
+            except InputError:
+                earlier = None
+        return self.draw(case, earlier if earlier and case.origin in (earlier.origin, DRAWN) else None)
+
+    def draw(self, case: Case, earlier: Case | None) -> Scene:
+        raise NotImplementedError
+
+    def sidebar(self) -> Iterator[Control]:
+        yield switch(
+            "Network", self.setting("net").spelling, self.net, self._with_net, undoable=True, titled=True
+        )
+        yield from self.own_controls()
+        yield from self._trained_controls() if self.net == "trained" else self._untrained_controls()
+
+    def own_controls(self) -> Iterator[Control]:
+        return iter(())
+
+    def _with_net(self, net: str | None) -> Self:
+        if net == self.net:
+            return self
+        return self._with_input(None).changed(net=net, pool=(), pool_stride=(), pin=None)
+
+    def _with_input(self, upload: Upload | None) -> Self:
+        """The student's own input, or else the lesson's, with nothing typed or drawn on it."""
+        if upload and self.training.is_digits:
+            upload = replace(upload, values=pictured_digit(upload.values))
+        return self.changed(
+            cnn=replace(self.cnn.untouched().with_upload(INPUT, upload), drawing=None, target=None)
+        )
+
+    def _reset_button(self) -> Control:
+        return button(
+            "Reset values", lambda: self._with_input(None), disabled=self._with_input(None).cnn == self.cnn
+        )
+
+    def _trained_controls(self) -> Iterator[Control]:
+        training, run = self.training, run_of(self.training)
+        examples, epoch = len(run.data.held_out), run.epochs if training.moment is None else training.moment
+        change = self._with_input(None).setter("example")
+        yield entry("Held-out example", whole(1, examples), training.example_among(examples) + 1, change)
+        yield entry(
+            "After epoch", whole(0, run.epochs), min(epoch, run.epochs), self.setter("moment"), kind="slider"
+        )
+        yield note(
+            "This is the network of the Train page. The surer it is of the target, the smaller its gradients."
+        )
+        yield self._reset_button()
+        yield from own_data(self, [Slot("Input", self.cnn.upload_of(INPUT), self._with_input)])
+
+    def _untrained_controls(self) -> Iterator[Control]:
+        pools = self._pools()
+        yield row(self.control("activation"), self.control("pooling"))
+        for n in [self.active_filter] if self.net == "own" else range(len(pools)):
+            which, (size, stride) = f", F{n + 1}" if len(pools) > 1 else "", pools[n]
+            yield row(
+                entry(f"Pool size{which}", AXES, size, partial(self._with_pool, n, None)),
+                entry(f"Pool stride{which}", AXES, stride, partial(self._with_pool, n, size)),
+            )
+        yield self.section("Dense layers and loss", lambda: map(self.control, ("hidden", "loss")))
+        if self.net == "own":
+            yield from self.convolution_controls()
+        else:
+            yield note("Double-click a cell of the input or a filter to type over it.")
+            yield self._reset_button()
+            # The small network is fixed, so own data goes to the student's setting, which then runs.
+            yield from own_data(self, [slot._replace(upload=None) for slot in self._with_net("own").slots()])
+
+    def _pools(self) -> list[tuple[Shape, Shape]]:
+        cnn = self.shown().cnn
+        return pools_of(cnn, len(convolution_of(cnn, self.convolution).filter))
+
+    def _with_pool(self, n: int, size: Shape | None, entered: Shape) -> Self:
+        """A new stride for this size, or else a new size, which takes an equal stride along."""
+        pools = self._pools()
+        old_size, stride = pools[n]
+        pools[n] = (size, entered) if size else (entered, entered if stride == old_size else stride)
+        sizes, strides = zip(*pools, strict=True)
+        return self.changed(pool=sizes, pool_stride=strides)
+
+    def on_edit(self, event: Event) -> Self:
+        if self.net == "own":
+            return super().on_edit(event)
+        owner, small = OWNERS.index(event["name"]), convolution_of(self.cnn, self.convolution)
+        shape = data_of(self.training).shape if self.net == "trained" else small.shape_of(owner)
+        return self.changed(cnn=self.cnn.with_typed(owner, shape, event["index"], event["text"]))
+
+    def on_stroke(self, event: Event) -> Self:
+        inked = self if self.cnn.drawing is not None else self._with_input(None)
+        drawing = with_stroke(self.cnn.drawing or 0, event["start"], event["end"])
+        return inked.changed(cnn=replace(inked.cnn, edits=(), drawing=drawing))
+
+    def on_clear(self, event: Event) -> Self:
+        return self._with_input(None).changed(drawing=0)

@@ -1,0 +1,122 @@
+"""The settings of the Forward, Backward and Train lessons."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS
+from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
+from lcnn_viz.settings.fields import (
+    AXES,
+    PAIRS,
+    SEED,
+    Spelling,
+    choice,
+    labelled,
+    optional,
+    read_number,
+    several,
+    whole,
+    write_number,
+)
+from lcnn_viz.settings.group import Group, setting
+from lcnn_viz.settings.pin import Pin
+from lcnn_viz.settings.uploads import UPLOADS, Uploads
+from lcnn_viz.settings.values import Values
+
+SOURCES = {"small": "Small", "own": "Yours", "trained": "Trained"}
+LAYOUTS = {"tensors": "Tensors", "neurons": "Neurons"}
+LOSSES = {"cross-entropy": "Softmax and cross-entropy", "squared": "Squared error"}
+
+
+def _read_rate(text: str) -> float:
+    if not 0 < (rate := read_number(text)) <= limits.MOST_RATE:
+        raise InputError(f"The learning rate is {rate:g}. Make it above 0, and at most {limits.MOST_RATE:g}.")
+    return rate
+
+
+def _read_drawing(text: str) -> int:
+    if not re.fullmatch(r"[0-9a-f]{1,256}", text):
+        raise InputError("A drawing is up to 256 hexadecimal digits.")
+    return int(text, 16)
+
+
+def _read_change(text: str) -> tuple[str, Any]:
+    name, _, value = text.partition(":")
+    return (name := choice(*RECIPE).read(name)), RECIPE[name].read(value)
+
+
+RATE = Spelling(_read_rate, write_number)
+RECIPE: dict[str, Spelling[Any]] = {
+    "filters": whole(1, limits.FILTERS.most),
+    "size": AXES,
+    "stride": AXES,
+    "activation": labelled({name: kind.build().title for name, kind in ACTIVATIONS.items()}),
+    "pooling": choice(*POOLINGS),
+    "pool": AXES,
+    "hidden": whole(0, limits.MOST_HIDDEN),
+    "optimizer": choice(*OPTIMIZERS),
+    "rate": RATE,
+    "epochs": whole(1, limits.MOST_EPOCHS),
+    "batch": whole(1, limits.MOST_BATCH),
+}
+CHANGE = Spelling(_read_change, lambda change: f"{change[0]}:{RECIPE[change[0]].write(change[1])}")
+CHECK = Spelling(lambda text: Pin.read("at", text), lambda pin: pin.to_link()["at"])
+
+
+EPOCH = optional(whole(0, limits.MOST_EPOCHS))  # None is the last.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cnn(Values):
+    """The network that Forward and Backward run. Its values are those of the small or the trained one."""
+
+    renamed: ClassVar = {"uploads": "sample", "edits": "typed", "holes": None}
+
+    net: str | None = setting(None, optional(labelled(SOURCES)), "Network")
+    # What follows the convolution in the small network and in the student's own.
+    activation: str = setting("relu", RECIPE["activation"], "Activation")
+    pooling: str = setting("max", RECIPE["pooling"], "Pooling")
+    pool: tuple[Shape, ...] = setting((), several(AXES, limits.FILTERS))  # One size, or one per filter.
+    pool_stride: tuple[Shape, ...] = setting((), several(AXES, limits.FILTERS))
+    hidden: int = setting(3, RECIPE["hidden"], "Hidden neurons")
+    loss: str = setting("cross-entropy", labelled(LOSSES), "Loss")
+    drawing: int | None = setting(None, optional(Spelling(_read_drawing, "{:x}".format)))
+    target: int | None = setting(None, optional(whole(0, limits.CLASSES.most - 1)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Descent(Group):
+    """Backward's steps on one input."""
+
+    route: str = setting("tensors", labelled({**LAYOUTS, "matrix": "Transposed convolution"}), "Picture")
+    rate: float = setting(0.001, RATE, "Learning rate")
+    steps: int = setting(0, whole(0, limits.MOST_STEPS))
+    check: Pin | None = setting(None, optional(CHECK))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Training(Group):
+    """A run, and the epoch and the held-out example that are looked at."""
+
+    task: str = setting("digits", choice(*TASKS))
+    recipe: tuple[tuple[str, Any], ...] = setting((), several(CHANGE, limits.EDITS))  # Changes to the task's.
+    seed: int = setting(1, SEED, "Seed")
+    dataset: Uploads = setting((), UPLOADS)  # The bytes of the files that stand in for the task.
+    reading: tuple[tuple[str, Any], ...] = setting(
+        (), PAIRS
+    )  # The choices made about them. With none, they are as stored.
+    network: Uploads = setting((), UPLOADS)  # The bytes of a saved network, which the run starts from.
+    moment: int | None = setting(None, EPOCH)
+    example: int = setting(1, whole(1, limits.DATA_CELLS.most))
+
+    @property
+    def is_digits(self) -> bool:
+        return self.task == "digits" and not self.dataset
+
+    def example_among(self, count: int) -> int:
+        """The 0-based held-out example; a number past the last goes round again."""
+        return (self.example - 1) % count

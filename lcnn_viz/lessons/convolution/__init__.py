@@ -1,0 +1,1 @@
+"""What the lessons on one convolution share."""

@@ -1,0 +1,60 @@
+"""Linear index: from a cell to its number, and back."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.indices import Order
+from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
+from lcnn_viz.lessons.indices.scene import indices_scene
+from lcnn_viz.player import Scene
+from lcnn_viz.player.controls import Control, entry
+from lcnn_viz.settings.fields import WHOLE, labelled, optional
+from lcnn_viz.settings.group import Group, setting
+from lcnn_viz.settings.link import group
+from lcnn_viz.work.jobs import Job, finish
+
+NUMBERED = {
+    "cells": "Input",
+    "padded": "Padded input",
+    "windows": "Windows",
+    "filter": "Filter",
+    "sop": "sop neurons",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class IndicesView(Group):
+    numbering: str = setting("cells", labelled(NUMBERED), "What to number")
+    order: Order = setting("F", labelled({"F": "Column-major", "C": "Row-major"}), "Order")
+    base: int = setting(1, labelled({1: "From 1", 0: "From 0"}), "Count from")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Indices(ConvolutionLesson):
+    slug: ClassVar = "indices"
+    title: ClassVar = "Linear index"
+    lead: ClassVar = "One formula gives every cell a number, or index: its place in a flat vector."
+    switches: ClassVar = ("numbering", "order", "base")
+
+    indices: IndicesView = group(IndicesView())
+
+    def scene(self) -> Job[Scene]:
+        view, n = self.indices, self.active_filter
+        return self.drawn(lambda numbers: indices_scene(numbers, n, view.numbering, view.order, view.base))
+
+    def sidebar(self) -> Iterator[Control]:
+        yield from super().sidebar()
+        yield entry(
+            "Find the cell with index", optional(WHOLE), None, self._find, kind="text", placeholder="as in 16"
+        )
+
+    def _find(self, index: int | None) -> Self:
+        if index is None:
+            return self
+        scene, base = finish(self.scene()), self.indices.base
+        kind = next(iter(scene.kinds.values()))
+        if not base <= index < kind.count + base:
+            raise InputError(f"There is no index {index}. Pick one from {base} to {kind.count - 1 + base}.")
+        return self.changed(pin=scene.pin_at(kind.name, index - base))

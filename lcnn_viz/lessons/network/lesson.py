@@ -1,0 +1,17 @@
+"""Partial network: the convolution as neurons, and as the matrix W."""
+
+from typing import ClassVar
+
+from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
+from lcnn_viz.lessons.network.scene import network_scene
+from lcnn_viz.player import Scene
+from lcnn_viz.work.jobs import Job
+
+
+class Network(ConvolutionLesson):
+    slug: ClassVar = "network"
+    title: ClassVar = "Partial network"
+    lead: ClassVar = "Each window is one sum-of-products (sop) neuron. The matrix W holds every weight ω."
+
+    def scene(self) -> Job[Scene]:
+        return self.drawn(lambda numbers: network_scene(numbers, self.active_filter))

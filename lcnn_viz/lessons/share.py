@@ -1,0 +1,79 @@
+"""Share: a link and its QR code, or a lesson file where a link cannot hold the data."""
+
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.player.controls import Control, Download, button, entry, note
+from lcnn_viz.settings.fields import FLAG
+from lcnn_viz.settings.files import content_of, named_files, read_upload
+from lcnn_viz.settings.lesson_file import read_lesson, write_lesson
+from lcnn_viz.settings.link import Link
+from lcnn_viz.settings.uploads import Origin, Upload
+
+QR_CHARACTERS = 1200  # A denser code cannot be scanned across a room.
+PRESENTING = "Open in presenter mode"
+
+
+def address_of(lesson: Lesson) -> str | None:
+    """The lesson's whole link, unless its data is too large for one."""
+    link = lesson.link()
+    fits = len(link.query) <= limits.SHARED_LINK.most and all(upload.fits_link for upload in link.uploads)
+    return f"{lesson.tab.address}{link.page}?{link.query}".rstrip("?") if fits else None
+
+
+def link_controls(label: str, address: str) -> Iterator[Control]:
+    yield Control("code", label, value=address, wraps=True)
+    if urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1"):
+        yield note(
+            "This address works on this computer only. "
+            "For a class, start lcnn-viz --host with its network address."
+        )
+
+
+def share_controls(lesson: Lesson) -> Iterator[Control]:
+    presenting = lesson.picked(PRESENTING, lesson.mode.present)
+    shared = lesson.changed(present=presenting)
+    link, address = shared.link(), address_of(shared)
+    own = ", ".join(map(_described, link.uploads))
+    data = f"your data: {own}" if own else "no data of yours"
+    yield note(
+        f"It holds this page's setting and selection, and {data}.",
+        "plain",
+    )
+    yield entry(PRESENTING, FLAG, presenting, lambda on: lesson.pick(PRESENTING, on))
+    if address:
+        yield from link_controls("The link", address)
+    else:
+        yield note(
+            "This is too large for a link. Send the lesson file instead: it opens on the Start page.", "info"
+        )
+    if address and len(address) <= QR_CHARACTERS:
+        import segno
+
+        code = segno.make(address, error="l", micro=False).png_data_uri(scale=10)
+        yield Control("image", "The link as a QR code", value=code)
+    yield button("Save a lesson file", lambda: Download("lesson.lcnn", write_lesson(link)))
+
+
+def _described(upload: Upload) -> str:
+    size = f"{upload.values.size:,} bytes" if upload.values.itemsize == 1 else shape_text(upload.values.shape)
+    return f"{upload.origin['name']} ({size})" if upload.origin else f"{size} values"
+
+
+def open_lesson_file(sent: dict[str, Any]) -> Link:
+    """The link that the file was saved from, with its data."""
+    ((file, name),) = named_files(sent, limits.LESSON_BYTES)
+    link, arrays = read_lesson(content_of(file))
+    parameters, uploads = link.parameters or {}, []
+    for member in arrays:
+        uploads.append(read_upload(Origin(file=file, name=name, reader="lesson", options={"member": member})))
+        old, new = f"file:{member}", f"file:{uploads[-1].digest}"
+        parameters = {
+            key: ";".join(new if part == old else part for part in text.split(";"))
+            for key, text in parameters.items()
+        }
+    return Link(link.page, parameters, uploads)

@@ -1,0 +1,133 @@
+"""Train: a run that can be started, paused and stepped, and opened in Forward at any epoch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.lessons.cnn.runs import run_of
+from lcnn_viz.lessons.cnn.settings import EPOCH, Training
+from lcnn_viz.lessons.lesson import Event, Lesson, markdown_table
+from lcnn_viz.lessons.train.controls import TrainingControls
+from lcnn_viz.lessons.train.scene import shown_mistakes, train_scene
+from lcnn_viz.player import Scene
+from lcnn_viz.player.controls import Control, button, note, row
+from lcnn_viz.settings.group import Group, setting
+from lcnn_viz.settings.link import Link, group
+from lcnn_viz.work.jobs import Job, finish
+
+TICKS = 16  # A quick run is spread over this many, so that it can be watched and paused.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reached(Group):
+    epoch: int | None = setting(None, EPOCH)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Train(Lesson):
+    slug: ClassVar = "train"
+    title: ClassVar = "Train"
+    lead: ClassVar = "Many small steps against the gradient turn random filters into useful ones."
+    examples: ClassVar = {
+        "Digits": "task=digits",
+        "Rank 1": "task=signals",
+        "Rank 3": "task=clips",
+        "Rank 4": "task=grey-pairs",
+        "Rank 6": "task=colour-pairs",
+    }
+
+    training: Training = group(Training())  # Its moment is the epoch on show, for Save and for Forward.
+    reached: Reached = group(Reached())
+
+    def shown(self) -> Self:
+        return super().shown().changed(moment=None)
+
+    def opened(self) -> Self:
+        pinned = (
+            self.pin.number - 1 if self.pin and self.pin.kind == "moment" and self.pin.number > 0 else None
+        )
+        return self.changed(moment=self.reached.epoch if pinned is None else pinned).pick("running", False)
+
+    def scene(self) -> Job[Scene]:
+        run, epoch = run_of(self.training), self.reached.epoch
+        history = yield from run.history(epoch)
+        example = self.training.example_among(len(run.data.held_out))
+        return train_scene(run.data, history, run.epochs, example, replay=epoch is None)
+
+    def notes(self) -> str:
+        """The network being trained, layer by layer."""
+        network = finish(run_of(self.training).history(0))[0].network
+        rows = [("input", shape_text(network.shape), "")]
+        for layer, weights in zip(network.layers, network.weights, strict=True):
+            maps, parameters = layer.maps_out, sum(each.size for each in weights)
+            shapes = ", ".join(map(shape_text, dict.fromkeys(maps)))
+            output = f"{len(maps)} maps of {shapes}" if len(maps) > 1 else shapes
+            rows.append((layer.title, output, f"{parameters:,}" if parameters else ""))
+        layers = markdown_table(("Layer", "Output", "Parameters:"), *rows)
+        return f"### The network: {network.parameter_count:,} parameters\n{layers}"
+
+    def sidebar(self) -> Iterator[Control]:
+        return TrainingControls(self, self.training, self._with_training).all()
+
+    def _with_training(self, training: Training, run: bool) -> Self:
+        """Another run, from its first epoch."""
+        return self.changed(training=training)._at(0, run)
+
+    @property
+    def is_running(self) -> bool:
+        return self.picked("running", False)
+
+    @property
+    def epoch(self) -> int:
+        last = run_of(self.training).last_epoch
+        return last if self.reached.epoch is None else min(self.reached.epoch, last)
+
+    def _at(self, epoch: int, running: bool = False) -> Self:
+        return self.changed(epoch=epoch, moment=epoch, pin=None).pick("running", running)
+
+    def above(self) -> Iterator[Control]:
+        run, epoch, running = run_of(self.training), self.epoch, self.is_running
+        finished = epoch == run.last_epoch
+        yield row(
+            button(
+                "Run",
+                lambda: self._at(0 if finished else epoch, True),
+                disabled=running,
+                primary=True,
+                undoable=False,
+            ),
+            button("Pause", lambda: self._at(epoch), disabled=not running, undoable=False),
+            button(
+                "Step", lambda: self._at(epoch + 1), disabled=finished, help="One more epoch", undoable=False
+            ),
+            button("Reset", lambda: self._at(0), disabled=not epoch and not running, undoable=False),
+            Control("progress", f"Epoch {epoch} of {run.epochs}", name="Epoch", value=epoch / run.epochs),
+        )
+        if finished and run.divergence:
+            yield note(run.divergence, "error")
+
+    def on_tick(self, event: Event) -> Self:
+        """A tick waits for two new epochs at most."""
+        if not self.is_running:
+            return self
+        run = run_of(self.training)
+        due = self.epoch + max(1, round(run.epochs / TICKS))
+        epoch = min(due, max(self.epoch + 1, len(run.moments) + 1), run.last_epoch)
+        return self._at(epoch, epoch < run.last_epoch)
+
+    def on_select(self, event: Event) -> Self:
+        moment = event.get("held", {}).get("moment", self.reached.epoch)
+        return super().on_select(event).changed(moment=moment)
+
+    def on_forward(self, event: Event) -> Link:
+        """Forward or Backward opens on this epoch, with the selected mistake or else the watched example."""
+        run, training = run_of(self.training), self.on_select(event).training
+        mistakes = shown_mistakes(run.data, finish(run.history(training.moment))[-1].held_out)
+        if event["kind"] == "mistake" and event["index"] < len(mistakes):
+            training = replace(training, example=mistakes[event["index"]] + 1)
+        return Link(
+            event["name"], {"net": "trained", **training.to_link(), **replace(self.mode, pin=None).to_link()}
+        )
+
+    on_backward = on_forward

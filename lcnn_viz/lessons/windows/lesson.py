@@ -1,0 +1,55 @@
+"""Windows: where the filter stops, and the sum that it makes there."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
+from lcnn_viz.lessons.lesson import markdown_table
+from lcnn_viz.lessons.windows.scene import windows_scene
+from lcnn_viz.player import Scene
+from lcnn_viz.settings.fields import labelled
+from lcnn_viz.settings.group import Group, setting
+from lcnn_viz.settings.link import group
+from lcnn_viz.settings.numbers import checked_windows
+from lcnn_viz.work.jobs import Job
+
+VIEWS = {"slide": "Slide", "coverage": "Coverage", "power": "Power tensor", "columns": "Columns"}
+LABELS = {"values": "Values", "coordinates": "Coordinates", "indices": "Indices"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowsView(Group):
+    view: str = setting("slide", labelled(VIEWS), "View")
+    show: str = setting("values", labelled(LABELS), "Cells show")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Windows(ConvolutionLesson):
+    slug: ClassVar = "windows"
+    title: ClassVar = "Windows"
+    lead: ClassVar = "Each cell of the feature map is one window of the input, times the filter, added up."
+    switches: ClassVar = ("view", "show")
+
+    windows: WindowsView = group(WindowsView())
+
+    def scene(self) -> Job[Scene]:
+        view = self.windows
+        return self.drawn(lambda numbers: windows_scene(numbers, self.active_filter, view.view, view.show))
+
+    def notes(self) -> str:
+        windows = checked_windows(self.convolution)[self.active_filter]
+        heading = "Axis", "Size + padding", "Filter's reach", "Stride", "Windows", "The filter…"
+        rows = []
+        for k, (room, reach, stride, count) in enumerate(
+            zip(windows.padded_shape, windows.extent, windows.stride, windows.counts, strict=True)
+        ):
+            left = room - reach - (count - 1) * stride
+            verdict = "slides" if count > 1 else "sums the whole axis" if reach == room else "stays put"
+            verdict += f", and leaves {counted(left, 'cell')} over" if left else ""
+            formula = f"⌊({room} − {reach}) / {stride}⌋ + 1 = **{count}**" if stride else "**1** (Remark 4)"
+            size = f"{windows.shape[k]} + {sum(windows.padding[k])}"
+            rows.append((k + 1, size, reach, stride, formula, verdict))
+        key = "The brackets ⌊ ⌋ round down (Claim 1). "
+        key += "The reach is the filter's size, plus any gaps from dilation."
+        return f"### Why {shape_text(windows.counts)} windows?\n{markdown_table(heading, *rows)}\n\n{key}"

@@ -1,0 +1,99 @@
+"""Controls, as data. A lesson says what each shows and what a change means; web/ draws them as plain HTML."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from lcnn_viz.settings.fields import FLAG, Spelling
+
+T = TypeVar("T")
+
+
+class Download(NamedTuple):
+    name: str
+    content: bytes
+
+
+class Control:
+    """`change` takes what the student entered. It gives the lesson as it then is, a Link or a Download.
+
+    An event finds its control by `name`, which is the label unless that is not the page's only one.
+    `looks` go to the browser as they are; visit/web/types.d.ts lists them.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        label: str = "",
+        change: Callable[[Any], Any] | None = None,
+        children: Iterable["Control"] = (),
+        *,
+        name: str = "",
+        undoable: bool = True,
+        **looks: Any,
+    ) -> None:
+        self.kind, self.label, self.change, self.children = kind, label, change, list(children)
+        self.name, self.undoable, self.looks = name or label, undoable, looks
+
+    def __iter__(self) -> Iterator["Control"]:
+        """It, and all that it holds."""
+        yield self
+        for child in self.children:
+            yield from child
+
+
+def entry(label: str, spelling: Spelling[T], value: T, change: Callable[[T], Any], **more: Any) -> Control:
+    """Whichever control suits the spelling: a toggle, a menu, a number box or a text box."""
+    kind = (
+        "toggle"
+        if spelling is FLAG
+        else "menu"
+        if spelling.options
+        else "number"
+        if spelling.range
+        else "text"
+    )
+    looks: dict[str, Any] = {
+        "value": spelling.write(value),
+        "range": spelling.range,
+        "options": [*(spelling.options or {}).items()],
+    }
+    return Control(more.pop("kind", kind), label, lambda text: change(spelling.read(text)), **looks | more)
+
+
+def button(label: str, press: Callable[[], Any], **more: Any) -> Control:
+    return Control("button", label, lambda _: press(), **more)
+
+
+def switch(
+    label: str,
+    spelling: Spelling[T],
+    value: T,
+    change: Callable[[T], Any],
+    undoable: bool = False,
+    **looks: Any,
+) -> Control:
+    """A choice with all its options on show."""
+
+    def option(text: str, caption: str) -> Control:
+        name, pressed = f"{label}: {caption}", text == spelling.write(value)
+        return button(
+            caption, lambda: change(spelling.read(text)), name=name, pressed=pressed, undoable=undoable
+        )
+
+    return Control(
+        "switch", label, None, (option(*each) for each in (spelling.options or {}).items()), **looks
+    )
+
+
+def row(*controls: Control, label: str = "") -> Control:
+    return Control("row", label, None, controls)
+
+
+def note(text: str, tone: str = "quiet") -> Control:
+    """Text that stays text. Other tones: plain, strong, title, info, right, wrong and error."""
+    return Control("note", value=text, tone=tone)
+
+
+def markdown(text: str) -> Control:
+    """For our own words only, never a user's."""
+    return Control("markdown", value=text)

@@ -1,0 +1,111 @@
+"""A request and its reply. Every host passes these bytes along, and does no more.
+
+Each is a line of JSON, which web/types.d.ts describes, and after it the bytes of a file, if there is one.
+"""
+
+import json
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.player.controls import Control, markdown, note
+from lcnn_viz.player.html import pin_option, web_file
+from lcnn_viz.settings.files import MissingFile, hold
+from lcnn_viz.visit.figures import Figure
+from lcnn_viz.visit.memory import Memory
+from lcnn_viz.visit.visit import PAGE, Visit
+from lcnn_viz.work.jobs import QUEUE, Progress
+
+WEB = Path(__file__).with_name("web")
+FAULT = "Something went wrong in lcnn-viz. Your setting is kept: press Undo, or open another page."
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+def page_markup() -> str:
+    """What web/page.js starts from."""
+    style = web_file("player.css") + web_file("page.css", WEB) + web_file("widgets.css", WEB)
+    return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
+
+
+def reply_to(message: bytes) -> bytes:
+    """The same request always has the same effect, so one that was lost on the way is simply sent again."""
+    head, _, content = message.partition(b"\n")
+    request = json.loads(head)
+    if "file" in request:
+        hold(request["file"], content)
+    try:
+        visit = Visit(Memory.restore(request["tab"], request["browser"]), request["address"])
+        handled = 0
+        for event in request["events"]:
+            with _reporting(lambda message: visit.memory.refused.update({PAGE: [None, message, ()]})):
+                visit.handle(event)
+            handled += 1
+            if visit.download:  # A reply carries one file.
+                break
+        view, figure = view_of(visit)
+    except MissingFile as missing:
+        return json.dumps({"needs": missing.args[0]}).encode() + b"\n"
+    name, content = visit.download or (None, b"")
+    view |= {"handled": handled, "download": name, **visit.memory.saved()}
+    scene = figure.scene.json if figure and figure.digest != request["digest"] else "null"
+    return f'{{"scene":{scene},{json.dumps(view, separators=(",", ":"))[1:]}\n'.encode() + content
+
+
+def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
+    """What the page shows. A long job is given one turn, and the page asks again until it is done."""
+    lesson, problems = visit.lesson, list(visit.problems)
+    figure, pin = None, None
+    progress: Progress | None = None
+    with _reporting(problems.append):
+        if (task := visit.task()).progress:
+            progress = QUEUE.work_on(task)
+        if figure := task.result:
+            pin = figure.scene.find(lesson.pin)
+    # A link with a fault stays in the address bar, to be mended, until something is changed.
+    query = None if visit.problems else lesson.link().query
+    if PAGE in visit.memory.refused:
+        problems.append(visit.memory.refused[PAGE][1])
+    parts = {**visit.controls(), "messages": [note(each, "error") for each in problems]}
+    parts["notes"] = [markdown(figure.notes)] if figure and figure.notes else []
+    view = {
+        "page": lesson.slug,
+        "query": query,
+        "digest": figure and figure.digest,
+        "options": {"pin": pin_option(pin), "present": lesson.mode.present, "predict": lesson.mode.predict},
+        "parts": {part: list(map(_described, controls)) for part, controls in parts.items()},
+        "progress": progress,
+        "ticks": lesson.is_running and bool(figure),
+    }
+    return view, figure
+
+
+@contextmanager
+def _reporting(report: Callable[[str], object]) -> Iterator[None]:
+    """For a fault of our own, the traceback goes to the server's log alone."""
+    try:
+        yield
+    except MissingFile:
+        raise
+    except InputError as error:
+        report(str(error))
+    except Exception:
+        logging.getLogger(__name__).exception("A visit failed")
+        report(FAULT)
+
+
+def _described(control: Control) -> Mapping[str, Any]:
+    looks = {
+        "label": control.label,
+        "name": control.name,
+        **control.looks,
+        "children": list(map(_described, control.children)),
+    }
+    if control.kind == "markdown":
+        looks["value"] = MARKDOWN.render(looks["value"])
+    return {"kind": control.kind, **{name: value for name, value in looks.items() if value not in (None, [])}}

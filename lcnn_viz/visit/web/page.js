@@ -1,0 +1,148 @@
+// Shows each view: the scene in the player, and the controls around it.
+/** @import { Host, Sender, View, VisitEvent } from "./types.d.ts" */
+import { Player } from "../../player/web/player.js";
+import { Connection } from "./connection.js";
+import { showControls } from "./widgets.js";
+
+const TICK = 300; // Milliseconds.
+
+/** @implements {Sender} */
+export class Page {
+  /** @param {string} markup Of page.html. @param {Host} host */
+  constructor(markup, host) {
+    const made = document.createRange().createContextualFragment(markup);
+    document.head.append(...made.querySelectorAll("style"));
+    this.main = /** @type {HTMLElement} */ (made.firstElementChild);
+    this.sidebar = /** @type {HTMLElement} */ (made.lastElementChild);
+    this.host = host;
+    this.player = new Player(
+      this.find("[data-scene]"),
+      (event) => this.send({ held: this.player.held, type: "", ...event }),
+    );
+    this.connection = new Connection(
+      host,
+      (view, file) => this.show(view, file),
+      (text) => this.showStatus(text),
+    );
+    /** The page that the visit is on, or on its way to. */
+    this.slug = "";
+    /** @type {View | undefined} */
+    this.view = undefined;
+    /** The pin that the visit is known to have, and the player's selection when it was last told. */
+    this.pin = this.told = "";
+    this.timer = 0;
+  }
+
+  /** @param {string} selector */
+  find(selector) {
+    return /** @type {HTMLElement} */ (this.main.querySelector(selector) ??
+      this.sidebar.querySelector(selector));
+  }
+
+  /** @param {string} slug @param {string} query */
+  open(slug, query) {
+    this.send({ type: "open", page: slug, link: `${slug}?${query}` });
+  }
+
+  /** @param {VisitEvent} event */
+  send(event, replaces = false) {
+    if (typeof event.page === "string") this.slug = event.page;
+    if (event.type === "pin") this.tell(event);
+    else if (event.type !== "tick" && event.type !== "open") this.tellSelection();
+    this.main.dataset.waiting = "true";
+    this.connection.send(event, replaces);
+  }
+
+  /** Stepping sends nothing, so the next event takes the selection along. */
+  tellSelection() {
+    const { stage, playing, kind, held, predicting } = this.player;
+    if (!stage || !this.view?.digest || this.selection === this.told) return;
+    const event = {
+      type: "select",
+      ...playing ? {} : { kind, index: held[kind], held },
+      predict: predicting,
+    };
+    this.tell(event);
+    this.connection.send(structuredClone(event));
+  }
+
+  /** @param {VisitEvent} event */
+  tell({ kind, index }) {
+    [this.pin, this.told] = [JSON.stringify(kind ? { kind, index } : null), this.selection];
+  }
+
+  get selection() {
+    const { playing, kind, held, predicting } = this.player;
+    return JSON.stringify([playing || [kind, held], predicting]);
+  }
+
+  /** @param {string} name @param {unknown} value */
+  enter(name, value, replaces = false) {
+    this.send({ type: "control", name, value }, replaces);
+  }
+
+  /** @param {string} name @param {File[]} files */
+  upload(name, files) {
+    this.enter(name, {
+      files: files.map((file) => [this.connection.keeper.add(file), file.name, file.size]),
+    });
+  }
+
+  /** @param {string} name */
+  isWaiting(name) {
+    return this.connection.events.some((event) => event.name === name);
+  }
+
+  /** @param {View} view @param {Blob} file */
+  show(view, file) {
+    const { events } = this.connection, moved = view.page !== this.view?.page;
+    this.view = view;
+    if (!events.some(({ page }) => page !== undefined)) this.slug = view.page;
+    if (moved) this.pin = "", this.main.dataset.page = view.page, this.main.dataset.blank = "true";
+    for (const [part, controls] of Object.entries(view.parts)) {
+      showControls(this.find(`[data-part=${part}]`), controls, this);
+    }
+    if (view.digest) this.showScene(view, events.some(({ type }) => type === "pin" || type === "select"));
+    this.showStatus(view.progress?.[1] ?? "", view.progress?.[0]);
+    this.main.dataset.waiting = String(Boolean(events.length || view.progress));
+    if (view.page === this.slug) this.host.arrive(view.page, view.query);
+    if (view.download) {
+      const href = URL.createObjectURL(file);
+      Object.assign(document.createElement("a"), { href, download: view.download }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    }
+    clearTimeout(this.timer);
+    if (view.ticks) this.timer = setTimeout(() => this.send({ type: "tick" }), TICK);
+  }
+
+  /** The player goes to the pin only if the visit has moved it. @param {View} view @param {boolean} isPinOld */
+  showScene({ scene, options }, isPinOld) {
+    const { player } = this, pin = JSON.stringify(options.pin), jumps = !isPinOld && pin !== this.pin;
+    const stepped = this.selection !== this.told && !jumps, shown = scene ?? player.stage.scene;
+    this.main.dataset.blank = String(!shown.panels.length);
+    player.show(shown, { ...options, jump: (player.options.jump ?? 0) + Number(jumps) });
+    if (jumps) this.pin = pin;
+    if (!stepped) this.told = this.selection;
+  }
+
+  /** A job's progress, or trouble on the way. @param {string} text @param {number} [share] */
+  showStatus(text, share) {
+    const status = text
+      ? [{
+        kind: share === undefined ? "note" : "progress",
+        name: "",
+        label: text,
+        value: share ?? text,
+        tone: "error",
+      }]
+      : [];
+    showControls(this.find("[data-part=status]"), status, this);
+  }
+
+  /** After the host has moved the page, or changed its theme. */
+  repaint() {
+    const { player, view, host } = this;
+    if (player.stage && player.root.isConnected) player.show(player.stage.scene, player.options);
+    if (view?.page === this.slug) host.arrive(view.page, view.query);
+  }
+}

@@ -1,0 +1,68 @@
+/** The data that visit/view.py sends and receives. */
+import type { Options, SceneData } from "../../player/web/types.d.ts";
+
+export interface Control {
+  kind: string;
+  label: string;
+  name: string;
+  // deno-lint-ignore no-explicit-any
+  value?: any;
+  children?: Control[];
+  options?: [value: string, label: string][];
+  range?: [least: number, most: number];
+  help?: string;
+  placeholder?: string;
+  disabled?: boolean;
+  /** It holds an entry that was refused. */
+  invalid?: boolean;
+  pressed?: boolean;
+  primary?: boolean;
+  /** A switch shows its label. */
+  titled?: boolean;
+  tone?: string;
+  wraps?: boolean;
+  /** A file box takes several files at once. */
+  several?: boolean;
+  /** An answer box: its button's label, and what it is about. A draft stays until that changes. */
+  submit?: string;
+  subject?: string;
+}
+
+export type VisitEvent = { type: string; name?: string } & Record<string, unknown>;
+
+export interface Memory {
+  tab: object;
+  browser: { origins?: Record<string, { file: string }> };
+}
+
+export interface View extends Memory {
+  /** If set, the reply has nothing else: the request is to be sent again with this file. */
+  needs?: string;
+  /** How many of the request's events were acted on. */
+  handled: number;
+  page: string;
+  query: string | null;
+  /** Null if there is none yet, or if the request named its digest. */
+  scene: SceneData | null;
+  digest: string | null;
+  options: Options;
+  parts: Record<string, Control[]>;
+  progress: [share: number, label: string] | null;
+  ticks: boolean;
+  download: string | null;
+}
+
+/** What a host provides. */
+export interface Host {
+  address: string;
+  post(message: Blob): Promise<Response>;
+  /** The visit is now on this page, with this link. */
+  arrive(page: string, query: string | null): void;
+}
+
+/** What a control can do. */
+export interface Sender {
+  enter(name: string, value: unknown, replaces?: boolean): void;
+  upload(name: string, files: File[]): void;
+  isWaiting(name: string): boolean;
+}

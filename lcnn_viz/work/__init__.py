@@ -1,0 +1,1 @@
+"""Work that visitors share: one cache, and long jobs."""

@@ -1,0 +1,76 @@
+"""The one cache. Equal settings share their work, and all of it fits one budget."""
+
+import gc
+import sys
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from threading import Lock
+from time import monotonic
+from types import FunctionType, ModuleType
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from lcnn_viz.core import limits
+
+T = TypeVar("T")
+
+
+class Entry(NamedTuple):
+    value: Any
+    size: int
+    used: float
+
+
+class Cache:
+    """Whatever was used longest ago goes first. The newest entry stays, however large it is."""
+
+    def __init__(self, budget: int) -> None:
+        self.budget, self.size = budget, 0
+        self._entries: OrderedDict[Hashable, Entry] = OrderedDict()
+        self._lock = Lock()
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        with self._lock:
+            if entry := self._entries.pop(key, None):
+                self._entries[key] = entry._replace(used=monotonic())
+                return cast(T, entry.value)
+        self.put(key, value := make())
+        return value
+
+    def put(self, key: Hashable, value: object) -> int:
+        """Keep a value, or weigh it again after it has grown. The result is its size."""
+        entry = Entry(value, size_of(key, value), monotonic())
+        with self._lock:
+            self.size += entry.size - self._entries.pop(key, Entry(None, 0, 0)).size
+            self._entries[key] = entry
+            while self.size > self.budget and len(self._entries) > 1:
+                self.size -= self._entries.popitem(last=False)[1].size
+        return entry.size
+
+    def release(self, idle_seconds: float) -> None:
+        """Let go of everything that nobody has used for this long."""
+        with self._lock:
+            for key in [
+                key for key, each in self._entries.items() if monotonic() - each.used >= idle_seconds
+            ]:
+                self.size -= self._entries.pop(key).size
+
+
+def size_of(*values: object) -> int:
+    """The bytes that these values keep alive, a paused generator's variables included.
+
+    >>> size_of({"views": [(whole := np.zeros(1000))[:1], whole[1:]]}) // 1000
+    8
+    """
+    seen, waiting, size = set(), list(values), 0
+    while waiting:
+        value = waiting.pop()
+        if id(value) not in seen and not isinstance(value, type | ModuleType | FunctionType):
+            seen.add(id(value))
+            size += sys.getsizeof(value)
+            waiting += [value.base] if isinstance(value, np.ndarray) else gc.get_referents(value)
+    return size
+
+
+CACHE = Cache(limits.CACHE_BYTES)

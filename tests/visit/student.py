@@ -1,0 +1,118 @@
+"""A student with no browser: it sends a host's requests, and keeps what a browser would keep."""
+
+import json
+import secrets
+
+from lcnn_viz.visit.memory import Memory
+from lcnn_viz.visit.view import FAULT, reply_to
+from lcnn_viz.visit.visit import Visit
+
+ADDRESS = "http://192.0.2.10:8501/"
+
+
+class Student:
+    def __init__(self, link, same_browser_as=None):
+        other = same_browser_as
+        self.tab, self.browser, self.files = {}, other.browser if other else {}, other.files if other else {}
+        self.digest, self.scene, self.downloads = "", None, []
+        self.open(link)
+
+    def send(self, *events):
+        """Returns once every event is handled and every job is done."""
+        events, file = list(events), None
+        while True:
+            request = {"tab": self.tab, "browser": self.browser, "address": ADDRESS, "digest": self.digest}
+            request |= {"events": events, **({"file": file} if file else {})}
+            reply = reply_to(json.dumps(request).encode() + b"\n" + self.files.get(file, b""))
+            head, _, content = reply.partition(b"\n")
+            if file := (view := json.loads(head)).get("needs"):
+                continue
+            self.view, self.tab, self.browser, events = (
+                view,
+                view["tab"],
+                view["browser"],
+                events[view["handled"] :],
+            )
+            if view["scene"]:
+                self.scene, self.digest = view["scene"], view["digest"]
+            if view["download"]:
+                self.downloads.append((view["download"], content))
+            assert FAULT not in self.messages
+            if not events and not view["progress"]:
+                return self
+
+    def open(self, link):
+        return self.send({"type": "open", "link": link})
+
+    def go(self, page):
+        """Through the menu."""
+        return self.send({"type": "go", "page": page})
+
+    def reload(self):
+        return self.open(self.link)
+
+    def set(self, name, value):
+        assert not self[name].get("disabled"), name
+        return self.send(
+            {
+                "type": "control",
+                "name": name,
+                "value": value if isinstance(value, bool | dict | None) else str(value),
+            }
+        )
+
+    def press(self, *names):
+        for name in names:
+            self.set(name, None)
+        return self
+
+    def unfold(self, section):
+        return self.set(section, True)
+
+    def upload(self, control, *contents, name="my file"):
+        files = {secrets.token_hex(): content for content in contents}
+        self.files.update(files)
+        return self.set(control, {"files": [[file, name, len(content)] for file, content in files.items()]})
+
+    def load(self, content, slot=None, name="my file"):
+        """Through Your own data."""
+        self.unfold("Your own data")
+        if slot:
+            self.set("Use it as", slot)
+        return self.upload("Choose a picture, a table or an array", content, name=name)
+
+    def act(self, name, **more):
+        """A button of the player."""
+        return self.send({"type": "action", "name": name, **more})
+
+    def edit(self, owner, index, text):
+        return self.send({"type": "edit", "name": owner, "index": index, "text": str(text)})
+
+    def controls(self, within=None):
+        for control in (
+            [each for part in self.view["parts"].values() for each in part] if within is None else within
+        ):
+            yield control
+            yield from self.controls(control.get("children", []))
+
+    def __getitem__(self, name):
+        found = [each for each in self.controls() if each["name"] == name]
+        assert found, f"There is no control {name!r}."
+        return found[0]
+
+    @property
+    def link(self):
+        """What the address bar holds."""
+        return f"{self.view['page']}?{self.view['query']}"
+
+    @property
+    def lesson(self):
+        return Visit(Memory.restore(self.tab, self.browser)).lesson
+
+    @property
+    def text(self):
+        return " ".join(each["value"] for each in self.controls() if each["kind"] in ("note", "markdown"))
+
+    @property
+    def messages(self):
+        return [each["value"] for each in self.controls() if each.get("tone") == "error"]
