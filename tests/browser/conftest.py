@@ -6,16 +6,8 @@ from playwright.sync_api import sync_playwright
 from benchmarks.harness import launch_chromium, running_app
 from lcnn_viz.player.html import PLOTLY_JS, page_html
 from tests.browser.driver import Driver
-from tests.browser.gates import Gate, settled
 
 JUPYTERS_OWN = "/static/notebook/"  # Its scripts raise errors of their own while it starts.
-
-
-def pytest_collection_modifyitems(items):
-    """On a busy machine, Streamlit's own widgets can miss a click. A second try is listed in the summary."""
-    for item in items:
-        if "server" in getattr(item, "fixturenames", ()):
-            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.fixture(scope="session")
@@ -66,24 +58,10 @@ def app(server, server_log, new_page):
     def open_link(link, scene=True, **options):
         driver = Driver(new_page(**options))
         driver.page.goto(f"{server}/{link}")
-        return driver.ready() if scene else driver
+        return driver.ready() if scene else driver.settled()
 
     yield open_link
     assert "Traceback" not in server_log.read_text()[logged:]
-
-
-@pytest.fixture
-def gated(server, new_page):
-    """A lesson whose line is up, with gates in the line and in Streamlit's own socket."""
-
-    def open_link(link):
-        lesson = Driver(new_page())
-        line, stream = Gate(lesson.page, "express"), Gate(lesson.page, "_stcore/stream")
-        lesson.page.goto(f"{server}/{link}")
-        settled(lesson.ready())
-        return lesson, line, stream
-
-    return open_link
 
 
 @pytest.fixture

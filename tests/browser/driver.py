@@ -1,6 +1,7 @@
-"""Uses a scene as a student does, and reads back what is on the screen."""
+"""Uses a page as a student does, in any host, and reads back what is on the screen."""
 
 import json
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -9,23 +10,35 @@ from lcnn_viz.player.html import pin_option
 from lcnn_viz.player.wire_format import to_json
 
 PROBE = Path(__file__).with_name("probe.js").read_text()
-PATIENCE = 20_000
+PATIENCE = 60_000  # Every wait is for a condition, so this only bounds a failure.
+READY = ":is(.lcnn-page[data-waiting=false] *, :not(.lcnn-page *))[data-scene][aria-busy=false]"
 expect.set_options(timeout=PATIENCE)
 
 
 class Driver:
-    """Panels are named by the start of their title. Cells are 0-based linear indices."""
+    """Panels are named by the start of their title. Cells are 0-based linear indices.
 
-    def __init__(self, page):
-        self.page = page
-        self.scene = page.locator("[data-scene]")
-        self.readout_element = page.locator("[data-readout]")
-        self.alerts = page.get_by_test_id("stAlert")
+    `frame` is where the lesson is, if that is not the page itself.
+    """
+
+    def __init__(self, page, frame=None):
+        self.page, self.frame = page, frame or page
+        self.main, self.sidebar = self.frame.locator(".lcnn-page"), self.frame.locator(".lcnn-sidebar")
+        self.scene = self.frame.locator("[data-scene]")
+        self.readout_element = self.frame.locator("[data-readout]")
+        self.alerts = self.frame.locator(".lcnn-controls [role=alert]")
         self.sent = []
-        page.on("websocket", lambda socket: socket.on("framesent", lambda frame: self.sent.append(frame)))
+        page.set_default_timeout(PATIENCE)
+        page.on("request", lambda request: request.method == "POST" and self.sent.append(request))
+
+    def settled(self):
+        """Wait until no event or job is pending."""
+        self.frame.locator(".lcnn-page[data-waiting=false]").wait_for(state="attached")
+        return self
 
     def ready(self):
-        self.page.wait_for_function("() => document.querySelector('[data-scene]')?.ariaBusy === 'false'")
+        """Wait until, besides, the scene is drawn."""
+        self.frame.locator(READY).wait_for()
         return self
 
     def show(self, scene):
@@ -70,11 +83,36 @@ class Driver:
         """What each cell on show says."""
         return {int(cell): label for cell, label in self._probe("labels", title)}
 
+    def box(self, label):
+        return self.frame.get_by_label(label, exact=True)
+
+    def button(self, name):
+        return self.frame.get_by_role("button", name=name, exact=True)
+
     def set(self, label, value):
-        """Type into a box of the sidebar."""
-        box = self.page.get_by_label(label, exact=True)
-        box.fill(str(value))
-        box.press("Enter")
+        """Type into a box. Like `push`, it does not wait for the answer."""
+        self.box(label).fill(str(value))
+        self.box(label).press("Enter")
+
+    def push(self, name):
+        self.button(name).click()
+
+    def unfold(self, section):
+        self.frame.locator("summary", has_text=section).click()
+        return self.settled()
+
+    def upload(self, name, content):
+        file = {"name": name, "mimeType": "application/octet-stream", "buffer": content}
+        self.frame.locator(".lcnn-controls [type=file]").first.set_input_files(file)
+
+    def download(self, button):
+        """The path of the file that this button gives."""
+        with self.page.expect_download() as started:
+            self.frame.get_by_role("button", name=button).click()
+        return started.value.path()
+
+    def expect_link(self, pattern):
+        expect(self.page).to_have_url(re.compile(pattern))
 
     def _probe(self, name, *arguments):
-        return self.page.evaluate(PROBE, [name, *arguments])
+        return self.scene.evaluate(PROBE, [name, *arguments])

@@ -1,6 +1,6 @@
 // Runs in the page, for driver.py.
-(([name, ...rest]) => {
-  const { player } = document.querySelector("[data-scene]"), { stage } = player;
+(({ player }, [name, ...rest]) => {
+  const { stage } = player;
   const titleOf = (panel) => String(stage.expressions.value(panel.data.title)[0]);
   const titled = (title) => {
     const panel = stage.panels.find((each) => titleOf(each).startsWith(title));
