@@ -4,13 +4,11 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
-from lcnn_viz.lessons.contents import TITLES
 
 import lcnn_viz as lv
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.paths import HOME
-from lcnn_viz.settings import Settings
-from lcnn_viz.settings.link import SETTINGS
+from tests.links import PARAMETERS
 
 PAGES = [HOME / "README.md", *sorted((HOME / "docs").glob("*.md"))]
 
@@ -19,9 +17,9 @@ PAGES = [HOME / "README.md", *sorted((HOME / "docs").glob("*.md"))]
 def test_links(page):
     for link in map(urlsplit, re.findall(r"\]\(([^)]+)\)", page.read_text(encoding="utf-8"))):
         if link.hostname == "localhost":
-            assert link.path[1:] in TITLES
-            assert set(re.findall(r"(\w+)=", link.query)) <= {*SETTINGS, "window", "cell", "at"}
-            assert lv.scene(link.geturl()) if link.path[1:] in LESSONS else Settings.from_query(link.query)
+            assert link.path[1:] in LESSONS
+            assert set(re.findall(r"(\w+)=", link.query)) <= set(PARAMETERS)
+            assert lv.scene(link.geturl())
         elif not link.scheme:
             text = (page.parent / (link.path or page.name)).read_bytes().decode(errors="replace")
             headings = {heading.lower().replace(" ", "-") for heading in re.findall(r"^#+ (.*)", text, re.M)}
@@ -30,4 +28,4 @@ def test_links(page):
 
 def test_every_link_parameter_is_documented():
     docs = " ".join(page.read_text(encoding="utf-8") for page in PAGES)
-    assert [name for name in SETTINGS if not re.search(f"`{name}[`=]", docs)] == []
+    assert [name for name in PARAMETERS if not re.search(f"`{name}[`=]", docs)] == []

@@ -6,9 +6,11 @@ import pytest
 import lcnn_viz as lv
 
 
-def test_the_library_does_not_import_streamlit():
-    check = "import sys, lcnn_viz; sys.exit('streamlit' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+def test_the_library_imports_no_heavy_package():
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", "import sys, lcnn_viz; print(*sys.modules)"], text=True
+    )
+    assert {"numpy", "streamlit", "PIL", "scipy", "networkx", "plotly"} & set(loaded.split()) == {"numpy"}
 
 
 @pytest.mark.parametrize("link", ["nowhere", "windows?shape=six", "windows?window=9,9"])

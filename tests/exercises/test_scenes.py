@@ -1,16 +1,13 @@
-from lcnn_viz.settings.quiz import TOPIC_NAMES
-
 from lcnn_viz.exercises import TOPICS, Quiz, mark
 from lcnn_viz.exercises.scenes import click_answers, question_scene, walkthrough_scene
-from lcnn_viz.lessons.exercises.lesson import quiz_of
+from lcnn_viz.lessons.exercises.lesson import Exercises
 from lcnn_viz.player.wire_format import to_json
-from lcnn_viz.settings import Settings
 
 
 def test_links_know_every_topic():
-    assert tuple(TOPICS) == TOPIC_NAMES
-    settings, problems = Settings.read({"topics": "sop,nonsense", "level": "2"})
-    assert "Write one of: shape" in problems[0] and quiz_of(settings) == Quiz(level=2, seed=1)
+    assert Exercises.from_query(f"topics={','.join(TOPICS)}").quiz.topics == tuple(TOPICS)
+    settings, problems = Exercises.read({"topics": "sop,nonsense", "level": "2"})
+    assert "Write one of: shape" in problems[0] and settings.questions() == Quiz(level=2, seed=1)
 
 
 def test_one_click_is_right_and_an_unsolved_scene_holds_no_solution():

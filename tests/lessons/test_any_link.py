@@ -5,14 +5,13 @@ from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 import pytest
-from lcnn_viz.settings.quiz import TOPIC_NAMES
 
 from lcnn_viz import InputError
+from lcnn_viz.exercises import TOPICS
 from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.lessons.exercises.lesson import EXERCISES
 from lcnn_viz.player.wire_format import to_json
-from lcnn_viz.settings import Settings
-from lcnn_viz.settings.link import SETTINGS
+from lcnn_viz.work.jobs import finish
+from tests.links import PARAMETERS, parameters_of
 from tests.oracles import random_query
 
 HUGE = "9" * 15
@@ -20,7 +19,7 @@ ARRAYS = "1:0 2,2:0,0,0,0 1,3:1,-1e12,1e-300 3,3:5e-324,0,0,0,0,0,0,0,0 1,1,3:1,
 EDITS = "T:1,1:1e12 T:*,*:0 T:*:-1e12 F1:*,*:0 F1:*,*:1e12 F1:*:1e-300 T:*,*:1e-300 F2:1,1:.5 F8:99,1:1"
 SIZES = f"0 1 2 -1 1,1 2,1 3,3 1,40 2,2,2 {HUGE} 1,{HUGE}"
 
-# Values at and past the edges, for every setting that is not a lesson's switch.
+# Values at and past the edges, for every setting that is not a choice.
 AWKWARD = {
     "shape": f"{SIZES} 30 17,26 3000,3 1,1,1,1,1,1,1,1 2,2,2,2,2,2,2,2",
     "filter": f"{SIZES} 1;2;1;2;1;2;1;2 6,7",
@@ -62,6 +61,7 @@ AWKWARD = {
     "epoch": "0 200",
     "dataset": "1:0 ;",
     "network": "1:0 ;",
+    "reading": '{} {"guess":true} {"label":7} {"nothing":1} []',
     "photo": "bricks coffee",
     "side": "3 4 5",
     "kernels": "; identity redness;gaussian",
@@ -77,7 +77,7 @@ AWKWARD = {
     "volume": "1 2 10",
     "slide": "2 512",
     "probe": f"{SIZES} 0,1,1 1,1,1 1,0,0 -1,-1,-1 2,{HUGE},1",
-    "topics": " ".join(TOPIC_NAMES),
+    "topics": " ".join(TOPICS),
     "level": "2 3",
     "about": "setting",
     "questions": "1 100",
@@ -87,33 +87,41 @@ AWKWARD = {
     "weight": SIZES,
     "at": "edge:0 edge:1 sop:2 stage:99 :1",
 }
+CHOICES = {
+    name: each.spelling.options
+    for lesson in LESSONS.values()
+    for name, each in parameters_of(lesson).items()
+    if each.spelling.options
+}
 QUICK = {"side": "12", "pixels": "9", "stack": "conv:3;conv:2,2;up:2", "recipe": "epochs:1;filters:1"}
-EVERY_LESSON = [*(each for each in LESSONS.values() if each.groups), EXERCISES]  # Start reads no settings.
+EVERY_LESSON = [each for each in LESSONS.values() if each().on_show() != ["mode"]]
 
 
 def random_link(random, lesson):
     """A setting that works, with a few awkward values thrown in."""
     link = dict(QUICK, about=random.choice(["generated", "setting", "setting"]))
-    link["topics"] = random.choice(TOPIC_NAMES)
+    link["topics"] = random.choice(list(TOPICS))
     if random.rand() < 0.5:
         link |= parse_qsl(random_query(random, random.randint(1, 5), random.randint(1, 3)))
     for name, values in AWKWARD.items():
-        own = name in SETTINGS and SETTINGS[name][0] in lesson.groups
+        own = name in parameters_of(lesson).keys() - parameters_of(LESSONS[""])
         if random.rand() < (0.15 if own else 0.06):
             link[name] = random.choice(values.split())
-    return link | {each.setting: str(random.choice(list(each.options))) for each in lesson.switches}
+    return link | {
+        name: random.choice(list(options)) for name, options in CHOICES.items() if name not in AWKWARD
+    }
 
 
 def outcome(lesson, link):
     """What the page does with a link."""
-    settings, _ = Settings.read(link)
+    settings, _ = lesson.read(link)
     try:
-        scene = lesson.build(settings)
+        scene = finish(settings.for_scene().build())
     except InputError as error:
         assert str(error).endswith(".")
         return "message"
     assert to_json(scene)
-    assert not lesson.notes or lesson.notes(settings)
+    assert isinstance(settings.notes(), str)
     try:
         scene.find(settings.pin)
     except InputError:
@@ -122,8 +130,7 @@ def outcome(lesson, link):
 
 
 def test_every_setting_is_tried():
-    switches = {each.setting for lesson in EVERY_LESSON for each in lesson.switches}
-    assert SETTINGS.keys() <= AWKWARD.keys() | switches
+    assert set(PARAMETERS) <= AWKWARD.keys() | CHOICES.keys()
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,27 +1,32 @@
 import numpy as np
 import pytest
-from lcnn_viz.settings.drawing import pictured_digit
-from lcnn_viz.settings.runs import Run, plan_of, run_of
 
 from lcnn_viz import InputError, nn
 from lcnn_viz.drawing.cnn.pipeline import Pipeline, Standing
-from lcnn_viz.lessons.cnn import BACKWARD, FORWARD, TRAIN
-from lcnn_viz.lessons.cnn.cases import case_of
+from lcnn_viz.lessons.backward.lesson import Backward
+from lcnn_viz.lessons.cnn.ink import pictured_digit
+from lcnn_viz.lessons.cnn.runs import Run, run_of
+from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.train.lesson import Train
 from lcnn_viz.player.wire_format import to_json
-from lcnn_viz.settings import Settings
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.uploads import Upload
+from lcnn_viz.work.jobs import finish
 from tests.oracles import random_query
 
 
-def loaded(network, query=""):
-    return Settings.from_query(query).changed(
+def case_of(lesson):
+    return finish(lesson.case())
+
+
+def loaded(lesson, network, query=""):
+    return lesson.from_query(query).changed(
         network=(Upload(np.frombuffer(nn.save_network(network), np.uint8)),)
     )
 
 
 def test_the_small_network_shows_every_rule():
-    pipeline = Pipeline(case_of(Settings()))
+    pipeline = Pipeline(case_of(Forward()))
     wins = np.bincount(pipeline.winners, minlength=pipeline.active.size)
     assert pipeline.active.gradients[wins == 2].all() and (wins == 2).any()
     assert pipeline.active.values[pipeline.standings == Standing.TIED].any()
@@ -30,7 +35,7 @@ def test_the_small_network_shows_every_rule():
 
 
 def test_steps_lower_the_loss_and_leave_a_gradient():
-    cases = [case_of(Settings(), steps) for steps in range(5)]
+    cases = [case_of(Backward().changed(steps=steps)) for steps in range(5)]
     assert (np.diff([case.backward.loss for case in cases]) < 0).all()
     assert cases[-1].backward.inputs.any()
 
@@ -45,34 +50,35 @@ def test_any_setting_runs_on_its_own_numbers(seed):
         "pool_stride": [0, 1, 2],
     }
     query = "&".join(f"{name}={random.choice(values)}" for name, values in options.items())
-    settings = Settings.from_query(
-        f"{random_query(random, seed % 6 + 1, seed % 3 + 1)}&net=own&check=filter:1&{query}"
-    )
+    query = f"{random_query(random, seed % 6 + 1, seed % 3 + 1)}&net=own&check=filter:1&{query}"
+    settings = Forward.from_query(query)
     numbers = numbers_of(settings.convolution)
     assert np.allclose(Pipeline(case_of(settings)).sop.values, numbers.network.sop(numbers.tensor))
-    for lesson in FORWARD, BACKWARD:
-        name, _, layouts = lesson.switches[0]
-        for layout in layouts:
-            assert to_json(lesson.build(settings.changed(**{name: layout})))
+    for lesson in Forward, Backward:
+        name = lesson.switches[0]
+        for layout in lesson().setting(name).spelling.options:
+            assert to_json(finish(lesson.from_query(f"{query}&{name}={layout}").build()))
 
 
 def test_a_dense_neurons_receptive_field_leaves_out_what_pooling_drops():
-    pipeline = Pipeline(case_of(Settings.from_query("shape=7&filter=3&pool=2")))
+    pipeline = Pipeline(case_of(Forward.from_query("shape=7&filter=3&pool=2")))
     assert pipeline.reached.tolist() == [True] * 6 + [False]
 
 
 def test_a_link_reproduces_a_moment():
-    settings = Settings.from_query(
+    settings = Forward.from_query(
         "task=signals&recipe=filters:2;epochs:3;rate:0.02&seed=4&net=trained&moment=2"
     )
-    afresh = Run(plan_of(Settings.from_query(settings.to_query(["cnn"]))))
-    assert np.array_equal(afresh.history(None)[2].network.parameters, case_of(settings).network.parameters)
+    afresh = Run(Forward.from_query(settings.link().query).training)
+    assert np.array_equal(
+        finish(afresh.history(None))[2].network.parameters, case_of(settings).network.parameters
+    )
 
 
-def test_a_run_that_someone_holds_is_never_started_again():
-    held = run_of(Settings.from_query("task=signals&seed=1000"))
-    assert all(run_of(Settings.from_query(f"task=signals&seed={seed}")) is not held for seed in range(40))
-    assert run_of(Settings.from_query("task=signals&seed=1000")) is held
+def test_a_run_is_shared_by_all_its_epochs_and_examples():
+    held = run_of(Train.from_query("task=signals&seed=1000").training)
+    assert all(run_of(Train.from_query(f"task=signals&seed={n}").training) is not held for n in range(40))
+    assert run_of(Train.from_query("task=signals&seed=1000&moment=2&example=3").training) is held
 
 
 @pytest.mark.parametrize("name", nn.TASKS)
@@ -87,46 +93,45 @@ def test_a_loaded_network_may_have_filters_of_different_shapes():
         nn.MaxPool(2, padding=1),
         nn.Dense(4),
     ]
-    settings = loaded(network := nn.Network((24,), layers), "task=signals&net=trained&epoch=1&moment=0")
-    assert np.array_equal(case_of(settings).network.parameters, network.parameters)
-    assert all(to_json(lesson.build(settings)) for lesson in (FORWARD, BACKWARD, TRAIN))
+    network, query = nn.Network((24,), layers), "task=signals&net=trained&epoch=1&moment=0"
+    assert np.array_equal(case_of(loaded(Forward, network, query)).network.parameters, network.parameters)
+    assert all(to_json(finish(loaded(each, network, query).build())) for each in (Forward, Backward, Train))
 
 
 @pytest.mark.parametrize(
-    ("lesson", "settings", "message"),
+    ("lesson", "message"),
     [
-        (FORWARD, Settings.from_query("pool=9,9"), "pooling window is 9 wide"),
-        (FORWARD, Settings.from_query("pool=2,2,2"), "3 entries"),
-        (FORWARD, Settings.from_query("shape=2400,2400&filter=3"), "the limit is"),
-        (FORWARD, Settings.from_query("shape=1500,1500&filter=3"), "on this page has"),
-        (BACKWARD, Settings.from_query("target=3"), "from 0 to 2"),
+        (Forward.from_query("pool=9,9"), "pooling window is 9 wide"),
+        (Forward.from_query("pool=2,2,2"), "3 entries"),
+        (Forward.from_query("shape=2400,2400&filter=3"), "the limit is"),
+        (Forward.from_query("shape=1500,1500&filter=3"), "on this page has"),
+        (Backward.from_query("target=3"), "from 0 to 2"),
         (
-            BACKWARD,
-            Settings.from_query("rate=1000&steps=50&activation=identity&loss=squared"),
+            Backward.from_query("rate=1000&steps=50&activation=identity&loss=squared"),
             "learning rate",
         ),
-        (TRAIN, Settings.from_query("recipe=size:9"), "filter is 9 wide"),
-        (TRAIN, Settings.from_query("dataset=2:1,2"), "not a whole .npz"),
-        (TRAIN, loaded(nn.Network((8, 8), [nn.Dense(10)])), "Run others from Python"),
-        (TRAIN, loaded(nn.Network((5,), [nn.Dense(10)])), "Make them match"),
+        (Train.from_query("recipe=size:9"), "filter is 9 wide"),
+        (Train.from_query("dataset=2:1,2"), "neither a known kind"),
+        (loaded(Train, nn.Network((8, 8), [nn.Dense(10)])), "Run others from Python"),
+        (loaded(Train, nn.Network((5,), [nn.Dense(10)])), "Make them match"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_refusals(lesson, settings, message):
+def test_refusals(lesson, message):
     with pytest.raises(InputError, match=message):
-        lesson.build(settings)
+        finish(lesson.build())
 
 
 @pytest.mark.parametrize("query", ["shape=6,7", "shape=12&filter=3", "shape=5,5,3&filter=5,5,3"])
 def test_the_students_network_has_a_gradient_whenever_pooling_passes_anything(query):
-    pipelines = [Pipeline(case_of(Settings.from_query(f"net=own&{query}&seed={n}"))) for n in range(20)]
+    pipelines = [Pipeline(case_of(Forward.from_query(f"net=own&{query}&seed={n}"))) for n in range(20)]
     fed = [each for each in pipelines if each.dense[0].values.any()]
     assert len(fed) > 5 and all(each.dense[0].gradients.any() for each in fed)
     assert all(each.prediction.values.min() > 1e-4 for each in pipelines)
 
 
 def test_terms_that_cancel_show_as_zero():
-    settings = Settings.from_query("typed=F1:1,1:0;F1:1,2:0;F1:2,1:0;F1:2,2:0;F2:2,1:0;F2:2,2:0")
+    settings = Forward.from_query("typed=F1:1,1:0;F1:1,2:0;F1:2,1:0;F1:2,2:0;F2:2,1:0;F2:2,2:0")
     for target in range(3):
         gradients = Pipeline(case_of(settings.changed(target=target))).dense[1].gradients
         assert gradients.any() and all(each == 0 or abs(each) > 0.1 for each in gradients)
@@ -136,13 +141,13 @@ def test_terms_that_cancel_show_as_zero():
 def test_a_picture_of_a_digit_is_read_wherever_it_is_on_the_page(paper, ink):
     ring = abs(np.hypot((np.arange(200)[:, None] - 60) / 40, (np.arange(300) - 220) / 25) - 1) < 0.22
     digit = pictured_digit(np.dstack([np.where(ring, ink, paper)] * 3).astype(float))
-    case = case_of(Settings.from_query("net=trained").changed(sample=(Upload(digit),)))
+    case = case_of(Forward.from_query("net=trained").changed(uploads=(Upload(digit),)))
     assert np.array_equal(case.tensor, digit) and digit[0].any() and digit[-1].any()
     assert case.backward.forward.prediction.argmax() == 0
 
 
 def test_an_own_input_that_does_not_fit_the_trained_network():
     with pytest.raises(InputError, match="is 2×2, but this network was trained on 8×8"):
-        case_of(Settings.from_query("net=trained&sample=2,2:1,2,3,4"))
+        case_of(Forward.from_query("net=trained&sample=2,2:1,2,3,4"))
     with pytest.raises(InputError, match="all one colour"):
         pictured_digit(np.ones((20, 20)))

@@ -6,11 +6,10 @@ import operator
 import numpy as np
 import pytest
 
-from lcnn_viz.lessons.convolution import NETWORK, WINDOWS
-from lcnn_viz.lessons.picture.lesson import PICTURE
+from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.player import Expr
-from lcnn_viz.settings import Settings
 from lcnn_viz.settings.numbers import numbers_of
+from lcnn_viz.work.jobs import finish
 from tests.oracles import cells_of, connections, random_query, starts_of
 
 
@@ -76,8 +75,8 @@ def corners(windows):
     return [(number[tuple(first)], number[tuple(first + reach)]) for first in firsts]
 
 
-def random_case(seed):
-    settings = Settings.from_query(random_query(np.random.RandomState(seed), seed % 4 + 1))
+def random_case(page, seed):
+    settings = lesson_at(f"{page}?{random_query(np.random.RandomState(seed), seed % 4 + 1)}")
     numbers = numbers_of(settings.convolution)
     (placed,), (spec,) = numbers.network.filters, numbers.filters
     joined = connections(numbers.tensor.shape, spec, placed.windows.padding, placed.windows.dilation)
@@ -86,8 +85,8 @@ def random_case(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_windows_are_outlined_from_corner_to_corner(seed):
-    settings, placed, joined = random_case(seed)
-    scene, boxes = WINDOWS.build(settings), corners(placed.windows)
+    settings, placed, joined = random_case("windows", seed)
+    scene, boxes = finish(settings.build()), corners(placed.windows)
     for j, window in enumerate(placed.kept):
         assert marked(scene, "window", j, "box", "Input T") == {boxes[window]}
         assert marked(scene, "window", j, "ring", "Feature map") == {window}
@@ -99,8 +98,8 @@ def test_windows_are_outlined_from_corner_to_corner(seed):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_a_neurons_edges_are_ringed_in_the_input_and_in_w(seed):
-    settings, placed, joined = random_case(seed)
-    scene, omega = NETWORK.build(settings), placed.values.ravel(order="F")
+    settings, placed, joined = random_case("network", seed)
+    scene, omega = finish(settings.build()), placed.values.ravel(order="F")
     for sop in range(placed.size):
         inputs = {i for i, j, u in joined if j == sop and omega[u]}
         assert marked(scene, "window", sop, "ring", "Input T") == inputs
@@ -108,7 +107,7 @@ def test_a_neurons_edges_are_ringed_in_the_input_and_in_w(seed):
 
 
 def test_a_window_is_outlined_on_the_photograph():
-    settings = Settings.from_query("side=14&strides=2,3")
-    scene = PICTURE.build(settings)
-    boxes = [box for each in settings.picture.numbers()[1].filters for box in corners(each.windows)]
+    settings = lesson_at("picture?side=14&strides=2,3")
+    scene = settings.scene()
+    boxes = [box for each in settings.numbers()[1].filters for box in corners(each.windows)]
     assert [marked(scene, "sop", j, "box", "Picture T") for j in range(len(boxes))] == [{b} for b in boxes]

@@ -7,16 +7,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lcnn_viz import InputError
-from lcnn_viz.settings import Settings
-from lcnn_viz.settings.link import GROUPS, SETTINGS
+from lcnn_viz.lessons.catalogue import LESSONS
+from lcnn_viz.lessons.windows.lesson import Windows
 from lcnn_viz.settings.numbers import checked_windows, numbers_of
-from lcnn_viz.settings.pin import PIN_NAMES, Pin
+from lcnn_viz.settings.pin import Pin
 from lcnn_viz.settings.uploads import Upload
+from tests.links import PARAMETERS, parameters_of
 from tests.oracles import random_query
 
 
 def convolution(query):
-    return Settings.from_query(query).convolution
+    return Windows.from_query(query).convolution
 
 
 def test_a_released_link_keeps_its_numbers():
@@ -44,16 +45,18 @@ def test_what_a_link_leaves_out_fits_the_rest(query, shape, sizes, stride):
 
 
 @pytest.mark.parametrize("rank", range(1, 7))
-def test_settings_round_trip(rank):
+@pytest.mark.parametrize("lesson", LESSONS.values())
+def test_settings_round_trip(lesson, rank):
     random = np.random.RandomState(rank)
-    for groups in ((), GROUPS) * 5:
-        before = Settings.from_query(f"{random_query(random, rank, 2)}&order=C&at=edge:3")
-        assert Settings.from_query(before.to_query(groups)) == before
+    for _ in range(5):
+        before = lesson.from_query(f"{random_query(random, rank, 2)}&order=C&about=setting&at=edge:3")
+        assert lesson.from_query(before.link().query).shown() == before.shown()
 
 
-def test_no_two_groups_share_a_name():
-    assert len(SETTINGS) == sum(len(group.__dataclass_fields__) for group in GROUPS.values())
-    assert not SETTINGS.keys() & {*PIN_NAMES, "pin"}
+@pytest.mark.parametrize("lesson", LESSONS.values())
+def test_no_two_groups_of_a_page_share_a_name_but_for_the_seed(lesson):
+    names = [name for each in lesson.members().values() if each.linked for name in each.default.settings()]
+    assert {name for name in parameters_of(lesson) if names.count(name) > 1} <= {"seed"}
 
 
 LINK_TEXT = (
@@ -65,14 +68,18 @@ LINK_TEXT = (
 
 @settings(derandomize=True, max_examples=600, deadline=None)
 @given(
-    st.dictionaries(st.sampled_from([*SETTINGS, *PIN_NAMES]), LINK_TEXT, max_size=5),
+    st.dictionaries(st.sampled_from(PARAMETERS), LINK_TEXT, max_size=5),
     st.dictionaries(st.sampled_from(["shape", "filter", "stride", "padding", "dilation", "data"]), LINK_TEXT),
 )
 def test_any_link_gives_a_setting_that_works_or_is_refused(anything, geometry):
-    read, _ = Settings.read({**anything, **geometry})
+    read, _ = Windows.read({**anything, **geometry})
     setting = read.convolution
     assert {len(each) for each in (*setting.filter, *setting.stride, setting.dilation)} == {setting.rank}
-    assert Settings.read(read.to_link(GROUPS)) == (read, [])
+    assert Windows.read(read.to_link()) == (read, [])
+    for lesson in LESSONS.values():
+        shown = lesson.read({**anything, **geometry})[0].shown()
+        again, problems = lesson.read(shown.to_link())
+        assert (again.shown(), problems) == (shown, [])
     try:
         assert numbers_of(setting).tensor.shape == setting.shape
     except InputError as error:
@@ -80,7 +87,7 @@ def test_any_link_gives_a_setting_that_works_or_is_refused(anything, geometry):
 
 
 def test_a_fault_spoils_only_its_own_parameter():
-    read, (problem,) = Settings.read({"shape": "5,five", "seed": "9", "cell": "1,2"})
+    read, (problem,) = Windows.read({"shape": "5,five", "seed": "9", "cell": "1,2"})
     assert 'shape="5,five"' in problem
     assert "axis 2" in problem
     assert (read.convolution.seed, read.pin) == (9, Pin("cell", (1, 2)))
@@ -118,10 +125,10 @@ def test_default_filters_would_show_a_flip():
 
 def test_a_small_upload_travels_in_the_link_and_a_large_one_is_never_silently_lost():
     small, large = Upload(np.array([[0.1, -2], [1 / 3, 4]])), Upload(np.zeros((30, 30)))
-    shared = Settings(Settings().convolution.with_upload(0, small))
-    assert (numbers_of(convolution(shared.to_query())).tensor == small.values).all()
-    query = Settings(Settings().convolution.with_upload(0, large)).to_query()
-    assert "too large for a link" in Settings.read(dict(parse_qsl(query)))[1][0]
+    shared = Windows(convolution=Windows().convolution.with_upload(0, small))
+    assert (numbers_of(convolution(shared.link().query)).tensor == small.values).all()
+    query = Windows(convolution=Windows().convolution.with_upload(0, large)).link().query
+    assert "too large for a link" in Windows.read(dict(parse_qsl(query)))[1][0]
 
 
 def test_uploads_that_differ_in_one_cell_are_different_keys():
@@ -139,4 +146,4 @@ def test_edits_and_holes_change_the_numbers_but_never_the_upload():
     setting = convolution("data=3:1,2,3;2:4,5&edits=T:1:7;F1:2:8&holes=T:2")
     numbers = numbers_of(setting)
     assert (numbers.tensor.tolist(), numbers.filters[0].values.tolist()) == ([7, 0, 3], [4, 8])
-    assert [each.values.tolist() for each in setting.data] == [[1, 2, 3], [4, 5]]
+    assert [each.values.tolist() for each in setting.uploads] == [[1, 2, 3], [4, 5]]

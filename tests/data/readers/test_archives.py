@@ -4,11 +4,11 @@ import pytest
 from lcnn_viz import InputError, nn
 from lcnn_viz.data.downloads import written
 from lcnn_viz.data.readers import read_bytes
-from lcnn_viz.settings import Settings
+from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.settings.lesson_file import read_lesson, write_lesson
 
 ARCHIVES = {
-    "lesson": (read_lesson, write_lesson("windows", Settings())),
+    "lesson": (read_lesson, write_lesson(lesson_at("windows").link())),
     "array": (read_bytes, written(lambda file: np.savez_compressed(file, np.eye(3)))),
     "data set": (nn.read_data_set, written(lambda file: np.savez_compressed(file, np.eye(4), [0, 1, 0, 1]))),
 }
