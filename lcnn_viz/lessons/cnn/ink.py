@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PIL import Image
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
@@ -50,6 +49,9 @@ def pictured_digit(picture: Floats) -> Floats:
         rows, columns = np.nonzero(inked := ink > INKED)
         inked = inked[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
         margin = max(len(inked) - inked.shape[1], 0) // 2
+
+        from PIL import Image
+
         square = Image.fromarray(np.pad(inked, [(0, 0), (margin, margin)]).astype(np.float32))
         ink = np.asarray(square.resize((CELLS, CELLS), Image.Resampling.BOX), np.float64)
     return np.asarray((ink / ink.max()).round(2))
