@@ -7,6 +7,7 @@ from operator import and_
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import aspect_for, fit_view, joined, label_length, size_note
 from lcnn_viz.drawing.style import FILTER_SCALE, quiet_scale, value_scale
@@ -16,13 +17,15 @@ from lcnn_viz.settings.numbers import Numbers
 from lcnn_viz.settings.spots import INPUT, OWNERS
 
 
-def cell_labels(show: str, shape: Shape, values: Expr, length: int, cell: Expr = CELL) -> tuple[Expr, float]:
+def cell_labels(
+    show: str, shape: Shape, notation: Notation, values: Expr, length: int, cell: Expr = CELL
+) -> tuple[Expr, float]:
     """What a grid's cells show (their values, coordinates or indices), and how wide they must be for it."""
     if show == "values":
         return values, aspect_for(length)
     if show == "indices":
-        return cell + 1, aspect_for(len(str(np.prod(shape))))
-    label = joined([along + 1 for along in cell.unravel(shape)], ",")
+        return notation.number(cell, shape), aspect_for(len(str(np.prod(shape))))
+    label = joined([along + notation.base for along in notation.arranged(cell.unravel(shape))], ",")
     return where(cell >= 0, label, ""), aspect_for(len(shape_text(shape)) - (len(shape) - 1) // 2)
 
 
@@ -33,7 +36,7 @@ class Input:
         self, numbers: Numbers, wiring: Wiring, show: str = "values", padded: bool = True, budget: int = 150
     ) -> None:
         tensor, windows = numbers.tensor, wiring.windows
-        self.tensor, self.shape, self.show = tensor, tensor.shape, show
+        self.tensor, self.shape, self.show, self.notation = tensor, tensor.shape, show, wiring.notation
         self.values, self.is_hole = table(tensor), wiring.is_hole
         self.scale = quiet_scale(tensor)
         self.length = label_length(tensor)
@@ -44,9 +47,9 @@ class Input:
         view = fit_view(shape, windows.extent, int(budget / aspect))
         textures = where(self.cell >= 0, Texture.NONE, Texture.DOTTED)
         textures = where(self.is_hole(self.cell), Texture.CROSSED, textures)
-        note = size_note(tensor.shape, tensor.shape if view == shape else view)
+        note = size_note(tensor.shape, tensor.shape if view == shape else view, self.notation)
         self.grid = Grid(
-            "Input T",
+            "Input {T|x}",
             shape,
             view=view,
             note=note,
@@ -62,9 +65,13 @@ class Input:
         """The values of these cells, with 0 for padding."""
         return where(cells >= 0, self.values[cells], 0)
 
+    def number(self, cells: Expr) -> Expr:
+        """The linear indices on show for these cells."""
+        return self.notation.number(cells, self.shape)
+
     def labels_at(self, cells: Expr) -> tuple[Expr, float]:
         values = where(self.is_hole(cells), "×", self.at(cells))
-        return cell_labels(self.show, self.shape, values, self.length, cells)
+        return cell_labels(self.show, self.shape, self.notation, values, self.length, cells)
 
     def typed_over(self, part: Part, place: Expr) -> None:
         """Let the part's cell, at this place in the grid, be edited."""
@@ -93,15 +100,22 @@ def reached(wiring: Wiring) -> tuple[Expr, bool]:
     )
 
 
+def filter_title(n: int, several: bool) -> str:
+    """Of the 0-based filter n."""
+    return f"Filter {{F{n + 1}|{n}}}" if several else "Filter{ F|}"
+
+
 def filter_grid(wiring: Wiring, title: str, show: str = "values", budget: int = 150) -> Grid:
     weights = wiring.placed.values
-    labels, aspect = cell_labels(show, weights.shape, wiring.omega[CELL], label_length(weights))
+    labels, aspect = cell_labels(
+        show, weights.shape, wiring.notation, wiring.omega[CELL], label_length(weights)
+    )
     view = fit_view(weights.shape, weights.shape, int(budget / aspect))
     return Grid(
         title,
         weights.shape,
         view=view,
-        note=size_note(weights.shape, view),
+        note=size_note(weights.shape, view, wiring.notation),
         values=wiring.colour_numbers[CELL],
         scale=FILTER_SCALE,
         labels=labels,
@@ -113,9 +127,7 @@ def filter_grid(wiring: Wiring, title: str, show: str = "values", budget: int = 
 def weight_part(scene: Scene, wiring: Wiring, grid: Grid, number: int, addressed: bool = True) -> Part:
     """Filter `number`'s cells as things to point at and type over."""
     shape = wiring.windows.filter_shape
-    part = scene.part(
-        "weight", wiring.placed.values.size, "filter cells", Address(shape) if addressed else None
-    )
+    part = scene.part("weight", wiring.placed.values.size, "filter cells", Address(shape, named=addressed))
     part.pointed_at(grid)
     part.ring(grid, part.index)
     hole = table(wiring.placed.holes)[part.index]
@@ -128,13 +140,13 @@ def map_grid(
 ) -> tuple[Grid, Expr]:
     """A feature map, and the look-up of its values by window."""
     sops = table(whole_map)
-    labels, aspect = cell_labels(show, whole_map.shape, sops[CELL], label_length(whole_map))
+    labels, aspect = cell_labels(show, whole_map.shape, wiring.notation, sops[CELL], label_length(whole_map))
     view = fit_view(whole_map.shape, budget=int(budget / aspect))
     grid = Grid(
         title,
         whole_map.shape,
         view=view,
-        note=size_note(whole_map.shape, view),
+        note=size_note(whole_map.shape, view, wiring.notation),
         values=sops[CELL],
         scale=replace(value_scale(whole_map), legend=whole_map.size > 1),  # Else its end is Predict's answer.
         labels=labels,

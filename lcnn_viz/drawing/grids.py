@@ -8,7 +8,8 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.indices import Order, place_values
-from lcnn_viz.core.words import counted, number_text, shape_text
+from lcnn_viz.core.notation import PAPER, Notation
+from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.player import CELL, Expr, Grid, text, where
 from lcnn_viz.player.expressions import Value
 
@@ -45,8 +46,8 @@ def fit_view(shape: Shape, need: Sequence[int] = (), budget: int = 150) -> Shape
     return tuple(view)
 
 
-def size_note(shape: Shape, view: Shape) -> str:
-    size = counted(shape[0], "cell") if len(shape) == 1 else shape_text(shape)
+def size_note(shape: Shape, view: Shape, notation: Notation = PAPER) -> str:
+    size = counted(shape[0], "cell") if len(shape) == 1 else notation.shape(shape)
     return size if view == shape else f"part of {size}"
 
 
@@ -82,10 +83,10 @@ def joined(pieces: Sequence[Value], separator: str) -> Expr:
     return text(*[each for piece in pieces for each in (separator, piece)][1:])
 
 
-def coordinates(index: Expr, shape: Shape, first: Sequence[int] = ()) -> Expr:
-    """ "(4,3)" for each 0-based index."""
-    firsts = first or (1,) * len(shape)
-    return text("(", joined([c + f for c, f in zip(index.unravel(shape), firsts, strict=True)], ","), ")")
+def coordinates(index: Expr, shape: Shape, first: Sequence[int] = (), notation: Notation = PAPER) -> Expr:
+    """ "(4,3)" for each 0-based index. `first` is the first cell's coordinates, as the paper counts."""
+    per_axis = zip(index.unravel(shape), first or (1,) * len(shape), strict=True)
+    return text("(", joined(notation.arranged([c + (f - 1 + notation.base) for c, f in per_axis]), ","), ")")
 
 
 def factor(value: Expr) -> Expr:

@@ -8,7 +8,8 @@ import numpy as np
 
 from lcnn_viz.core.filters import PlacedFilter
 from lcnn_viz.core.indices import place_values
-from lcnn_viz.drawing.grids import ravel
+from lcnn_viz.core.notation import PAPER, Notation
+from lcnn_viz.drawing.grids import coordinates, ravel
 from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers
 from lcnn_viz.player import Address, Expr, span, table, where
 
@@ -16,11 +17,16 @@ NOTHING = table([-1])[1]  # NaN: no cell.
 
 
 class Wiring:
-    """All is 0-based. A "spot" is a cell of the padded input, a "tap" a filter cell, a "neuron" a sop."""
+    """All is 0-based. A "spot" is a cell of the padded input, a "tap" a filter cell, a "neuron" a sop.
 
-    def __init__(self, placed: PlacedFilter, among: Sequence[PlacedFilter] = ()) -> None:
+    Indices are always those of Lemma 2. The notation orders the lists, and the panels take it from here.
+    """
+
+    def __init__(
+        self, placed: PlacedFilter, among: Sequence[PlacedFilter] = (), notation: Notation = PAPER
+    ) -> None:
         """`among` is all the filters of a scene that shows several, since they share out the colours."""
-        self.placed, self.windows = placed, placed.windows
+        self.placed, self.windows, self.notation = placed, placed.windows, notation
         self.omega = table(placed.values)
         filters = list(among or [placed])
         earlier = sum(each.values.size for each in filters[: filters.index(placed)])
@@ -28,13 +34,14 @@ class Wiring:
         self.colour_numbers = table(numbers[earlier : earlier + placed.values.size])
         self.colours = table(FILTER_COLOURS)[self.colour_numbers]
         self.input_holes = table([0]) if placed.input_holes is None else table(placed.input_holes)
-        self.taps = table(
-            np.flatnonzero(~placed.holes.ravel(order="F"))
-        )  # The filter cells that are not holes.
+        taps = notation.index(np.flatnonzero(~notation.flat(placed.holes)), placed.holes.shape)
+        self.taps = table(taps)  # The filter cells that are not holes.
         self.offsets = table(self.windows.offsets)
         self.ties = table(placed.ties)
         self.first = tuple(1 - before for before, _ in self.windows.padding)  # The coordinates of spot 0.
-        self.address = Address(self.windows.counts, None if placed.chosen is None else placed.kept)
+        self.address = Address(
+            self.windows.counts, None if placed.chosen is None else placed.kept, notation=notation
+        )
 
     def window_of(self, neuron: Expr) -> Expr:
         return neuron if self.placed.chosen is None else self._kept[neuron]
@@ -42,6 +49,13 @@ class Wiring:
     def neuron_of(self, window: Expr) -> Expr:
         """Negative for a window that is not chosen."""
         return window if self.placed.chosen is None else self._neurons[window]
+
+    def window_text(self, window: Expr) -> Expr:
+        return coordinates(window, self.windows.counts, notation=self.notation)
+
+    def spot_text(self, spot: Expr) -> Expr:
+        """Its coordinates in the input. Those of padding lie outside."""
+        return coordinates(spot, self.windows.padded_shape, self.first, self.notation)
 
     def firsts(self, window: Expr) -> list[Expr]:
         """Where the window starts on each axis of the padded input."""

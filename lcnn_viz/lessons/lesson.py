@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import NOTATIONS, PAPER, Notation
 from lcnn_viz.paths import PACKAGE
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
-from lcnn_viz.settings.fields import PAIRS, TEXT, labelled
+from lcnn_viz.settings.fields import PAIRS, TEXT, labelled, optional
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import Link, Settings, group
 from lcnn_viz.work.jobs import Job
@@ -28,6 +29,15 @@ class Tab(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Writing(Group):
+    """Until the student picks a notation, each lesson has its usual one."""
+
+    notation: str | None = setting(
+        None, optional(labelled({"paper": "Paper", "pytorch": "PyTorch"})), "Notation"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class Lesson(Settings):
     """The player's event "edit" calls `on_edit`, and so on. Like a control, each gives the changed lesson."""
 
@@ -38,6 +48,23 @@ class Lesson(Settings):
     examples: ClassVar[Mapping[str, str]] = {}  # A name, and its link's query.
 
     tab: Tab = group(Tab(), linked=False)
+    writing: Writing = group(Writing())
+
+    @property
+    def usual_notation(self) -> Notation:
+        return PAPER
+
+    @property
+    def notation(self) -> Notation:
+        """Give it to the Scene. Notes, prose and controls are put into its words by the visit."""
+        return NOTATIONS.get(self.writing.notation or "", self.usual_notation)
+
+    def with_notation(self, name: str) -> Self:
+        return self.changed(notation=name)
+
+    def notation_switch(self) -> Control:
+        each = self.setting("notation")
+        return switch(each.label, each.spelling, self.notation.name, self.with_notation, titled=True)
 
     @classmethod
     def prose(cls) -> str:
@@ -136,7 +163,9 @@ class Lesson(Settings):
             self.from_query(query),
             {name: self[name] for name in self.switches if f"{name}=" not in query},
         )
-        groups = {name: getattr(example, name) for name in example.on_show() if name != "mode"}
+        groups = {
+            name: getattr(example, name) for name in example.on_show() if name not in ("mode", "writing")
+        }
         return self.changed(**groups, **view, pin=example.pin)
 
     def example_buttons(self) -> Control:

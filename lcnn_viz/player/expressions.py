@@ -6,7 +6,7 @@ index table; an Expr only finds the entries to show.
 """
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, Union
 
 import numpy as np
@@ -126,7 +126,8 @@ def text(*pieces: Value) -> Expr:
 class Program:
     """All of a scene's expressions as one list of nodes, each after the nodes that it uses."""
 
-    def __init__(self) -> None:
+    def __init__(self, worded: Callable[[str], str] = str) -> None:
+        self.worded = worded
         self.nodes: dict[tuple[Any, ...], int] = {}  # Equal nodes are one node.
         self._added: dict[Value, int] = {}
 
@@ -135,7 +136,9 @@ class Program:
         if (number := self._added.get(value)) is not None:
             return number
         node: tuple[Any, ...]
-        if not isinstance(value, Expr):
+        if isinstance(value, str):
+            node = "list", (self.worded(value),)
+        elif not isinstance(value, Expr):
             node = "list", (value.item() if isinstance(value, np.generic) else value,)
         elif value.operation == "table":
             node = _packed(value.arguments[0])

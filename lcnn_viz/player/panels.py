@@ -9,6 +9,7 @@ from operator import mul
 from typing import Any, Literal, NamedTuple
 
 from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.player.expressions import Expr, Value
 
 
@@ -76,10 +77,10 @@ class Grid(Panel):
     column: bool = False  # Draw a vector downwards, not across.
     aspect: float = 1  # A cell's width over its height, for long labels.
     rgb: bool = False  # Each value is the cell's own colour: red + 256 green + 65,536 blue.
-    first: Shape | None = None  # The first coordinate of each axis; none means 1.
+    first: Shape | None = None  # The first coordinate of each axis, as the paper counts; none means 1.
     ticks: bool = True  # Number the rows and columns.
     count: int | None = None  # Leave out the cells from this one on: a vector wrapped into columns.
-    slice_prefix: str | None = "·,·,"  # Starts each slice's label; none means no labels.
+    slice_prefix: str | None = "·,·,"  # Stands for the rows and columns in a slice's label; none: no labels.
     slices_across: int | None = None  # None means as many as make a landscape picture.
     slices_down_first: bool = False
     slice_gap: int = 1
@@ -104,6 +105,13 @@ class Grid(Panel):
         ]
         self.slices = [(x * pitch_x, y * pitch_y) for x, y in places]
         self.width, self.height = across * pitch_x - self.slice_gap, down * pitch_y - self.slice_gap
+
+    def slice_label(self, notation: Notation) -> tuple[str, Shape, str]:
+        """What comes before a slice's coordinates, their axes in the order of writing, and what follows."""
+        if not self.slice_prefix:
+            return "(", tuple(2 + k for k in notation.axes(len(self.shape[2:]))), ")"
+        axes = tuple(k for k in notation.axes(len(self.shape)) if k > 1)
+        return notation.pick((f"({self.slice_prefix}", axes, ")"), ("[", axes, ",:,:]"))
 
 
 def _even_rows(slice_axes: Shape) -> list[int]:

@@ -1,11 +1,12 @@
 """A Scene: panels, the links between them, and the text to read out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.player.panels import Panel
 from lcnn_viz.player.selections import Address, Kind, Marks, Part
 from lcnn_viz.settings.pin import Pin
@@ -18,7 +19,11 @@ Swatch = Literal["dotted", "striped", "crossed", "fill", "ring", "dashed", "wire
 
 @dataclass(eq=False, repr=False)
 class Scene:
-    """What the player shows. It opens on the first kind of selection that was added."""
+    """What the player shows. It opens on the first kind of selection that was added.
+
+    Write it in the paper's terms. Its `notation` then sets the ticks, the slices' labels, the order of the
+    steps, the "go to" box and the words of every string, except those in a `table`, where users' text goes.
+    """
 
     title: str
     rows: list[Row] = field(default_factory=list)
@@ -29,6 +34,8 @@ class Scene:
     actions: dict[str, str] = field(default_factory=dict)  # Buttons that send the page the selection.
     pace: int = 1100  # Milliseconds per step.
     plays: bool = True  # Whether it moves before anyone clicks.
+    notation: Notation = PAPER
+    links_by_place: bool = False  # A link's number counts in the notation's order, not in the paper's.
     opens_on: int = 0
     pin: Pin | None = None  # Where an export or a notebook opens, paused.
     json: str = ""  # Set once it is packed; see wire_format.py.
@@ -36,6 +43,8 @@ class Scene:
     def part(self, kind: str, count: int, plural: str = "", address: Address | None = None) -> Part:
         """Add `count` things to select. Parts of one kind are played one after another."""
         group = self.kinds.setdefault(kind, Kind(kind, plural or f"{kind}s"))
+        if address and address.notation is PAPER:
+            address = replace(address, notation=self.notation)
         group.parts.append(Part(kind, group.count, count, address))
         return group.parts[-1]
 
@@ -49,11 +58,11 @@ class Scene:
         return [panel for stack in stacks if not isinstance(stack, str) for panel in stack]
 
     def pin_at(self, kind: str, index: int) -> Pin:
-        """How a link names this selection."""
-        for part in self.kinds[kind].parts:
-            if part.address and 0 <= index - part.first < part.count:
-                return Pin(kind, cell=part.address.cell(index - part.first))
-        return Pin(kind, number=index + 1)
+        """How a link names the player's selection: the same in every notation."""
+        item, part = self.kinds[kind].item(index), self.kinds[kind].part_with(index)
+        if part and part.address and part.address.named:
+            return Pin(kind, cell=part.address.cell(item - part.first))
+        return Pin(kind, number=1 + (index if self.links_by_place else item))
 
     def find(self, pin: Pin | None) -> tuple[str, int] | None:
         """The selection that a link names, if this scene has things of its kind."""
@@ -61,15 +70,15 @@ class Scene:
             return None
         kind = self.kinds[pin.kind]
         if pin.cell:
-            part = next((part for part in kind.parts if part.address), None)
+            part = next((part for part in kind.parts if part.address and part.address.named), None)
             return (
-                (pin.kind, part.first + part.address.index(pin.cell, pin.kind))
+                (pin.kind, kind.place(part.first + part.address.index(pin.cell, pin.kind)))
                 if part and part.address
                 else None
             )
         if not 1 <= pin.number <= kind.count:
             raise InputError(f"There is no {pin.kind} {pin.number}. Pick one from 1 to {kind.count}.")
-        return pin.kind, pin.number - 1
+        return pin.kind, pin.number - 1 if self.links_by_place else kind.place(pin.number - 1)
 
     def save(self, path: str | Path) -> None:
         """Write one HTML file that hovers, steps and plays with no server and no network."""

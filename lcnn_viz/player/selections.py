@@ -1,15 +1,17 @@
 """What can be selected in a scene, and what each selection lights up and says."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from lcnn_viz.core.arrays import Ints, Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.indices import Order, cell_at, checked_cell, linear_index
+from lcnn_viz.core.indices import cell_at, checked_cell, linear_index
+from lcnn_viz.core.notation import PAPER, Index, Notation
 from lcnn_viz.core.words import cell_text
-from lcnn_viz.player.expressions import CELL, Expr, Value
+from lcnn_viz.player.expressions import CELL, Expr, Value, table
 from lcnn_viz.player.panels import Panel
 from lcnn_viz.player.readout import Phrase
 
@@ -74,22 +76,46 @@ class Marks:
 
 @dataclass(frozen=True)
 class Address:
-    """How a link names a part's items: as cells of `shape`, of which only the `kept` ones may be items."""
+    """A part's items as cells of `shape`, of which only the `kept` ones may be items.
+
+    Items are in the order of Lemma 2 in any notation. An item's "place" is its turn in the notation's order.
+    """
 
     shape: Shape
     kept: Ints | None = None
-    order: Order = "F"
+    named: bool = True  # Whether a link names an item by its cell. If not, it does so by its number.
+    notation: Notation = PAPER  # Scene.part sets it, unless it is given.
+
+    def place(self, item: Index) -> Index:
+        if self.kept is None:
+            return self.notation.place(item, self.shape)
+        return _looked_up(np.argsort(self._visited), item)
+
+    def item(self, place: Index) -> Index:
+        if self.kept is None:
+            return self.notation.index(place, self.shape)
+        return _looked_up(self._visited, place)
+
+    @cached_property
+    def _visited(self) -> Ints:
+        return np.argsort(self.notation.place(np.asarray(self.kept), self.shape))
 
     def cell(self, index: int) -> Shape:
-        return cell_at(1 + int(index if self.kept is None else self.kept[index]), self.shape, self.order)
+        return cell_at(1 + int(index if self.kept is None else self.kept[index]), self.shape)
 
     def index(self, cell: Shape, name: str) -> int:
-        index = linear_index(checked_cell(cell, self.shape, name), self.shape, self.order) - 1
+        index = linear_index(checked_cell(cell, self.shape, name), self.shape) - 1
         if self.kept is None:
             return index
         if index not in self.kept:
             raise InputError(f"The {name} {cell_text(cell)} is left out. Pick another.")
         return int(np.searchsorted(self.kept, index))
+
+
+def _looked_up(entries: Ints, at: Index) -> Index:
+    if (entries == np.arange(len(entries))).all():
+        return at
+    return cast(Index, (table(entries) if isinstance(at, Expr) else entries)[at])
 
 
 class Line(NamedTuple):
@@ -115,20 +141,22 @@ class Part(Marks):
     """A run of items that light up and read out alike, such as the windows of one filter.
 
     `index` is the selected item, from 0. It keeps its last value while another kind is selected.
+    `place` is its turn, from 0, as the player steps in the order of the scene's notation.
     """
 
     def __init__(self, kind: str, first: int, count: int, address: Address | None) -> None:
         super().__init__()
         self.first, self.count, self.address = first, count, address
-        self.base = 1  # Where the player's "go to" box counts from. Links count from 1.
-        self.index = Expr("variable", f"selected {kind}") - first
+        self.base: int | None = None  # Where the "go to" box counts from, if not as the notation does.
+        self.place = Expr("variable", f"selected {kind}") - first
+        self.index = address.item(self.place) if address else self.place
         self.lines: list[Line] = []
         self.targets: list[Target] = []
         self.editor: Editor | None = None
 
     def pointed_at(self, panel: Panel, index: Expr = CELL, edges: bool = False) -> None:
         """Pointing at the panel's CELL, or its edge number CELL, selects this item, if there is one."""
-        self.targets.append(Target(panel, index, edges))
+        self.targets.append(Target(panel, self.address.place(index) if self.address else index, edges))
 
     def say(self, *pieces: Value | Phrase, when: Value = 1, working: bool = False) -> None:
         """Add a line to the readout. A line of `working` gives the result away, so Predict hides it."""
@@ -150,3 +178,15 @@ class Kind:
     @property
     def count(self) -> int:
         return sum(part.count for part in self.parts)
+
+    def item(self, place: int) -> int:
+        """The item that the player reaches at this step. Both count from 0, across all the parts."""
+        part = self.part_with(place)
+        return part.first + int(part.address.item(place - part.first)) if part and part.address else place
+
+    def place(self, item: int) -> int:
+        part = self.part_with(item)
+        return part.first + int(part.address.place(item - part.first)) if part and part.address else item
+
+    def part_with(self, item: int) -> Part | None:
+        return next((part for part in self.parts if 0 <= item - part.first < part.count), None)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from lcnn_viz.player.expressions import Program, table
 from lcnn_viz.player.panels import Grid, Panel, Scale
 from lcnn_viz.player.scene import Scene
@@ -24,7 +26,9 @@ def packed(scene: Scene) -> Scene:
         name: replace(kind, parts=[Part(name, part.first, part.count, part.address) for part in kind.parts])
         for name, kind in scene.kinds.items()
     }
-    return Scene(scene.title, kinds=kinds, pace=scene.pace, json=to_json(scene))
+    return Scene(
+        scene.title, kinds=kinds, pace=scene.pace, links_by_place=scene.links_by_place, json=to_json(scene)
+    )
 
 
 class _Writer:
@@ -32,31 +36,44 @@ class _Writer:
 
     def __init__(self, scene: Scene) -> None:
         self.source = scene
-        self.program = Program()
+        self.program = Program(scene.notation.worded)
         self.numbers = {panel: number for number, panel in enumerate(scene.panels)}
 
     def scene(self) -> dict[str, Any]:
-        scene = self.source
+        scene, worded = self.source, self.source.notation.worded
         return {
             "title": scene.title,
-            "panels": [{"grid": isinstance(panel, Grid), **self.record(panel)} for panel in self.numbers],
+            "panels": list(map(self.panel, self.numbers)),
             "arrangements": [
                 [[self.stack(item) for item in row if item] for row in rows]
                 for rows in (scene.rows, *scene.other_rows)
             ],
             "kinds": [
-                {"name": k.name, "plural": k.plural, "count": k.count, "parts": list(map(self.part, k.parts))}
+                {
+                    "name": k.name,
+                    "plural": worded(k.plural),
+                    "count": k.count,
+                    "parts": list(map(self.part, k.parts)),
+                }
                 for k in scene.kinds.values()
                 if k.count
             ],
             "always": self.marks(scene.always),
-            "legend": scene.legend,
+            "legend": [(swatch, worded(meaning), colour) for swatch, meaning, colour in scene.legend],
             "actions": scene.actions,
             "pace": scene.pace,
             "plays": scene.plays,
             "opensOn": scene.opens_on,
             "nodes": list(self.program.nodes),
         }
+
+    def panel(self, panel: Panel) -> dict[str, Any]:
+        notation, record = self.source.notation, {"grid": isinstance(panel, Grid), **self.record(panel)}
+        record["texts"] = [label._replace(text=notation.worded(label.text)) for label in panel.texts]
+        if isinstance(panel, Grid):
+            record["first"] = [first - 1 + notation.base for first in panel.first or ()]
+            record["sliceLabel"] = panel.slice_label(notation)
+        return record
 
     def stack(self, item: Any) -> str | list[int]:
         if isinstance(item, str):
@@ -69,8 +86,8 @@ class _Writer:
         return {
             "first": part.first,
             "count": part.count,
-            "base": part.base,
-            "address": self.address(part.address) if part.address else None,
+            "base": self.source.notation.base if part.base is None else part.base,
+            "address": self.address(part.address) if part.address and part.address.named else None,
             "marks": self.marks(part),
             "lines": [
                 {
@@ -90,14 +107,22 @@ class _Writer:
                 "panel": self.numbers[editor.panel],
                 "cell": node(editor.cell),
                 "value": node(editor.value),
+                "item": node(part.index),
             }
             if editor and editor.panel in self.numbers
             else None,
         }
 
     def address(self, address: Address) -> dict[str, Any]:
-        kept = None if address.kept is None else self.program.add(table(address.kept))
-        return {**vars(address), "kept": kept}
+        """The shape and the kept cells as the notation has them, and which axes are drawn down and across."""
+        notation, shape, kept = address.notation, address.shape, address.kept
+        return {
+            "shape": notation.arranged(shape),
+            "names": [notation.axis(k, len(shape)) for k in notation.axes(len(shape))],
+            "order": notation.order,
+            "drawn": notation.stored(range(len(shape)))[:2],
+            "kept": None if kept is None else self.program.add(table(np.sort(notation.place(kept, shape)))),
+        }
 
     def marks(self, marks: Marks) -> list[dict[str, Any]]:
         shown = (m for m in marks.marks if {m.panel, m.end_panel or m.panel} <= self.numbers.keys())

@@ -58,7 +58,7 @@ class Settings:
     def members(cls) -> dict[str, Member]:
         return {
             each.name: Member(each.default, each.metadata["key"] or each.name, each.metadata["linked"])
-            for each in sorted(fields(cls), key=lambda each: each.name == "mode")
+            for each in sorted(fields(cls), key=lambda each: each.name in ("mode", "writing"))
             if isinstance(each.default, Group)
         }
 

@@ -20,6 +20,8 @@ def figure_task(lesson: Lesson) -> Task[Figure]:
 
     def build() -> Job[Figure]:
         scene = packed((yield from lesson.build()))
-        return Figure(scene, sha256(scene.json.encode()).hexdigest()[:16], lesson.notes())
+        return Figure(
+            scene, sha256(scene.json.encode()).hexdigest()[:16], lesson.notation.worded(lesson.notes())
+        )
 
     return Task.shared(lesson, build)

@@ -82,7 +82,11 @@ class Visit:
             lesson.section(f"{FORGET}?", self._forgetting, "dialog"),
         ]
         sidebar, above, below = map(_usable, (lesson.sidebar, lesson.above, lesson.below))
-        parts = {"sidebar": sidebar and sidebar + own, "above": above, "below": below + dialogs}
+        parts = {
+            "sidebar": sidebar and sidebar + own,
+            "above": [*above, lesson.notation_switch()],
+            "below": below + dialogs,
+        }
         return {part: list(self._with_refusals(controls)) for part, controls in parts.items()}
 
     def _read(self) -> None:
@@ -100,7 +104,7 @@ class Visit:
             frames = [b64decode(frame.partition(",")[2]) for frame in event["frames"]]
             return Download(file, gif_of(frames, scene.pace / event["speed"]))
         handler: Callable[[Event], Outcome] | None = getattr(self.lesson, f"on_{name}", None)
-        return handler({**event, "pin": pin}) if handler else None
+        return handler({**event, **_items(scene, event), "pin": pin}) if handler else None
 
     def _operate(self, name: str, value: Any) -> None:
         if (control := self._enter(name, value)) and control.kind in BOXES:
@@ -242,6 +246,16 @@ class Visit:
         yield note(message, "error")
         if isinstance(entered, dict):
             yield from as_read("Refused", account, read_again)
+
+
+def _items(scene: Scene | None, event: Event) -> Event:
+    """The player counts in the order of the notation, and a lesson always in the paper's."""
+
+    def item(kind: str, place: int) -> int:
+        return scene.kinds[kind].item(place) if scene and kind in scene.kinds else place
+
+    held = {kind: item(kind, place) for kind, place in event.get("held", {}).items()}
+    return {"index": item(event.get("kind", ""), event.get("index", 0)), "held": held}
 
 
 def _usable(controls: Callable[[], Iterator[Control]]) -> list[Control]:

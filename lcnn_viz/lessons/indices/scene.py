@@ -6,53 +6,53 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
-from lcnn_viz.core.indices import Order
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.convolution import map_grid
-from lcnn_viz.drawing.grids import aspect_for, coordinates, fit_view, label_length, ravel, size_note
+from lcnn_viz.drawing.grids import aspect_for, coordinates, fit_view, label_length, size_note
 from lcnn_viz.drawing.style import RISING, explain_colours, quiet_scale
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.indices.numbering import Box, Numbering
-from lcnn_viz.player import CELL, Address, Grid, Scale, Scene, Texture, listing, strong, table, text, where
+from lcnn_viz.player import CELL, Grid, Scale, Scene, Texture, listing, strong, table, text, where
 from lcnn_viz.settings.numbers import Numbers
 
 SMALL = 64  # Up to this many cells, the values are drawn beside the indices.
 
 # For each thing to number: its kind in a link, its plural, and the name of its flat vector.
 NAMES = {
-    "cells": ("cell", "input cells", "vec T"),
-    "padded": ("padded cell", "padded cells", "vec of the padded T"),
-    "windows": ("window", "windows", "vec of the feature map"),
-    "filter": ("weight", "filter cells", "vec F"),
-    "sop": ("window", "sop neurons", "sop"),
+    "cells": ("cell", "input cells", "{vec T|x.flatten()}"),
+    "padded": ("padded cell", "padded cells", "{vec of the padded T|the padded x, flattened}"),
+    "windows": ("window", "windows", "{vec of the feature map|the output channel, flattened}"),
+    "filter": ("weight", "filter cells", "{vec F|weight.flatten()}"),
+    "sop": ("window", "sop neurons", "{sop|y.flatten()}"),
 }
 
 
-def boxes_of(numbers: Numbers, active: int, what: str) -> list[Box]:
+def boxes_of(numbers: Numbers, active: int, what: str, base: int) -> list[Box]:
     tensor, filters = numbers.tensor, numbers.network.filters
     placed, holes = filters[active], numbers.holes
     if what == "cells":
-        return [Box("Input T", "Input cell", tensor, holes=holes)]
+        return [Box("Input {T|x}", "Input cell", tensor, holes=holes)]
     if what == "padded":
         pad, inside = placed.windows.pad, placed.windows.inside
         holes = None if holes is None else pad(holes)
         return [Box("Padded input", "Padded cell", pad(tensor), inside=inside, holes=holes)]
     if what == "filter":
-        return [Box("Filter F", "Filter cell", placed.values, holes=placed.holes)]
+        return [Box("Filter{ F|}", "Filter cell", placed.values, holes=placed.holes)]
     if what == "windows":
         return [Box("Feature map", "Window", whole_maps(tensor, [placed])[0], placed.chosen)]
-    maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True), 1)
+    maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True), base)
     return [Box(f"Map {n}", f"Filter {n}'s window", values, each.chosen) for n, (values, each) in maps]
 
 
 def indices_scene(
-    numbers: Numbers, active: int = 0, what: str = "cells", order: Order = "F", base: int = 1
+    numbers: Numbers, active: int = 0, what: str = "cells", notation: Notation = PAPER
 ) -> Scene:
-    scene = Scene("Linear index", pace=700)
+    scene, base = Scene("Linear index", pace=700, notation=notation), notation.base
     kind, plural, vector_name = NAMES[what]
     numberings: list[Numbering] = []
-    for box in boxes_of(numbers, active, what):
-        numberings.append(Numbering(box, order, base, earlier=sum(each.flat.size for each in numberings)))
+    for box in boxes_of(numbers, active, what, base):
+        numberings.append(Numbering(box, notation, earlier=sum(each.flat.size for each in numberings)))
     flat = np.concatenate([each.flat for each in numberings])
     ramp = Scale(RISING, base, base + max(flat.size - 1, 1), legend=len(numberings) == 1)
     vector = _vector(flat, vector_name, ramp, base)
@@ -62,18 +62,16 @@ def indices_scene(
     rulers: list[Grid] = []
     for n, numbering in enumerate(numberings):
         addressed = what != "padded" and (len(numberings) == 1 or n == active)
-        address = Address(numbering.shape, numbering.kept, order) if addressed else None
-        part = scene.part(kind, numbering.flat.size, plural, address)
-        part.base = base
-        position = numbering.position_of(part.index)
-        axes = position.unravel(numbering.shape, order)
+        part = scene.part(kind, numbering.flat.size, plural, replace(numbering.address, named=addressed))
+        cell = numbering.cell_of(part.index)
+        axes = cell.unravel(numbering.shape)
         for grid in _grids(numbering, ramp, need, share=len(numberings)):
             part.pointed_at(grid, numbering.item_of(CELL))
-            part.spotlight(grid, ravel(axes, numbering.shape))
+            part.spotlight(grid, cell)
             grids.append(grid)
-        part.pointed_at(vector, CELL - numbering.earlier)
-        part.spotlight(vector, part.index + numbering.earlier)
-        numbering.tell(part, position)
+        part.pointed_at(vector, numbering.address.item(CELL - numbering.earlier))
+        part.spotlight(vector, part.place + numbering.earlier)
+        numbering.tell(part, cell)
         if len(numberings) == 1 and (len(axes) > 2 or grids[0].view != grids[0].shape):
             rulers = numbering.rulers(part, axes)
 
@@ -91,12 +89,12 @@ def indices_scene(
         ]
     else:
         scene.other_rows = [[grids, chooser, [vector]]] if chooser else []
-    if any(each.kept is not None for each in numberings):
+    if any(each.box.chosen is not None for each in numberings):
         scene.explain("crossed", "a skipped window has no number")
     holes = numberings[0].box.holes
     if holes is not None and holes.any():
         scene.explain("crossed", "a hole")
-        vector.labels = where(table(holes.ravel(order))[CELL], "×", table(flat)[CELL])
+        vector.labels = where(table(notation.flat(holes))[CELL], "×", table(flat)[CELL])
     if what == "padded" and grids[0].shape != numbers.tensor.shape:
         scene.explain("dotted", "padding, numbered like any other cell (Remark 5)")
     return scene
@@ -108,18 +106,17 @@ def _grids(numbering: Numbering, ramp: Scale, need: tuple[int, ...], share: int)
     digits = len(str(round(ramp.high)))
     aspect = aspect_for(digits + (digits > 3 and len(shape) < 3))  # A matrix has room for gaps between them.
     view = fit_view(shape, need, int((190 if len(shape) < 7 else 70) / aspect / share))
-    index = numbering.item_of(CELL) + (numbering.earlier + numbering.base)
+    index = numbering.number_of(CELL)
     indices = Grid(
         f"{box.title}: indices",
         shape,
         view=view,
-        note=size_note(shape, view),
+        note=size_note(shape, view, numbering.notation),
         values=index,
         labels=index,
         scale=ramp,
         textures=numbering.textures(),
         aspect=aspect,
-        first=(numbering.base,) * len(shape),
         secret=True,
     )
     if share > 1 or box.values.size > SMALL or len(shape) == 1:
@@ -145,7 +142,6 @@ def _vector(flat: Floats, name: str, ramp: Scale, base: int) -> Grid:
         scale=replace(ramp, legend=False),
         labels=table(flat)[CELL],
         aspect=aspect,
-        first=(base,),
         shrinks=True,
         telling=True,
     )
@@ -161,19 +157,18 @@ def _add_windows(
     vector: Grid,
 ) -> Grid:
     """A window is a set of linear indices (Lemma 3). Returns the feature map, on which windows are picked."""
-    placed, base = numbers.network.filters[active], cells.base
-    wiring = Wiring(placed)
+    placed, notation, base = numbers.network.filters[active], scene.notation, scene.notation.base
+    wiring = Wiring(placed, notation=notation)
     feature_map, _ = map_grid(wiring, whole_maps(numbers.tensor, [placed])[0], "Feature map", budget=40)
-    feature_map.first, feature_map.secret = (base,) * len(cells.shape), False
+    feature_map.secret = False
     part = scene.part("window", placed.size, address=wiring.address)
-    part.base = base
     window = wiring.window_of(part.index)
     scene.explain("none", "Colours mark the axes, and in a window:")
     explain_colours(scene, placed.values)
     taps = wiring.taps_in(window)
     read = wiring.cell_at(wiring.spots(window, taps))
     inputs, colours = read.keep(read >= 0), wiring.colours[taps].keep(read >= 0)
-    places = cells.item_of(inputs)
+    places = notation.place(inputs, cells.shape)
 
     part.pointed_at(feature_map, wiring.neuron_of(CELL))
     part.spotlight(feature_map, window)
@@ -181,10 +176,10 @@ def _add_windows(
         part.fill(grid, inputs, colours)
         part.box(grid, inputs.head(1), inputs[inputs.size - 1])
     part.spotlight(vector, places, colours)
-    for axis, along in zip(rulers, inputs.unravel(cells.shape), strict=False):
+    for axis, along in zip(rulers, notation.arranged(inputs.unravel(cells.shape)), strict=False):
         part.fill(axis, along.unique())
 
-    name = strong("Window ", coordinates(window, placed.windows.counts, feature_map.first))
+    name = strong("Window ", coordinates(window, placed.windows.counts, notation=notation))
     reach = text(
         ": ", inputs.size, " of them, from ", places[0] + base, " to ", places[places.size - 1] + base
     )

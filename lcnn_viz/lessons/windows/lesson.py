@@ -35,7 +35,9 @@ class Windows(ConvolutionLesson):
 
     def scene(self) -> Job[Scene]:
         view = self.windows
-        return self.drawn(lambda numbers: windows_scene(numbers, self.active_filter, view.view, view.show))
+        return self.drawn(
+            lambda numbers: windows_scene(numbers, self.active_filter, view.view, view.show, self.notation)
+        )
 
     def notes(self) -> str:
         windows = checked_windows(self.convolution)[self.active_filter]

@@ -6,8 +6,9 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.convolution import Input, filter_grid, map_grid, reached, weight_part
+from lcnn_viz.drawing.convolution import Input, filter_grid, filter_title, map_grid, reached, weight_part
 from lcnn_viz.drawing.grids import SLICES, coordinates, factor, joined, product
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
@@ -39,14 +40,16 @@ SHORT = 12  # Up to this many terms, every line of the readout is written out in
 MOST_TERMS, MOST_SUBTOTALS = 300, 20_000  # For a sum to be grouped by slice: in one window, and in all.
 
 
-def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: str = "values") -> Scene:
-    scene = Scene("Windows")
+def windows_scene(
+    numbers: Numbers, active: int = 0, view: str = "slide", show: str = "values", notation: Notation = PAPER
+) -> Scene:
+    scene = Scene("Windows", notation=notation)
     placed = numbers.network.filters[active]
-    wiring = Wiring(placed)
+    wiring = Wiring(placed, notation=notation)
     tensor = Input(numbers, wiring, show)
     several = len(numbers.network.filters) > 1
     show = show if tensor.grid.aspect < 1.7 else "values"  # Long labels leave room for the input's alone.
-    kernel = filter_grid(wiring, f"Filter F{active + 1}" if several else "Filter F", show)
+    kernel = filter_grid(wiring, filter_title(active, several), show)
     wide = tensor.grid.width * tensor.grid.aspect + kernel.width * kernel.aspect > 34
     values = whole_maps(numbers.tensor, [placed])[0]
     feature_map, sops = map_grid(wiring, values, "Feature map", show, budget=64 if wide else 110)
@@ -110,12 +113,15 @@ def windows_scene(numbers: Numbers, active: int = 0, view: str = "slide", show: 
 
 
 def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input) -> None:
-    placed, windows = wiring.placed, wiring.windows
+    placed, windows, notation = wiring.placed, wiring.windows, wiring.notation
     is_read, all_read = reached(wiring)
     explain_colours(scene, placed.values)
     if windows.rank > 2:
         later = "coordinate on axis 3" if windows.rank == 3 else "coordinates from axis 3 on"
-        scene.explain("none", f"Over each slice: its {later}")
+        scene.explain(
+            "none",
+            notation.pick(f"Over each slice: its {later}", "Over each slice: its index, as in x[0,:,:]"),
+        )
     if windows.padded_shape != windows.shape:
         scene.explain("dotted", "padding: zeros, not neurons")
     if not all_read and (textures := tensor.grid.textures) is not None:
@@ -126,29 +132,34 @@ def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input) -
 
 
 def _runs(wiring: Wiring, window: Expr) -> Expr:
-    """ "4:5 × 3:5": the window's run on each axis (Lemma 1)."""
-    windows, runs = wiring.windows, []
+    """ "4:5 × 3:5" or "x[3:5, 2:5]": the window's run on each axis (Lemma 1).
+
+    A Python slice cannot start below 0, so with padding it is a slice of the padded input.
+    """
+    windows, notation, runs = wiring.windows, wiring.notation, []
     for k, first in enumerate(wiring.firsts(window)):
-        start = first + wiring.first[k]
-        run = text(start, ":", start + (windows.extent[k] - 1))
-        dilated = windows.extent[k] > windows.filter_shape[k]
-        runs.append(text("(", run, f" in steps of {windows.dilation[k]})") if dilated else run)
-    return joined(runs, " × ")
+        step = windows.dilation[k] if windows.filter_shape[k] > 1 else 1
+        runs.append(
+            text(*notation.run(first + notation.pick(wiring.first[k] - 1, 0), windows.extent[k], step))
+        )
+    name = "x" if windows.padded_shape == windows.shape else "padded"
+    return notation.pick(joined(runs, " × "), text(f"{name}[", joined(notation.arranged(runs), ", "), "]"))
 
 
 def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: Expr) -> None:
-    windows, taps = wiring.windows, wiring.taps_in(window)
+    windows, taps, notation = wiring.windows, wiring.taps_in(window), wiring.notation
     spots, colours = wiring.spots(window, taps), wiring.colours[taps]
     cells = wiring.cell_at(spots)
-    indices, index_colours = (cells + 1).keep(cells >= 0), colours.keep(cells >= 0)
+    indices, index_colours = tensor.number(cells).keep(cells >= 0), colours.keep(cells >= 0)
     products = product(tensor.at(cells), wiring.omega[taps])
     terms = listing(products, " + ", colours)
     short = prod(windows.filter_shape) <= SHORT
-    tuples = listing(
-        coordinates(spots, windows.padded_shape, wiring.first), " ", colours, SHORT if short else 4
+    tuples = listing(wiring.spot_text(spots), " ", colours, SHORT if short else 4)
+    size = wiring.placed.size
+    name = strong("Window ", wiring.window_text(window))
+    number = text(
+        ", number ", part.place + notation.base, notation.pick(f" of {size}", f" (of 0 to {size - 1})")
     )
-    name = strong("Window ", coordinates(window, windows.counts))
-    number = text(", number ", part.index + 1, f" of {wiring.placed.size}")
     if short:
         part.say(name, number)
         part.say(terms, where(taps.size, " = ", "No terms: "), result(sop))
@@ -159,7 +170,8 @@ def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: E
         slices = span(by_slice.shape[0])
         subtotals = table(by_slice)[window * by_slice.shape[0] + slices]
         part.say("Slice by slice: ", listing(factor(subtotals), " + "), " = ", result(sop), working=True)
-    part.say("Its cells: ", _runs(wiring, window), " = ", tuples)
+    same = " = " if windows.padded_shape == windows.shape else "{ = |, or counted in x: }"
+    part.say("Its cells: ", _runs(wiring, window), same, tuples)
     part.say(
         "Their linear indices: ",
         listing(indices, ", ", index_colours),
@@ -171,11 +183,12 @@ def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: E
     if by_slice is not None:
         size = prod(windows.filter_shape[:2])
         for n in range(len(by_slice)):
-            later = wiring.spots(window, table([n * size])).unravel(windows.padded_shape)[2:]
-            label = joined([along + first for along, first in zip(later, wiring.first[2:], strict=True)], ",")
+            corner = wiring.spots(window, table([n * size])).unravel(windows.padded_shape)
+            before, axes, after = tensor.grid.slice_label(notation)
+            label = joined([corner[k] + (wiring.first[k] - 1 + notation.base) for k in axes], ",")
             own = products.keep((taps // size).equals(n))
             part.say(
-                strong("Slice (·,·,", label, "): "),
+                strong(f"Slice {before}", label, f"{after}: "),
                 own.join(" + "),
                 " = ",
                 result(subtotals[n]),
@@ -197,12 +210,16 @@ def _slice_sums(wiring: Wiring, tensor: Floats) -> Floats | None:
 
 def _tell_cell(part: Part, wiring: Wiring, tensor: Input, readers: Expr, taps: Expr) -> None:
     windows, value = wiring.windows, tensor.values[part.index]
-    name = strong("Input cell ", coordinates(part.index, windows.shape))
+    name = strong("Input cell ", coordinates(part.index, windows.shape, notation=wiring.notation))
     hole = tensor.is_hole(part.index)
     part.say(
-        name, ", linear index ", part.index + 1, where(hole, ", is a hole", text(", holds ", value)), "."
+        name,
+        ", linear index ",
+        tensor.number(part.index),
+        where(hole, ", is a hole", text(", holds ", value)),
+        ".",
     )
-    uses = text(product(value, wiring.omega[taps]), " in ", coordinates(readers, windows.counts))
+    uses = text(product(value, wiring.omega[taps]), " in ", wiring.window_text(readers))
     subject = where(readers.size.equals(1), " window reads it: ", " windows read it: ")
     part.say(readers.size, subject, listing(uses, ", ", wiring.colours[taps]), when=readers.size)
     part.say("No window reads it, so its value changes nothing.", when=~readers.size & ~hole)
@@ -210,7 +227,9 @@ def _tell_cell(part: Part, wiring: Wiring, tensor: Input, readers: Expr, taps: E
 
 
 def _tell_weight(part: Part, wiring: Wiring, is_weight: Expr) -> None:
-    name = strong("Filter cell ", coordinates(part.index, wiring.windows.filter_shape))
+    name = strong(
+        "Filter cell ", coordinates(part.index, wiring.windows.filter_shape, notation=wiring.notation)
+    )
     on_padding = wiring.placed.size - wiring.ties[part.index]
     part.say(name, " is a hole: it multiplies nothing.", when=~is_weight)
     part.say(name, " holds the weight ", wiring.omega[part.index], ".", when=is_weight)

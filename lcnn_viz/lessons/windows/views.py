@@ -4,26 +4,28 @@ from dataclasses import replace
 from math import prod
 
 from lcnn_viz.core.indices import place_values
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.convolution import Input
-from lcnn_viz.drawing.grids import aspect_for, coordinates, ruler
+from lcnn_viz.drawing.grids import aspect_for, ruler
 from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.drawing.wiring import Wiring
-from lcnn_viz.player import CELL, Grid, Panel, Part, Texture, table, where
+from lcnn_viz.player import CELL, Expr, Grid, Panel, Part, Texture, table, where
 
 OVERVIEW_CELLS = 256 * 256
 
 
 def add_rulers(wiring: Wiring, part: Part, cells: Part) -> list[list[Panel]]:
     """A ruler per axis with the window's run lit (Lemma 1), and for a small filter the runs' product."""
-    windows, window = wiring.windows, wiring.window_of(part.index)
+    windows, window, notation = wiring.windows, wiring.window_of(part.index), wiring.notation
     spot = wiring.spot_of(cells.index).unravel(windows.padded_shape)
     rulers: list[Panel] = []
     per_axis = zip(window.unravel(windows.counts), wiring.firsts(window), windows.reached, strict=True)
     for k, (along, first, is_read) in enumerate(per_axis):
         inside = (windows.inside[k].start <= CELL) & (windows.inside[k].stop > CELL)
         textures = where(inside, ~table(is_read)[CELL] * Texture.STRIPED, Texture.DOTTED)
-        axis = ruler(f"axis {k + 1}", windows.padded_shape[k], wiring.first[k], textures=textures)
+        name = notation.axis(k, windows.rank)
+        axis = ruler(name, windows.padded_shape[k], wiring.first[k] - 1 + notation.base, textures=textures)
         run = first + table(windows.taps[k])
         part.fill(axis, run)
         part.box(axis, run[0], run[run.size - 1])
@@ -32,8 +34,8 @@ def add_rulers(wiring: Wiring, part: Part, cells: Part) -> list[list[Panel]]:
         part.pointed_at(axis, wiring.neuron_of(window + (nearest - along) * place_values(windows.counts)[k]))
         rulers.append(axis)
     if prod(windows.filter_shape) > 12 or windows.rank != 2 or windows.filter_shape[0] > 3:
-        return [rulers]
-    tuples = coordinates(wiring.spots(window, CELL), windows.padded_shape, wiring.first)
+        return [list(notation.arranged(rulers))]
+    tuples = wiring.spot_text(wiring.spots(window, CELL))
     aspect = aspect_for(len(shape_text(windows.padded_shape)) + 3)
     product = Grid(
         "=",
@@ -59,7 +61,9 @@ def add_overview(wiring: Wiring, tensor: Input, part: Part, cells: Part) -> list
     if windows.rank != 2 or grid.view == grid.shape or prod(grid.shape) > OVERVIEW_CELLS:
         return []
     scale, zoom = replace(tensor.scale, legend=False), 7 / max(grid.shape)
-    overview = Grid("Where in T", grid.shape, values=grid.values, scale=scale, first=grid.first, zoom=zoom)
+    overview = Grid(
+        "Where in {T|x}", grid.shape, values=grid.values, scale=scale, first=grid.first, zoom=zoom
+    )
     part.box(overview, *wiring.corners(window))
     cells.ring(overview, wiring.spot_of(cells.index))
     row, column = (wiring.nearest(k, along) for k, along in enumerate(CELL.unravel(grid.shape)))
@@ -107,13 +111,13 @@ def add_power_tensor(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
         "Power tensor",
         crop + windows.counts,
         view=(*shown, *counts),
-        note=f"{shape_text(windows.counts)} windows{more}",
+        note=f"{wiring.notation.shape(windows.counts)} windows{more}",
         slice_prefix="",
         slices_across=across,
         slices_down_first=True,
         ticks=False,
     )
-    return _link_crops(grid, wiring, tensor, *parts)
+    return _link_crops(grid, PAPER, wiring, tensor, *parts)
 
 
 def add_columns(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
@@ -127,25 +131,34 @@ def add_columns(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
         view=view,
         note=note + ("" if view == shape else f", showing {shape_text(view)}"),
     )
-    return _link_crops(grid, wiring, tensor, *parts)
+    return _link_crops(grid, wiring.notation, wiring, tensor, *parts)
 
 
-def _link_crops(grid: Grid, wiring: Wiring, tensor: Input, part: Part, cells: Part, weights: Part) -> Panel:
-    """Fill and link a grid whose cells are (filter cell, window) pairs, the filter cell running fastest."""
-    size, taps = prod(wiring.windows.filter_shape), wiring.taps_in(wiring.window_of(part.index))
-    tap, window = CELL % size, CELL // size
+def _link_crops(
+    grid: Grid, order: Notation, wiring: Wiring, tensor: Input, part: Part, cells: Part, weights: Part
+) -> Panel:
+    """Fill and link a grid whose cells are (filter cell, window) pairs, the filter cell running fastest.
+
+    Both come in the `order` of a notation.
+    """
+    shape, counts, selected = wiring.windows.filter_shape, wiring.windows.counts, wiring.window_of(part.index)
+    size, taps = prod(shape), wiring.taps_in(selected)
+    tap, window = order.index(CELL % size, shape), order.index(CELL // size, counts)
     cell = wiring.cell_at(wiring.spots(window, tap))
     unused = table(wiring.placed.holes)[tap] + (wiring.neuron_of(window) < 0) + wiring.is_hole(cell)
     grid.values, grid.scale = tensor.at(cell), replace(tensor.scale, legend=False)
     grid.labels, grid.aspect = tensor.labels_at(cell)
     grid.textures = where(unused, Texture.CROSSED, where(cell >= 0, Texture.NONE, Texture.DOTTED))
 
-    first = wiring.window_of(part.index) * size
+    def pair(taps: Expr, windows: Expr) -> Expr:
+        return order.place(windows, counts) * size + order.place(taps, shape)
+
+    first = order.place(selected, counts) * size
     part.pointed_at(grid, wiring.neuron_of(window))
-    part.fill(grid, first + taps, wiring.colours[taps])
+    part.fill(grid, pair(taps, selected), wiring.colours[taps])
     part.box(grid, first, first + (size - 1))
     readers, reading_taps = wiring.readers(wiring.spot_of(cells.index))
-    cells.spotlight(grid, readers * size + reading_taps, wiring.colours[reading_taps])
-    weights.ring(grid, first + weights.index)
+    cells.spotlight(grid, pair(reading_taps, readers), wiring.colours[reading_taps])
+    weights.ring(grid, pair(weights.index, selected))
     weights.fill(grid, CELL.keep(tap.equals(weights.index) & ~unused), wiring.colours[weights.index])
     return grid

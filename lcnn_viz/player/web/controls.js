@@ -14,10 +14,10 @@ const COMMANDS = {
   last: (player) => player.choose({ kind: player.choice.kind, index: Number(player.find(".scrub").max) - 1 }),
   nextKind: (player) => switchKind(player, 1),
   previousKind: (player) => switchKind(player, -1),
-  up: (player) => moveAlong(player, 0, -1),
-  down: (player) => moveAlong(player, 0, 1),
-  left: (player) => moveAlong(player, 1, -1),
-  right: (player) => moveAlong(player, 1, 1),
+  up: (player) => moveAlong(player, drawnAxis(player, 0), -1),
+  down: (player) => moveAlong(player, drawnAxis(player, 0), 1),
+  left: (player) => moveAlong(player, drawnAxis(player, 1), -1),
+  right: (player) => moveAlong(player, drawnAxis(player, 1), 1),
   go: (player) => player.find(".go input").focus(),
   keys: (player) => player.find("[popovertarget=lcnn-keys]").click(),
   pin: (player) => player.pin(player.choice),
@@ -81,6 +81,9 @@ function hears({ root, stage, options }, event) {
   if (target.matches("button, a, summary, input") && (key === " " || key === "Enter")) return false;
   return options.present || root.contains(target) && !target.matches("[data-readout]");
 }
+
+/** The coordinate that runs down (0) or across (1). @param {Player} player @param {number} direction */
+const drawnAxis = (player, direction) => player.part?.address?.drawn[direction] ?? direction;
 
 /** @param {Player} player @param {string} name */
 function act(player, name, more = {}) {

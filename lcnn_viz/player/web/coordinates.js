@@ -51,7 +51,8 @@ export function goTo(player, typed) {
     return `Give one number for each axis of ${shape.join("×")}, as in ${selectedCell(player)}.`;
   }
   if (axis >= 0) {
-    return `There is no ${kind} (${cell}): axis ${axis + 1} runs from ${base} to ${shape[axis] - 1 + base}.`;
+    const name = player.part.address?.names[axis] ?? "axis 1";
+    return `There is no ${kind} (${cell}): ${name} runs from ${base} to ${shape[axis] - 1 + base}.`;
   }
   if (cells.indexOf(cell) < 0) return `The ${kind} (${cell}) is left out. Pick another.`;
   player.pointedAt = undefined;

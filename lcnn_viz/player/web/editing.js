@@ -8,7 +8,7 @@ export function openEditor(player, typed) {
   const { part, choice, stage, send } = player;
   if (!part?.editor || !send) return;
   player.choose(choice);
-  const { name, panel, cell, value } = part.editor;
+  const { name, panel, cell, value, item } = part.editor, [index] = Array.from(stage.expressions.value(item));
   const box = stage.panels[panel].boxOf(stage.expressions.value(cell)[0]);
   if (!box?.width) return;
   const input = player.find(".editor"), width = Math.max(box.width, 56), height = Math.max(box.height, 28);
@@ -29,7 +29,7 @@ export function openEditor(player, typed) {
   input.onblur = () => {
     input.hidden = true;
     if (input.value !== before) {
-      send({ type: "edit", name, index: choice.index - part.first, text: input.value });
+      send({ type: "edit", name, index, text: input.value });
     }
   };
 }

@@ -157,8 +157,9 @@ function ruleSlices(grid, pen) {
       );
     }
     if (data.shape.length > 2 && data.slicePrefix !== null) {
-      const at = grid.corner(slice).map((c, axis) => asText(c + data.first[axis])).slice(2).join(",");
-      const full = `(${data.slicePrefix}${at})`, room = width + 0.6 * unitX;
+      const [before, axes, after] = data.sliceLabel, corner = grid.corner(slice);
+      const at = axes.map((axis) => asText(corner[axis] + data.first[axis])).join(",");
+      const full = before + at + after, room = width + 0.6 * unitX;
       pen.write(pen.widthOf(full) <= room ? full : at, x, y - 0.5 * size, muted, "left", room);
     }
   });

@@ -33,6 +33,7 @@ export interface PanelData {
   first: number[];
   slices: [x: number, y: number][];
   slicePrefix: string | null;
+  sliceLabel: [before: string, axes: number[], after: string];
   column: boolean;
   aspect?: number;
   rgb?: boolean;
@@ -69,12 +70,12 @@ export interface Phrase {
 export interface Part {
   first: number;
   count: number;
-  address: { shape: number[]; kept: Expr | null; order: "F" | "C" } | null;
+  address: { shape: number[]; names: string[]; kept: Expr | null; order: "F" | "C"; drawn: number[] } | null;
   base: number;
   marks: Mark[];
   lines: { when: Expr; working: boolean; phrases: Phrase[] }[];
   targets: { panel: number; index: Expr; edges: boolean }[];
-  editor: { name: string; panel: number; cell: Expr; value: Expr } | null;
+  editor: { name: string; panel: number; cell: Expr; value: Expr; item: Expr } | null;
 }
 
 export interface SceneData {
