@@ -64,7 +64,7 @@ class Lesson(Settings):
 
     def notation_switch(self) -> Control:
         each = self.setting("notation")
-        return switch(each.label, each.spelling, self.notation.name, self.with_notation, titled=True)
+        return switch(each.label, each.spelling, self.notation.name, self.with_notation)
 
     @classmethod
     def prose(cls) -> str:

@@ -6,6 +6,7 @@ import operator
 import numpy as np
 import pytest
 
+from lcnn_viz.core.notation import PAPER
 from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.player import Expr
 from lcnn_viz.settings.numbers import numbers_of
@@ -57,7 +58,11 @@ def marked(scene, kind, index, look, title):
     (part,) = (each for each in scene.kinds[kind].parts if 0 <= index - each.first < each.count)
     found = set()
     for mark in part.marks:
-        if mark.look == look and isinstance(mark.panel.title, str) and mark.panel.title.startswith(title):
+        if (
+            mark.look == look
+            and isinstance(mark.panel.title, str)
+            and PAPER.worded(mark.panel.title).startswith(title)
+        ):
             cells = followed(mark.cells, {kind: index}, {}).tolist()
             if look == "box":
                 cells = zip(cells, followed(mark.ends, {kind: index}, {}).tolist(), strict=True)
