@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import prod
+from typing import TYPE_CHECKING
 
-import networkx as nx
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, as_shape, as_tensor
@@ -15,6 +14,10 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filters, PlacedFilter, place
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis
 from lcnn_viz.core.words import shape_text
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy import sparse
 
 BLOCK_CONNECTIONS = 1 << 17  # Unless it has been asked for, W is applied in blocks and never held whole.
 
@@ -63,12 +66,15 @@ class PartialNetwork:
         return sum(int(each.ties[each.values != 0].sum()) for each in self.filters)
 
     @cached_property
-    def weights(self) -> sparse.csc_array:
+    def weights(self) -> "sparse.csc_array":
         """W, inputs × sop neurons: entry [i − 1, j − 1] is ω from input i to sop neuron j (Theorem 2)."""
         limits.BUILT_WEIGHTS.check(self.nonzero_count, "W")
+
+        from scipy import sparse
+
         return sparse.hstack(list(self.weight_blocks()), format="csc")
 
-    def weight_blocks(self) -> Iterator[sparse.csc_array]:
+    def weight_blocks(self) -> Iterator["sparse.csc_array"]:
         """W from left to right, a few columns at a time."""
         for each in self.filters:
             omega = each.values.ravel(order="F")
@@ -76,7 +82,7 @@ class PartialNetwork:
             for table in _table_blocks(each, nonzero):
                 yield self._columns(table, omega[nonzero])
 
-    def _columns(self, table: Ints, omega: Floats) -> sparse.csc_array:
+    def _columns(self, table: Ints, omega: Floats) -> "sparse.csc_array":
         """Row j of the index table lists the rows of W that column j fills with ω."""
         index_type = np.int32 if max(self.input_count, table.size) < 2**31 else np.int64
         rows, entries = table.astype(index_type).ravel(), np.tile(omega, len(table))
@@ -84,6 +90,9 @@ class PartialNetwork:
         if (padding := np.flatnonzero(rows == PADDING_CELL)).size:
             rows, entries = np.delete(rows, padding), np.delete(entries, padding)
             ends = np.subtract(ends, np.searchsorted(padding, ends), dtype=index_type)
+
+        from scipy import sparse
+
         return sparse.csc_array((entries, rows, ends), shape=(self.input_count, len(table)))
 
     def sop(self, tensor: ArrayLike) -> Floats:
@@ -120,9 +129,12 @@ class PartialNetwork:
         tensor_gradient = vector_gradient[:-1].reshape(self.shape, order="F")
         return np.where(np.ma.getmask(tensor), 0, tensor_gradient), filter_gradients
 
-    def to_networkx(self) -> nx.DiGraph:
+    def to_networkx(self) -> "nx.DiGraph":
         """Nodes "T1", "T2", … in layer 0 and "sop1", … in layer 1, with one edge per nonzero ω."""
         limits.GRAPH_SIZE.check(self.input_count + self.sop_count + self.nonzero_count, "The graph")
+
+        import networkx as nx
+
         graph = nx.DiGraph()
         graph.add_nodes_from((f"T{i}" for i in range(1, self.input_count + 1)), layer=0)
         graph.add_nodes_from((f"sop{j}" for j in range(1, self.sop_count + 1)), layer=1)

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import networkx as nx
 import numpy as np
 
 from lcnn_viz.core.network import PartialNetwork
@@ -12,6 +11,9 @@ from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.matrix import Edges, edge_colours
 from lcnn_viz.drawing.style import FILTER_COLOURS
 from lcnn_viz.player import CELL, Expr, Part, Plot, Texture, concat, span, table, where
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 MOST_NEURONS, MOST_EDGES = 72, 700  # Per layer, and in all, for the whole graph.
 FAN_NEURONS, FAN_LABELS = 128, 12
@@ -21,8 +23,10 @@ EdgeItem = Callable[[Expr, Expr], Expr]
 """From an input neuron and a sop neuron to the item that stands for their edge."""
 
 
-def spread(graph: nx.DiGraph, layers: Sequence[Sequence[Any]], width: float) -> list[float]:
+def spread(graph: "nx.DiGraph", layers: Sequence[Sequence[Any]], width: float) -> list[float]:
     """Each node's place across, from networkx's layered layout, with every layer stretched to the width."""
+    import networkx as nx
+
     places = nx.multipartite_layout(graph, dict(enumerate(layers)), align="horizontal")
     across = []
     for layer in layers:
@@ -127,6 +131,9 @@ class Fan:
         self.size = size = min(
             max(sum(each.values.size for each in network.filters), FAN_LABELS), FAN_NEURONS
         )
+
+        import networkx as nx
+
         star = nx.complete_bipartite_graph(size, 1).to_directed()
         x = [1 + across for across in spread(star, [range(size), [size]], WIDTH - 2)]
         self.top, self.bottom = 2 * size, 2 * size + 1

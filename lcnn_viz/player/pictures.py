@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from io import BytesIO
 
-from PIL import Image
-
 
 def gif_of(frames: Sequence[bytes], milliseconds: float) -> bytes:
     """PNG frames as a GIF that loops. This palette keeps both small highlights and large greys true."""
+    from PIL import Image
+
     first, *rest = (
         Image.open(BytesIO(frame), formats=["PNG"])
         .convert("RGB")
