@@ -1,12 +1,13 @@
 """A request and its reply. Every host passes these bytes along, and does no more.
 
-Each is a line of JSON, which web/types.d.ts describes, and after it the bytes of a file, if there is one.
+Each is a line of JSON, which web/types.d.ts describes, and after it the bytes of any files.
 """
 
 import json
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -35,10 +36,10 @@ def page_markup() -> str:
 
 def reply_to(message: bytes) -> bytes:
     """The same request always has the same effect, so one that was lost on the way is simply sent again."""
-    head, _, content = message.partition(b"\n")
-    request = json.loads(head)
-    if "file" in request:
-        hold(request["file"], content)
+    stream = BytesIO(message)
+    request = json.loads(stream.readline())
+    for file, size in request.get("files", ()):
+        hold(file, stream.read(size))
     try:
         visit = Visit(Memory.restore(request["tab"], request["browser"]), request["address"])
         handled = 0

@@ -22,7 +22,7 @@ class Student:
         events, file = list(events), None
         while True:
             request = {"tab": self.tab, "browser": self.browser, "address": ADDRESS, "digest": self.digest}
-            request |= {"events": events, **({"file": file} if file else {})}
+            request |= {"events": events, "files": [[file, len(self.files[file])]] if file else []}
             reply = reply_to(json.dumps(request).encode() + b"\n" + self.files.get(file, b""))
             head, _, content = reply.partition(b"\n")
             if file := (view := json.loads(head)).get("needs"):

@@ -30,7 +30,8 @@ def run_page() -> None:
         f"{page.title} · lcnn-viz", str(ASSETS / "icon.svg"), "wide", initial_sidebar_state=300
     )
     st.html(WEB / "style.css")
-    page.run()
+    with st.container(gap="xsmall", key="page"):
+        page.run()
 
 
 def lesson_page(lesson: type[Lesson]) -> None:

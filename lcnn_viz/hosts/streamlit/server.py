@@ -1,5 +1,6 @@
 """Starting the server: for this computer alone, or for a class."""
 
+import asyncio
 import gc
 import socket
 import sys
@@ -19,9 +20,11 @@ from uvicorn.protocols.http import h11_impl
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.paths import HOME
+from lcnn_viz.work.cache import CACHE
 
 FIRST_PORT = 8501
-OPEN_FILES = 10_000  # Each student holds two sockets, and macOS starts programs with room for 256.
+RELEASE_SECONDS = 30  # How often the cache is looked through.
+OPEN_FILES = 10_000  # Each student holds a few sockets, and macOS starts programs with room for 256.
 WHEN_READY: list[Callable[[], None]] = []  # By then Streamlit has read its settings, and listens.
 
 
@@ -35,9 +38,17 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
     while WHEN_READY:
         WHEN_READY.pop()()
     gc.freeze()  # Collections need not look at the libraries again,
-    gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
+    gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its request.
+    releasing = asyncio.create_task(_release_idle_entries())
     with threadpool_limits(1):  # A class shares the cores, and threads slow thin products down.
         yield
+    releasing.cancel()
+
+
+async def _release_idle_entries() -> None:
+    while True:
+        await asyncio.sleep(RELEASE_SECONDS)
+        CACHE.release(limits.CACHE_SECONDS)
 
 
 def _allow_open_files() -> None:

@@ -1,19 +1,30 @@
 // Takes events to the visit in order. Each stays in the queue until a reply says that it was acted on.
-/** @import { Host, View, VisitEvent } from "./types.d.ts" */
+/** @import { Host, Listener, View, VisitEvent } from "./types.d.ts" */
 import { Keeper } from "./storage.js";
 
-const RETRY = 1000; // Milliseconds.
+const RETRY = 1000; // Milliseconds between tries.
+const PATIENCE = 15_000; // Then a request is sent again, and given twice as long.
+const SLOWEST_UPLOAD = 100; // Bytes per millisecond.
 const OFFLINE = "The server does not answer. Your changes are kept, and will be made when it does.";
-const TOO_LARGE = "That was too large for the server.";
-const FAULT = "Something went wrong in lcnn-viz, and that change was not made.";
 const UNREADABLE = "The browser could not read that file. Choose it again.";
+/** The statuses that another try would not mend. @type {Record<number, string>} */
+const REFUSALS = {
+  413: "That was too large for the server.",
+  500: "Something went wrong in lcnn-viz, and that change was not made.",
+};
+
+/** A line of JSON, and after it the bytes of a download. @param {Response} response */
+async function readReply(response) {
+  const bytes = new Uint8Array(await response.arrayBuffer()), end = bytes.indexOf("\n".charCodeAt(0));
+  const view = /** @type {View} */ (JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))));
+  return { view, download: new Blob([bytes.subarray(end + 1)]) };
+}
 
 export class Connection {
-  /** @param {Host} host @param {(view: View, file: Blob) => void} onView @param {(text: string) => void} onTrouble */
-  constructor(host, onView, onTrouble) {
+  /** @param {Host} host @param {Listener} listener */
+  constructor(host, listener) {
     this.host = host;
-    this.onView = onView;
-    this.onTrouble = onTrouble;
+    this.listener = listener;
     this.keeper = new Keeper();
     /** @type {VisitEvent[]} */
     this.events = [];
@@ -21,6 +32,7 @@ export class Connection {
     this.sent = 0;
     /** Of the scene that the page has. */
     this.digest = "";
+    this.patience = PATIENCE;
     this.busy = false;
   }
 
@@ -33,45 +45,84 @@ export class Connection {
     if (this.busy) return;
     this.busy = true;
     try {
-      for (let working = false; working || this.events.length;) working = await this.exchange();
+      let again = true;
+      while (again || this.events.length) again = await this.exchange();
     } finally {
       this.busy = false;
     }
   }
 
-  /** One request. The result says whether to ask again. @param {string} [file] @returns {Promise<boolean>} */
-  async exchange(file) {
-    const { keeper, host, events, digest } = this, content = file ? await keeper.file(file) : "";
-    if (file && !content) return keeper.lose(file) || this.giveUp(UNREADABLE, file);
+  /**
+   * One request. The result says whether to ask again.
+   * @param {string[]} files The ones to send. @param {string[]} asked All that the server has asked for.
+   * @returns {Promise<boolean>}
+   */
+  async exchange(files = [], asked = []) {
+    const contents = [];
+    for (const file of files) {
+      const content = await this.keeper.file(file);
+      if (!content) return this.keeper.lose(file) || this.giveUp(UNREADABLE, file);
+      contents.push(content);
+    }
+    const { view, download, refusal } = await this.post(this.message(files, contents));
+    if (refusal) return this.giveUp(refusal, files.at(-1));
+    if (!view) return this.waitToRetry();
+    if (!view.needs) return this.accept(view, download);
+    // Replicas that take turns could each ask for the file that the other has, so then all go together.
+    if (asked.includes(view.needs)) return this.exchange(asked, asked);
+    return this.exchange([view.needs], [...asked, view.needs]);
+  }
+
+  /** @param {string[]} names @param {Blob[]} contents */
+  message(names, contents) {
+    const { keeper, host, events, digest } = this;
+    const files = names.map((name, n) => [name, contents[n].size]);
+    const head = JSON.stringify({ ...keeper.recall(), address: host.address, events, digest, files });
     this.sent = events.length;
-    const head = JSON.stringify({ ...keeper.recall(), address: host.address, events, digest, file });
-    const response = await host.post(new Blob([head, "\n", content ?? ""])).catch(() => {});
-    if (response && !response.ok && response.status <= 500) {
-      return this.giveUp(response.status === 413 ? TOO_LARGE : FAULT, file);
+    return new Blob([head, "\n", ...contents]);
+  }
+
+  /** The result is empty if no whole reply came. @param {Blob} message @returns {Promise<{ view?: View, download?: Blob, refusal?: string }>} */
+  async post(message) {
+    const request = new AbortController();
+    const timer = setTimeout(() => {
+      request.abort();
+      this.patience *= 2;
+    }, this.patience + message.size / SLOWEST_UPLOAD);
+    try {
+      const response = await this.host.post(message, request.signal);
+      return response.ok ? await readReply(response) : { refusal: REFUSALS[response.status] };
+    } catch {
+      return {};
+    } finally {
+      clearTimeout(timer);
     }
-    const reply = response?.ok &&
-      await response.arrayBuffer().then((bytes) => new Uint8Array(bytes), () => {});
-    if (!reply) {
-      this.onTrouble(OFFLINE);
-      return new Promise((resolve) => setTimeout(resolve, RETRY, true));
-    }
-    const end = reply.indexOf(10),
-      view = /** @type {View} */ (JSON.parse(new TextDecoder().decode(reply.subarray(0, end))));
-    if (view.needs) return this.exchange(view.needs);
-    events.splice(0, view.handled);
+  }
+
+  /** The view is shown once it would survive a reload. @param {View} view */
+  async accept(view, download = new Blob()) {
+    await this.keeper.remember(view);
+    const handled = this.events.splice(0, view.handled);
     this.sent = 0;
-    keeper.remember(view);
+    this.patience = PATIENCE;
     if (view.scene) this.digest = view.digest ?? "";
-    this.onView(view, new Blob([reply.subarray(end + 1)]));
+    this.listener.show(view, download, handled);
     return Boolean(view.progress);
+  }
+
+  async waitToRetry() {
+    this.listener.showTrouble(OFFLINE);
+    await new Promise((resolve) => setTimeout(resolve, RETRY));
+    return true;
   }
 
   /** Drop the event with this file, or else all that were sent. @param {string} why @param {string} [file] */
   giveUp(why, file) {
-    const guilty = file ? this.events.findIndex((event) => JSON.stringify(event).includes(file)) : -1;
-    this.events.splice(Math.max(guilty, 0), guilty < 0 ? this.sent : 1);
+    const upload = file ? this.events.findIndex((event) => JSON.stringify(event).includes(file)) : -1;
+    if (upload < 0) this.events.splice(0, this.sent);
+    else this.events.splice(upload, 1);
     this.sent = 0;
-    this.onTrouble(why);
+    this.listener.showTrouble(why);
     return false;
   }
 }

@@ -1,12 +1,20 @@
 // Shows each view: the scene in the player, and the controls around it.
-/** @import { Host, Sender, View, VisitEvent } from "./types.d.ts" */
+/** @import { Control, Host, Listener, Sender, View, VisitEvent } from "./types.d.ts" */
 import { Player } from "../../player/web/player.js";
 import { Connection } from "./connection.js";
+import { element, keepingFocus } from "./dom.js";
 import { showControls } from "./widgets.js";
 
 const TICK = 300; // Milliseconds.
 
-/** @implements {Sender} */
+/** @param {string} name @param {Blob} content */
+function saveDownload(name, content) {
+  const href = URL.createObjectURL(content);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** @implements {Sender} @implements {Listener} */
 export class Page {
   /** @param {string} markup Of page.html. @param {Host} host */
   constructor(markup, host) {
@@ -19,17 +27,17 @@ export class Page {
       this.find("[data-scene]"),
       (event) => this.send({ held: this.player.held, type: "", ...event }),
     );
-    this.connection = new Connection(
-      host,
-      (view, file) => this.show(view, file),
-      (text) => this.showStatus(text),
-    );
+    this.connection = new Connection(host, this);
     /** The page that the visit is on, or on its way to. */
     this.slug = "";
     /** @type {View | undefined} */
     this.view = undefined;
-    /** The pin that the visit is known to have, and the player's selection when it was last told. */
-    this.pin = this.told = "";
+    /** The pin that the visit is known to have, as JSON. */
+    this.pin = "";
+    /** The player's selection when the visit was last told of it, as JSON. */
+    this.told = "";
+    /** Whether the view on show is the answer to an upload. */
+    this.followsUpload = false;
     this.timer = 0;
   }
 
@@ -68,7 +76,8 @@ export class Page {
 
   /** @param {VisitEvent} event */
   tell({ kind, index }) {
-    [this.pin, this.told] = [JSON.stringify(kind ? { kind, index } : null), this.selection];
+    this.pin = JSON.stringify(kind ? { kind, index } : null);
+    this.told = this.selection;
   }
 
   get selection() {
@@ -93,26 +102,39 @@ export class Page {
     return this.connection.events.some((event) => event.name === name);
   }
 
-  /** @param {View} view @param {Blob} file */
-  show(view, file) {
-    const { events } = this.connection, moved = view.page !== this.view?.page;
+  /** @param {View} view @param {Blob} download @param {VisitEvent[]} handled */
+  show(view, download, handled) {
+    const { events } = this.connection, { dataset } = this.main;
+    if (view.page !== this.view?.page) {
+      this.pin = "";
+      Object.assign(dataset, { page: view.page, blank: "true" });
+    }
     this.view = view;
-    if (!events.some(({ page }) => page !== undefined)) this.slug = view.page;
-    if (moved) this.pin = "", this.main.dataset.page = view.page, this.main.dataset.blank = "true";
-    for (const [part, controls] of Object.entries(view.parts)) {
-      showControls(this.find(`[data-part=${part}]`), controls, this);
-    }
+    if (!events.some((event) => "page" in event)) this.slug = view.page;
+    this.followsUpload = handled.some(({ value }) => value instanceof Object && "files" in value);
+    const [share, label] = view.progress ?? [];
+    this.showParts(label ? [{ kind: "progress", name: "", label, value: share }] : []);
     if (view.digest) this.showScene(view, events.some(({ type }) => type === "pin" || type === "select"));
-    this.showStatus(view.progress?.[1] ?? "", view.progress?.[0]);
-    this.main.dataset.waiting = String(Boolean(events.length || view.progress));
+    dataset.waiting = String(Boolean(events.length || view.progress));
     if (view.page === this.slug) this.host.arrive(view.page, view.query);
-    if (view.download) {
-      const href = URL.createObjectURL(file);
-      Object.assign(document.createElement("a"), { href, download: view.download }).click();
-      setTimeout(() => URL.revokeObjectURL(href), 60_000);
-    }
+    if (view.download) saveDownload(view.download, download);
     clearTimeout(this.timer);
     if (view.ticks) this.timer = setTimeout(() => this.send({ type: "tick" }), TICK);
+  }
+
+  /** An entry that was given up leaves its box, so that what is shown is what is set. @param {string} text */
+  showTrouble(text) {
+    this.showParts([{ kind: "note", name: "", label: "", value: text, tone: "error" }]);
+    this.main.dataset.waiting = String(this.connection.events.length > 0);
+  }
+
+  /** @param {Control[]} status A job's progress, or trouble on the way. */
+  showParts(status) {
+    keepingFocus(() => {
+      for (const [part, controls] of Object.entries({ ...this.view?.parts, status })) {
+        showControls(this.find(`[data-part=${part}]`), controls, this);
+      }
+    });
   }
 
   /** The player goes to the pin only if the visit has moved it. @param {View} view @param {boolean} isPinOld */
@@ -123,20 +145,6 @@ export class Page {
     player.show(shown, { ...options, jump: (player.options.jump ?? 0) + Number(jumps) });
     if (jumps) this.pin = pin;
     if (!stepped) this.told = this.selection;
-  }
-
-  /** A job's progress, or trouble on the way. @param {string} text @param {number} [share] */
-  showStatus(text, share) {
-    const status = text
-      ? [{
-        kind: share === undefined ? "note" : "progress",
-        name: "",
-        label: text,
-        value: share ?? text,
-        tone: "error",
-      }]
-      : [];
-    showControls(this.find("[data-part=status]"), status, this);
   }
 
   /** After the host has moved the page, or changed its theme. */

@@ -12,18 +12,26 @@ function ifAllowed(use) {
   }
 }
 
-/** @template T @param {IDBRequest<T>} request @returns {Promise<T>} */
-const settled = (request) =>
-  new Promise((resolve, reject) =>
-    Object.assign(request, { onsuccess: () => resolve(request.result), onerror: reject })
-  );
+/** @returns {Promise<IDBDatabase>} */
+function openDatabase() {
+  return new Promise((resolve, reject) => {
+    const request = indexedDB.open(KEY);
+    request.onupgradeneeded = () => request.result.createObjectStore("files");
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = reject;
+  });
+}
+
+/** @param {Memory["browser"]} browser */
+const filesOf = ({ origins = {} }) => Object.values(origins).map(({ file }) => file);
 
 export class Keeper {
   constructor() {
     this.tab = JSON.parse(ifAllowed(() => sessionStorage.getItem(KEY)) ?? "{}");
-    /** What the browser's tabs share, as JSON: when this tab last read it, and if storage has failed it. */
+    /** What the browser's tabs share, as JSON, when this tab last read or wrote it. */
     this.shared = "{}";
-    this.isOwn = false;
+    /** Whether storage refused it, so that this tab's copy is the only one. */
+    this.isUnsaved = false;
     /** This tab's files. They are stored once the visit uses them. @type {Map<string, Blob>} */
     this.files = new Map();
     /** @type {Promise<IDBDatabase> | undefined} */
@@ -32,7 +40,7 @@ export class Keeper {
 
   /** @returns {Memory} */
   recall() {
-    if (!this.isOwn) this.shared = ifAllowed(() => localStorage.getItem(KEY) ?? "{}") ?? this.shared;
+    if (!this.isUnsaved) this.shared = ifAllowed(() => localStorage.getItem(KEY) ?? "{}") ?? this.shared;
     return { tab: this.tab, browser: JSON.parse(this.shared) };
   }
 
@@ -40,17 +48,26 @@ export class Keeper {
   async remember({ tab, browser }) {
     this.tab = tab;
     ifAllowed(() => sessionStorage.setItem(KEY, JSON.stringify(tab)));
-    const before = this.shared, now = this.shared = JSON.stringify(browser);
-    if (now === before) return;
-    const [old, used] = [JSON.parse(before), browser].map(({ origins = {} }) =>
-      new Set(Object.values(origins).map(({ file }) => file))
-    );
-    this.isOwn = !ifAllowed(() => (localStorage.setItem(KEY, now), true));
-    for (const file of old) {
-      if (!used.has(file)) this.files.delete(file), await this.ask((files) => files.delete(file));
+    if (JSON.stringify(browser) === this.shared) return;
+    const before = filesOf(JSON.parse(this.shared)), now = filesOf(browser);
+    this.share(JSON.stringify(browser));
+    for (const name of before.filter((name) => !now.includes(name))) {
+      this.files.delete(name);
+      await this.ask((store) => store.delete(name));
     }
-    for (const [file, content] of this.files) {
-      if (used.has(file) && !old.has(file)) await this.ask((files) => files.put(content, file));
+    for (const [name, content] of this.files) {
+      if (now.includes(name) && !before.includes(name)) await this.ask((store) => store.put(content, name));
+    }
+  }
+
+  /** @param {string} json */
+  share(json) {
+    this.shared = json;
+    try {
+      localStorage.setItem(KEY, json);
+      this.isUnsaved = false;
+    } catch {
+      this.isUnsaved = true;
     }
   }
 
@@ -63,7 +80,7 @@ export class Keeper {
 
   /** A file on disk is copied, since it may be edited or moved. @param {string} name @returns {Promise<Blob | undefined>} */
   async file(name) {
-    const found = this.files.get(name) ?? await this.ask((files) => files.get(name));
+    const found = this.files.get(name) ?? await this.ask((store) => store.get(name));
     const copy = found instanceof File
       ? await found.arrayBuffer().then((bytes) => new Blob([bytes]), () => {})
       : found;
@@ -71,7 +88,7 @@ export class Keeper {
     return copy;
   }
 
-  /** Stop naming a file that is gone. @param {string} name */
+  /** Stop naming a file that is gone. The result says whether it was named. @param {string} name */
   lose(name) {
     const { tab, browser } = this.recall(), known = Object.entries(browser.origins ?? {});
     const origins = Object.fromEntries(known.filter(([, { file }]) => file !== name));
@@ -79,18 +96,14 @@ export class Keeper {
     return known.some(([, { file }]) => file === name);
   }
 
-  /** @param {(files: IDBObjectStore) => IDBRequest} request */
-  async ask(request) {
+  /** The request's result, once it is on the disk. @param {(store: IDBObjectStore) => IDBRequest} makeRequest */
+  async ask(makeRequest) {
     try {
-      this.database ??= settled(Object.assign(indexedDB.open(KEY), {
-        /** @this {IDBOpenDBRequest} */
-        onupgradeneeded() {
-          this.result.createObjectStore("files");
-        },
-      }));
-      return await settled(
-        request((await this.database).transaction("files", "readwrite").objectStore("files")),
-      );
+      this.database ??= openDatabase();
+      const transaction = (await this.database).transaction("files", "readwrite");
+      const request = makeRequest(transaction.objectStore("files"));
+      await new Promise((oncomplete, onabort) => Object.assign(transaction, { oncomplete, onabort }));
+      return request.result;
     } catch {
       return undefined; // The file lasts as long as the tab.
     }

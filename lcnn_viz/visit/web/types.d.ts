@@ -55,7 +55,7 @@ export interface View extends Memory {
 /** What a host provides. */
 export interface Host {
   address: string;
-  post(message: Blob): Promise<Response>;
+  post(message: Blob, signal: AbortSignal): Promise<Response>;
   /** The visit is now on this page, with this link. */
   arrive(page: string, query: string | null): void;
 }
@@ -65,4 +65,17 @@ export interface Sender {
   enter(name: string, value: unknown, replaces?: boolean): void;
   upload(name: string, files: File[]): void;
   isWaiting(name: string): boolean;
+  followsUpload: boolean;
+}
+
+/** Makes a control's element, and says how to bring it up to date. Its children go into `holder`. */
+export type Widget = (
+  first: Control,
+  page: Sender,
+) => { root: HTMLElement; holder?: HTMLElement; update?: (now: Control) => void };
+
+/** Whom a connection tells. */
+export interface Listener {
+  show(view: View, download: Blob, handled: VisitEvent[]): void;
+  showTrouble(text: string): void;
 }

@@ -1,6 +1,6 @@
 // The controls for a student's own data. Each hands over a file, and Python reads it.
-/** @import { Widget } from "./widgets.js" */
-import { element } from "./dom.js";
+/** @import { Widget } from "./types.d.ts" */
+import { bringIntoView, element, write } from "./dom.js";
 
 const NO_CAMERA = "There is no camera, or it was refused. Browsers allow it only on localhost or over HTTPS.";
 
@@ -42,6 +42,21 @@ export const FILE_WIDGETS = {
     watch(video).catch(() => root.replaceChildren(element("p", { role: "alert" }, NO_CAMERA)));
     return { root };
   },
+  card: (_, page) => {
+    const caption = element("span"), holder = element("div");
+    const root = element("div", { role: "group" }, caption, holder);
+    let shown = "";
+    return {
+      root,
+      holder,
+      update(control) {
+        root.ariaLabel = control.label;
+        write(caption, control.label);
+        if (page.followsUpload && shown !== JSON.stringify(control)) bringIntoView(root);
+        shown = JSON.stringify(control);
+      },
+    };
+  },
   preview: ({ label }) => {
     const body = element("tbody"),
       caption = element("caption", {}, `${label}. Struck-out cells are skipped.`);
@@ -63,9 +78,8 @@ export const FILE_WIDGETS = {
 
 /** The camera is on only while its picture is on the page. @param {HTMLVideoElement} video */
 async function watch(video) {
-  const stream = video.srcObject = await navigator.mediaDevices.getUserMedia({
-    video: { facingMode: "environment" },
-  });
+  const stream = await navigator.mediaDevices.getUserMedia({ video: { facingMode: "environment" } });
+  video.srcObject = stream;
   const timer = setInterval(() => {
     if (video.isConnected) return;
     stream.getTracks().forEach((track) => track.stop());

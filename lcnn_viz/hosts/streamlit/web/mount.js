@@ -1,4 +1,5 @@
 // Puts the visit into Streamlit's pages, and keeps it in step with the address bar and the menu.
+import { element } from "../../../visit/web/dom.js";
 import { Page } from "../../../visit/web/page.js";
 
 /**
@@ -9,64 +10,74 @@ import { Page } from "../../../visit/web/page.js";
  */
 
 const HOME = new URL(".", location.href);
-/** One for as long as the tab is open, whichever of Streamlit's pages it is in. @type {Page | undefined} */
+const HEADERS = { "Content-Type": "application/x-lcnn-visit" };
+/** One for as long as the tab is open, whichever of Streamlit's pages it is in. @type {Page} */
 let page;
-/** @type {Component} */
+/** The main part of the page that Streamlit shows. @type {Component | undefined} */
 let mounted;
 
 /** @param {URL | Location} url */
 const slugOf = ({ pathname }) => pathname.slice(HOME.pathname.length);
+/** Each as "name=value". URLSearchParams would escape the commas of a link. @param {URL | Location} url */
+const parametersOf = ({ search }) => search.slice(1).split("&").filter(Boolean);
+/** @param {string} parameter */
+const isStreamlits = (parameter) => parameter.startsWith("embed");
 
 /** @param {Component} component @param {string} markup */
 export default function mount(component, markup) {
   const { parentElement, data } = component;
-  if (data.page !== slugOf(location) && data.pages.includes(slugOf(location))) return; // A page on its way out.
-  if (data.place === "main") mounted = component;
-  page ??= start(data, markup);
-  if (data.page !== page.slug && data.place === "main") page.send({ type: "go", page: data.page });
+  const isLeaving = data.page !== slugOf(location) && data.pages.includes(slugOf(location));
+  if (isLeaving) return;
+  if (!page) start(data, markup);
+  if (data.place === "main") {
+    const cameByMenu = data.page !== mounted?.data.page && data.page !== page.slug;
+    mounted = component;
+    if (cameByMenu) page.send({ type: "go", page: data.page });
+  }
   if (!parentElement.contains(page[data.place])) parentElement.append(page[data.place]);
   page.repaint();
 }
 
 /** @param {Component["data"]} data @param {string} markup */
 function start({ page: first, pages, visit, plotly }, markup) {
-  document.head.append(Object.assign(document.createElement("link"), { id: "plotly", href: plotly }));
-  const headers = { "Content-Type": "application/x-lcnn-visit" };
-  const post = (/** @type {Blob} */ body) => fetch(new URL(visit, HOME), { method: "POST", headers, body });
-  const page = new Page(markup, { address: HOME.href, post, arrive });
-  /** @param {URL | Location} url */
-  const open = (url) => page.open(pages.includes(slugOf(url)) ? slugOf(url) : first, ownPart(url));
-
-  open(location);
-  addEventListener("popstate", () => open(location));
-  // Streamlit would open a link in the prose in a new tab, without the student's setting.
-  document.addEventListener("click", (event) => {
-    const anchor = /** @type {Element} */ (event.target).closest("a[target=_blank]");
-    const url = anchor instanceof HTMLAnchorElement && new URL(anchor.href);
-    if (!url || url.origin !== HOME.origin || !pages.includes(slugOf(url))) return;
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    if (url.search) open(url);
-    else page.send({ type: "go", page: slugOf(url) });
+  document.head.append(element("link", { id: "plotly", href: plotly }));
+  page = new Page(markup, {
+    address: HOME.href,
+    post: (body, signal) => fetch(new URL(visit, HOME), { method: "POST", headers: HEADERS, body, signal }),
+    arrive,
   });
-  return page;
+  const openAddress = () => open(pages.includes(slugOf(location)) ? slugOf(location) : first, location);
+  openAddress();
+  addEventListener("popstate", openAddress);
+  document.addEventListener("click", (event) => followLink(event, pages));
 }
 
-/** The query without Streamlit's own parameters, or with only those. @param {URL | Location} url */
-function ownPart({ search }, streamlits = false) {
-  return search.slice(1).split("&").filter((each) => each && each.startsWith("embed") === streamlits).join(
-    "&",
-  );
+/** @param {string} slug @param {URL | Location} url */
+function open(slug, url) {
+  page.open(slug, parametersOf(url).filter((each) => !isStreamlits(each)).join("&"));
 }
 
-/** The visit has answered. @param {string} slug @param {string | null} query */
+/** Streamlit would open a link to our own page in a new tab, without the setting. @param {MouseEvent} event @param {string[]} pages */
+function followLink(event, pages) {
+  const anchor = /** @type {Element} */ (event.target).closest("a[target=_blank]");
+  if (!(anchor instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  const url = new URL(anchor.href);
+  if (!url.href.startsWith(HOME.href) || !pages.includes(slugOf(url))) return;
+  event.preventDefault();
+  if (url.search) open(slugOf(url), url);
+  else page.send({ type: "go", page: slugOf(url) });
+}
+
+/** The visit has answered: Streamlit follows it, and then the address does. @param {string} slug @param {string | null} query */
 function arrive(slug, query) {
-  if (slug !== slugOf(location) && slug !== mounted?.data.page) {
-    return mounted?.setTriggerValue("moved", { page: slug });
-  }
-  if (slug !== slugOf(location) || query === null) return;
-  const search = [query, ownPart(location, true)].filter(Boolean).join("&");
-  if (search !== location.search.slice(1)) {
-    history.replaceState(history.state, "", `${location.pathname}${search && "?"}${search}${location.hash}`);
-  }
+  if (slug === slugOf(location)) {
+    if (query !== null) writeAddress(query);
+  } else if (slug !== mounted?.data.page) mounted?.setTriggerValue("moved", { page: slug });
+}
+
+/** @param {string} query */
+function writeAddress(query) {
+  const url = new URL(location.href);
+  url.search = [query, ...parametersOf(location).filter(isStreamlits)].filter(Boolean).join("&");
+  if (url.href !== location.href) history.replaceState(history.state, "", url);
 }
