@@ -52,11 +52,16 @@ def new_page(browser):
 
 @pytest.fixture
 def app(server, server_log, new_page):
-    """app("windows?shape=6,7") opens that link. Pass scene=False for a page that shows none."""
+    """app("windows?shape=6,7") opens that link.
+
+    Pass scene=False for a page that shows none, and clock=True to use `let_time_pass`.
+    """
     logged = len(server_log.read_text())
 
-    def open_link(link, scene=True, **options):
+    def open_link(link, scene=True, clock=False, **options):
         driver = Driver(new_page(**options))
+        if clock:
+            driver.page.clock.install()
         driver.page.goto(f"{server}/{link}")
         return driver.ready() if scene else driver.settled()
 

@@ -97,6 +97,12 @@ class Driver:
     def push(self, name):
         self.button(name).click()
 
+    def show_sidebar(self):
+        """On a phone the app folds it away."""
+        for button in self.frame.get_by_test_id("stExpandSidebarButton").all():
+            button.click()
+        return self
+
     def unfold(self, section):
         self.frame.locator("summary", has_text=section).click()
         return self.settled()
@@ -110,6 +116,10 @@ class Driver:
         with self.page.expect_download() as started:
             self.frame.get_by_role("button", name=button).click()
         return started.value.path()
+
+    def let_time_pass(self):
+        """Long enough for a scene that plays to take some steps, without waiting for it."""
+        self.page.clock.run_for(3000)
 
     def expect_link(self, pattern):
         expect(self.page).to_have_url(re.compile(pattern))

@@ -12,14 +12,15 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from lcnn_viz.drawing.style import CELL_COLOURS
-from lcnn_viz.lessons.convolution import EXAMPLES
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.paths import HOME
 from lcnn_viz.player import Grid, Scene, table
-from lcnn_viz.settings import Settings
-from lcnn_viz.settings.lesson_file import write_lesson
-from lcnn_viz.settings.uploads import Upload
 from tests.browser.driver import Driver
 
 EXAMPLE_2 = f"windows?{EXAMPLES['Example 2']}"
+PLAN = re.findall(
+    r"\(http://localhost:8501/(\S*?)\)", (HOME / "docs/teaching.md").read_text(encoding="utf-8")
+)
 
 
 def exported(lesson, kind):
@@ -45,22 +46,49 @@ def test_share_restores_settings_edits_and_the_stepped_selection(app):
 
 
 def test_large_data_is_shared_as_a_lesson_file(app, tmp_path):
-    values = np.arange(600.0).reshape(20, 30)
-    settings = Settings.from_query("cell=2,3")
-    settings = settings.changed(convolution=settings.convolution.with_upload(0, Upload(values)))
-    file = tmp_path / "lesson.lcnn"
-    file.write_bytes(write_lesson("windows", settings))
-    for _ in ("the teacher's file", "the file that the app saves"):
-        lesson = app("")
-        lesson.page.locator("input[type=file]").set_input_files(file)
-        lesson.expect("Input cell (2,3), linear index 42, holds 32")
-        lesson.page.get_by_role("button", name="Share").click()
+    np.save(tmp_path / "values.npy", np.arange(600.0).reshape(20, 30))
+    lesson = app("windows")
+    lesson.unfold("Your own data").upload("values.npy", (tmp_path / "values.npy").read_bytes())
+    lesson.ready().choose("cell", 41)
+    for _ in ("the teacher's file", "the file that a student saves"):
+        lesson.push("Share")
         expect(lesson.page.get_by_role("dialog")).to_contain_text("too large for a link")
-        with lesson.page.expect_download() as download:
-            lesson.page.get_by_role("button", name="Save a lesson file").click()
-        download.value.save_as(file)
+        content = lesson.download("Save a lesson file").read_bytes()
+        lesson = app("")
+        lesson.upload("lesson.lcnn", content)
+        lesson.expect("Input cell (2,3), linear index 42, holds 32")
+    lesson.expect_link("cell=2,3")
     lesson.page.reload()
-    expect(lesson.alerts).to_contain_text("too large for a link")
+    lesson.expect("Input cell (2,3), linear index 42, holds 32")
+
+
+@pytest.mark.parametrize("link", PLAN)
+def test_a_clicker_steps_on_every_link_of_the_lesson_plan(app, link):
+    lesson = app(link)
+    if "epoch=0" in link:  # Until it has run, there is one epoch to step through.
+        lesson.push("Step")
+    before = lesson.ready().readout
+    lesson.page.keyboard.press("PageDown")
+    assert lesson.readout != before
+
+
+def test_a_clicker_steps_after_any_control(app):
+    lesson = app("windows")
+    uses = [
+        lambda: lesson.set("Input size, axis 1", 7),
+        lambda: lesson.push("Columns"),
+        lambda: lesson.unfold("Padding and dilation"),
+        lambda: lesson.box('"Same" padding').click(),
+        lambda: lesson.unfold("Downloads and code").box("Download").focus(),
+        lambda: lesson.push("Undo"),
+        lambda: exported(lesson, "html"),
+        lambda: [lesson.push("Share"), lesson.push("Close")],
+    ]
+    for n, use in enumerate(uses):
+        use()
+        lesson.ready().choose("window", 0)
+        lesson.page.keyboard.press("PageDown")
+        assert "number 2 of" in lesson.readout, n
 
 
 def test_presenter_mode_with_a_clicker_and_predict(app):
@@ -128,7 +156,9 @@ def test_it_embeds_in_another_site(server, other_site, new_page, tmp_path):
     (tmp_path / "index.html").write_text(frame)
     page = new_page()
     page.goto(other_site)
-    inside = page.frame_locator("iframe")
-    expect(inside.locator("[data-readout]")).to_contain_text("number 9 of 15")
-    inside.locator("[data-scene]").press("ArrowRight")
-    expect(inside.locator("[data-readout]")).to_contain_text("number 10 of 15")
+    lesson = Driver(page, page.frame_locator("iframe")).ready()
+    lesson.expect("number 9 of 15")
+    lesson.press("ArrowRight", "Escape")
+    lesson.expect("number 10 of 15")
+    lesson.unfold("Your own data").upload("table.csv", b"1,2,3\n4,5,6")
+    lesson.expect("number 1 of 1")

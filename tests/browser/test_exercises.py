@@ -4,12 +4,11 @@ from html import unescape
 from playwright.sync_api import expect
 
 from lcnn_viz import linear_index
-from lcnn_viz.lessons.exercises.lesson import quiz_of
-from lcnn_viz.settings import Settings
+from lcnn_viz.lessons.exercises.lesson import Exercises
 
 
 def questions(query, count=2):
-    return quiz_of(Settings.from_query(query)).questions(count)
+    return Exercises.from_query(query).questions().questions(count)
 
 
 def answer(page, text):
@@ -18,7 +17,7 @@ def answer(page, text):
 
 
 def shows(page, text):
-    expect(page.get_by_test_id("stMain")).to_contain_text(text)
+    expect(page.locator(".lcnn-page")).to_contain_text(text)
 
 
 def test_a_diagnosis_a_hint_and_the_solution_in_the_picture(app):
@@ -30,7 +29,7 @@ def test_a_diagnosis_a_hint_and_the_solution_in_the_picture(app):
     shows(page, "does not look like an answer")
     answer(page, wrong)
     shows(page, diagnosis)
-    expect(page.get_by_test_id("stMain")).not_to_contain_text(first.hint)
+    expect(page.locator(".lcnn-page")).not_to_contain_text(first.hint)
     answer(page, "999")
     shows(page, first.hint)
     assert lesson.lit("Tensor") == []
@@ -55,7 +54,7 @@ def test_answering_by_click_and_by_keys(app):
     lesson.click("Input T", linear_index([int(i) for i in first.answer.numbers], (3, 4)) - 1)
     shows(lesson.page, "Index to cell: 1 of 1")
     expect(lesson.readout_element).not_to_contain_text("Click a cell")
-    lesson.page.locator(".st-key-answering").get_by_role("button", name="Next", exact=True).click()
+    lesson.page.locator("form").get_by_role("button", name="Next", exact=True).click()
     shows(lesson.page, "Question 2")
     lesson.expect("Click a cell")
     lesson.press(*["ArrowRight"] * linear_index([int(i) for i in second.answer.numbers], (3, 4)), "Enter")
@@ -80,7 +79,7 @@ def test_homework_link_sheet_and_key_hold_the_same_questions(app):
     lesson.set("Questions", 3)
     shows(page, "Question 1 of 3")
     lesson.set("Seed", 42)
-    link = page.get_by_test_id("stSidebar").locator("code")
+    link = page.locator(".lcnn-sidebar").locator("pre")
     expect(link).to_contain_text("seed=42")
     query = link.text_content().partition("?")[2]
     expected = questions("topics=sop&level=2&seed=42", 3)
@@ -91,6 +90,15 @@ def test_homework_link_sheet_and_key_hold_the_same_questions(app):
         assert re.findall(r'"facts">(.*?)<', sheet) == [each.setting for each in expected]
         assert (expected[2].solution[-1] in sheet) == (label == "Answer key")
     shows(app(f"exercises?{query}").page, expected[0].setting)
+
+
+def test_a_seed_that_was_just_typed_is_on_the_worksheet(app):
+    lesson = app("exercises?topics=sop&questions=3").unfold("Set homework")
+    lesson.box("Seed").fill("42")
+    sheet = unescape(lesson.download("Worksheet").read_text(encoding="utf-8"))
+    assert re.findall(r'"facts">(.*?)<', sheet) == [
+        each.setting for each in questions("topics=sop&seed=42", 3)
+    ]
 
 
 def test_presenting_reveals_the_solution_line_by_line(app):
@@ -111,12 +119,3 @@ def test_presenting_reveals_the_solution_line_by_line(app):
 def test_an_impossible_setting_is_explained(app):
     lesson = app("exercises?about=setting&shape=2&filter=3", scene=False)
     expect(lesson.alerts).to_contain_text("The filter is 3 wide on axis 1")
-
-
-def test_the_paper_page_opens_its_statements(app):
-    page = app("paper", scene=False).page
-    page.get_by_role("row", name="Corollary 5").get_by_role("link", name="Corrected").click()
-    expect(page.get_by_text("comes out as (0,1)")).to_be_in_viewport()
-    with page.context.expect_page() as opened:
-        page.get_by_role("link", name="Example 2", exact=True).first.click()
-    expect(opened.value.locator("[data-readout]")).to_contain_text("16, 17, 22, 23, 28, 29")

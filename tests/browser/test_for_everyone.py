@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from lcnn_viz.lessons.catalogue import LESSONS
 
+PROJECTOR = {"width": 1280, "height": 720}
 PHONE = {
     "viewport": {"width": 390, "height": 844},
     "has_touch": True,
@@ -19,13 +20,19 @@ PANELS_IN_STAGE = """() => {
 }"""
 
 
-@pytest.mark.parametrize("slug", LESSONS)
+def violations(lesson):
+    found = Axe().run(lesson.page, context=".lcnn-page, .lcnn-sidebar").response["violations"]
+    return [(each["id"], each["nodes"][0]["html"]) for each in found]
+
+
+@pytest.mark.parametrize("slug", [slug for slug in LESSONS if slug != "paper"])
 def test_every_lesson_fits_a_projector_and_a_phone_and_passes_axe(app, slug):
-    lesson = app(slug, color_scheme="dark" if len(slug) % 2 else "light")
+    lesson = app(slug, color_scheme="dark" if len(slug) % 2 else "light", viewport=PROJECTOR)
     expect(lesson.readout_element).to_be_in_viewport(ratio=0.99)
     assert lesson.page.evaluate(PANELS_IN_STAGE)
-    violations = Axe().run(lesson.page, context="[data-scene]").response["violations"]
-    assert [(each["id"], each["nodes"][0]["html"]) for each in violations] == []
+    for section in lesson.sidebar.locator("summary").all():
+        section.click()
+    assert violations(lesson.settled()) == []
 
     lesson.page.set_viewport_size(PHONE["viewport"])
     lesson.page.wait_for_function("document.querySelector('[data-scene]').player.stage.width < 390")
@@ -57,9 +64,37 @@ def test_the_keyboard_reaches_every_kind_of_selection_and_edits(app):
     assert "Filter cell (2,1)" in lesson.readout
 
 
-def test_reduced_motion_opens_still_and_play_is_not_announced(app):
+def test_the_focus_stays_where_it_is_when_a_view_arrives(app):
     lesson = app("windows")
-    lesson.page.wait_for_timeout(1500)
+    keyboard = lesson.page.keyboard
+    lesson.box("Axes").focus()
+    for _ in range(2):
+        keyboard.press("ArrowUp")
+        expect(lesson.settled().box("Axes")).to_be_focused()
+    keyboard.press("Tab")
+    keyboard.press("ArrowUp")
+    expect(lesson.settled().box("Filters")).to_be_focused()
+    lesson.button("Undo").focus()
+    for _ in range(3):
+        keyboard.press("Enter")
+        expect(lesson.settled().button("Undo")).to_be_focused()
+    expect(lesson.button("Undo")).to_be_disabled()
+    lesson.expect("number 1 of 15")
+
+
+def test_a_dialog_passes_axe_and_gives_the_focus_back(app):
+    lesson = app("windows")
+    for _ in range(2):
+        lesson.button("Share").press("Enter")
+        expect(lesson.button("Close")).to_be_focused()
+        assert violations(lesson) == []
+        lesson.page.keyboard.press("Escape")
+        expect(lesson.settled().button("Share")).to_be_focused()
+
+
+def test_reduced_motion_opens_still_and_play_is_not_announced(app):
+    lesson = app("windows", clock=True)
+    lesson.let_time_pass()
     assert "number 1 of" in lesson.readout
     expect(lesson.readout_element).to_have_attribute("aria-live", "polite")
     lesson.press(" ")

@@ -4,9 +4,10 @@ from playwright.sync_api import expect
 
 import lcnn_viz as lv
 from lcnn_viz.core.words import cell_text, number_text
-from lcnn_viz.lessons.convolution import EXAMPLES, INDICES
-from lcnn_viz.settings import Settings
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.lessons.indices.lesson import Indices
 from lcnn_viz.settings.numbers import numbers_of
+from lcnn_viz.work.jobs import finish
 from tests.oracles import random_query
 
 
@@ -18,9 +19,9 @@ def test_a_cell_its_index_and_the_way_back(app):
     assert lesson.lit("Flat vector") == [15]
     lesson.point("Flat vector", 41)
     assert "(6,7) has index 42" in lesson.readout
-    lesson.page.get_by_role("radio", name="Row-major").click()
+    lesson.page.get_by_role("button", name="Row-major").click()
     lesson.expect("(4,3) has index 24")
-    lesson.page.get_by_role("radio", name="From 0").click()
+    lesson.page.get_by_role("button", name="From 0").click()
     lesson.expect("(3,2) has index 23")
     lesson.set("Find the cell with index", 8)
     lesson.expect("(1,1) has index 8")
@@ -28,10 +29,17 @@ def test_a_cell_its_index_and_the_way_back(app):
     expect(lesson.alerts).to_contain_text("from 0 to 41")
 
 
+def test_row_major_keeps_the_cell_that_was_stepped_to(app):
+    lesson = app("indices?shape=6,7")
+    lesson.press("ArrowRight", "ArrowRight")
+    lesson.push("Row-major")
+    lesson.expect("(3,1) has index 15")
+
+
 def test_the_examples_windows_are_sets_of_indices(offline):
     for name, text in (("Example 2", "16, 17, 22, 23, 28, 29"), ("Example 3", "from 372781 to 394987")):
-        settings = Settings.from_query(EXAMPLES[name])
-        scene = INDICES.build(settings)
+        settings = Indices.from_query(EXAMPLES[name])
+        scene = finish(settings.build())
         scene.pin = settings.pin
         assert text in offline(scene).readout
 
@@ -41,7 +49,7 @@ def test_every_numbering_agrees_with_numpy_and_so_does_the_code_on_show(offline,
     random = np.random.RandomState(0)
     for rank, order, base in [(1, "F", 1), (2, "C", 0), (2, "F", 1), (3, "C", 1), (4, "F", 0), (6, "C", 1)]:
         query = f"{random_query(random, rank, 2)}&numbering={numbering}&order={order}&base={base}"
-        settings = Settings.from_query(query)
+        settings = Indices.from_query(query)
         given = numbers_of(settings.convolution)
         padding, dilation = settings.convolution.padding, settings.convolution.dilation
         whole = [lv.Filter(each.values, each.stride, each.holes) for each in given.filters]
@@ -60,7 +68,7 @@ def test_every_numbering_agrees_with_numpy_and_so_does_the_code_on_show(offline,
             for cell in sorted(np.ndindex(values.shape), key=lambda c: c[::-1] if order == "F" else c)
             if chosen is None or chosen[cell]
         ]
-        scene = INDICES.build(settings)
+        scene = finish(settings.build())
         lesson = offline(scene)
         for place in random.randint(len(in_order), size=3):
             lesson.choose(next(iter(scene.kinds)), place)

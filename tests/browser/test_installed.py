@@ -6,9 +6,9 @@ import sys
 
 import psutil
 import pytest
-from lcnn_viz.lessons.contents import TITLES
 
-from benchmarks.harness import COMMAND, free_port, running_app
+from benchmarks.harness import COMMAND, running_app
+from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.paths import HOME
 from tests.browser.driver import Driver
 
@@ -30,9 +30,9 @@ def test_the_wheel_serves_every_page_from_any_folder(new_page, tmp_path, monkeyp
     with running_app(log=log, folder=tmp_path) as app:
         assert listening_on(app) == {"127.0.0.1"}
         lesson = Driver(new_page())
-        for slug, title in TITLES.items():
+        for slug, each in LESSONS.items():
             lesson.page.goto(f"{app.url}/{slug}")
-            lesson.page.wait_for_function("title => document.title.startsWith(title)", arg=title)
+            lesson.page.wait_for_function("title => document.title.startsWith(title)", arg=each.title)
             if slug != "paper":
                 lesson.ready()
     assert "Traceback" not in log.read_text()
@@ -45,17 +45,6 @@ def test_streamlit_run_has_the_same_defaults_and_opens_a_deep_link(new_page, tmp
         lesson = Driver(new_page())
         lesson.page.goto(f"{app.url}/indices?shape=6,7&cell=4,3")
         lesson.expect("has index 16")
-
-
-def test_a_reload_after_a_restart_brings_the_setting_back(new_page):
-    port, lesson = free_port(), Driver(new_page())
-    with running_app(port=port) as app:
-        lesson.page.goto(f"{app.url}/windows")
-        lesson.ready().type_over("Input T", 15, "77")
-        lesson.page.wait_for_url("**edits=T:4,3:77**")
-    with running_app(port=port):
-        lesson.page.reload()
-        lesson.expect("Input cell (4,3), linear index 16, holds 77")
 
 
 @pytest.mark.parametrize("arguments", [["--port=70000"], ["export", os.devnull]])

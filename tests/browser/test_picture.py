@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from scipy import signal
 
 from lcnn_viz.core.words import number_text
-from lcnn_viz.lessons.picture.lesson import PICTURE
-from lcnn_viz.settings import Settings
+from lcnn_viz.lessons.picture.lesson import Picture
+from lcnn_viz.work.jobs import finish
 
 
 def numbers(labels):
@@ -15,7 +15,7 @@ def numbers(labels):
 
 def test_every_map_names_its_neuron_its_window_and_its_column_of_w(app):
     driver = app("picture")
-    tensor, network = Settings().picture.numbers()
+    tensor, network = Picture().numbers()
     sent = len(driver.sent)
     for n, way in enumerate(["standard", "from W", "difference", "standard"]):
         placed = network.filters[n]
@@ -30,18 +30,18 @@ def test_every_map_names_its_neuron_its_window_and_its_column_of_w(app):
         assert numbers(driver.labels("Window")) == tensor[60:, 55:][:rows, :columns].ravel("F").tolist()
     assert len(driver.sent) == sent
     for count in ("40,000", "10,455", "241,740", "167,820", "3.3 GB", "2.1 MB"):
-        expect(driver.page.get_by_test_id("stMain")).to_contain_text(count)
+        expect(driver.main).to_contain_text(count)
 
 
 def test_the_picture_selects_the_nearest_window_of_the_filter_at_hand(offline):
-    settings = Settings.from_query("side=20&channel=colour&kernels=vertical;redness&strides=2,1&maps=large")
-    driver = offline(PICTURE.build(settings))
+    settings = Picture.from_query("side=20&channel=colour&kernels=vertical;redness&strides=2,1&maps=large")
+    driver = offline(finish(settings.build()))
     driver.point("Picture", 5 + 7 * 20)
     driver.expect("window (3,7,1) of filter F1")
     driver.click("Feature map 2", 0)
     driver.point("Picture", 4 + 7 * 20)
     driver.expect("window (3,8,1) of filter F2")
-    red, green, blue = settings.picture.numbers()[0][4, 7]
+    red, green, blue = settings.numbers()[0][4, 7]
     driver.expect(f"= {number_text(red - (green + blue) / 2)}")
 
 
@@ -52,5 +52,5 @@ def test_a_named_filter_can_be_typed_over(app):
     driver.expect("Filter F2, cell (2,2), holds the weight −3")
     expect(driver.page).to_have_url(re.compile("retyped=F2"))
     driver.point("Feature map 2", 0)
-    driver.expect(f"= {number_text(-3 * Settings.from_query('side=20').picture.numbers()[0][1, 1])}")
+    driver.expect(f"= {number_text(-3 * Picture.from_query('side=20').numbers()[0][1, 1])}")
     assert np.array_equal(numbers(driver.labels("Filter F2")), [0, 0, 0, 0, -3, 0, 0, 0, 0])

@@ -1,69 +1,90 @@
 """A student who acts again before the page has answered loses nothing."""
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.browser.gates import settled
+from tests.browser.line import Line
 
 ROWS, COLUMNS = "Input size, axis 1", "Input size, axis 2"
 
 
-def box(lesson, label):
-    return lesson.page.get_by_label(label, exact=True)
+@pytest.fixture
+def lagging(app):
+    """A lesson whose requests are held from now on, and its line."""
+
+    def open_link(link):
+        lesson = app(link)
+        line = Line(lesson.page)
+        line.shut = True
+        return lesson, line
+
+    return open_link
 
 
-def press(lesson, name):
-    lesson.page.get_by_role("button", name=name, exact=True).click()
-    lesson.page.wait_for_timeout(1000)
+def test_the_arrow_in_a_box_changes_the_picture_at_once(app):
+    lesson = app("windows")
+    size = lesson.box(ROWS).bounding_box()
+    for windows in (18, 21):
+        lesson.box(ROWS).click(position={"x": size["width"] - 12, "y": size["height"] / 2 - 4})
+        lesson.expect(f"of {windows}")
+    expect(lesson.box(ROWS)).to_be_focused()
 
 
-def test_a_pin_does_not_undo_an_example(gated):
-    lesson, _, stream = gated("windows?shape=9,9&filter=3,3&stride=2,2")
-    stream.shut = True
-    press(lesson, "Example 1")
+def test_a_pin_does_not_undo_an_example(lagging):
+    lesson, line = lagging("windows?shape=9,9&filter=3,3&stride=2,2")
+    lesson.push("Example 1")
     lesson.press("ArrowRight", "Enter")
-    lesson.page.wait_for_timeout(1000)
-    stream.open()
-    settled(lesson, "window=")
-    assert "shape=6,7&filter=2,3&stride=1,2" in lesson.page.url
-    expect(box(lesson, ROWS)).to_have_value("6")
+    line.open()
+    lesson.expect_link("shape=6,7&filter=2,3&stride=1,2&window=")
+    expect(lesson.box(ROWS)).to_have_value("6")
 
 
-def test_two_quick_undos_go_back_two_steps(gated):
-    lesson, _, stream = gated("windows?shape=6,7")
+def test_two_quick_undos_go_back_two_steps(app):
+    lesson = app("windows?shape=6,7")
     for rows in (7, 8, 9):
         lesson.set(ROWS, rows)
-        settled(lesson, f"shape={rows},7")
-    stream.shut = True
-    for _ in range(2):
-        press(lesson, "Undo")
-    stream.open()
-    settled(lesson)
-    assert "shape=7,7" in lesson.page.url
-    expect(box(lesson, ROWS)).to_have_value("7")
+        lesson.settled()
+    line = Line(lesson.page)
+    line.shut = True
+    lesson.push("Undo")
+    lesson.push("Undo")
+    line.open()
+    assert lesson.settled().box(ROWS).input_value() == "7"
+    lesson.expect_link("shape=7,7")
 
 
-def test_an_undone_value_can_be_typed_again(app):
+def test_an_undone_size_typed_again_survives_a_tap_on_coverage(app):
     lesson = app("windows?shape=6,7")
     lesson.set(ROWS, 9)
-    settled(lesson, "shape=9,7")
-    press(lesson, "Undo")
-    expect(box(lesson, ROWS)).to_have_value("6")
-    lesson.set(ROWS, 9)
-    settled(lesson, "shape=9,7")
+    lesson.push("Undo")
+    expect(lesson.box(ROWS)).to_have_value("6")
+    lesson.box(ROWS).fill("9")
+    lesson.push("Coverage")
+    lesson.expect_link("shape=9,7.*view=coverage")
 
 
-def test_a_late_reply_leaves_the_boxes_as_they_were_typed(gated):
-    lesson, _, stream = gated("windows?shape=6,7")
-    stream.shut = True
+def test_a_late_reply_leaves_the_boxes_as_they_were_typed(lagging):
+    lesson, line = lagging("windows?shape=6,7")
     lesson.set(ROWS, 7)
-    lesson.page.wait_for_timeout(1000)
-    first_reply, stream.held = stream.held, []
-    box(lesson, ROWS).press("ArrowUp")
-    box(lesson, COLUMNS).fill("12")
-    for message in first_reply:
-        stream.sockets[-1].send(message)
-    settled(lesson, "shape=7,7")
-    assert [box(lesson, label).input_value() for label in (ROWS, COLUMNS)] == ["8", "12"]
-    stream.open()
-    box(lesson, COLUMNS).press("Enter")
-    settled(lesson, "shape=8,12")
+    lesson.box(ROWS).press("ArrowUp")
+    lesson.box(COLUMNS).fill("12")
+    line.take().continue_()
+    lesson.expect_link("shape=7,7")
+    assert [lesson.box(label).input_value() for label in (ROWS, COLUMNS)] == ["8", "12"]
+    line.open()
+    lesson.box(COLUMNS).press("Enter")
+    lesson.expect_link("shape=8,12")
+
+
+def test_a_late_reply_leaves_a_slider_under_the_hand(lagging):
+    lesson, line = lagging("volumes")
+    slider, mouse = lesson.box("Channel in front"), lesson.page.mouse
+    slider.press("ArrowRight")
+    slider.hover()
+    mouse.down()
+    held = slider.input_value()
+    assert int(held) > 2
+    line.open()
+    assert lesson.settled().box("Channel in front").input_value() == held
+    mouse.up()
+    lesson.expect_link(f"={held}(&|$)")

@@ -26,6 +26,7 @@ def test_the_setting_survives_a_page_change_a_reload_back_and_a_pasted_link(app)
     lesson.expect("Window (3,2) is a set of linear indices")
     assert app(f"network?{lesson.page.url.partition('?')[2]}").readout.startswith("sop neuron 10 is")
     lesson.set("Stride, axis 2", 1)
+    lesson.settled()
     expect(lesson.page).not_to_have_url(re.compile("window="))
     lesson.page.go_back()
     expect(lesson.page.get_by_label("Stride, axis 2")).to_have_value("2")
@@ -72,11 +73,23 @@ def test_an_impossible_setting_is_explained_and_can_be_mended(app, query, messag
     lesson.expect("Window (1,1)")
 
 
+@pytest.mark.parametrize("size", [(1280, 720), (390, 664)], ids=["projector", "phone"])
+def test_a_refusal_keeps_the_picture_and_stands_beside_its_control(app, size):
+    lesson = app("windows", viewport={"width": size[0], "height": size[1]})
+    lesson.show_sidebar().set("Filter size, axis 2", 9)
+    expect(lesson.alerts).to_contain_text("9 wide on axis 2")
+    expect(lesson.alerts).to_be_in_viewport(ratio=0.99)
+    box = lesson.box("Filter size, axis 2")
+    assert 0 < lesson.alerts.bounding_box()["y"] - box.bounding_box()["y"] < 70
+    assert (box.input_value(), box.get_attribute("aria-invalid")) == ("9", "true")
+    assert "number 1 of 15" in lesson.readout
+
+
 def test_markup_in_a_link_stays_text(app):
     for markup in ("<img src=x>**a** [b](c) :red[d] $e$", "www.a.org a@b.org http://c :smile:"):
-        lesson = app(f"windows?seed={markup}")
-        assert markup in lesson.alerts.text_content().replace("\u2060", "")
-        assert lesson.alerts.locator("p *").count() == 0
+        lesson = app(f"windows?seed={markup}", scene=False)
+        assert markup in lesson.alerts.text_content()
+        assert lesson.alerts.locator("*").count() == 0
 
 
 def test_start_uses_no_symbol_and_links_its_grid_to_its_network(app):

@@ -7,21 +7,22 @@ from playwright.sync_api import expect
 
 import lcnn_viz as lv
 from lcnn_viz.core.words import cell_text, number_text
-from lcnn_viz.lessons.convolution import EXAMPLES, WINDOWS
-from lcnn_viz.settings import Settings
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.lessons.windows.lesson import Windows
 from lcnn_viz.settings.numbers import numbers_of
+from lcnn_viz.work.jobs import finish
 from tests.oracles import connections, random_query
 
 
 def numbers(query):
-    return numbers_of(Settings.from_query(query).convolution)
+    return numbers_of(Windows.from_query(query).convolution)
 
 
 def test_example_2_opens_paused_on_its_window_and_steps_without_the_server(app):
-    lesson = app(f"windows?{EXAMPLES['Example 2']}", reduced_motion="no-preference")
+    lesson = app(f"windows?{EXAMPLES['Example 2']}", clock=True, reduced_motion="no-preference")
     given = numbers(EXAMPLES["Example 2"])
     (feature_map,) = lv.feature_maps(given.tensor, given.filters)
-    lesson.page.wait_for_timeout(1500)
+    lesson.let_time_pass()
     assert "Window (4,2), number 9 of 15" in lesson.readout
     assert "4:5 × 3:5" in lesson.readout
     assert "16, 17, 22, 23, 28, 29" in lesson.readout
@@ -45,10 +46,10 @@ def test_example_2_opens_paused_on_its_window_and_steps_without_the_server(app):
 
 
 def test_example_1_plays_by_itself_until_the_pointer_takes_over(app):
-    lesson = app("windows", reduced_motion="no-preference")
+    lesson = app("windows", clock=True, reduced_motion="no-preference")
     lesson.expect("number 2 of 15")
     lesson.point("Feature map", 7)
-    lesson.page.wait_for_timeout(1500)
+    lesson.let_time_pass()
     assert "number 8 of 15" in lesson.readout
 
 
@@ -65,6 +66,14 @@ def test_example_3_is_one_click_and_shows_the_slices_that_its_window_touches(app
     assert lesson.lit("Input T") == [i - 1 for i in windows.linear_indices((4, 7, 3, 5))]
     flat = numbers(EXAMPLES["Example 3"]).tensor.ravel(order="F")
     assert all(label == number_text(flat[cell]) for cell, label in lesson.labels("Input T").items())
+
+
+def test_a_change_of_view_keeps_the_step(app):
+    lesson = app("windows")
+    lesson.press("ArrowRight", "ArrowRight")
+    for view in ("Columns", "Coverage", "Power tensor", "Indices", "Slide"):
+        lesson.push(view)
+        assert "number 3 of 15" in lesson.ready().readout, view
 
 
 def test_pointing_at_an_input_or_a_weight(app):
@@ -90,10 +99,12 @@ def test_edit_undo_and_reset(app):
 
     lesson.type_over("Filter F", 1, "two")
     expect(lesson.alerts).to_contain_text('cannot hold "two"')
-    lesson.page.get_by_role("button", name="Undo").click()
+    lesson.push("Undo")
+    expect(lesson.alerts).to_have_count(0)
+    lesson.push("Undo")
     expect(lesson.page).not_to_have_url(re.compile("holes"))
     assert lesson.labels("Input T")[15] == "−20"
-    lesson.page.get_by_role("button", name="Reset values").click()
+    lesson.unfold("Values").push("Reset values")
     expect(lesson.page).not_to_have_url(re.compile("edits"))
     assert lesson.labels("Feature map") == before
 
@@ -113,7 +124,7 @@ def test_every_highlight_and_number_agrees_with_plain_loops(offline, rank):
             placed.windows.padded_shape, order="F"
         )
         spot_of = spot_of[placed.windows.inside].ravel(order="F")
-        lesson = offline(WINDOWS.build(Settings.from_query(query)))
+        lesson = offline(finish(Windows.from_query(query).build()))
 
         def lit_inputs(lesson=lesson, spot_of=spot_of):
             return np.flatnonzero(np.isin(spot_of, lesson.lit("Input T"))).tolist()
@@ -153,9 +164,9 @@ def test_every_highlight_and_number_agrees_with_plain_loops(offline, rank):
 
 
 def test_cells_show_coordinates_or_indices(offline):
-    labels = offline(WINDOWS.build(Settings.from_query("show=coordinates"))).labels("Input T")
+    labels = offline(finish(Windows.from_query("show=coordinates").build())).labels("Input T")
     assert list(labels.values()) == [f"{i},{j}" for j, i in itertools.product(range(1, 8), range(1, 7))]
-    labels = offline(WINDOWS.build(Settings.from_query("shape=2,2&padding=1,0&show=indices"))).labels(
+    labels = offline(finish(Windows.from_query("shape=2,2&padding=1,0&show=indices").build())).labels(
         "Input T"
     )
     assert list(labels.values()) == ["", "1", "2", "", "", "3", "4", ""]
