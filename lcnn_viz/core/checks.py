@@ -1,5 +1,6 @@
 """Checks on single settings."""
 
+from collections.abc import Collection
 from math import isfinite
 from numbers import Integral, Real
 from typing import Any
@@ -20,6 +21,24 @@ def positive(value: Any, name: str) -> float:
     if not isinstance(value, Real) or not isfinite(value) or value <= 0:
         raise InputError(f"The {name} is {value}. Make it a number above 0.")
     return float(value)
+
+
+def finite(value: Any, name: str) -> float:
+    if not isinstance(value, Real) or not isfinite(value):
+        raise InputError(f"The {name} is {value!r:.40}. Make it a finite number.")
+    return float(value)
+
+
+def share(value: Any, name: str) -> float:
+    if not 0 <= finite(value, name) <= 1:
+        raise InputError(f"The {name} is {value}. Make it a number from 0 to 1.")
+    return float(value)
+
+
+def one_of(value: Any, options: Collection[str], name: str) -> str:
+    if not isinstance(value, str) or value not in options:
+        raise InputError(f"The {name} is {value!r:.40}. Use one of: {', '.join(options)}.")
+    return value
 
 
 def seeded(seed: Any) -> np.random.RandomState:

@@ -7,19 +7,28 @@ from math import prod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lcnn_viz.core.arrays import Floats, Ints, Mask, as_shape, as_tensor, per_axis
+from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape, as_shape, as_tensor, per_axis
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import index_table
 from lcnn_viz.core.sliding import BLOCK_VALUES, blocks
-from lcnn_viz.core.windows import Padding, PerAxis, PowerTensor
+from lcnn_viz.core.windows import Padding, Pairs, PerAxis, PowerTensor, padding_pairs
 
 TIE = 1e-13  # Values this close, for their size, differ by rounding error alone.
 
 
 def pooling_windows(
-    shape: Sequence[int], size: PerAxis, stride: PerAxis | None = None, padding: Padding = 0
+    shape: Sequence[int],
+    size: PerAxis,
+    stride: PerAxis | None = None,
+    padding: Padding = 0,
+    dilation: PerAxis = 1,
+    ceil: bool = False,
+    wide_padding: bool = False,
 ) -> PowerTensor:
     """The stride defaults to the size. One number for the size passes over axes that have one cell.
+
+    `ceil` adds padding at the end for a last window that does not fit, if it starts inside the input.
+    `wide_padding` admits more than half of a window, as ONNX does.
 
     >>> pooling_windows((6, 7, 1), 2).counts
     (3, 3, 1)
@@ -28,17 +37,40 @@ def pooling_windows(
     sizes = per_axis(size, len(shape), "pooling size", least=1)
     if not np.iterable(size) and not np.iterable(padding) and padding == 0:
         sizes = tuple(1 if n == 1 else p for n, p in zip(shape, sizes, strict=True))
+    stride = sizes if stride is None else stride
     try:
-        windows = PowerTensor(shape, sizes, sizes if stride is None else stride, padding)
+        if ceil and not isinstance(padding, str):
+            given = padding_pairs(padding, len(shape))
+            windows = PowerTensor(
+                shape, sizes, stride, _rounded_up(shape, sizes, stride, given, dilation), dilation
+            )
+        else:
+            windows = PowerTensor(shape, sizes, stride, padding, dilation)
+            given = windows.padding
     except InputError as error:
         raise InputError(str(error).replace("filter", "pooling window")) from None
-    for axis, (p, pair) in enumerate(zip(sizes, windows.padding, strict=True), 1):
-        if max(pair) > p // 2:
+    for axis, (p, pair) in enumerate(zip(windows.extent, given, strict=True), 1):
+        most = p - 1 if wide_padding else p // 2
+        if max(pair) > most:
+            share = "all" if wide_padding else "more than half"
             raise InputError(
-                f"The pooling's padding is {max(pair)} on axis {axis}, more than half of its size {p}. "
-                f"Use {p // 2} or less."
+                f"The pooling's padding is {max(pair)} on axis {axis}, {share} of its size {p}. "
+                f"Use {most} or less."
             )
+    if any(d > n and f > 1 for d, n, f in zip(windows.dilation, shape, sizes, strict=True)):
+        raise InputError("The pooling's dilation steps over the whole input. Lower it.")
     return windows
+
+
+def _rounded_up(shape: Shape, sizes: Shape, stride: PerAxis, padding: Pairs, dilation: PerAxis) -> Pairs:
+    strides = per_axis(stride, len(shape), "stride", least=1)
+    dilations = per_axis(dilation, len(shape), "dilation", least=1)
+    pairs = []
+    for n, f, s, d, (before, after) in zip(shape, sizes, strides, dilations, padding, strict=True):
+        room = before + n + after - d * (f - 1) - 1
+        extra = -room % s
+        pairs.append((before, after + extra if room + extra < before + n else after))
+    return tuple(pairs)
 
 
 def reading_steps(windows: PowerTensor) -> tuple[Ints, Ints]:

@@ -23,6 +23,20 @@ Number = TypeVar("Number", bound=np.generic)
 PADDING_CELL = -1
 
 
+def padding_pairs(padding: Any, rank: int, least: int = 0) -> Pairs:
+    """Padding in numbers, as (before, after) per axis."""
+    if isinstance(padding, int) and padding >= least:
+        return ((padding, padding),) * rank
+    axes = list(padding) if np.iterable(padding) else [padding] * rank
+    sides = [tuple(axis) if np.iterable(axis) else (axis, axis) for axis in axes]
+    if len(sides) != rank or any(len(pair) != 2 for pair in sides):
+        raise InputError(
+            f"The padding needs one number, or one (before, after) pair, for each of {rank} axes."
+        )
+    before, after = (whole_numbers(side, "padding", least) for side in zip(*sides, strict=True))
+    return tuple(zip(before, after, strict=True))
+
+
 @dataclass(frozen=True, init=False)
 class PowerTensor:
     """All windows of a shape (Definition 4). It is geometry alone: it holds no values.
@@ -129,6 +143,11 @@ class PowerTensor:
         numbered = np.arange(prod(self.shape)).reshape(self.shape, order="F")
         return self.pad(numbered, PADDING_CELL).ravel(order="F")
 
+    def reach(self, box: Ints) -> Ints:
+        """From the first and last window on each axis, the first and last position read. All count from 0."""
+        first, last = box * self._cut(self.stride) - np.array(self.padding)[:, 0]
+        return np.array([first, last + self.extent - 1])
+
     def runs(self, window: Sequence[int]) -> list[Ints]:
         """One window's coordinates on each axis (Definition 9). Those outside 1..τ are padding."""
         window = checked_cell(window, self.counts, "window")
@@ -183,19 +202,12 @@ class PowerTensor:
     def _pairs(self, padding: Any) -> Pairs:
         """Any way of writing the padding, as (before, after) per axis."""
         if isinstance(padding, str):
+            if padding == "causal":  # No window reads past its own position.
+                return tuple((e - 1, 0) for e in self.extent)
             if padding not in ("valid", "same"):
-                raise InputError(f'The padding is "{padding}". Use numbers, "valid" or "same".')
+                raise InputError(f'The padding is "{padding}". Use numbers, "valid" or "same", or "causal".')
             return self._same_padding() if padding == "same" else ((0, 0),) * self.rank
-        if isinstance(padding, int) and padding >= 0:
-            return ((padding, padding),) * self.rank
-        axes = list(padding) if np.iterable(padding) else [padding] * self.rank
-        sides = [tuple(axis) if np.iterable(axis) else (axis, axis) for axis in axes]
-        if len(sides) != self.rank or any(len(pair) != 2 for pair in sides):
-            raise InputError(
-                f"The padding needs one number, or one (before, after) pair, for each of {self.rank} axes."
-            )
-        before, after = (whole_numbers(side, "padding", least=0) for side in zip(*sides, strict=True))
-        return tuple(zip(before, after, strict=True))
+        return padding_pairs(padding, self.rank)
 
     def _same_padding(self) -> Pairs:
         if 0 in self.stride:

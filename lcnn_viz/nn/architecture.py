@@ -11,13 +11,33 @@ from typing import Any, NamedTuple, Self
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.activations import Identity, ReLU, Sigmoid, Tanh
+from lcnn_viz.core.padding import PADDING_MODES
+from lcnn_viz.nn.activations import (
+    ELU,
+    GELU,
+    HardSigmoid,
+    HardSwish,
+    Identity,
+    LeakyReLU,
+    ReLU,
+    ReLU6,
+    Sigmoid,
+    SiLU,
+    Tanh,
+)
+from lcnn_viz.nn.adaptive import AdaptiveMeanPool, GlobalMaxPool, GlobalMeanPool
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
+from lcnn_viz.nn.dropout import Dropout
 from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.merging import Add, Concatenate, Multiply
 from lcnn_viz.nn.network import Node
+from lcnn_viz.nn.normalization import BatchNorm
 from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pool, Pooling
+from lcnn_viz.nn.resizing import Resize
+from lcnn_viz.nn.softmax import Softmax
+from lcnn_viz.nn.transposed import TransposedConvolution
 from lcnn_viz.nn.upsampling import Upsample
 
 
@@ -34,7 +54,7 @@ class Kind(NamedTuple):
     """`settings` are the arguments of `build`, in the order that they are written, with their defaults."""
 
     build: Callable[..., Layer]
-    settings: Mapping[str, int | None] = {}
+    settings: Mapping[str, int | str | None] = {}
 
 
 def _convolution(filters: int | None, **settings: Any) -> Layer:
@@ -59,14 +79,47 @@ def _pooling(kind: type[Pooling]) -> Kind:
 ACTIVATIONS = {"relu": Kind(ReLU), "tanh": Kind(Tanh), "sigmoid": Kind(Sigmoid), "identity": Kind(Identity)}
 POOLINGS = {"max": _pooling(MaxPool), "mean": _pooling(MeanPool)}
 KINDS = {
-    "conv": Kind(_convolution, {"filters": None, "stride": 1, "size": 3, "padding": 1}),
+    "conv": Kind(
+        _convolution,
+        {
+            "filters": None,
+            "stride": 1,
+            "size": 3,
+            "padding": 1,
+            "groups": 1,
+            "dilation": 1,
+            "padding_mode": "zeros",
+        },
+    ),
+    "tconv": Kind(
+        TransposedConvolution,
+        {"filters": 1, "stride": 2, "size": 2, "padding": 0, "output_padding": 0, "groups": 1},
+    ),
     **ACTIVATIONS,
+    "relu6": Kind(ReLU6),
+    "leaky": Kind(LeakyReLU),
+    "elu": Kind(ELU),
+    "gelu": Kind(GELU),
+    "silu": Kind(SiLU),
+    "hardsigmoid": Kind(HardSigmoid),
+    "hardswish": Kind(HardSwish),
+    "softmax": Kind(Softmax),
     **POOLINGS,
+    "globalmax": Kind(GlobalMaxPool),
+    "globalmean": Kind(GlobalMeanPool),
+    "adaptive": Kind(AdaptiveMeanPool, {"size": 1}),
+    "norm": Kind(BatchNorm),
+    "drop": Kind(lambda percent: Dropout(percent / 100), {"percent": 50}),
+    "add": Kind(Add),
+    "mul": Kind(Multiply),
+    "cat": Kind(Concatenate),
+    "linear": Kind(Resize, {"factor": 2}),
     "up": Kind(Upsample, {"factor": 2}),
     "flat": Kind(Flatten),
     "dense": Kind(Dense, {"neurons": 10}),
 }
-COUNTS = ("filters", "neurons")  # Settings that are one number.
+COUNTS = ("filters", "neurons", "groups", "percent")  # Settings that are one number.
+WORDS = {"padding": ("same", "causal"), "padding_mode": PADDING_MODES}
 
 
 @dataclass(frozen=True)
@@ -108,8 +161,8 @@ OWN_CONVOLUTION = Step("conv")  # With no numbers, it stands for the filters tha
 def read_layers(text: str) -> Steps:
     """
     >>> steps = read_layers("conv:6,2; ReLU; max:2x1/3; dense:4@0,-1")
-    >>> steps[0].settings, write_layers(steps)
-    ({'filters': 6, 'stride': 2, 'size': 3, 'padding': 1}, 'conv:6,2;relu;max:2x1/3;dense:4@0,-1')
+    >>> steps[0].settings["stride"], write_layers(steps)
+    (2, 'conv:6,2;relu;max:2x1/3;dense:4@0,-1')
     """
     entries = [entry for entry in re.split(r"[;\n]", re.sub(r"[ \t\r]", "", text).lower()) if entry]
     limits.LAYERS.check(len(entries), "It")
@@ -143,7 +196,11 @@ def _read_step(text: str) -> Step:
 def _read_setting(text: str, name: str, kind: str) -> Any:
     if "/" in text and kind in POOLINGS:
         return PerMap(_read_setting(each, name, kind) for each in text.split("/"))
-    if not text and name not in COUNTS:
+    if kind == "conv" and text in WORDS.get(name, ()):
+        return text
+    if text and name == "padding_mode":
+        raise InputError(f"End it with one of: {', '.join(PADDING_MODES)}.")
+    if not text and name not in ("filters", "neurons"):
         return KINDS[kind].settings[name]
     axes = re.split("[x×]", text)
     if not all(re.fullmatch(r"\+?[0-9]{1,9}", each) for each in axes) or (name in COUNTS and axes[1:]):

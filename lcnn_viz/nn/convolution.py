@@ -12,13 +12,15 @@ from numpy.typing import ArrayLike
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor, per_axis
-from lcnn_viz.core.checks import count
+from lcnn_viz.core.checks import count, one_of
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filter, PlacedFilter, place
+from lcnn_viz.core.padding import PADDING_MODES, copied_positions
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
 from lcnn_viz.core.words import counted, shape_text
-from lcnn_viz.nn.layer import Layer, Stage, Weights, Work, finish
-from lcnn_viz.nn.maps import Maps, blocks_of, stacked
+from lcnn_viz.nn.layer import Box, Layer, Stage, Weights, Work, finish
+from lcnn_viz.nn.maps import Maps, distinct, one_block, stacked
+from lcnn_viz.nn.separable import Edges, carried, carried_back
 from lcnn_viz.nn.unfolding import BAND_VALUES, bands, check_unfolding
 
 FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon outweighs their noise.
@@ -28,12 +30,13 @@ FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon o
 class Bank:
     """Neighbouring filters that read the same cells, so that one matrix product serves them all.
 
-    `placed` is the first of them, laid on the stacked channels. `windows` leaves the channels out.
+    `placed` is the first of them, laid on the channels of one group. `windows` leaves the channels out.
     """
 
     placed: PlacedFilter
     count: int
     windows: PowerTensor
+    padding_mode: str = "zeros"
 
     def __post_init__(self) -> None:
         first = self.placed.first_sop
@@ -42,6 +45,24 @@ class Bank:
         # Only cells that are not holes have a weight, so training cannot fill a hole.
         self.cells = np.flatnonzero(~self.placed.holes.ravel(order="F"))
         self.width = self.placed.values.size
+
+    @cached_property
+    def copying(self) -> list[Edges]:
+        """For each axis, the edges from the input to the padded input. Zeros need none."""
+        axes = (
+            zip(self.windows.shape, self.windows.padding, strict=True) if self.padding_mode != "zeros" else ()
+        )
+        return [Edges.copying(copied_positions(n, *pair, self.padding_mode), n) for n, pair in axes]
+
+    @cached_property
+    def sliding(self) -> PowerTensor:
+        """The same windows, on what `copying` makes."""
+        own = self.windows
+        return (
+            PowerTensor(own.padded_shape, own.filter_shape, own.stride, 0, own.dilation)
+            if self.copying
+            else own
+        )
 
     def with_holes(self, rows: Floats) -> Floats:
         """Rows of weights, with 0 in the holes."""
@@ -74,7 +95,8 @@ class Convolution(Layer):
     """`filters` is a list of arrays and Filters, or how many random filters of `size` to start with.
 
     The maps that arrive are channels. They stack on a last axis, which each filter spans whole. `size`,
-    `stride`, `padding` and `dilation` leave that axis out, and so do the new maps.
+    `stride`, `padding` and `dilation` leave that axis out, and so do the new maps. With `groups`,
+    the channels and the filters are cut into that many equal runs, and each filter spans its own run only.
     """
 
     title = "convolution"
@@ -85,23 +107,29 @@ class Convolution(Layer):
     padding: Padding = 0
     dilation: PerAxis = 1
     bias: bool | ArrayLike = True
+    groups: int = 1
+    padding_mode: str = "zeros"
 
     def connect(self, maps: Maps) -> Maps:
-        self.block, *others = blocks_of(maps)
-        if others:
-            raise InputError(
-                f"A convolution needs maps of one shape, but gets {', '.join(map(shape_text, maps))}. "
-                "Give the filters before it the same size and stride."
-            )
+        self.block = one_block(maps, self.title)
+        one_of(self.padding_mode, PADDING_MODES, "padding mode")
+        self.depth = self._per_group(len(maps), "channel")
         self.banks: list[Bank] = []
         self.given = [self._place(each, number) for number, each in enumerate(self._filters(), 1)]
         for _, (first, *alike) in groupby(self.given, _cells_read):
             placed = replace(first, first_sop=self.banks[-1].sops.stop if self.banks else 0)
             number = 1 + len(alike) if np.iterable(self.filters) else int(self.filters)
-            self.banks.append(Bank(placed, number, _without_channels(first.windows, len(self.block.shape))))
+            self.banks.append(
+                Bank(
+                    placed, number, _without_channels(first.windows, len(self.block.shape)), self.padding_mode
+                )
+            )
             check_unfolding(self.banks[-1].windows, len(maps))
+        if self.groups > 1 and self.banks[1:]:
+            raise InputError("With groups, the filters must have the same size, stride, holes and windows.")
+        self._per_group(self.banks[0].count, "filter")
         limits.NETWORK_WORK.check(sum(b.count * b.windows.size * b.width for b in self.banks), "It")
-        self.first_biases = self._biases(sum(bank.count for bank in self.banks))
+        self.first_biases = first_biases(self.bias, sum(bank.count for bank in self.banks))
         self.biased = self.first_biases is not None
         return tuple(bank.map for bank in self.banks for _ in range(bank.count))
 
@@ -129,6 +157,10 @@ class Convolution(Layer):
     def work(self) -> int:
         return sum(bank.count * bank.placed.size * bank.width for bank in self.banks)
 
+    @property
+    def multiply_adds(self) -> int:
+        return sum(bank.count * bank.placed.size * len(bank.cells) for bank in self.banks)
+
     def first_weights(self, random: np.random.RandomState) -> Weights:
         if np.iterable(self.filters):
             return self.as_weights([each.values for each in self.given])
@@ -143,10 +175,10 @@ class Convolution(Layer):
         """Each row of weights times each window's column. The memo keeps the columns, if they are few."""
         outputs, memo = [], {}
         for done, (bank, rows) in enumerate(zip(self.banks, weights, strict=True)):
-            rows = bank.with_holes(rows)
+            rows = self._grouped(bank.with_holes(rows))
             sums = np.empty((bank.count, bank.windows.size, inputs.shape[1]), inputs.dtype)
             for windows, columns in self._columns(bank, inputs):
-                np.matmul(rows, columns, out=sums[:, windows].reshape(bank.count, -1))
+                np.matmul(rows, columns, out=self._grouped(sums[:, windows]))
                 if columns.size <= BAND_VALUES and windows == slice(0, bank.windows.size):
                     memo[bank] = [(windows, columns)]
                 yield (done + windows.stop / bank.windows.size) / len(self.banks)
@@ -155,13 +187,19 @@ class Convolution(Layer):
         return stacked(outputs), memo
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        """W·∂L/∂sop: each edge carries its sop neuron's gradient, times ω, back to its input neuron."""
-        total = np.zeros(stage.inputs.shape, gradient.dtype)
-        for bank, rows in zip(self.banks, stage.weights, strict=True):
-            omega, arriving = bank.with_holes(rows)[:, : bank.width], bank.on_all_windows(gradient)
-            for band in bands(bank.windows, self.block.channels, gradient.shape[1]):
-                band.fold(omega.T @ arriving[:, band.windows].reshape(bank.count, -1), self.block.of(total))
-        return total
+        return self.spread(gradient, stage.weights)
+
+    def spread(self, sops: Floats, weights: Weights) -> Floats:
+        """W·sops: each edge carries its sop neuron's number, times ω, back to its input neuron."""
+        channels, batch, totals = self.block.channels, sops.shape[1], []
+        for bank, rows in zip(self.banks, weights, strict=True):
+            omega = self._grouped(bank.with_holes(rows))[..., : bank.width].mT
+            arriving = bank.on_all_windows(sops)
+            total = np.zeros((channels, *bank.sliding.shape[::-1], batch), sops.dtype)
+            for band in bands(bank.sliding, channels, batch):
+                band.fold(omega @ self._grouped(arriving[:, band.windows]), total)
+            totals.append(carried_back(bank.copying, total))
+        return reduce(np.add, totals).reshape(-1, batch)
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
         """For each weight, the sum over its tied edges of input × ∂L/∂sop."""
@@ -171,17 +209,33 @@ class Convolution(Layer):
                 bank.on_all_windows(gradient),
                 stage.memo.get(bank) or self._columns(bank, stage.inputs),
             )
-            sums = (arriving[:, windows].reshape(bank.count, -1) @ columns.T for windows, columns in read)
-            gradients.append(bank.without_holes(reduce(np.add, sums)))
+            sums = (self._grouped(arriving[:, windows]) @ columns.mT for windows, columns in read)
+            gradients.append(bank.without_holes(reduce(np.add, sums).reshape(bank.count, -1)))
         return gradients
 
     def sources(self, neurons: Ints) -> Ints:
-        read = np.zeros(self.block.neurons.stop + 1, bool)
+        """A padded cell that copies a cell leads to that cell."""
+        found = []
         for bank in self.banks:
             own = neurons[(neurons >= bank.sops.start) & (neurons < bank.sops.stop)] - bank.sops.start
-            windows = bank.placed.kept[np.unique(own % bank.placed.size)]
-            read[bank.placed.windows.table(windows, bank.cells)] = True
-        return np.flatnonzero(read[:PADDING_CELL])
+            filters, windows = np.divmod(own, bank.placed.size)
+            pairs = distinct(filters // (bank.count // self.groups) * bank.placed.size + windows)
+            groups, windows = np.divmod(pairs, bank.placed.size)
+            cells = bank.sliding.table(bank.placed.kept[windows])
+            # Without holes, a window reads the same cells of every channel in its group.
+            present = ~bank.placed.holes.reshape(-1, self.depth, order="F").T
+            read = np.zeros((self.groups, self.depth, prod(bank.sliding.shape) + 1), np.float32)
+            for channel, taps in enumerate(present[:1] if present.all() else present):
+                read[groups[:, None], channel, cells[:, taps]] = 1
+            if present.all():
+                read[:, 1:] = read[:, :1]
+            maps = read[..., :PADDING_CELL].reshape(-1, *bank.sliding.shape[::-1], 1)
+            found.append(np.flatnonzero(carried_back(bank.copying, cast(Floats, maps))))
+        return distinct(np.concatenate(found))
+
+    def reach(self, box: Box) -> Box | None:
+        """That of its first filter."""
+        return self.banks[0].windows.reach(box) if self.banks[0].placed.chosen is None else None
 
     @cached_property
     def placed(self) -> list[PlacedFilter]:
@@ -214,14 +268,29 @@ class Convolution(Layer):
         return weights
 
     def _columns(self, bank: Bank, inputs: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Band by band, what the bank reads: one row per weight, and one column per window and example."""
-        maps = self.block.of(inputs)
-        for band in bands(bank.windows, len(maps), inputs.shape[1]):
+        """Band by band, what each group reads: one row per weight, and one column per window and example."""
+        maps = carried(bank.copying, self.block.of(inputs))
+        for band in bands(bank.sliding, len(maps), inputs.shape[1]):
             read = band.unfold(maps)
-            columns = np.empty((bank.width + self.biased, read.size // bank.width), inputs.dtype)
-            columns[: bank.width].reshape(read.shape)[...] = read
-            columns[bank.width :] = 1  # A bias is a weight whose input is always 1.
+            read = read.reshape(self.groups, self.depth, *read.shape[1:])
+            columns = np.empty(
+                (self.groups, bank.width + self.biased, read[0].size // bank.width), inputs.dtype
+            )
+            columns[:, : bank.width].reshape(read.shape)[...] = read
+            columns[:, bank.width :] = 1  # A bias is a weight whose input is always 1.
             yield band.windows, columns
+
+    def _grouped(self, rows: Floats) -> Floats:
+        """One row per filter becomes one matrix per group."""
+        return rows.reshape(self.groups, len(rows) // self.groups, -1)
+
+    def _per_group(self, number: int, noun: str) -> int:
+        if number % count(self.groups, "number of groups"):
+            raise InputError(
+                f"{counted(number, noun)} cannot be shared equally among {self.groups} groups. "
+                "Choose groups that divide both the channels and the filters."
+            )
+        return number // int(self.groups)
 
     def _filters(self) -> list[Filter]:
         """Those given, or one blank that stands for all the random ones."""
@@ -230,7 +299,7 @@ class Convolution(Layer):
         limits.NETWORK_FILTERS.check(number, "The convolution")
         if given is not None:
             return [each if isinstance(each, Filter) else Filter(each) for each in given]
-        rank, channels = len(self.block.shape), self.block.channels
+        rank, channels = len(self.block.shape), self.depth
         spelt_out = _axes(self.size) == rank + 1
         shape = per_axis(self.size, rank + spelt_out, "filter's size", least=1)
         shape += (channels,) if channels > 1 and not spelt_out else ()
@@ -238,7 +307,7 @@ class Convolution(Layer):
         return [Filter(np.zeros(shape))]
 
     def _place(self, given: Filter, number: int) -> PlacedFilter:
-        shape, channels = self.block.shape, self.block.channels
+        shape, channels = self.block.shape, self.depth
         size = as_tensor(given.values, f"Filter {number}").shape
         if channels == 1 and size[len(shape) :] != (1,):
             (placed,) = place(shape, [given], self.stride, self.padding, self.dilation)
@@ -259,18 +328,19 @@ class Convolution(Layer):
             raise InputError(f"Filter {number} has no window left. Choose at least one.")
         return placed
 
-    def _biases(self, filters: int) -> Floats | None:
-        if not np.iterable(self.bias) and not self.bias:
-            return None
-        if isinstance(self.bias, bool | np.bool_):
-            return np.zeros(filters)
-        biases = as_tensor(self.bias if np.iterable(self.bias) else np.full(filters, self.bias), "The bias")
-        if biases.shape != (filters,):
-            raise InputError(
-                f"The bias is {shape_text(biases.shape)}, for {counted(filters, 'filter')}. "
-                "Give one number per filter, or True or False."
-            )
-        return biases
+
+def first_biases(bias: bool | ArrayLike, filters: int) -> Floats | None:
+    if not np.iterable(bias) and not bias:
+        return None
+    if isinstance(bias, bool | np.bool_):
+        return np.zeros(filters)
+    biases = as_tensor(bias if np.iterable(bias) else np.full(filters, bias), "The bias")
+    if biases.shape != (filters,):
+        raise InputError(
+            f"The bias is {shape_text(biases.shape)}, for {counted(filters, 'filter')}. "
+            "Give one number per filter, or True or False."
+        )
+    return biases
 
 
 def _axes(setting: Any) -> int:

@@ -10,7 +10,7 @@ from lcnn_viz.core.checks import count
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.layer import Layer, Stage, Weights
-from lcnn_viz.nn.maps import Maps, neuron_count
+from lcnn_viz.nn.maps import Maps, Vector, neuron_count
 
 
 @dataclass(eq=False)
@@ -21,6 +21,7 @@ class Dense(Layer):
     adds_up = True
     neurons: int
     weights: ArrayLike | None = None
+    bias: bool = True
 
     def connect(self, maps: Maps) -> Maps:
         self.shape = neuron_count(maps), count(self.neurons, "number of neurons")
@@ -28,32 +29,36 @@ class Dense(Layer):
             raise InputError(
                 f"The dense W is {shape_text(given)}. Make it {shape_text(self.shape)}: inputs × neurons."
             )
-        return (self.shape[1:],)
+        return (Vector(self.shape[1:]),)
 
     def sees_channels(self, shape: Shape) -> bool:
         return False
 
     @property
     def weight_shapes(self) -> list[Shape]:
-        return [self.shape, (self.neurons, 1)]
+        return [self.shape, (self.neurons, 1)] if self.bias else [self.shape]
 
     @property
     def work(self) -> int:
         return self.shape[0] * self.shape[1]
 
+    @property
+    def multiply_adds(self) -> int:
+        return self.work
+
     def first_weights(self, random: np.random.RandomState) -> Weights:
         spread = self.shape[0] ** -0.5
         omega = random.normal(0, spread, self.shape) if self.weights is None else as_tensor(self.weights)
-        return [omega, np.zeros((self.neurons, 1))]
+        return [omega, *map(np.zeros, self.weight_shapes[1:])]
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
-        omega, bias = weights
-        sums = omega.T @ inputs
-        sums += bias
+        sums = weights[0].T @ inputs
+        if self.bias:
+            sums += weights[1]
         return sums, None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return stage.weights[0] @ gradient
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
-        return [stage.inputs @ gradient.T, np.add.reduce(gradient, axis=1)]
+        return [stage.inputs @ gradient.T, np.add.reduce(gradient, axis=1)][: len(stage.weights)]

@@ -31,6 +31,7 @@ def save_network(network: Network) -> bytes:
         "names": network.names,
         "loss": network.loss.title,
         "parameters": network.parameters,
+        "statistics": network.statistics,
     }
     return json.dumps(content, default=_plain, allow_nan=False).encode()
 
@@ -59,7 +60,12 @@ def load_network(data: bytes) -> Network:
         dtype = {"float32": np.float32, "float64": np.float64}[content["dtype"]]
         network = Network(content["shape"], nodes, loss, channels=bool(content["channels"]), dtype=dtype)
         parameters = content["parameters"]
-        return network.with_parameters(parameters and as_tensor(parameters, "The list of parameters"))
+        statistics = [
+            [as_tensor(each, "A running statistic") for each in own] for own in content["statistics"]
+        ]
+        return network.with_parameters(
+            parameters and as_tensor(parameters, "The list of parameters"), statistics
+        )
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, RecursionError, OverflowError):
@@ -78,6 +84,7 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
         "dtype": "float64",
         "reads": [[-1]] * len(layers),
         "names": [""] * len(layers),
+        "statistics": [[]] * len(layers),
     }
     return content | added | {"version": 2}
 
@@ -88,7 +95,7 @@ def _plain(value: Any) -> Any:
         return Filter(value.filled(0), holes=np.ma.getmaskarray(value))
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
-    settings = {field.name: getattr(value, field.name) for field in fields(value)}
+    settings = {field.name: getattr(value, field.name) for field in fields(value) if field.init}
     if isinstance(value, Filter) and np.ma.isMaskedArray(masked := settings["values"]):
         holes = np.logical_or(np.ma.getmaskarray(masked), False if value.holes is None else value.holes)
         settings |= {"values": masked.filled(0), "holes": holes}

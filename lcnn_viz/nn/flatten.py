@@ -1,28 +1,96 @@
-"""From maps to one vector."""
+"""Layers that only renumber neurons: from maps to one vector, or to maps of another shape."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import prod
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape
+from lcnn_viz.core.checks import count, one_of
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.layer import Layer, Stage, Weights
-from lcnn_viz.nn.maps import Maps, neuron_count
+from lcnn_viz.nn.maps import Maps, Vector, distinct, maps_text, neuron_count, numbered, one_block
+
+# Map after map by Lemma 2; map after map, each row by row; row by row, with all channels at each cell.
+ORDERS = ("paper", "pytorch", "keras")
 
 
-class Flatten(Layer):
-    """Each map by Lemma 2, then map after map. The neurons are already in that order, so nothing moves."""
+def read_in(order: str, maps: Maps) -> Ints:
+    """The neurons of these maps, in one of the orders.
 
-    title = "flat vector"
+    >>> [read_in(order, ((2, 2),) * 2).tolist() for order in ORDERS]
+    [[0, 1, 2, 3, 4, 5, 6, 7], [0, 2, 1, 3, 4, 6, 5, 7], [0, 4, 2, 6, 1, 5, 3, 7]]
+    """
+    return np.arange(neuron_count(maps)) if order == "paper" else numbered(maps, order == "keras").ravel()
 
-    def connect(self, maps: Maps) -> Maps:
-        return ((neuron_count(maps),),)
 
-    def sees_channels(self, shape: Shape) -> bool:
-        return False
+class Rearrangement(Layer):
+    """Each output is one input."""
+
+    @cached_property
+    def origins(self) -> Ints | None:
+        """The input neuron of each output. None if nothing moves."""
+        return None
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
-        return inputs, None
+        return inputs if self.origins is None else inputs.take(self.origins, axis=0), None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        return gradient
+        if self.origins is None:
+            return gradient
+        returned = np.empty_like(gradient)
+        returned[self.origins] = gradient
+        return returned
 
     def sources(self, neurons: Ints) -> Ints:
-        return np.unique(neurons)
+        return distinct(neurons if self.origins is None else self.origins[neurons])
+
+
+@dataclass(eq=False)
+class Flatten(Rearrangement):
+    """In the paper's order the neurons are already in place. Weights only fit the order they learnt in."""
+
+    title = "flat vector"
+    order: str = "paper"
+
+    def connect(self, maps: Maps) -> Maps:
+        if one_of(self.order, ORDERS, "order") != "paper":
+            one_block(maps, self.title)
+        return (Vector([neuron_count(maps)]),)
+
+    def sees_channels(self, shape: Shape) -> bool:
+        return self.order != "paper"
+
+    @cached_property
+    def origins(self) -> Ints | None:
+        return None if self.order == "paper" else read_in(self.order, self.maps_in)
+
+
+@dataclass(eq=False)
+class Reshape(Rearrangement):
+    """Makes `channels` maps of `shape`. It reads the old maps and fills the new ones in the same order."""
+
+    title = "reshaping"
+    shape: Sequence[int]
+    channels: int = 1
+    order: str = "paper"
+
+    def connect(self, maps: Maps) -> Maps:
+        if one_of(self.order, ORDERS, "order") != "paper":
+            one_block(maps, self.title)
+        shape, channels = as_shape(self.shape, "new size"), count(self.channels, "number of channels")
+        limits.NETWORK_FILTERS.check(channels, "It")
+        if channels * prod(shape) != neuron_count(maps):
+            raise InputError(
+                f"It gets {maps_text(maps)}, which is {neuron_count(maps):,} cells, "
+                f"but {channels:,} of {shape_text(shape)} is {channels * prod(shape):,}. Make them equal."
+            )
+        return (shape,) * channels
+
+    @cached_property
+    def origins(self) -> Ints:
+        return read_in(self.order, self.maps_in)[np.argsort(read_in(self.order, self.maps_out))]

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
-from lcnn_viz.nn.maps import Maps, as_maps, neuron_count
+from lcnn_viz.nn.maps import Maps, as_maps, distinct, neuron_count
 
 Result = TypeVar("Result")
+Box = Ints  # Two rows: the first and the last position on each axis of a map.
 Weights = Sequence[Floats]
 Work = Generator[float, None, Result]  # Long work yields the share that is done, and returns its result.
 
@@ -51,6 +52,15 @@ class Layer(ABC):
         """Multiplications or comparisons per example."""
         return neuron_count(self.maps_out)
 
+    @property
+    def multiply_adds(self) -> int:
+        """Products of a weight and an input, per example. As usual, of convolutions and dense layers only."""
+        return 0
+
+    def first_statistics(self) -> Weights:
+        """Arrays that training measures instead of learning. In a pass, they follow the layer's weights."""
+        return []
+
     def first_weights(self, random: np.random.RandomState) -> Weights:
         return []
 
@@ -60,6 +70,11 @@ class Layer(ABC):
 
     def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, Any]]:
         yield 0
+        return self.forward(inputs, weights)
+
+    def forward_in_training(
+        self, inputs: Floats, weights: Weights, random: np.random.RandomState
+    ) -> tuple[Floats, Any]:
         return self.forward(inputs, weights)
 
     @abstractmethod
@@ -74,9 +89,25 @@ class Layer(ABC):
         """The inputs that any of these outputs reads, in order. Unless a layer knows better, that is all."""
         return np.arange(neuron_count(self.maps_in) if neurons.size else 0)
 
+    def reach(self, box: Box) -> Box | None:
+        """The box of inputs, padding included, that a box of outputs reads. None if it has no windows."""
+        return None
+
     def switches(self, stage: "Stage") -> NDArray[Any] | None:
         """The layer's either-or choices, if it makes any. Where one flips, the loss has a kink."""
         return None
+
+
+class Cellwise(Layer):
+    """Each output comes from the input with the same number."""
+
+    keeps_channels = True
+
+    def sources(self, neurons: Ints) -> Ints:
+        return distinct(neurons)
+
+    def reach(self, box: Box) -> Box:
+        return box
 
 
 @dataclass(eq=False, slots=True)

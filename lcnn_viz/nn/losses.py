@@ -32,10 +32,10 @@ class SoftmaxCrossEntropy(Loss):
     title = "cross-entropy"
 
     def predict(self, outputs: Floats) -> Floats:
-        return np.exp(_log_softmax(outputs))
+        return np.exp(log_softmax(outputs))
 
     def measure(self, outputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
-        logs = _log_softmax(outputs)
+        logs = log_softmax(outputs)
         return -np.add.reduce(targets * logs), np.exp(logs) * np.add.reduce(targets) - targets
 
 
@@ -52,9 +52,8 @@ class SquaredError(Loss):
         return (error * error).sum(axis=0) / 2, error
 
 
-def _log_softmax(outputs: Floats) -> Floats:
-    shifted: Floats = outputs - np.maximum.reduce(
-        outputs
-    )  # Softmax ignores a shift, and now exp cannot overflow.
+def log_softmax(outputs: Floats) -> Floats:
+    # Softmax ignores a shift, and now exp cannot overflow.
+    shifted: Floats = outputs - np.maximum.reduce(outputs)
     shifted -= np.log(np.add.reduce(np.exp(shifted)))
     return shifted

@@ -13,9 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Ints, Shape
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 
 Maps = tuple[Shape, ...]
+
+
+class Vector(tuple[int, ...]):
+    """The shape of a flat vector, whose neurons are separate features and not the cells of a signal."""
 
 
 class Block(NamedTuple):
@@ -47,6 +52,31 @@ def blocks_of(maps: Maps, keys: Iterable[Hashable] = ()) -> Iterator[Block]:
         channels = len(list(alike))
         yield Block(shape, channels, first, slice(start, start := start + channels * prod(shape)))
         first += channels
+
+
+def one_block(maps: Maps, title: str) -> Block:
+    if len(set(maps)) > 1:
+        raise InputError(
+            f"A {title} needs maps of one shape, but gets {', '.join(map(shape_text, maps))}. "
+            "Give the filters before it the same size and stride."
+        )
+    return Block(maps[0], len(maps), 0, slice(0, len(maps) * prod(maps[0])))
+
+
+def numbered(maps: Maps, channels_last: bool) -> Ints:
+    """Maps of one shape as one tensor, with each cell's neuron number in it."""
+    numbers = np.arange(neuron_count(maps)).reshape((*maps[0], len(maps)), order="F")
+    return numbers if channels_last else np.moveaxis(numbers, -1, 0)
+
+
+def distinct(neurons: Ints) -> Ints:
+    """Each once, in order. For neurons, counting is much faster than np.unique."""
+    return np.flatnonzero(np.bincount(neurons.ravel()))
+
+
+def channel_count(maps: Maps) -> int:
+    """In a flat vector, each neuron is a channel."""
+    return maps[0][0] if len(maps) == 1 and isinstance(maps[0], Vector) else len(maps)
 
 
 def stacked(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:

@@ -1,6 +1,6 @@
 """A graph of layers. Its stages are numbered: 0 is the input, and k is what layer k makes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,15 +12,17 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape, as_tensor
+from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape, as_shape, as_tensor
 from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.layer import Layer, Stage, Work, as_share, finish
+from lcnn_viz.nn.layer import Layer, Stage, Weights, Work, as_share, finish
 from lcnn_viz.nn.losses import Loss, SoftmaxCrossEntropy
-from lcnn_viz.nn.maps import Maps, neuron_count, stacked
-from lcnn_viz.nn.passes import Forward
+from lcnn_viz.nn.maps import Maps, channel_count, distinct, neuron_count, stacked
+from lcnn_viz.nn.passes import Forward, without
 from lcnn_viz.nn.rounding import as_by_hand
+
+Off = Mapping[int, Sequence[int]]  # For some stages, the channels that are switched off. They count from 0.
 
 
 @dataclass(frozen=True)
@@ -74,9 +76,8 @@ class Network:
         self.maps = [_input_maps(self.shape, self.channels)]  # Of each stage.
         self.sizes = [prod(self.shape)]
         self.reads: list[Shape] = []  # Of each layer.
-        self.parts_read: list[
-            list[tuple[int, slice]]
-        ] = []  # The same, each with its rows of the layer's inputs.
+        # The same, each with its rows of the layer's inputs.
+        self.parts_read: list[list[tuple[int, slice]]] = []
         self.work = self.parameter_count = 0
         for number, (layer, node) in enumerate(zip(self.layers, nodes, strict=True), 1):
             try:
@@ -84,6 +85,9 @@ class Network:
             except InputError as error:
                 raise InputError(f"Layer {number}, {node.name or layer.title}: {error}") from None
         self.output_count = self.sizes[-1]
+        self.statistics = [
+            [each.astype(self.dtype) for each in layer.first_statistics()] for layer in self.layers
+        ]
 
     def _attach(self, layer: Layer, reads: Shape) -> None:
         layer.attach(*(self.maps[k] for k in reads))
@@ -118,9 +122,16 @@ class Network:
                 vector = vector[prod(shape) :]
         return views
 
-    def with_parameters(self, parameters: ArrayLike) -> Self:
-        """The same layers with a copy of other weights."""
+    def with_parameters(
+        self, parameters: ArrayLike, statistics: Sequence[Sequence[ArrayLike]] | None = None
+    ) -> Self:
+        """The same layers with a copy of other weights, and of other running statistics if given."""
         other = copy(self)
+        pairs = zip(self.statistics, self.statistics if statistics is None else statistics, strict=True)
+        other.statistics = [
+            [np.array(new, self.dtype).reshape(old.shape) for old, new in zip(*pair, strict=True)]
+            for pair in pairs
+        ]
         other._random = copy(self._random)
         other.parameters = np.array(parameters, self.dtype)
         if other.parameters.shape != (self.parameter_count,):
@@ -131,32 +142,66 @@ class Network:
         other.weights = self.split(other.parameters)
         return other
 
-    def forward(self, inputs: ArrayLike) -> Forward:
-        """A pass on one tensor, or on a batch of them along a new first axis."""
-        return finish(self.forward_in_slices(inputs))
+    def with_dtype(self, dtype: DTypeLike) -> "Network":
+        """The same network in float32 or float64. Training is faster in float32."""
+        nodes = list(map(Node, self.layers, self.reads, self.names))
+        other = Network(self.shape, nodes, self.loss, channels=self.channels, dtype=dtype)
+        return other.with_parameters(self.parameters, self.statistics)
 
-    def forward_in_slices(self, inputs: ArrayLike) -> Work[Forward]:
+    def forward(self, inputs: ArrayLike, off: Off | None = None) -> Forward:
+        """A pass on one tensor, or on a batch of them along a new first axis."""
+        return finish(self.forward_in_slices(inputs, off))
+
+    def forward_in_slices(self, inputs: ArrayLike, off: Off | None = None) -> Work[Forward]:
         """In float64, sums that are equal by hand come out equal, so rounding decides no tie and no ReLU."""
-        values, stages, done = [self.neurons_of(inputs)], [], 0
-        for layer, weights, reads in zip(self.layers, self.weights, self.reads, strict=True):
-            arriving = stacked([values[k] for k in reads])
+        record, done = self._start(self.neurons_of(inputs), off), 0
+        for layer, weights, arriving in self._steps(record):
             work = layer.forward_in_slices(arriving, weights)
             outputs, memo = yield from as_share(work, done, layer.work, self.work)
             if layer.adds_up and self.dtype == np.float64:
                 outputs = as_by_hand(outputs, layer.forward(abs(arriving), [abs(w) for w in weights])[0])
-            stages.append(Stage(layer, weights, arriving, outputs, memo))
-            values.append(outputs)
+            record.add(Stage(layer, weights, arriving, outputs, memo))
             done += layer.work
-        return Forward(self, values, stages)
+        return record
 
-    def run(self, neurons: Floats) -> Forward:
-        """The bare pass, on inputs that are already checked and numbered, one column per example."""
-        values, stages = [neurons.astype(self.dtype, copy=False)], []
-        for layer, weights, reads in zip(self.layers, self.weights, self.reads, strict=True):
-            arriving = stacked([values[k] for k in reads])
-            stages.append(Stage(layer, weights, arriving, *layer.forward(arriving, weights)))
-            values.append(stages[-1].outputs)
-        return Forward(self, values, stages)
+    def run(
+        self, neurons: Floats, off: Off | None = None, training: np.random.RandomState | None = None
+    ) -> Forward:
+        """The bare pass, on inputs that are already checked and numbered, one column per example.
+
+        With `training`, dropout draws from it, and batch norm measures the batch and updates `statistics`.
+        """
+        record = self._start(neurons.astype(self.dtype, copy=False), off)
+        for layer, weights, arriving in self._steps(record):
+            made = (
+                layer.forward_in_training(arriving, weights, training)
+                if training
+                else layer.forward(arriving, weights)
+            )
+            record.add(Stage(layer, weights, arriving, *made))
+        return record
+
+    def _start(self, neurons: Floats, off: Off | None) -> Forward:
+        masks = {stage: self._switched_off(stage, channels) for stage, channels in (off or {}).items()}
+        return Forward(self, [without(masks.get(0), neurons)], [], masks)
+
+    def _steps(self, record: Forward) -> Iterator[tuple[Layer, Weights, Floats]]:
+        """Each layer with its arrays, and what arrives from the pass so far."""
+        for layer, weights, statistics, reads in zip(
+            self.layers, self.weights, self.statistics, self.reads, strict=True
+        ):
+            yield layer, weights + statistics, stacked([record.values[k] for k in reads])
+
+    def _switched_off(self, stage: int, channels: Sequence[int]) -> Mask:
+        if stage not in range(len(self.maps)):
+            raise InputError(f"There is no stage {stage!r:.20}. Pick one from 0 to {len(self.layers)}.")
+        maps = self.maps[stage]
+        if not all(each in range(channel_count(maps)) for each in channels):
+            raise InputError(
+                f"Stage {stage} has the channels 0 to {channel_count(maps) - 1}. Pick among those."
+            )
+        chosen = np.isin(np.arange(channel_count(maps)), list(channels))
+        return chosen.repeat(list(map(prod, maps))) if len(chosen) == len(maps) else chosen
 
     def neurons_of(self, inputs: ArrayLike) -> Floats:
         """One tensor or a batch, checked and numbered."""
@@ -176,7 +221,7 @@ class Network:
             sources = self.layers[number - 1].sources(field[number])
             for k, own in self.parts_read[number - 1]:
                 found = sources[(sources >= own.start) & (sources < own.stop)] - own.start
-                field[k] = np.union1d(field[k], found) if field[k].size else found
+                field[k] = distinct(np.concatenate([field[k], found])) if field[k].size else found
         return field
 
 

@@ -1,13 +1,13 @@
 """The record of a pass: every stage's values going forward, and its gradients going back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from lcnn_viz.core.arrays import Floats, as_tensor
+from lcnn_viz.core.arrays import Floats, Mask, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.layer import Stage, Work, finish
 
@@ -17,11 +17,19 @@ if TYPE_CHECKING:
 
 @dataclass(eq=False)
 class Forward:
-    """`values[k]` is stage k's neurons, from the input on. `stages` has each layer's part of the pass."""
+    """`values[k]` is stage k's neurons, from the input on. `stages` has each layer's part of the pass.
+
+    `off` marks the neurons that are switched off. They are 0 in `values`; a Stage has what its layer made.
+    """
 
     network: "Network"
     values: list[Floats]
     stages: list[Stage]
+    off: dict[int, Mask] = field(default_factory=dict)
+
+    def add(self, stage: Stage) -> None:
+        self.stages.append(stage)
+        self.values.append(without(self.off.get(len(self.stages)), stage.outputs))
 
     @property
     def outputs(self) -> Floats:
@@ -61,13 +69,15 @@ class Forward:
     def chain_rule(self, stage: int, gradient: Floats, to_input: bool = True) -> Work[list[Floats]]:
         """Every stage's gradient, from that of one. A stage that several layers read gets their sum."""
         found = {stage: gradient.astype(self.network.dtype, copy=False)}
+        found[stage] = without(self.off.get(stage), found[stage])
         for number in range(stage, 0, -1):
             parts = self.network.parts_read[number - 1]
             if number in found and (to_input or any(self.network.reads[number - 1])):
                 own = self.stages[number - 1]
                 arriving = own.layer.backward(own, found[number])
                 for k, rows in parts:
-                    found[k] = found[k] + arriving[rows] if k in found else arriving[rows]
+                    part = without(self.off.get(k), arriving[rows])
+                    found[k] = found[k] + part if k in found else part
                 yield 1 - (number - 1) / stage
         return [found[k] if k in found else np.zeros(v.shape, v.dtype) for k, v in enumerate(self.values)]
 
@@ -118,6 +128,10 @@ class Backward(Gradients):
 
     targets: Floats
     loss: float
+
+
+def without(off: Mask | None, values: Floats) -> Floats:
+    return values if off is None else np.where(off[:, None], 0, values)
 
 
 def one_hot(labels: NDArray[Any], classes: int) -> Floats:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from math import prod
 from typing import Any, cast
 
@@ -12,10 +12,10 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.pooling import first_tied, pooling_windows, reading_steps, ties_with
-from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
+from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor, padding_pairs
 from lcnn_viz.core.words import counted
-from lcnn_viz.nn.layer import Layer, Stage, Weights
-from lcnn_viz.nn.maps import Block, Maps, blocks_of, stacked
+from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, stacked
 from lcnn_viz.nn.unfolding import Band, check_unfolding
 
 
@@ -55,24 +55,31 @@ class Alike:
 
 @dataclass(eq=False)
 class Pooling(Layer):
-    """`size` is for every map, or it is a list with one Pool per map. The stride defaults to the size."""
+    """`size` is for every map, or it is a list with one Pool per map. The stride defaults to the size.
+
+    `ceil` and `wide_padding` are those of `pooling_windows`.
+    """
 
     keeps_channels = True
     size: PerAxis | Sequence[Pool] = 2
     stride: PerAxis | None = None
     padding: Padding = 0
+    dilation: PerAxis = 1
+    ceil: bool = False
+    wide_padding: bool = False
 
     def connect(self, maps: Maps) -> Maps:
+        options = self.dilation, self.ceil, self.wide_padding
         if (pools := self._own_pools()) is None:
             shared = {
-                shape: pooling_windows(shape, cast(PerAxis, self.size), self.stride, self.padding)
+                shape: pooling_windows(shape, cast(PerAxis, self.size), self.stride, self.padding, *options)
                 for shape in set(maps)
             }
             self.windows = [shared[shape] for shape in maps]
         elif len(pools) == len(maps):
             own = zip(maps, pools, strict=True)
             self.windows = [
-                pooling_windows(shape, pool.size, pool.stride, pool.padding) for shape, pool in own
+                pooling_windows(shape, pool.size, pool.stride, pool.padding, *options) for shape, pool in own
             ]
         else:
             raise InputError(
@@ -105,11 +112,23 @@ class Pooling(Layer):
             channels, windows = group.after.cells(neurons)
             cells = group.windows.table(windows)
             found.append(group.before.numbers(channels[:, None], cells)[cells != PADDING_CELL])
-        return np.unique(np.concatenate(found))
+        return distinct(np.concatenate(found))
+
+    def reach(self, box: Box) -> Box:
+        """That of its first map."""
+        return self.windows[0].reach(box)
 
     def _own_pools(self) -> list[Pool] | None:
         size: Any = self.size
         return list(size) if np.iterable(size) and all(isinstance(each, Pool) for each in size) else None
+
+
+def to_winners(winners: Ints, gradient: Floats, inputs: int) -> Floats:
+    """Only the winners get gradient. A cell that wins several windows gets their sum."""
+    batch = gradient.shape[1]
+    total = np.zeros(inputs * batch, gradient.dtype)
+    np.add.at(total, (winners * batch + np.arange(batch)).ravel(), gradient.ravel())
+    return total.reshape(inputs, batch)
 
 
 class MaxPool(Pooling):
@@ -123,11 +142,7 @@ class MaxPool(Pooling):
         return stacked([np.maximum.reduce(each) for each in candidates]), candidates
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        """Only the winners get gradient. A cell that wins several windows gets their sum."""
-        batch = gradient.shape[1]
-        cells = self.winners(stage) * batch + np.arange(batch)
-        total = np.bincount(cells.ravel(), gradient.ravel(), stage.inputs.size)
-        return total.astype(gradient.dtype, copy=False).reshape(stage.inputs.shape)
+        return to_winners(self.winners(stage), gradient, len(stage.inputs))
 
     def winners(self, stage: Stage) -> Ints:
         """μ: entry [window, example] is the 0-based input neuron that won."""
@@ -153,19 +168,45 @@ class MaxPool(Pooling):
         return self.winners(stage)
 
 
+@dataclass(eq=False)
 class MeanPool(Pooling):
-    """The mean of each window, padding included: a sparse layer whose edges never change."""
+    """The mean of each window: a sparse layer whose edges never change.
+
+    Padding counts as 0, unless `count_padding` is off. What `ceil` adds never counts.
+    """
 
     title = "mean pooling"
     adds_up = True
+    count_padding: bool = True
+
+    @cached_property
+    def divisors(self) -> Floats:
+        """For each output neuron, how many cells its mean is over."""
+        pools = self._own_pools() or [Pool(1, padding=self.padding)] * len(self.maps_in)
+        counts = (self._counted(group.windows, pools[group.before.first].padding) for group in self.groups)
+        return np.concatenate(
+            [np.tile(own, group.after.channels) for own, group in zip(counts, self.groups, strict=True)]
+        )
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
-        return stacked([group.candidates(inputs, 0).mean(axis=0) for group in self.groups]), None
+        sums = stacked([group.candidates(inputs, 0).sum(axis=0) for group in self.groups])
+        return np.divide(sums, self.divisors[:, None], dtype=sums.dtype), None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         """Each cell of a window gets an equal share of its gradient."""
         total = np.zeros(stage.inputs.shape, gradient.dtype)
+        shares = np.divide(gradient, self.divisors[:, None], dtype=gradient.dtype)
         for group in self.groups:
-            shares = gradient[group.after.neurons].reshape(group.after.channels, 1, -1) / group.width
-            group.band.fold(shares.repeat(group.width, axis=1), group.before.of(total))
+            own = shares[group.after.neurons].reshape(group.after.channels, 1, -1)
+            group.band.fold(own.repeat(group.width, axis=1), group.before.of(total))
         return total
+
+    def _counted(self, windows: PowerTensor, padding: Padding) -> Floats:
+        given = windows.padding if isinstance(padding, str) else padding_pairs(padding, windows.rank)
+        per_axis = []
+        for firsts, taps, n, (before, after) in zip(
+            windows.firsts, windows.taps, windows.shape, given, strict=True
+        ):
+            low, high = (0, before + n + after) if self.count_padding else (before, before + n)
+            per_axis.append(np.searchsorted(taps, high - firsts) - np.searchsorted(taps, low - firsts))
+        return np.ravel(reduce(np.multiply.outer, per_axis), order="F").astype(np.float64)

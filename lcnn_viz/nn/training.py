@@ -94,7 +94,8 @@ def train(
 ) -> Iterator[Moment]:
     """A moment at the start, after each epoch (or `every` so many steps), and at the end.
 
-    `seed` shuffles the examples. The given network is left as it is. Limits are checked at once.
+    `seed` shuffles the examples and draws the dropout. The given network is left as it is.
+    Limits are checked at once.
     """
     return (each for each in train_in_slices(network, data, epochs, batch, optimizer, seed, every) if each)
 
@@ -124,7 +125,8 @@ def train_in_slices(
     limits.CONNECTIONS.check(batch * network.work, f"A batch of {batch:,}")
     limits.HISTORY.check(moments * (network.parameter_count + scored), "The run's history")
     limits.TRAINING_WORK.check((3 * epochs * examples + moments * scored) * network.work, "The run")
-    return _moments(network, data, _batches(examples, batch, epochs, seeded(seed)), steps, every, optimizer)
+    batches = _batches(examples, batch, epochs, seeded(seed))
+    return _moments(network, data, batches, steps, every, optimizer, seeded(seed))
 
 
 def _batches(examples: int, batch: int, epochs: int, random: np.random.RandomState) -> Iterator[Ints]:
@@ -141,6 +143,7 @@ def _moments(
     steps: int,
     every: int,
     optimizer: Optimizer | None,
+    random: np.random.RandomState,
 ) -> Iterator[Moment | None]:
     network = start.with_parameters(start.parameters)
     update = (optimizer or Adam()).start(network.parameter_count, network.dtype)
@@ -159,7 +162,7 @@ def _moments(
     @np.errstate(all="ignore")
     def learn(some: Ints) -> None:
         targets = wanted.take(examples.labels[some], axis=1)
-        backward = network.run(examples.neurons(some)).run_backward(targets, to_input=False)
+        backward = network.run(examples.neurons(some), training=random).run_backward(targets, to_input=False)
         watch(backward.loss, some)
         network.parameters -= update(backward.parameters)
 
@@ -172,7 +175,7 @@ def _moments(
             yield None
         if step == 0:
             ceiling = DIVERGED_GROWTH * max(scores[0].loss, scores[1].loss, 1)
-        yield Moment(step, steps, seen / len(examples), start.with_parameters(network.parameters), *scores)
+        yield Moment(step, steps, seen / len(examples), network.with_parameters(network.parameters), *scores)
         if step == steps:
             return
         for some in islice(batches, every):

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape, per_axis
 from lcnn_viz.core.windows import Number, PerAxis
-from lcnn_viz.nn.layer import Layer, Stage, Weights
-from lcnn_viz.nn.maps import Block, Maps, blocks_of, neuron_count
+from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, neuron_count
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -59,7 +59,10 @@ class Upsample(Layer):
         return np.concatenate(found)
 
     def sources(self, neurons: Ints) -> Ints:
-        return np.unique(self.originals(neurons))
+        return distinct(self.originals(neurons))
+
+    def reach(self, box: Box) -> Box:
+        return box // self.factors(self.maps_in[0])
 
     @cached_property
     def weights(self) -> "sparse.csr_array":

@@ -1,0 +1,97 @@
+"""Pooling to a given size, whatever size arrives. Global pooling leaves one cell of each map."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Ints, Shape, per_axis
+from lcnn_viz.core.indices import place_values
+from lcnn_viz.core.pooling import first_tied
+from lcnn_viz.core.windows import PerAxis
+from lcnn_viz.nn.layer import Box, Stage, Weights
+from lcnn_viz.nn.pooling import to_winners
+from lcnn_viz.nn.separable import Edges, Separable
+
+
+def adaptive_windows(before: int, after: int) -> Ints:
+    """Entry [window, place] is a position on one axis. A shorter window repeats its last.
+
+    >>> adaptive_windows(5, 3).tolist()
+    [[0, 1, 1], [1, 2, 3], [3, 4, 4]]
+    """
+    windows = np.arange(after)[:, None]
+    first, last = windows * before // after, ((windows + 1) * before - 1) // after
+    return np.minimum(first + np.arange((last - first).max() + 1), last)
+
+
+@dataclass(eq=False)
+class AdaptivePooling(Separable):
+    size: PerAxis = 1
+
+    def new_shape(self, shape: Shape) -> Shape:
+        return per_axis(self.size, len(shape), "pooled size", least=1)
+
+    def edges(self, axis: int, before: int, after: int) -> Edges:
+        cells = adaptive_windows(before, after)
+        counted = np.diff(cells, prepend=-1) > 0
+        shares = counted / counted.sum(axis=1, keepdims=True)
+        return Edges(cells.ravel(), np.arange(after).repeat(cells.shape[1]), shares.ravel(), (before, after))
+
+    def reach(self, box: Box) -> Box | None:
+        return None if prod(self.after.shape) == 1 else super().reach(box)
+
+
+class AdaptiveMeanPool(AdaptivePooling):
+    title = "adaptive mean pooling"
+    adds_up = True
+
+
+class AdaptiveMaxPool(AdaptivePooling):
+    title = "adaptive max pooling"
+
+    def edges(self, axis: int, before: int, after: int) -> Edges:
+        if axis == 0:
+            lengths = zip(self.block.shape, self.new_shape(self.block.shape), strict=True)
+            read = prod(adaptive_windows(*each).size for each in lengths)
+            limits.CONNECTIONS.check(self.block.channels * read, "It")
+        return super().edges(axis, before, after)
+
+    @cached_property
+    def table(self) -> Ints:
+        """Entry [place, window] is an input neuron. A window's places are in reading order."""
+        table = self.block.numbers(np.arange(self.block.channels), np.zeros((1, 1), np.int64))
+        shape = self.block.shape
+        for before, after, place in list(zip(shape, self.after.shape, place_values(shape), strict=True))[
+            ::-1
+        ]:
+            steps = adaptive_windows(before, after).T[:, None, None, :] * place
+            table = (steps + table[:, :, None]).reshape(len(steps) * len(table), -1)
+        return table
+
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        return inputs[self.table].max(axis=0), None
+
+    def backward(self, stage: Stage, gradient: Floats) -> Floats:
+        return to_winners(self.winners(stage), gradient, len(stage.inputs))
+
+    def winners(self, stage: Stage) -> Ints:
+        """μ: entry [window, example] is the 0-based input neuron that won."""
+        return np.take_along_axis(self.table.T, first_tied(stage.inputs[self.table], stage.outputs), axis=1)
+
+    def switches(self, stage: Stage) -> Ints:
+        return self.winners(stage)
+
+
+@dataclass(eq=False)
+class GlobalMeanPool(AdaptiveMeanPool):
+    title = "global mean pooling"
+    size: PerAxis = field(default=1, init=False)
+
+
+@dataclass(eq=False)
+class GlobalMaxPool(AdaptiveMaxPool):
+    title = "global max pooling"
+    size: PerAxis = field(default=1, init=False)

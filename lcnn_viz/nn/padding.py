@@ -1,0 +1,41 @@
+"""Padding as a layer of its own."""
+
+from dataclasses import dataclass
+from operator import add
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Shape, as_shape
+from lcnn_viz.core.checks import finite
+from lcnn_viz.core.padding import copied_positions
+from lcnn_viz.core.windows import Padding, padding_pairs
+from lcnn_viz.nn.layer import Box, Weights
+from lcnn_viz.nn.separable import Edges, Separable
+
+
+@dataclass(eq=False)
+class Pad(Separable):
+    """A negative amount crops. In the mode "zeros", the new cells hold `value`."""
+
+    title = "padding"
+    padding: Padding = 1
+    mode: str = "zeros"
+    value: float = 0.0
+
+    def new_shape(self, shape: Shape) -> Shape:
+        finite(self.value, "padding's value")
+        self.pairs = padding_pairs(self.padding, len(shape), least=1 - max(shape))
+        return as_shape(tuple(map(add, shape, map(sum, self.pairs))), "padded size")
+
+    def edges(self, axis: int, before: int, after: int) -> Edges:
+        return Edges.copying(copied_positions(before, *self.pairs[axis], self.mode), before)
+
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        outputs, _ = super().forward(inputs, weights)
+        if self.value:
+            copies, _ = super().forward(np.ones_like(inputs), weights)
+            outputs[copies == 0] = self.value
+        return outputs, None
+
+    def reach(self, box: Box) -> Box:
+        return box - np.array([before for before, _ in self.pairs], np.int64)

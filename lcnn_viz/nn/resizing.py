@@ -1,0 +1,63 @@
+"""Maps of any new size, by the nearest cell or by linear interpolation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Shape, per_axis
+from lcnn_viz.core.checks import one_of, positive
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.windows import PerAxis
+from lcnn_viz.nn.separable import Edges, Separable
+
+# Where the new positions i lie on an old axis of n cells that grows by the factor f.
+ALIGNMENTS: dict[str, Callable[[Floats, int, float], Floats]] = {
+    "centres": lambda i, n, f: (i + 0.5) / f - 0.5,
+    "corners": lambda i, n, f: i * (n - 1) / max(len(i) - 1, 1),
+    "starts": lambda i, n, f: i / f,
+}
+ROUNDINGS: dict[str, Callable[[Floats], Floats]] = {
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "nearest": lambda at: np.floor(at + 0.5),
+    "nearest, ties down": lambda at: np.ceil(at - 0.5),
+}
+
+
+@dataclass(eq=False)
+class Resize(Separable):
+    """Give the new `size`, or a `factor`. `mode` is "linear", or how a position is rounded to one cell.
+
+    PyTorch's `align_corners=True` is `align="corners"`. Its "nearest" is `mode="floor", align="starts"`.
+    """
+
+    title = "resizing"
+    factor: float | Sequence[float] = 2
+    mode: str = "linear"
+    align: str = "centres"
+    size: PerAxis | None = None
+
+    def new_shape(self, shape: Shape) -> Shape:
+        one_of(self.mode, ("linear", *ROUNDINGS), "mode")
+        one_of(self.align, ALIGNMENTS, "alignment")
+        size = self.size
+        if size is None:
+            given = list(self.factor) if np.iterable(self.factor) else [self.factor] * len(shape)
+            if len(given) != len(shape):
+                raise InputError(f"Give one factor, or one for each of the {len(shape)} axes.")
+            self.factors = [positive(each, "factor") for each in given]
+            size = [int(n * factor) for n, factor in zip(shape, self.factors, strict=True)]
+        new = per_axis(size, len(shape), "new size", least=1)
+        if self.size is not None:
+            self.factors = [after / before for before, after in zip(shape, new, strict=True)]
+        return new
+
+    def edges(self, axis: int, before: int, after: int) -> Edges:
+        at = ALIGNMENTS[self.align](np.arange(after, dtype=np.float64), before, self.factors[axis])
+        at = np.where(abs(at - at.round(1)) < 1e-9, at.round(1), at).clip(0, before - 1)  # 2.999… is 3.
+        if self.mode != "linear":
+            return Edges.copying(ROUNDINGS[self.mode](at).astype(np.int64), before)
+        left, past = np.divmod(at, 1)
+        starts, ends = np.concatenate([left, left + 1]).astype(np.int64), np.tile(np.arange(after), 2)
+        return Edges(starts, ends, np.concatenate([1 - past, past]), (before, after))

@@ -1,0 +1,86 @@
+"""A network's table: each layer's shape, parameters, multiply-adds and receptive field."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.maps import Maps, maps_text
+from lcnn_viz.nn.network import Network
+
+
+@dataclass(frozen=True)
+class Row:
+    """`parameters` includes biases. `field` is `field_size` of the layer's stage."""
+
+    name: str
+    title: str
+    maps: Maps
+    parameters: int
+    multiply_adds: int
+    field: Shape | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    rows: tuple[Row, ...]
+
+    @property
+    def parameters(self) -> int:
+        return sum(row.parameters for row in self.rows)
+
+    @property
+    def multiply_adds(self) -> int:
+        return sum(row.multiply_adds for row in self.rows)
+
+    def __str__(self) -> str:
+        lines = [("Layer", "Output", "Parameters", "Multiply-adds", "Receptive field")]
+        for row in self.rows:
+            counts = f"{row.parameters:,}", f"{row.multiply_adds:,}"
+            field = shape_text(row.field) if row.field else "all"
+            lines.append((row.name or row.title, maps_text(row.maps), *counts, field))
+        lines.append(("Total", "", f"{self.parameters:,}", f"{self.multiply_adds:,}", ""))
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        columns = "  ".join(f"{{:{side}{width}}}" for side, width in zip("<<>><", widths, strict=True))
+        return "\n".join(columns.format(*line).rstrip() for line in lines)
+
+
+def summarize(network: Network) -> Summary:
+    rows = []
+    for stage, (name, layer) in enumerate(zip(network.names, network.layers, strict=True), 1):
+        counts = sum(map(prod, layer.weight_shapes)), layer.multiply_adds
+        rows.append(Row(name, layer.title, layer.maps_out, *counts, field_size(network, stage)))
+    return Summary(tuple(rows))
+
+
+def field_size(network: Network, stage: int) -> Shape | None:
+    """How far the middle cell of a stage sees on each axis of the input, padding included.
+
+    None after a layer that has no windows, such as a dense one or a global pooling.
+    """
+    middle = np.array(network.maps[stage][0]) // 2
+    boxes = {stage: np.array([middle, middle])}
+    for number in range(stage, 0, -1):
+        if number in boxes:
+            if (box := network.layers[number - 1].reach(boxes[number])) is None:
+                return None
+            for k in network.reads[number - 1]:
+                low, high = boxes.get(k, box)
+                boxes[k] = np.array([np.minimum(low, box[0]), np.maximum(high, box[1])])
+    return tuple(np.maximum(boxes[0][1] - boxes[0][0] + 1, 0).tolist())
+
+
+def field_box(network: Network, stage: int, neuron: int) -> tuple[range, ...]:
+    """On each axis of the input's maps, the positions from the first to the last that one neuron depends on.
+
+    All count from 0. The ranges are empty if it reads padding alone.
+    """
+    if not 0 <= stage < len(network.sizes) or not 0 <= neuron < network.sizes[stage]:
+        raise InputError(f"There is no neuron {neuron} in stage {stage}. Both count from 0.")
+    shape = network.maps[0][0]
+    cells = network.receptive_field(stage, [neuron])[0] % prod(shape)
+    axes = np.unravel_index(cells, shape, order="F")
+    return tuple(range(along.min(), along.max() + 1) if cells.size else range(0) for along in axes)

@@ -1,0 +1,125 @@
+"""The transposed convolution: W in place of Wᵀ. Its forward is a convolution's backward, and the reverse."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape, as_tensor, per_axis
+from lcnn_viz.core.checks import count
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.windows import Padding, PerAxis, padding_pairs
+from lcnn_viz.core.words import counted
+from lcnn_viz.nn.convolution import Convolution, first_biases
+from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.maps import Maps, one_block
+
+
+@dataclass(eq=False)
+class TransposedConvolution(Layer):
+    """Each input cell stamps a filter onto the output, and `padding` is then cut off.
+
+    `filters` is how many maps to make, or one stamp per arriving map, whose last axis runs over the new maps
+    of its group. `convolution` is the layer that leads from the new maps back to the old.
+    """
+
+    title = "transposed convolution"
+    adds_up = True
+    filters: int | Sequence[ArrayLike]
+    size: PerAxis = 3
+    stride: PerAxis = 1
+    padding: Padding = 0
+    dilation: PerAxis = 1
+    bias: bool | ArrayLike = True
+    groups: int = 1
+    output_padding: PerAxis = 0
+
+    def connect(self, maps: Maps) -> Maps:
+        shape = one_block(maps, self.title).shape
+        size, self.channels = self._size_and_channels(len(shape), len(maps))
+        limits.NETWORK_FILTERS.check(self.channels, "It")
+        larger = self._larger(shape, size)
+        limits.NETWORK_NEURONS.check(self.channels * prod(larger), "It")
+        stamps = self.filters if np.iterable(self.filters) else len(maps)
+        self.convolution = Convolution(
+            stamps, size, self.stride, self.padding, self.dilation, False, self.groups
+        )
+        self.convolution.attach((larger,) * self.channels)
+        self.windows = self.convolution.banks[0].windows
+        self.first_biases = first_biases(self.bias, self.channels)
+        return (larger,) * self.channels
+
+    @property
+    def weight_shapes(self) -> list[Shape]:
+        """One row per stamp, then one bias per new map."""
+        return self.convolution.weight_shapes + ([] if self.first_biases is None else [(self.channels, 1)])
+
+    @property
+    def work(self) -> int:
+        return self.convolution.work
+
+    @property
+    def multiply_adds(self) -> int:
+        return self.convolution.multiply_adds
+
+    def first_weights(self, random: np.random.RandomState) -> Weights:
+        return [
+            *self.convolution.first_weights(random),
+            *([] if self.first_biases is None else [self.first_biases]),
+        ]
+
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        outputs = self.convolution.spread(inputs, weights[:1])
+        for biases in weights[1:]:
+            outputs.reshape(self.channels, -1)[...] += biases
+        return outputs, None
+
+    def backward(self, stage: Stage, gradient: Floats) -> Floats:
+        return self.convolution.forward(gradient, stage.weights[:1])[0]
+
+    def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
+        mirrored = Stage(self.convolution, stage.weights[:1], gradient, stage.inputs, {})
+        biases = [gradient.reshape(self.channels, -1).sum(axis=1) for _ in stage.weights[1:]]
+        return [*self.convolution.weight_gradients(mirrored, stage.inputs), *biases]
+
+    def sources(self, neurons: Ints) -> Ints:
+        """The inputs whose stamps cover any of these cells."""
+        chosen = np.bincount(neurons, minlength=self.convolution.block.neurons.stop).astype(np.float64)
+        ones = np.ones(self.convolution.weight_shapes[0])
+        return np.flatnonzero(self.convolution.forward(chosen[:, None], [ones])[0])
+
+    def reach(self, box: Box) -> Box:
+        low, high = box + np.array(self.windows.padding)[:, 0]
+        return np.array(
+            [-((self.windows.extent - low - 1) // self.windows.stride), high // self.windows.stride]
+        )
+
+    def _size_and_channels(self, rank: int, arriving: int) -> tuple[Shape, int]:
+        if not np.iterable(self.filters):
+            return per_axis(self.size, rank, "filter's size", least=1), count(
+                self.filters, "number of filters"
+            )
+        stamps = as_tensor(cast(ArrayLike, self.filters), "The list of filters")
+        if len(stamps) != arriving or stamps.ndim - 1 not in (rank, rank + 1):
+            raise InputError(
+                f"It reads {counted(arriving, 'map')}. Give one filter for each, with {rank + 1} axes: "
+                "the last runs over the new maps."
+            )
+        return stamps.shape[1 : rank + 1], prod(stamps.shape[rank + 1 :]) * count(
+            self.groups, "number of groups"
+        )
+
+    def _larger(self, shape: Shape, size: Shape) -> Shape:
+        """Claim 1 solved for τ. It rounds down, so `output_padding` says which of the solutions is meant."""
+        stride = per_axis(self.stride, len(shape), "stride", least=1)
+        dilation = per_axis(self.dilation, len(shape), "dilation", least=1)
+        extra = per_axis(self.output_padding, len(shape), "output padding", least=0)
+        if any(more >= step for more, step in zip(extra, stride, strict=True)):
+            raise InputError(f"The output padding is {extra}. Make it less than the stride, {stride}.")
+        axes = zip(shape, stride, size, dilation, padding_pairs(self.padding, len(shape)), extra, strict=True)
+        sizes = [(q - 1) * s + d * (f - 1) + 1 - sum(pair) + more for q, s, f, d, pair, more in axes]
+        return as_shape(sizes, "output's size")
