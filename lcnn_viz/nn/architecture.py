@@ -51,10 +51,18 @@ class PerMap(tuple[Any, ...]):
 
 
 class Kind(NamedTuple):
-    """`settings` are the arguments of `build`, in the order that they are written, with their defaults."""
+    """`settings` are the arguments of `build`, in the order that they are written, with their defaults.
+
+    `options` are rarer ones, which follow. A Step has them among its settings only if they are written.
+    """
 
     build: Callable[..., Layer]
-    settings: Mapping[str, int | str | None] = {}
+    settings: Mapping[str, int | None] = {}
+    options: Mapping[str, int | str] = {}
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {**self.settings, **self.options}
 
 
 def _convolution(filters: int | None, **settings: Any) -> Layer:
@@ -81,15 +89,8 @@ POOLINGS = {"max": _pooling(MaxPool), "mean": _pooling(MeanPool)}
 KINDS = {
     "conv": Kind(
         _convolution,
-        {
-            "filters": None,
-            "stride": 1,
-            "size": 3,
-            "padding": 1,
-            "groups": 1,
-            "dilation": 1,
-            "padding_mode": "zeros",
-        },
+        {"filters": None, "stride": 1, "size": 3, "padding": 1},
+        {"groups": 1, "dilation": 1, "padding_mode": "zeros"},
     ),
     "tconv": Kind(
         TransposedConvolution,
@@ -132,18 +133,18 @@ class Step:
 
     def __post_init__(self) -> None:
         """Equal layers are written alike: with their first number, and no defaults at the end."""
-        numbers, defaults = list(self.settings.values()), list(KINDS[self.kind].settings.values())
+        numbers, defaults = list(self.settings.values()), list(KINDS[self.kind].defaults.values())
         while numbers and numbers[-1] == defaults[len(numbers) - 1] and (numbers[1:] or numbers == [None]):
             numbers.pop()
         object.__setattr__(self, "numbers", tuple(numbers))
 
     @property
     def settings(self) -> dict[str, Any]:
-        defaults = KINDS[self.kind].settings
-        return {**defaults, **dict(zip(defaults, self.numbers, strict=False))}
+        kind = KINDS[self.kind]
+        return {**kind.settings, **dict(zip(kind.defaults, self.numbers, strict=False))}
 
     def changed(self, **settings: Any) -> Self:
-        return replace(self, numbers=tuple((self.settings | settings).values()))
+        return replace(self, numbers=tuple((KINDS[self.kind].defaults | self.settings | settings).values()))
 
     def node(self) -> Node:
         return Node(KINDS[self.kind].build(**self.settings), self.reads)
@@ -184,7 +185,7 @@ def _read_step(text: str) -> Step:
     kind, colon, numbers = text.partition(":")
     if kind not in KINDS:
         raise InputError(f"Start it with one of: {', '.join(KINDS)}.")
-    names, entries = list(KINDS[kind].settings), numbers.split(",") if colon else []
+    names, entries = list(KINDS[kind].defaults), numbers.split(",") if colon else []
     if len(entries) > len(names):
         raise InputError(f"Write it as {kind}:{','.join(names)}." if names else f"Write just {kind}.")
     if at and not re.fullmatch(r"-?[0-9]{1,3}(,-?[0-9]{1,3}){0,7}", reads):
@@ -201,7 +202,7 @@ def _read_setting(text: str, name: str, kind: str) -> Any:
     if text and name == "padding_mode":
         raise InputError(f"End it with one of: {', '.join(PADDING_MODES)}.")
     if not text and name not in ("filters", "neurons"):
-        return KINDS[kind].settings[name]
+        return KINDS[kind].defaults[name]
     axes = re.split("[x×]", text)
     if not all(re.fullmatch(r"\+?[0-9]{1,9}", each) for each in axes) or (name in COUNTS and axes[1:]):
         raise InputError(f'Write a whole number for "{name}".')

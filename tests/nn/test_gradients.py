@@ -51,7 +51,7 @@ def test_finite_differences_with_irregular_filters_and_own_pooling():
 
 @pytest.mark.parametrize(
     ("layer", "method"),
-    [(nn.Convolution, "backward"), (nn.MaxPool, "backward"), (nn.Tanh, "slope"), (nn.Dense, "backward")],
+    [(nn.Convolution, "backward"), (nn.MaxPool, "backward"), (nn.Tanh, "derivative"), (nn.Dense, "backward")],
 )
 def test_the_check_fails_on_a_planted_error(monkeypatch, layer, method):
     right = getattr(layer, method)

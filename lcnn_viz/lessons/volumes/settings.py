@@ -8,7 +8,7 @@ from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.picture.settings import SIDE
-from lcnn_viz.nn.architecture import Step, Steps, read_layers, write_layers
+from lcnn_viz.nn.architecture import ACTIVATIONS, KINDS, POOLINGS, Step, Steps, read_layers, write_layers
 from lcnn_viz.settings.fields import AXES, FLAG, SEED, Spelling, labelled, whole
 from lcnn_viz.settings.group import setting
 from lcnn_viz.settings.uploads import Upload, trimmed
@@ -16,6 +16,7 @@ from lcnn_viz.settings.values import Values
 
 LOOKS = {"stack": "Stack", "slides": "Channels", "upsampling": "Upsampling"}
 ARTICLE = read_layers("conv:64;conv:64,2;conv:128,2;up:2;up:2")
+DRAWN = ("conv", "up", *POOLINGS, *ACTIVATIONS)
 RANGES = {
     "filters": (1, limits.LAYER_FILTERS.most),
     "stride": (1, 8),
@@ -29,6 +30,8 @@ def _read_stack(text: str) -> Steps:
     steps = read_layers(text)
     limits.DRAWN_LAYERS.check(len(steps), "It")
     for step in steps:
+        if step.kind not in DRAWN or step.settings.keys() - KINDS[step.kind].settings.keys():
+            raise InputError(f'This lesson cannot draw "{step}". Use: {", ".join(DRAWN)}.')
         for name, value in step.settings.items():
             try:
                 if name in RANGES and (value is not None or name == "filters"):
