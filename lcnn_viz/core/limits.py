@@ -55,10 +55,12 @@ DATA_CELLS = Limit(60_000_000, "cells", "Use fewer or smaller examples.")
 TRAINING_STEPS = Limit(200_000, "steps", "Use fewer epochs or a larger batch.")
 HISTORY = Limit(20_000_000, "numbers", "Use fewer epochs or a smaller network.")
 DRAWN_LAYERS = Limit(10, "layers", "Remove a layer.")
+DRAWN_DEPTH = Limit(40, "layers", "Remove a layer.")
 VOLUME_CELLS = Limit(34_000_000, "cells", "Use fewer filters, a larger stride or fewer layers.")
-TRAINING_WORK = Limit(100_000_000_000, "multiplications", "Use fewer epochs, filters or examples.")
+TRAINING_WORK = Limit(100_000_000_000, "multiplications", "Use fewer epochs, or a smaller network.")
+BATCH_WORK = Limit(60_000_000, "connections", "Use a smaller batch, or a smaller network.")
 STEPPING_WORK = Limit(400_000_000, "multiplications", "Take fewer steps, or use a smaller setting.")
-DRAWN_PASS = Limit(8_000_000, "connections", "Raise a stride, or shrink the input or a filter.")
+DRAWN_PASS = Limit(8_000_000, "connections", "Raise a stride, or use fewer or smaller filters.")
 
 # The server.
 CACHE_BYTES = 600_000_000  # Scenes, runs and users' files, for all visitors together.

@@ -51,15 +51,12 @@ class Recipe:
         return Step("conv", (self.filters, self.stride, self.size, 0))
 
     @property
-    def steps(self) -> Steps:
-        """Every layer but the last, which has one score per class."""
-        if self.layers:
-            return tuple(self.convolution if step == OWN_CONVOLUTION else step for step in self.layers)
+    def usual_layers(self) -> Steps:
         _choice(ACTIVATIONS, self.activation, "activation")
         _choice(POOLINGS, self.pooling, "pooling")
         hidden = (Step("dense", (self.hidden,)), Step("tanh")) if self.hidden else ()
         return (
-            self.convolution,
+            OWN_CONVOLUTION,
             Step(self.activation),
             Step(self.pooling, (self.pool,)),
             Step("flat"),
@@ -67,7 +64,9 @@ class Recipe:
         )
 
     def network(self, data: DataSet) -> Network:
-        nodes = [step.node() for step in (*self.steps, Step("dense", (len(data.classes),)))]
+        """After the layers comes a dense one, with a score per class."""
+        steps = *(self.layers or self.usual_layers), Step("dense", (len(data.classes),))
+        nodes = [(self.convolution if step == OWN_CONVOLUTION else step).node() for step in steps]
         network = Network(data.shape, nodes, seed=self.seed, channels=None if self.layers else False)
         limits.PARAMETERS.check(network.parameter_count, "The network")
         return network

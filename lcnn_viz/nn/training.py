@@ -115,18 +115,26 @@ def train_in_slices(
             f"The network takes {shape_text(network.shape)} and has {network.output_count} outputs, but the "
             f"data are {shape_text(data.shape)} in {len(data.classes)} classes. Make them match."
         )
+    batch = min(count(batch, "batch size"), len(data.training))
+    steps, every = check_run(network, data, epochs, batch, every)
+    batches = _batches(len(data.training), batch, epochs, seeded(seed))
+    return _moments(network, data, batches, steps, every, optimizer, seeded(seed))
+
+
+def check_run(
+    network: Network, data: DataSet, epochs: int, batch: int, every: int | None = None
+) -> tuple[int, int]:
+    """Refuse a run past the limits. The result is its steps, in all and between two moments."""
     examples = len(data.training)
-    batch = min(count(batch, "batch size"), examples)
     per_epoch = ceil(examples / batch)
     steps = count(epochs, "number of epochs") * per_epoch
     every = per_epoch if every is None else count(every, "number of steps between moments")
     moments, scored = ceil(steps / every) + 1, examples + len(data.held_out)
     limits.TRAINING_STEPS.check(steps, "The run")
-    limits.CONNECTIONS.check(batch * network.work, f"A batch of {batch:,}")
+    limits.BATCH_WORK.check(min(batch, examples) * network.work, f"A batch of {min(batch, examples):,}")
     limits.HISTORY.check(moments * (network.parameter_count + scored), "The run's history")
     limits.TRAINING_WORK.check((3 * epochs * examples + moments * scored) * network.work, "The run")
-    batches = _batches(examples, batch, epochs, seeded(seed))
-    return _moments(network, data, batches, steps, every, optimizer, seeded(seed))
+    return steps, every
 
 
 def _batches(examples: int, batch: int, epochs: int, random: np.random.RandomState) -> Iterator[Ints]:

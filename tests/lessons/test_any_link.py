@@ -39,6 +39,7 @@ AWKWARD = {
     "pooling": "max mean",
     "pool": f"{SIZES} 1;2",
     "pool_stride": SIZES,
+    "layers": "conv relu flat;relu conv:1;up:2;mean:2 conv;conv:2@0,1 dense:1;conv:1 max:2/2 up:999999",
     "hidden": "0 1 64",
     "loss": "squared",
     "moment": "0 200",

@@ -1,22 +1,34 @@
+import io
+from urllib.parse import unquote
+
 import numpy as np
 import pytest
 
 from lcnn_viz import InputError, nn
-from lcnn_viz.drawing.cnn.pipeline import Pipeline, Standing
 from lcnn_viz.lessons.backward.lesson import Backward
 from lcnn_viz.lessons.cnn.ink import pictured_digit
 from lcnn_viz.lessons.cnn.runs import Run, run_of
 from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.forward.scene import view_of
+from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.lesson import Train
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import finish
 from tests.oracles import random_query
+from tests.visit.student import Student
+
+
+MODERN = "conv:2;norm;gelu;conv:2,1,3,1,2;add@-1,1;tconv:2;conv:1,1,3,1,1,1,reflect;cat@-1,-2;drop;globalmean"
 
 
 def case_of(lesson):
     return finish(lesson.case())
+
+
+def shown(lesson):
+    return view_of(case_of(lesson), None)
 
 
 def loaded(lesson, network, query=""):
@@ -26,12 +38,21 @@ def loaded(lesson, network, query=""):
 
 
 def test_the_small_network_shows_every_rule():
-    pipeline = Pipeline(case_of(Forward()))
-    wins = np.bincount(pipeline.winners, minlength=pipeline.active.size)
-    assert pipeline.active.gradients[wins == 2].all() and (wins == 2).any()
-    assert pipeline.active.values[pipeline.standings == Standing.TIED].any()
-    assert pipeline.active.gradients[pipeline.sop.values < 0].any()
-    assert all((level.values == level.values.round()).all() for level in pipeline.levels[:-1])
+    network = shown(Forward())
+    _, sop, active, pooled, *_ = network.levels
+    pooling = network.views[pooled]
+    wins = np.bincount(pooling.winners, minlength=active.size)
+    assert active.gradients[wins == 2].all() and (wins == 2).any()
+    assert active.values[pooling.tied].any()
+    assert active.gradients[sop.values < 0].any()
+    assert all((level.values == level.values.round()).all() for level in network.levels[:-1])
+
+
+def test_a_tie_by_hand_goes_to_the_first_cell():
+    network = shown(Forward.from_query("typed=T:2,2:7.1;T:1,1:5.2"))
+    active, pooling = network.levels[2], network.views[network.levels[3]]
+    first, *later = np.flatnonzero(active.values == 8.1)
+    assert later and first in pooling.winners and pooling.tied[later].any()
 
 
 def test_steps_lower_the_loss_and_leave_a_gradient():
@@ -53,16 +74,74 @@ def test_any_setting_runs_on_its_own_numbers(seed):
     query = f"{random_query(random, seed % 6 + 1, seed % 3 + 1)}&net=own&check=filter:1&{query}"
     settings = Forward.from_query(query)
     numbers = numbers_of(settings.convolution)
-    assert np.allclose(Pipeline(case_of(settings)).sop.values, numbers.network.sop(numbers.tensor))
+    assert np.allclose(shown(settings).levels[1].values, numbers.network.sop(numbers.tensor))
     for lesson in Forward, Backward:
         name = lesson.switches[0]
         for layout in lesson().setting(name).spelling.options:
             assert to_json(finish(lesson.from_query(f"{query}&{name}={layout}").build()))
 
 
-def test_a_dense_neurons_receptive_field_leaves_out_what_pooling_drops():
-    pipeline = Pipeline(case_of(Forward.from_query("shape=7&filter=3&pool=2")))
-    assert pipeline.reached.tolist() == [True] * 6 + [False]
+@pytest.mark.parametrize(
+    "layers", ["conv;relu;conv:2;max:2", "up:2;mean:2;conv:2@0,2", "dense:4;tanh", "relu", MODERN]
+)
+@pytest.mark.parametrize(
+    "net", ["net=small", "net=own&shape=4,4,3&filter=2,2,1", "net=trained&moment=0&epoch=1"]
+)
+def test_any_layers_run_on_every_page(layers, net):
+    query = f"{net}&layers={layers}"
+    lesson = Forward.from_query(query)
+    assert len(case_of(lesson).network.layers) == layers.count(";") + 2
+    assert Forward.from_query(lesson.link().query).shown() == lesson.shown()
+    for page, more in (
+        (Forward, ""),
+        (Forward, "layout=neurons"),
+        (Backward, "check=filter:1"),
+        (Train, "epoch=1"),
+    ):
+        assert to_json(finish(page.from_query(f"{query}&{more}").build()))
+
+
+def test_the_usual_layers_are_shorthand_that_can_be_edited():
+    student = Student("forward?net=own&pool=2,1")
+    usual = case_of(student.lesson).backward.forward.outputs
+    student.unfold("More layers, and the loss")
+    student.set("Layers", student["Layers"]["value"] + ";identity")
+    assert "layers=conv;relu;max:2x1;flat;dense:3;relu;identity" in unquote(student.link)
+    assert np.array_equal(case_of(student.lesson).backward.forward.outputs, usual)
+    student.press("The usual layers")
+    assert "layers=" not in student.link
+
+
+def test_a_whole_28_by_28_input_is_drawn():
+    for lesson in Forward, Backward:
+        scene = finish(lesson.from_query("shape=28,28&layers=conv:6,1,5,2;relu;max:2;conv:16,1,5,0").build())
+        assert all(panel.view == panel.shape for panel in scene.panels)
+        assert not any(mark.look == "veil" for mark in scene.kinds["stage"].parts[scene.opens_on].marks)
+
+
+def test_a_drawing_is_not_scored_against_an_examples_label():
+    cases = [
+        case_of(Backward.from_query(f"net=trained&moment=3&drawing={'0ff0' * 64}&example={n}"))
+        for n in (1, 2)
+    ]
+    assert {case.target for case in cases} == {cases[0].backward.forward.prediction.argmax()}
+    assert "no label" in cases[0].why_this_target
+    chosen = case_of(Backward.from_query("net=trained&moment=3&drawing=ff&target=5"))
+    assert (chosen.target, chosen.why_this_target) == (5, "")
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.3, 0.5, 1, 2])
+def test_a_run_near_chance_says_why(rate):
+    run = run_of(Train.from_query(f"recipe=rate:{rate}").training)
+    said = diagnosis(run.data, finish(run.history(None))) or run.divergence
+    assert said == "" if rate == 0.01 else "ower the learning rate" in said
+
+
+def test_the_usual_epochs_fit_a_full_mnist():
+    file = io.BytesIO()
+    np.savez(file, inputs=np.zeros((70_000, 28, 28), np.uint8), labels=np.arange(70_000) % 10)
+    training = Train().changed(dataset=(Upload(np.frombuffer(file.getvalue(), np.uint8)),)).training
+    assert 5 <= Run(training).epochs < 20
 
 
 def test_a_link_reproduces_a_moment():
@@ -112,7 +191,8 @@ def test_a_loaded_network_may_have_filters_of_different_shapes():
         ),
         (Train.from_query("recipe=size:9"), "filter is 9 wide"),
         (Train.from_query("dataset=2:1,2"), "neither a known kind"),
-        (loaded(Train, nn.Network((8, 8), [nn.Dense(10)])), "Run others from Python"),
+        (Forward.from_query("layers=" + "relu;" * 50), "51 layers"),
+        (Backward.from_query("layers=relu&route=matrix"), "needs a convolution"),
         (loaded(Train, nn.Network((5,), [nn.Dense(10)])), "Make them match"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -124,16 +204,16 @@ def test_refusals(lesson, message):
 
 @pytest.mark.parametrize("query", ["shape=6,7", "shape=12&filter=3", "shape=5,5,3&filter=5,5,3"])
 def test_the_students_network_has_a_gradient_whenever_pooling_passes_anything(query):
-    pipelines = [Pipeline(case_of(Forward.from_query(f"net=own&{query}&seed={n}"))) for n in range(20)]
-    fed = [each for each in pipelines if each.dense[0].values.any()]
-    assert len(fed) > 5 and all(each.dense[0].gradients.any() for each in fed)
-    assert all(each.prediction.values.min() > 1e-4 for each in pipelines)
+    networks = [shown(Forward.from_query(f"net=own&{query}&seed={n}")) for n in range(20)]
+    fed = [each for each in networks if each.levels[4].values.any()]
+    assert len(fed) > 5 and all(each.levels[4].gradients.any() for each in fed)
+    assert all(each.prediction.level.values.min() > 1e-4 for each in networks)
 
 
 def test_terms_that_cancel_show_as_zero():
     settings = Forward.from_query("typed=F1:1,1:0;F1:1,2:0;F1:2,1:0;F1:2,2:0;F2:2,1:0;F2:2,2:0")
     for target in range(3):
-        gradients = Pipeline(case_of(settings.changed(target=target))).dense[1].gradients
+        gradients = shown(settings.changed(target=target)).levels[5].gradients
         assert gradients.any() and all(each == 0 or abs(each) > 0.1 for each in gradients)
 
 

@@ -51,7 +51,13 @@ def picture(settings):
 
 
 def forward(settings):
-    return _case(finish(settings.case()))
+    """The release scored an input that has no label against the example's. Now that is a choice."""
+    if (case := finish(settings.case())).why_this_target:
+        labels = run_of(settings.training).data.held_out.labels
+        case = finish(
+            settings.changed(target=int(labels[settings.training.example_among(len(labels))])).case()
+        )
+    return _case(case)
 
 
 def train(settings):

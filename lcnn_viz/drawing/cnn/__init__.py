@@ -1,1 +1,1 @@
-"""The scenes of the Forward, Backward and Train lessons."""
+"""A pass through any network: its levels of neurons, a view for each kind of layer, and two diagrams."""

@@ -7,14 +7,12 @@ from typing import ClassVar, Self
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.backward.scene import backward_scene
-from lcnn_viz.lessons.cnn.cases import CLASSES, Case
+from lcnn_viz.lessons.cnn.cases import Case
 from lcnn_viz.lessons.cnn.lesson import CnnLesson
-from lcnn_viz.lessons.cnn.runs import data_of
 from lcnn_viz.lessons.cnn.settings import Descent
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, button, entry, row
-from lcnn_viz.settings.fields import labelled
+from lcnn_viz.player.controls import Control, button, row
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.pin import Pin
 
@@ -32,19 +30,8 @@ class Backward(CnnLesson):
         return backward_scene(case, self.descent.route, self.descent.rate, self.descent.check, earlier)
 
     def own_controls(self) -> Iterator[Control]:
-        classes: tuple[str, ...] = CLASSES
-        usual, steps = 0, self.descent.steps
-        if self.net == "trained":
-            data = data_of(self.training)
-            classes, usual = (
-                data.classes,
-                int(data.held_out.labels[self.training.example_among(len(data.held_out))]),
-            )
-        target = usual if self.cnn.target is None else self.cnn.target
-        yield row(
-            entry("Target", labelled(dict(enumerate(classes))), target, self.setter("target")),
-            self.control("rate"),
-        )
+        steps = self.descent.steps
+        yield row(self.target_control(), self.control("rate"))
         yield button(
             f"Undo the steps ({steps})",
             lambda: self.changed(steps=0, check=None),

@@ -1,94 +1,88 @@
 """The input's gradient as a matrix product, and why the transposed convolution is no inverse."""
 
-from dataclasses import replace
+from math import prod
 
 import numpy as np
 
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import number_text
-from lcnn_viz.drawing.cnn.picture import SOFT, Picture, Place
-from lcnn_viz.drawing.cnn.pipeline import Level, Pipeline
-from lcnn_viz.drawing.cnn.tensors import coloured, column, grid_within
-from lcnn_viz.drawing.style import quiet_scale
-from lcnn_viz.nn.layer import Stage
-from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, concat, table, where
+from lcnn_viz.drawing.cnn.diagram import SOFT, Diagram, Place, coloured, short_labels
+from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
+from lcnn_viz.drawing.cnn.levels import Neurons
+from lcnn_viz.drawing.cnn.network_view import NetworkView
+from lcnn_viz.drawing.cnn.sheets import sheet
+from lcnn_viz.player import CELL, Expr, Grid, Scene, table, where
 
 ROWS, COLUMNS = 25, 32  # The most of W that is on show.
 
 
-class Transposed(Picture):
-    def __init__(self, scene: Scene, pipeline: Pipeline) -> None:
-        super().__init__(scene, pipeline, backward=True)
-        inputs, sops = pipeline.input, pipeline.sop
-        view = min(inputs.size, ROWS), min(sops.size, COLUMNS)
-        entry = self._entry(CELL % inputs.size, CELL // inputs.size)
-        self.matrix = Grid(
-            "Weights W",
-            (inputs.size, sops.size),
-            view=view,
-            note="part of " * (view != (inputs.size, sops.size))
-            + f"{inputs.size:,} inputs × {sops.size:,} sop",
-            **coloured(np.concatenate([each.placed.values for each in pipeline.filters], axis=None), entry),
-        )
-        self.matrix.labels = where(entry.equals(0), "", entry)
+def add_transposed(scene: Scene, network: NetworkView) -> None:
+    """For the first convolution."""
+    if not network.convolutions or network.convolutions[0].sources[1:]:
+        raise InputError("This picture needs a convolution that reads one layer. Choose Tensors or Neurons.")
+    view, diagram = network.convolutions[0], Diagram(scene, backward=True)
+    (inputs,), sops = view.sources, view.level
+    unbiased = sops.values - np.repeat(view.layer.as_biases(view.stage.weights), list(map(prod, sops.maps)))
+    returned = view.layer.backward(view.stage, unbiased[:, None])[:, 0]
+    returned = returned if inputs.holes is None else returned * ~inputs.holes
 
-        stage: Stage = pipeline.backward.forward.stages[0]
-        unbiased = sops.values - np.repeat(pipeline.biases, np.subtract(sops.ends, sops.firsts))
-        self.returned = pipeline.convolution.backward(stage, unbiased[:, None])[:, 0]
-        tensors = {"Input T": inputs.values, "W·Wᵀ·vec(T)": self.returned}
-        grids = [
-            grid_within(title, inputs.maps[0], 8, 8, **coloured(values, table(values)[CELL]))
-            for title, values in tensors.items()
-        ]
-        grids[0].scale = replace(quiet_scale(inputs.values), legend=False)
-        for grid in grids:
-            grid.zoom = min(2.0, 11 / max(grid.height, grid.width))
-        self.places[inputs] = [Place(grid) for grid in grids]
-        scene.rows = [
-            [self.matrix, "×", self._column("∂ sop", sops), "=", self._column("∂L/∂T", inputs), grids]
-        ]
-        gap = number_text(float(abs(self.returned - inputs.values).max()))
-        scene.explain(
-            "none", f"Through Wᵀ and back through W, the input ends up as far as {gap} from where it began."
+    matrix = _matrix(view)
+    upstream = sheet(
+        "∂sop", (sops.size,), 1, (6, ROWS), aspect=2, **coloured(sops.gradients, sops.gradient[CELL])
+    )
+    upstream.labels = short_labels(sops.gradients)[CELL]
+    look = coloured(inputs.gradients, short_labels(inputs.gradients)[CELL])
+    gradient = Grid("∂L/∂T", (inputs.size,), view=matrix.view[:1], column=True, aspect=2.6, **look)
+    tensors = [
+        sheet(
+            title, inputs.maps[0], len(inputs.maps), (11, 11), **coloured(values, short_labels(values)[CELL])
         )
+        for title, values in (("Input T", inputs.values), ("W·Wᵀ·vec(T)", returned))
+    ]
+    diagram.places.update({sops: [Place(upstream)], inputs: [Place(each) for each in (*tensors, gradient)]})
+    scene.rows = [[matrix, "×", upstream, "=", gradient, tensors]]
+    gap = number_text(float(abs(returned - inputs.values).max()))
+    scene.explain(
+        "none", f"Through Wᵀ and back through W, the input ends up as far as {gap} from where it began."
+    )
 
-    def light_row(self, part: Part) -> None:
-        pipeline, size = self.pipeline, self.pipeline.input.size
-        readers = [pipeline.readers(n, part.index) for n in range(len(pipeline.filters))]
-        sops = concat(*(sops + first for (sops, _), first in zip(readers, pipeline.sop.firsts, strict=True)))
-        colours = concat(
-            *(wiring.colours[taps] for (_, taps), wiring in zip(readers, pipeline.filters, strict=True))
+    part = scene.part("input", inputs.size, "input cells")
+    cell, edges = Neurons(inputs, part.index), view.outgoing(part.index)
+    diagram.point_at(part, inputs)
+    network.explain_backward(diagram, part, cell)
+    part.pointed_at(matrix, CELL % inputs.size)
+    part.fill(matrix, CELL.keep((CELL % inputs.size).equals(part.index)), SOFT)
+    part.fill(matrix, edges.ends * inputs.size + part.index, edges.colours)
+    part.say(
+        "Does W undo the convolution? Sent forward through Wᵀ and back through W, this cell's ",
+        *(cell.value, " returns as ", table(returned)[part.index], ". W is the transpose, not the inverse."),
+        when=~cell.is_hole,
+    )
+    scene.opens_on, scene.pace = int(abs(inputs.gradients).argmax()), 1400
+
+
+def _matrix(view: ConvolutionView) -> Grid:
+    shape = view.sources[0].size, view.level.size
+    shown, entry = (
+        (min(shape[0], ROWS), min(shape[1], COLUMNS)),
+        _entry(view, CELL % shape[0], CELL // shape[0]),
+    )
+    size = f"{shape[0]:,} inputs × {shape[1]:,} sop"
+    grid = Grid("Weights W", shape, view=shown, note=size if shown == shape else f"part of {size}")
+    vars(grid).update(coloured(view.filters.values, entry), labels=where(entry.equals(0), "", entry))
+    return grid
+
+
+def _entry(view: ConvolutionView, i: Expr, j: Expr) -> Expr:
+    """ω from input neuron i to sop neuron j, found as Theorem 2 says, so that W is never built."""
+    entry = i * 0
+    for bank, wiring, taps in view.banks:
+        own, offsets = j - bank.sops.start, wiring.windows.offsets
+        tap_at = np.full(int(offsets[-1]) + 1, -1)
+        tap_at[offsets] = np.arange(len(offsets))
+        tap = table(tap_at)[wiring.spot_of(i) - wiring.start(wiring.window_of(own % bank.placed.size))]
+        joined = (own >= 0) & (j < bank.sops.stop) & (tap >= 0) & ~wiring.is_hole(i)
+        entry = where(
+            joined, view.filters.value[own // bank.placed.size * bank.width + tap + taps.start], entry
         )
-        part.pointed_at(self.matrix, CELL % size)
-        part.fill(self.matrix, CELL.keep((CELL % size).equals(part.index)), SOFT)
-        part.fill(self.matrix, sops * size + part.index, colours)
-        part.say(
-            "Does W undo the convolution? Sent forward through Wᵀ and back through W, this cell's ",
-            pipeline.input.value[part.index],
-            " returns as ",
-            table(self.returned)[part.index],
-            ". W is the transpose, not the inverse.",
-        )
-
-    def _entry(self, i: Expr, j: Expr) -> Expr:
-        """ω from input neuron i to sop neuron j, found as Theorem 2 says, so that W is never built."""
-        entry: Expr | int = 0
-        for wiring, first in zip(self.pipeline.filters, self.pipeline.sop.firsts, strict=True):
-            window = wiring.window_of(j - first)
-            offsets = np.zeros(int(wiring.windows.offsets[-1]) + 1)
-            offsets[wiring.windows.offsets] = wiring.placed.values.ravel(order="F")
-            omega = table(offsets)[wiring.spot_of(i) - wiring.start(window)]
-            own = (
-                (j >= first) & (j < first + wiring.placed.size) & omega.equals(omega)
-            )  # NaN: outside the window.
-            entry = where(own, omega, entry)
-        return table([0]) + entry
-
-    def _column(self, title: str, level: Level) -> Grid:
-        looks = {"aspect": 2.6, **coloured(level.gradients, self.shown(level)[1][CELL])}
-        if level is self.pipeline.input:  # Level with the rows of W.
-            view = self.matrix.view[:1]
-            grid = Grid(title, (level.size,), view=view, column=True, note=f"{level.size:,}", **looks)
-        else:
-            grid = column(title, level.size, COLUMNS // 2, 2, zoom=1.5, **looks | {"aspect": 2})
-        self.places[level].append(Place(grid))
-        return grid
+    return entry

@@ -9,20 +9,19 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.pooling import pooling_windows
+from lcnn_viz.core.windows import PerAxis
 from lcnn_viz.core.words import number_text, shape_text
 from lcnn_viz.lessons.cnn.ink import drawn_digit
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import Cnn, Training
-from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS
+from lcnn_viz.nn.activations import Sigmoid, Tanh
+from lcnn_viz.nn.architecture import OWN_CONVOLUTION, PerMap, Step, Steps
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
-from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
-from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.passes import Backward
-from lcnn_viz.nn.pooling import Pool
 from lcnn_viz.settings import convolution as shared
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.spots import INPUT
@@ -38,6 +37,7 @@ SMALL = shared.Convolution.read(
 SMALL_POOLS, SMALL_POOL_STRIDES, SMALL_SEED = ((2,), (3,)), ((2,), (1,)), 709
 CLASSES = ("A", "B", "C")
 DRAWN = "your drawing"
+UNLABELLED = "Your input has no label, so until you choose a Target, the network's own answer stands in. "
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +51,8 @@ class Case:
     holes: Mask | None = None
     origin: str = ""  # Where the input of a trained network comes from.
     drawable: bool = False
+    own_filters: bool = False  # Whether the first layer has the lesson's filters, which can be typed over.
+    why_this_target: str = ""
     before_step: "Case | None" = None
 
     @cached_property
@@ -80,12 +82,22 @@ def case_of(
     if (target := cnn.target) is not None:
         if target >= len(case.classes):
             raise InputError(f"There is no target {target}. Pick a class from 0 to {len(case.classes) - 1}.")
-        case = replace(case, target=target)
-    limits.DRAWN_PASS.check(case.network.work, "The network on this page")
+        case = replace(case, target=target, why_this_target="")
+    check_drawable(case.network)
     limits.STEPPING_WORK.check(3 * steps * case.network.work, "Taking these steps")
     for _ in range(steps):
         case = replace(case, before_step=None).stepped(rate)
     return case
+
+
+def check_drawable(network: Network) -> None:
+    subject = "The network on this page"
+    limits.DRAWN_PASS.check(network.work, subject)
+    limits.DRAWN_DEPTH.check(len(network.layers), subject)
+    limits.PARAMETERS.check(network.parameter_count, subject)
+    limits.FILTERS.check(
+        max(len(layer.weight_shapes) for layer in network.layers), "A layer of unlike filters"
+    )
 
 
 def convolution_of(cnn: Cnn, own: shared.Convolution) -> shared.Convolution:
@@ -100,44 +112,72 @@ def pools_of(cnn: Cnn, count: int) -> list[tuple[Shape, Shape]]:
     return [(sizes[min(n, len(sizes) - 1)], strides[min(n, len(strides) - 1)]) for n in range(count)]
 
 
-def _pool(shape: Shape, size: Shape, stride: Shape) -> Pool:
+def usual_layers(cnn: Cnn, setting: shared.Convolution) -> Steps:
+    """The paper's pipeline (Theorem 3), up to the scores."""
+    maps = [
+        each.windows.counts if each.chosen is None else (each.size,)
+        for each in numbers_of(setting).network.filters
+    ]
+    sizes, strides = zip(*map(_pool, maps, pools_of(cnn, len(maps))), strict=True)
+    pooling = Step(cnn.pooling, (_per_map(sizes), None if sizes == strides else _per_map(strides)))
+    hidden = (Step("dense", (cnn.hidden,)), Step(cnn.activation)) if cnn.hidden else ()
+    return OWN_CONVOLUTION, Step(cnn.activation), pooling, Step("flat"), *hidden
+
+
+def _pool(shape: Shape, written: tuple[Shape, Shape]) -> tuple[PerAxis, PerAxis]:
     """One number serves every axis, and as a size it is cut down to fit each."""
+    size, stride = written
     size = tuple(min(size[0], q) for q in shape) if len(size) == 1 else size
     limits.FILTER_CELLS.check(prod(size), "The pooling window")
-    return Pool(size, stride * len(shape) if len(stride) == 1 else stride)
+    square = len(set(size)) == 1 and len(size) == len(shape) and min(shape) > 1
+    return size[0] if square else size, stride[0] if len(stride) == 1 else stride
+
+
+def _per_map(settings: tuple[PerAxis, ...]) -> object:
+    return settings[0] if len(set(settings)) == 1 else PerMap(settings)
 
 
 def _untrained(cnn: Cnn, setting: shared.Convolution) -> Case:
-    small = cnn.net == "small"
-    numbers = numbers_of(setting)
-    placed = numbers.network.filters
-    maps = [each.windows.counts if each.chosen is None else (each.size,) for each in placed]
-    pools = [_pool(shape, *written) for shape, written in zip(maps, pools_of(cnn, len(maps)), strict=True)]
-    flat = sum(pooling_windows(m, pool.size, pool.stride).size for m, pool in zip(maps, pools, strict=True))
-    limits.PARAMETERS.check(flat * (cnn.hidden or len(CLASSES)), "The first dense layer")
-
-    # Dense weights are −1, 0 or 1, times a power of ten that keeps softmax from saturating.
-    random = np.random.RandomState([SMALL_SEED if small else setting.seed, flat])
-    typical = (
-        5 * max(each.values.size for each in placed) ** 0.5 if cnn.activation in ("relu", "identity") else 1
+    numbers, steps = numbers_of(setting), cnn.layers or usual_layers(cnn, setting)
+    own_filters = steps[0] == OWN_CONVOLUTION
+    first = (
+        [Convolution(numbers.filters, padding=setting.padding, dilation=setting.dilation)]
+        if own_filters
+        else []
     )
-    scale = 1 if small else 10.0 ** -ceil(log10(typical * flat**0.5))
-    dense: list[Layer] = []
-    for neurons in filter(None, (cnn.hidden, len(CLASSES))):
-        shape, last = (flat, neurons), bool(dense) or not cnn.hidden
-        weights = random.randint(-1, 2, shape) if small else _lively_weights(random, shape, last)
-        dense += [ACTIVATIONS[cnn.activation].build(), Dense(neurons, scale * weights)]
-        flat, scale = neurons, 1
-
-    convolution = Convolution(numbers.filters, padding=setting.padding, dilation=setting.dilation)
-    layers = [convolution, dense[0], POOLINGS[cnn.pooling].build(size=pools), Flatten(), *dense[1:]]
+    layers: list[Layer | Node] = [*first, *(step.node() for step in steps[len(first) :]), Dense(len(CLASSES))]
     loss = SquaredError() if cnn.loss == "squared" else SoftmaxCrossEntropy()
-    return Case(
-        Network(setting.shape, layers, loss, channels=False), numbers.tensor, CLASSES, 0, numbers.holes
+    network = Network(setting.shape, layers, loss, channels=False if own_filters else None)
+    check_drawable(network)
+    _set_simple_weights(
+        network, SMALL_SEED if cnn.net == "small" else setting.seed, cnn.net == "small" and not cnn.layers
     )
+    return Case(network, numbers.tensor, CLASSES, 0, numbers.holes, own_filters=own_filters)
 
 
-def _lively_weights(random: np.random.RandomState, shape: tuple[int, int], last: bool) -> Ints:
+def _set_simple_weights(network: Network, seed: int, small: bool) -> None:
+    """−1, 0 or 1. The first dense layer's are times a power of ten that keeps softmax from saturating."""
+    typical, dense = 5.0, []
+    for number, (layer, weights) in enumerate(zip(network.layers, network.weights, strict=True)):
+        if isinstance(layer, Dense):
+            dense.append((weights[0], typical))
+        elif isinstance(layer, Tanh | Sigmoid):
+            typical = 1
+        elif isinstance(layer, Convolution):
+            typical *= max(bank.width for bank in layer.banks) ** 0.5
+            if isinstance(layer.filters, int):
+                omega = weights[0][:, :-1]
+                omega[...] = np.random.RandomState([seed, number]).randint(-1, 2, omega.shape)
+    random = np.random.RandomState([seed, len(dense[0][0])])
+    for omega, typical in dense:
+        last = omega is dense[-1][0]
+        scale = 10.0 ** -ceil(log10(typical * len(omega) ** 0.5)) if omega is dense[0][0] and not small else 1
+        omega[...] = scale * (
+            random.randint(-1, 2, omega.shape) if small else _lively_weights(random, omega.shape, last)
+        )
+
+
+def _lively_weights(random: np.random.RandomState, shape: Shape, last: bool) -> Ints:
     """With three hidden neurons, chance alone would often close every ReLU, and leave no gradient to see.
 
     So the second hidden neuron mirrors the first, and each neuron weighs the classes differently.
@@ -153,15 +193,22 @@ def _trained(cnn: Cnn, training: Training) -> Job[Case]:
     run = run_of(training)
     network, examples = (yield from run.history(training.moment))[-1].network, run.data.held_out
     example = training.example_among(len(examples))
-    label, drawable = int(examples.labels[example]), training.is_digits
-    tensor, origin = examples.tensor(example), f"example {example + 1}: {run.data.classes[label]:.12}"
+    label: int | None = int(examples.labels[example])
+    tensor, drawable = examples.tensor(example), training.is_digits
+    origin = f"example {example + 1}: {run.data.classes[examples.labels[example]]:.12}"
     if sample := cnn.upload_of(INPUT):
         if sample.values.shape != network.shape:
             raise InputError(
                 f"Your input is {shape_text(sample.values.shape)}, but this network was trained on "
                 f"{shape_text(network.shape)}. Load one of that shape, or choose Yours, which takes any."
             )
-        tensor, origin = sample.values, "your own"
+        tensor, origin, label = sample.values, "your own", None
     if drawable and cnn.drawing is not None:
-        tensor, origin = drawn_digit(cnn.drawing), DRAWN
-    return Case(network, cnn.edited(INPUT, tensor), run.data.classes, label, origin=origin, drawable=drawable)
+        tensor, origin, label = drawn_digit(cnn.drawing), DRAWN, None
+    tensor, why = cnn.edited(INPUT, tensor), ""
+    if label is None:
+        with np.errstate(all="ignore"):
+            label, why = int(network.forward(tensor).outputs.argmax()), UNLABELLED
+    return Case(
+        network, tensor, run.data.classes, label, origin=origin, drawable=drawable, why_this_target=why
+    )

@@ -7,8 +7,9 @@ from typing import Any, ClassVar, Self
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.cnn.cases import DRAWN, Case, case_of, convolution_of, pools_of
+from lcnn_viz.lessons.cnn.cases import CLASSES, DRAWN, Case, case_of, convolution_of, pools_of, usual_layers
 from lcnn_viz.lessons.cnn.ink import pictured_digit, with_stroke
+from lcnn_viz.lessons.cnn.layers_control import layers_controls
 from lcnn_viz.lessons.cnn.runs import data_of, run_of
 from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
@@ -17,7 +18,7 @@ from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import AXES, whole
+from lcnn_viz.settings.fields import AXES, labelled, whole
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.spots import INPUT, OWNERS
 from lcnn_viz.settings.uploads import Upload
@@ -45,6 +46,7 @@ class CnnLesson(ConvolutionLesson):
 
     def shown(self) -> Self:
         cnn = replace(self.cnn.untouched() if self.net == "own" else self.cnn, net=self.net)
+        cnn = replace(cnn, layers=()) if self.net == "trained" else cnn
         return replace(super().shown(), cnn=cnn)
 
     def opened(self) -> Self:
@@ -91,7 +93,26 @@ class CnnLesson(ConvolutionLesson):
         yield from self._trained_controls() if self.net == "trained" else self._untrained_controls()
 
     def own_controls(self) -> Iterator[Control]:
-        return iter(())
+        yield self.target_control()
+
+    def target_control(self) -> Control:
+        """An input that is drawn or uploaded has no label, so there the network's own answer is a choice."""
+        classes: tuple[str, ...] = CLASSES
+        usual: int | None = 0
+        if self.net == "trained":
+            data = data_of(self.training)
+            drawn = self.training.is_digits and self.cnn.drawing is not None
+            label = int(data.held_out.labels[self.training.example_among(len(data.held_out))])
+            classes, usual = data.classes, None if drawn or self.cnn.upload_of(INPUT) else label
+        options = {"own": "Its own answer"} if usual is None else {}
+        options |= {str(number): name for number, name in enumerate(classes)}
+        target = next((str(each) for each in (self.cnn.target, usual) if each is not None), "own")
+        return entry(
+            "Target",
+            labelled(options),
+            target,
+            lambda new: self.changed(target=None if new == "own" else int(new)),
+        )
 
     def _with_net(self, net: str | None) -> Self:
         if net == self.net:
@@ -125,7 +146,7 @@ class CnnLesson(ConvolutionLesson):
         yield self._reset_button()
         yield from own_data(self, [Slot("Input", self.cnn.upload_of(INPUT), self._with_input)])
 
-    def _untrained_controls(self) -> Iterator[Control]:
+    def _pipeline_controls(self) -> Iterator[Control]:
         pools = self._pools()
         yield row(self.control("activation"), self.control("pooling"))
         for n in [self.active_filter] if self.net == "own" else range(len(pools)):
@@ -134,7 +155,21 @@ class CnnLesson(ConvolutionLesson):
                 entry(f"Pool size{which}", AXES, size, partial(self._with_pool, n, None)),
                 entry(f"Pool stride{which}", AXES, stride, partial(self._with_pool, n, size)),
             )
-        yield self.section("Dense layers and loss", lambda: map(self.control, ("hidden", "loss")))
+
+    def _layer_controls(self) -> Iterator[Control]:
+        cnn = self.shown().cnn
+        yield row(*map(self.control, ("loss",) if cnn.layers else ("hidden", "loss")))
+        usual = () if cnn.layers else usual_layers(cnn, convolution_of(cnn, self.convolution))
+        yield from layers_controls(
+            cnn.layers, usual, lambda new: self.changed(cnn=replace(self.cnn, layers=new), pin=None)
+        )
+
+    def _untrained_controls(self) -> Iterator[Control]:
+        if self.cnn.layers:
+            yield from self._layer_controls()
+        else:
+            yield from self._pipeline_controls()
+            yield self.section("More layers, and the loss", self._layer_controls)
         if self.net == "own":
             yield from self.convolution_controls()
         else:

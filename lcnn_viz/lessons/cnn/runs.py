@@ -1,17 +1,20 @@
 """From the settings to a training run. A run follows from its settings alone, so a link reproduces it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
 from typing import Any
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.datasets_file import AS_STORED, DataOptions, read_data_set
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.data.readers.reading import quoted
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.nn.files import load_network
+from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.tasks import TASKS, Recipe
-from lcnn_viz.nn.training import Diverged, Moment
+from lcnn_viz.nn.training import Diverged, Moment, check_run
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress
 
@@ -24,12 +27,7 @@ class Run:
         self.epochs = self.recipe.epochs
         self.moments: list[Moment] = []
         self.divergence = ""
-        start = (
-            load_network(file.values.tobytes())
-            if (file := next(filter(None, training.network), None))
-            else None
-        )
-        self._slices = self.recipe.train_in_slices(self.data, start=start)
+        self._slices = self.recipe.train_in_slices(self.data, start=loaded_network(training))
         self._lock = Lock()
 
     @property
@@ -82,7 +80,29 @@ def data_of(training: Training) -> DataSet:
 def recipe_of(training: Training) -> Recipe:
     usual = _recipe_for(data_of(training)) if training.dataset else TASKS[training.task].recipe
     changes: dict[str, Any] = {name: _one_for_all(value) for name, value in training.recipe}
-    return replace(usual, seed=training.seed, **changes)
+    recipe = replace(usual, seed=training.seed, layers=training.layers, **changes)
+    return recipe if "epochs" in changes else replace(recipe, epochs=_epochs_that_fit(training, recipe))
+
+
+def loaded_network(training: Training) -> Network | None:
+    if not (file := next(filter(None, training.network), None)):
+        return None
+    network = CACHE.get(("network", file), lambda: load_network(file.values.tobytes()))
+    if abs(network.parameters).max(initial=0) > limits.LARGEST_WEIGHT:
+        raise InputError(f"This network has weights past {limits.LARGEST_WEIGHT:g}. Load another.")
+    return network
+
+
+def _epochs_that_fit(training: Training, recipe: Recipe) -> int:
+    """The usual number, or as many as the limits allow. If the fault is another, the run itself says so."""
+    data = data_of(training)
+    with suppress(InputError):
+        network = loaded_network(training) or recipe.network(data)
+        for epochs in range(recipe.epochs, 0, -1):
+            with suppress(InputError):
+                check_run(network, data, epochs, recipe.batch)
+                return epochs
+    return 1
 
 
 def _recipe_for(data: DataSet) -> Recipe:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS
+from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS, Steps, read_layers, write_layers
 from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
 from lcnn_viz.settings.fields import (
     AXES,
@@ -50,6 +50,7 @@ def _read_change(text: str) -> tuple[str, Any]:
 
 
 RATE = Spelling(_read_rate, write_number)
+LAYERS = Spelling(read_layers, write_layers)
 RECIPE: dict[str, Spelling[Any]] = {
     "filters": whole(1, limits.FILTERS.most),
     "size": AXES,
@@ -77,7 +78,8 @@ class Cnn(Values):
     renamed: ClassVar = {"uploads": "sample", "edits": "typed", "holes": None}
 
     net: str | None = setting(None, optional(labelled(SOURCES)), "Network")
-    # What follows the convolution in the small network and in the student's own.
+    # The layers of the small network and the student's own. Without them, the settings below spell them.
+    layers: Steps = setting((), LAYERS)
     activation: str = setting("relu", RECIPE["activation"], "Activation")
     pooling: str = setting("max", RECIPE["pooling"], "Pooling")
     pool: tuple[Shape, ...] = setting((), several(AXES, limits.FILTERS))  # One size, or one per filter.
@@ -104,6 +106,7 @@ class Training(Group):
 
     task: str = setting("digits", choice(*TASKS))
     recipe: tuple[tuple[str, Any], ...] = setting((), several(CHANGE, limits.EDITS))  # Changes to the task's.
+    layers: Steps = setting((), LAYERS)  # In place of the recipe's own.
     seed: int = setting(1, SEED, "Seed")
     dataset: Uploads = setting((), UPLOADS)  # The bytes of the files that stand in for the task.
     reading: tuple[tuple[str, Any], ...] = setting(

@@ -9,7 +9,7 @@ from lcnn_viz.player import CELL, Expr, Label, Marks, Part, Plot, concat
 from lcnn_viz.player.expressions import Value
 
 TRAINING, HELD_OUT = "#3f7fd9", "#e8743b"
-WIDTH, HEIGHT, LEFT, BOTTOM = 20.0, 11.0, 2.6, 1.3
+WIDTH, HEIGHT, LEFT, BOTTOM = 13.5, 9.0, 2.8, 1.3
 
 
 def chart(
@@ -49,7 +49,7 @@ def chart(
         note=note,
         x=x * 2,
         y=ys[0] + ys[1],
-        diameters=[0.7] * 2 * count,
+        diameters=[0.55] * 2 * count,
         nearest_x=True,
         traces=[{"type": "scatter", "mode": "lines", **each} for each in (rules, *lines)],
         texts=[

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lcnn_viz.data.datasets_file import AS_STORED
+from lcnn_viz.lessons.cnn.layers_control import layers_controls
 from lcnn_viz.lessons.cnn.runs import data_of, recipe_of, run_of
 from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.own_data import as_read, file_box, file_card
+from lcnn_viz.nn.architecture import OWN_CONVOLUTION
 from lcnn_viz.nn.files import load_network, save_network
 from lcnn_viz.nn.tasks import TASKS
 from lcnn_viz.player.controls import Control, Download, button, entry, note, row
@@ -39,6 +41,8 @@ class TrainingControls:
         titles |= {OWN: "Your data set"} if training.dataset else {}
         yield entry("Data set", labelled(titles), OWN if training.dataset else training.task, self._with_task)
         yield from self._layer_rows(("filters", "hidden"), ("pooling", "pool"))
+        if training.layers and not training.network:
+            yield from self._layers()
         yield row(self._entry("rate"), lesson.control("seed", lambda seed: self._rerun(seed=seed)))
         examples = len(data_of(training).held_out)
         yield entry(
@@ -52,8 +56,8 @@ class TrainingControls:
         yield from self._files_in_use()
         yield button(
             "Default settings",
-            lambda: self._rerun(recipe=(), network=()),
-            disabled=not training.recipe and not training.network,
+            lambda: self._rerun(recipe=(), layers=(), network=()),
+            disabled=not (training.recipe or training.layers or training.network),
         )
 
     def _rerun(self, **changes: Any) -> Lesson:
@@ -72,11 +76,23 @@ class TrainingControls:
 
     def _layer_rows(self, *rows: tuple[str, ...]) -> Iterator[Control]:
         """A loaded network has its own layers, which the page lists."""
-        return (row(*map(self._entry, names)) for names in rows if not self.training.network)
+        training = self.training
+        used = set(RECIPE) if not training.layers else {"filters", "size", "stride"}
+        if training.network or (training.layers and OWN_CONVOLUTION not in training.layers):
+            used = set()
+        return (
+            row(*(self._entry(name) for name in names if name in used)) for names in rows if used & {*names}
+        )
+
+    def _layers(self) -> Iterator[Control]:
+        usual = recipe_of(self.training).usual_layers
+        return layers_controls(self.training.layers, usual, lambda new: self._rerun(layers=new))
 
     def _more(self) -> Iterator[Control]:
         yield from self._layer_rows(("size", "stride"), ("activation",))
         yield row(*map(self._entry, ("optimizer", "epochs", "batch")))
+        if not self.training.layers and not self.training.network:
+            yield from self._layers()
 
     def _files(self) -> Iterator[Control]:
         yield file_box("file", "Load a data set", self._with_data_set, "bytes", several=True)
@@ -111,7 +127,7 @@ class TrainingControls:
 
     def _with_data_set(self, files: list[Upload]) -> Lesson:
         reading = ("guess", True), *(files[0].origin["options"].items() if files[0].origin else ())
-        return self._rerun(dataset=tuple(files), reading=reading, network=(), recipe=(), example=1)
+        return self._rerun(dataset=tuple(files), reading=reading, network=(), recipe=(), layers=(), example=1)
 
     def _with_network(self, files: list[Upload]) -> Lesson:
         """If the network is for another built-in task, that task comes with it."""

@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.layer_text import layer_text
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import EPOCH, Training
 from lcnn_viz.lessons.lesson import Event, Lesson, markdown_table
 from lcnn_viz.lessons.train.controls import TrainingControls
 from lcnn_viz.lessons.train.scene import shown_mistakes, train_scene
+from lcnn_viz.nn.maps import maps_text
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, note, row
 from lcnn_viz.settings.group import Group, setting
@@ -31,6 +33,7 @@ class Train(Lesson):
     lead: ClassVar = "Many small steps against the gradient turn random filters into useful ones."
     examples: ClassVar = {
         "Digits": "task=digits",
+        "Deeper": "task=digits&layers=conv:6;relu;conv:8;relu;max:2;dense:16;tanh",
         "Rank 1": "task=signals",
         "Rank 3": "task=clips",
         "Rank 4": "task=grey-pairs",
@@ -53,17 +56,17 @@ class Train(Lesson):
         run, epoch = run_of(self.training), self.reached.epoch
         history = yield from run.history(epoch)
         example = self.training.example_among(len(run.data.held_out))
-        return train_scene(run.data, history, run.epochs, example, replay=epoch is None)
+        return train_scene(run.data, history, run.epochs, example)
 
     def notes(self) -> str:
         """The network being trained, layer by layer."""
         network = finish(run_of(self.training).history(0))[0].network
         rows = [("input", shape_text(network.shape), "")]
         for layer, weights in zip(network.layers, network.weights, strict=True):
-            maps, parameters = layer.maps_out, sum(each.size for each in weights)
-            shapes = ", ".join(map(shape_text, dict.fromkeys(maps)))
-            output = f"{len(maps)} maps of {shapes}" if len(maps) > 1 else shapes
-            rows.append((layer.title, output, f"{parameters:,}" if parameters else ""))
+            parameters = sum(each.size for each in weights)
+            rows.append(
+                (layer_text(layer), maps_text(layer.maps_out), f"{parameters:,}" if parameters else "")
+            )
         layers = markdown_table(("Layer", "Output", "Parameters:"), *rows)
         return f"### The network: {network.parameter_count:,} parameters\n{layers}"
 

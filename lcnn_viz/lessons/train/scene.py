@@ -1,7 +1,6 @@
 """The Train lesson: a run's whole history, so that scrubbing through it never needs the server."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import ceil
 from typing import cast
 
@@ -9,11 +8,12 @@ import numpy as np
 
 from lcnn_viz.core.words import number_text
 from lcnn_viz.data.examples import DataSet
-from lcnn_viz.drawing.cnn.lights import plural
-from lcnn_viz.drawing.cnn.picture import ink_scale
-from lcnn_viz.drawing.cnn.pipeline import check_form
-from lcnn_viz.lessons.train.charts import HELD_OUT, TRAINING, chart, mark_epoch, round_up
-from lcnn_viz.lessons.train.watching import Watched, film, folded
+from lcnn_viz.drawing.cnn.diagram import ink_scale
+from lcnn_viz.drawing.cnn.layers.view import plural
+from lcnn_viz.drawing.cnn.sheets import sheet
+from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, TRAINING, chart, mark_epoch, round_up
+from lcnn_viz.lessons.train.diagnosis import diagnosis
+from lcnn_viz.lessons.train.example import add_example, folded
 from lcnn_viz.nn.training import Moment, Score
 from lcnn_viz.player import (
     CELL,
@@ -36,10 +36,9 @@ LARGE = 300  # Cells in an example.
 MOST_CLASSES = 20  # On show in the confusion matrix.
 
 
-def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: int, replay: bool) -> Scene:
-    """`example` is the 0-based held-out example to watch. A replay plays from the start."""
-    check_form(history[0].network)
-    scene = Scene("Train", pace=350, plays=replay, opens_on=len(history) - 1)
+def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: int) -> Scene:
+    """`example` is the 0-based held-out example to watch. It rests on the last epoch."""
+    scene = Scene("Train", pace=350, plays=False, opens_on=len(history) - 1)
     scene.actions = {"forward": "Open in Forward", "backward": "Backward"}
     part = scene.part("moment", len(history), "epochs")
     part.base = 0
@@ -52,7 +51,7 @@ def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: 
     charts = [
         chart(
             "Loss",
-            text("training ", loss[0], ", held out ", loss[1]),
+            text("held out ", loss[1]),
             losses,
             epochs,
             round_up(np.max(losses)),
@@ -61,7 +60,7 @@ def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: 
         ),
         chart(
             "Accuracy",
-            text("training ", right[0], ", held out ", right[1]),
+            text("held out ", right[1]),
             accuracies,
             epochs,
             1,
@@ -74,7 +73,8 @@ def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: 
     scene.explain("wire", f"{len(data.training):,} training examples (dotted)", TRAINING)
     scene.explain("wire", f"{len(data.held_out):,} held out", HELD_OUT)
 
-    watched = Watched(scene, data, history, example, now, classes)
+    if trouble := diagnosis(data, history):
+        part.say(trouble)
     part.say(
         strong("Epoch ", now),
         f" of {epochs}, after ",
@@ -92,10 +92,10 @@ def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: 
         result(right[1]),
         " right.",
     )
-    watched.tell(part)
+    watched = add_example(scene, part, data, history, example, classes)
     confusion = _confusion(scene, scores[1], now, classes, data.classes)
     mistakes = _mistakes(scene, data, scores[1], now, classes, confusion)
-    scene.rows = [[*charts, confusion, mistakes], watched.row]
+    scene.rows = [[*charts, confusion, mistakes], watched]
     return scene
 
 
@@ -116,11 +116,11 @@ def _confusion(scene: Scene, scores: Sequence[Score], now: Expr, classes: Expr, 
         "Confusion",
         (size, size),
         view=(shown, shown),
-        note="row: truth, column: guess" + f", {shown} of {size}" * (shown < size),
+        note=f"{shown} of {size} classes" if shown < size else "truth ↓, guess →",
         values=where(right, count, where(count, 0 - count - most // 5, 0)),
         scale=Scale(("#e8743bd0", "#80889918", "#3f7fd9b0"), -most, most, legend=False),
         labels=where(count, count, ""),
-        zoom=11 / shown if size == 10 else 9 / shown,
+        zoom=(HEIGHT - 0.6) / shown,
         first=(0, 0),
     )
     if tuple(names) != tuple(map(str, range(size))) and size <= 10:
@@ -165,9 +165,16 @@ def _mistakes(
     cells, shown = pictures[..., 0].size, table(examples)
     total = table([len(score.mistakes) for score in scores])[now]
     some = where(total > slots, text(f"{slots} of ", total), total)
-    note = where(total, text(some, ", and the guesses" * (pictures.shape[0] > 4)), "none")
-    grid = film(
-        "Mistakes", pictures, slots, CELL % cells + shown[CELL // cells + now * slots] * cells, (19, 11), note
+    note = where(total, text(some, ", and the guesses" if pictures.shape[0] > 4 else ""), "none")
+    values = table(pictures)[CELL % cells + shown[CELL // cells + now * slots] * cells]
+    grid = sheet(
+        "Mistakes",
+        pictures.shape[:2],
+        slots,
+        (14, HEIGHT),
+        values=values,
+        scale=ink_scale(pictures),
+        note=note,
     )
 
     rows, columns = pictures.shape[:2]
@@ -177,7 +184,6 @@ def _mistakes(
         feet = filled * cells + (cells - 1 if short else rows - 1 + columns // 2 * rows)
         scene.always.wire(grid, feet, grid, feet, "#eedd88", classes[table(guesses)[filled + now * slots]])
 
-    grid.scale = replace(ink_scale(pictures), legend=False)
     part = scene.part("mistake", slots)
     part.pointed_at(grid, CELL // cells)
     slot = part.index + now * slots

@@ -16,7 +16,7 @@ from lcnn_viz.player import CELL, Expr, Grid, Label, table
 
 SLANT = 0.35  # Depth is drawn at 45° and half its length: a cabinet projection.
 ROW_WIDTH, ROW_HEIGHT = 27, 5.8  # The room for all the boxes, in the scene's cells.
-LINE = 0.56  # The height of a line of text, in the same cells.
+LINE = 0.68  # The height of a line of text, in the same cells.
 CAPTIONED = 7  # With more layers there is no room for their counts, which the readout has too.
 NUMBERED = 6  # A channel up to this size shows its numbers.
 EDGE = "rgba(128,136,153,0.9)"

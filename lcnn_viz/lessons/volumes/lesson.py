@@ -137,11 +137,12 @@ class Volumes(PhotoLesson):
 
         layers = choice(*range(1, len(setting.stack) + 1))
         yield switch("Layer", layers, setting.chosen, self.setter("volume", pin=None), titled=True)
-        yield row(*(box(*each) for each in step.settings.items()))
+        yield row(*(box(name, value) for name, value in step.settings.items() if value is not None))
 
     def _picture_controls(self) -> Iterator[Control]:
         yield row(self.photo_menu(), self.control("pixels", self.setter("pixels", pin=None, probe=())))
         yield from map(self.control, ("colours", "relu", "draw"))
+        yield self.control("stack", self.setter("stack", pin=None, probe=()))
 
     def _filter_slots(self) -> Iterator[Slot]:
         def use(number: int, upload: Upload | None) -> "Volumes":
@@ -155,7 +156,7 @@ class Volumes(PhotoLesson):
         return volume_results(*self.numbers(), self.volumes.slide, lambda: finish(self.activations()))
 
     def on_pin(self, event: Event) -> Self:
-        """A cell is taken apart, and a slide comes to the front."""
+        """A cell is taken apart, and a channel comes to the front."""
         pinned, kind = super().on_pin(event), event.get("kind")
         if kind == "neuron":
             return pinned.changed(probe=probe_at(self.numbers()[1], event["index"]))

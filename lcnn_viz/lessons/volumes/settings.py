@@ -47,7 +47,9 @@ class Stack(Values):
 
     renamed: ClassVar = {"uploads": "banks", "edits": None, "holes": None}
 
-    stack: tuple[Step, ...] = setting(ARTICLE, Spelling(_read_stack, write_layers))
+    stack: tuple[Step, ...] = setting(
+        ARTICLE, Spelling(_read_stack, write_layers), "Layers, such as conv:8;max:2"
+    )
     pixels: int = setting(256, SIDE, "Size")
     colours: bool = setting(False, FLAG, "All three colours")
     relu: bool = setting(False, FLAG, "ReLU after each convolution")

@@ -56,7 +56,7 @@ def stack_scene(volumes: Volumes, channel: int = 1, probe: Shape = ()) -> Scene:
 
     terms, sums = add_sums(scene, volumes, volume, (*place, fronts.channels[volume]))
     if terms:
-        explain(terms, volume, table([probed]))
+        _light(terms, _fields(stack, volume, table([probed])), boxes, lens)
     for k, (rows, columns, _) in enumerate(stack.shapes[1:], 1):
         cuts = (0, probed, probed + 1, rows * columns) if k == volume else (0, rows * columns)
         for first, stop in pairwise(cuts):

@@ -35,9 +35,11 @@ def add_sums(scene: Scene, volumes: Volumes, volume: int, cell: Shape) -> tuple[
     taps = span(window.size // depth) + part.index * (window.size // depth)
     products = listing(product(table(window)[taps], table(weights)[taps]), " + ", most=LISTED)
     part.say(strong("Channel ", z, f" of {before}: "), products, " = ", table(sums)[part.index])
-    copy = f" The lit cell of volume {volume} is its copy." if made != volume else ""
+    copy = (
+        f" The lit cell, {cell_text(cell)} of volume {volume}, is {'its copy' if made != volume else 'that'}."
+    )
     relu = f" ReLU then makes it {number_text(max(sums.sum(), 0))}." if stack.relu else ""
-    whole = f"All {depth} channels add up to one number, " if depth > 1 else "That is the whole sum, "
+    whole = f"All {depth} channels add up to " if depth > 1 else "That is the whole sum, "
     part.say(whole, result(float(sums.sum())), ".", relu, copy)
     return part, [
         _channel(f"Window in {before}", window, part),

@@ -153,7 +153,7 @@ class VolumeStack:
             raise InputError(
                 f"Your filter is {shape_text(values.shape)}, but this layer takes {shape_text(shape[:-1])}, "
                 f"{shape_text(shape)}, or up to {count} of the latter along a first axis. "
-                "Load one of those, or go back to random filters."
+                "Load one of those, or remove your file."
             )
         return values
 

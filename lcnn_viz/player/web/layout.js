@@ -8,6 +8,8 @@
 // Sizes, in ems.
 const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7, scrolling: 1.5 };
 const GAP = { across: 1.3, down: 0.7, stacked: 0.3 };
+/** The width of an arrow. It takes little more room than the one gap that it stands in. */
+const ARROW = -0.8;
 /** How much larger its cells must be for a later arrangement to win. */
 const WORTHWHILE = 1.15;
 
@@ -69,7 +71,8 @@ function plan(rows, unit, wrap, room) {
   const lines = rows.flatMap((row) => {
     const items = row.map((item) => {
       const stack = typeof item === "string" ? [] : item.map((panel) => measure(panel, unit, room));
-      const width = Math.max(0.6 * em, ...stack.map((each) => each.width));
+      const least = /^[→←∗]$/.test(String(item)) ? ARROW : 0.6;
+      const width = Math.max(least * em, ...stack.map((each) => each.width));
       const height = total(stack.map((each) => each.height), GAP.stacked * em);
       return { sign: typeof item === "string" ? item : "", stack, width, height };
     });

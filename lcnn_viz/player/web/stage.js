@@ -25,6 +25,8 @@ export class Stage {
     this.top = new Pen(canvases[1], theme);
     this.figure = /** @type {HTMLElement} */ (element.firstElementChild);
     this.width = this.height = 0;
+    /** They stand between panels, where lettering would wipe them. @type {{ text: string, x: number, y: number }[]} */
+    this.signs = [];
     /** The number of the one panel on show, or −1 for all. */
     this.enlarged = -1;
     this.hasTraces = scene.panels.some(({ traces }) => traces.length);
@@ -62,9 +64,7 @@ export class Stage {
     [this.width, this.height] = [width, Math.ceil(layout.height + legendHeight)];
     this.element.style.height = `${this.height}px`;
     for (const pen of [this.base, this.top]) pen.resize(this.width, this.height, sharpness);
-    for (const { text, x, y } of layout.signs) {
-      this.base.font(1.3 * em).write(text, x + inset, y, grey(this.theme, 0.6), "center");
-    }
+    this.signs = layout.signs.map((sign) => ({ ...sign, x: sign.x + inset }));
     writeLegend(this, legend, layout.height);
     this.lettered.clear();
     this.images.clear();
@@ -103,6 +103,9 @@ export class Stage {
       this.lettered.set(panel, state);
     });
     this.top.clear({ x: 0, y: 0, width: this.width, height: this.height });
+    for (const { text, x, y } of this.signs) {
+      this.top.font(1.3 * this.theme.em).write(text, x, y, grey(this.theme, 0.6), "center");
+    }
     for (const mark of this.scene.always) paintMark(mark, this, predict === "hidden");
     if (predict !== "off") this.revealed.forEach((cells, panel) => coverSecrets(panel, cells, this));
     for (const mark of marks) paintMark(mark, this, predict === "hidden");

@@ -1,0 +1,26 @@
+"""One view per kind of layer. Any other kind gets the plain LayerView: its numbers, but no sums."""
+
+import lcnn_viz.nn as nn
+from lcnn_viz.drawing.cnn.layers.activation import ActivationView
+from lcnn_viz.drawing.cnn.layers.add import AddView
+from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
+from lcnn_viz.drawing.cnn.layers.dense import DenseView
+from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView, MeanPoolView
+from lcnn_viz.drawing.cnn.layers.upsampling import UpsampleView
+from lcnn_viz.drawing.cnn.layers.view import LayerView
+from lcnn_viz.nn.activations import Activation
+
+VIEWS: dict[type, type[LayerView]] = {
+    nn.Convolution: ConvolutionView,
+    Activation: ActivationView,
+    nn.MaxPool: MaxPoolView,
+    nn.MeanPool: MeanPoolView,
+    nn.Upsample: UpsampleView,
+    nn.Dense: DenseView,
+    nn.Add: AddView,
+}
+
+
+def view_class(layer: nn.Layer) -> type[LayerView]:
+    views = (VIEWS[kind] for kind in type(layer).__mro__ if kind in VIEWS)
+    return next((view for view in views if view.explains(layer)), LayerView)

@@ -1,0 +1,54 @@
+"""An activation: one edge per neuron, which going backward weighs the gradient by the slope."""
+
+from typing import cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lcnn_viz.drawing.cnn.diagram import Diagram
+from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView
+from lcnn_viz.nn.activations import Activation, ReLU
+from lcnn_viz.player import CELL, Expr, Grid, Texture, table, where
+from lcnn_viz.player.expressions import Value
+from lcnn_viz.player.readout import Phrase
+
+
+class ActivationView(LayerView):
+    rule = "slope·∂"
+
+    @property
+    def closes(self) -> bool:
+        return isinstance(self.stage.layer, ReLU)
+
+    def story(self) -> str:
+        closing = " Negative sums become 0." if self.closes else ""
+        return f"Activation: each number passes through {self.title} on its own.{closing}"
+
+    def story_backward(self) -> str:
+        closing = " A closed ReLU stops the gradient." if self.closes else ""
+        return f"Back through {self.title}: multiply by its slope.{closing}"
+
+    def incoming(self, neuron: Expr) -> Edges:
+        return Edges(neuron)
+
+    def outgoing(self, source: Expr) -> Edges:
+        return Edges(source, table(cast(Activation, self.stage.layer).derivative(self.stage.inputs, self.stage.outputs))[source])
+
+    def spread(self, neurons: Expr) -> Expr:
+        return neurons
+
+    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+        return [f"{self.title}(", self.arriving[neuron], ")"]
+
+    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+        return where(self.arriving[source] <= 0, " The ReLU after it is closed.", "") if self.closes else ""
+
+    def interest_backward(self) -> ArrayLike:
+        return np.where(self.level.values == 0, self.level.gradients != 0, False)
+
+    def decorate(self, diagram: Diagram) -> None:
+        for level in filter(diagram.is_numbered, self.sources if self.closes and diagram.backward else ()):
+            for panel, first in diagram.places[level]:
+                if isinstance(panel, Grid) and panel.textures is None:
+                    panel.textures = (level.value[CELL + first] <= 0) * Texture.STRIPED
+                    diagram.explain("striped", "closed ReLU")

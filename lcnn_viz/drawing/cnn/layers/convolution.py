@@ -1,0 +1,152 @@
+"""A convolution: a window times a filter, and each weight's tied edges."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Ints
+from lcnn_viz.core.windows import PADDING_CELL
+from lcnn_viz.drawing.cnn.diagram import Diagram
+from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, joined_edges, plus_bias, sum_of
+from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
+from lcnn_viz.drawing.grids import product
+from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers, has_own_colours
+from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.nn.convolution import Bank, Convolution
+from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.player import Expr, Part, concat, span, table, text, where
+from lcnn_viz.player.expressions import Value
+from lcnn_viz.player.readout import Phrase
+
+MOST_TIED = 5000  # Edges of one weight that are lit.
+
+
+class WiredBank(NamedTuple):
+    """A bank's windows as look-ups, and its run of the layer's filter cells."""
+
+    bank: Bank
+    wiring: Wiring
+    taps: slice
+
+
+class ConvolutionView(LayerView):
+    """`filters` holds the weights and their gradients, as a level with one map per filter."""
+
+    rule = "Σ ω·∂sop"
+    filters: Level
+
+    def __init__(self, stage: Stage, level: Level, sources: Sequence[Level], gradients: Weights) -> None:
+        super().__init__(stage, level, sources, gradients)
+        self.layer = layer = cast(Convolution, stage.layer)
+        level.title = level.noun = "sop"
+        values, slopes = (
+            np.concatenate([f.ravel("F") for f in layer.as_filters(w)]) for w in (stage.weights, gradients)
+        )
+        holes = np.concatenate([each.holes.ravel("F") for each in layer.placed])
+        self.filters = Level(
+            "filters", "Filter", tuple(each.values.shape for each in layer.placed), values, slopes, holes
+        )
+        self.colours = table(FILTER_COLOURS)[table(colour_numbers(self.filters.values))]
+        self.banks = list(self._wired())
+        self.partly_lit = any(bank.placed.size > MOST_TIED for bank in layer.banks)
+
+    @classmethod
+    def explains(cls, layer: Layer) -> bool:
+        return isinstance(layer, Convolution) and layer.groups == 1 and layer.padding_mode == "zeros"
+
+    def _wired(self) -> Iterator[WiredBank]:
+        holes = np.concatenate([np.zeros(s.size, bool) if s.holes is None else s.holes for s in self.sources])
+        first = 0
+        for bank in self.layer.banks:
+            absent = holes.reshape(bank.placed.windows.shape, order="F") if holes.any() else None
+            taps = slice(first, first := first + bank.count * bank.width)
+            yield WiredBank(bank, Wiring(replace(bank.placed, input_holes=absent)), taps)
+
+    def story(self) -> str:
+        window = "one window, through every channel," if self.layer.block.channels > 1 else "one window"
+        return f"Convolution: each sum of products (sop) is {window} times a filter, plus its bias."
+
+    def story_backward(self) -> str:
+        return "Back through a convolution: W times the sop gradient, which is the transposed convolution."
+
+    def incoming(self, neuron: Expr) -> Edges:
+        edges = []
+        for bank, wiring, taps in self.banks:
+            own = within(neuron, bank.sops)
+            cells = wiring.cell_at(wiring.spots(wiring.window_of(own % bank.placed.size), wiring.taps))
+            edges.append(self._edges(cells, own // bank.placed.size * bank.width + wiring.taps + taps.start))
+        return joined_edges(edges)
+
+    def outgoing(self, source: Expr) -> Edges:
+        edges = []
+        for bank, wiring, taps in self.banks:
+            windows, used = wiring.readers(wiring.spot_of(source))
+            sops = (span(bank.count) * bank.placed.size + bank.sops.start).each_plus(
+                wiring.neuron_of(windows)
+            )
+            edges.append(self._edges(sops, (span(bank.count) * bank.width + taps.start).each_plus(used)))
+        return joined_edges(edges)
+
+    def tied(self, tap: Expr) -> tuple[Expr, Neurons, Expr]:
+        """The inputs and the sop neurons that one filter cell joins, and how many such edges there are."""
+        tails, heads, counts = [], [], []
+        for bank, wiring, taps in self.banks:
+            own, sops = within(tap, taps), span(min(bank.placed.size, MOST_TIED))
+            cells = wiring.cell_at(wiring.spots(wiring.window_of(sops), own % bank.width))
+            real = (cells >= 0) & ~wiring.is_hole(cells) & ~Neurons(self.filters, tap).is_hole
+            tails.append(cells.keep(real))
+            heads.append((own // bank.width * bank.placed.size + sops + bank.sops.start).keep(real))
+            counts.append(wiring.ties[own % bank.width])
+        return concat(*tails), Neurons(self.level, concat(*heads)), concat(*counts)
+
+    def spread(self, neurons: Expr) -> Expr:
+        read = []
+        for bank, wiring, _ in self.banks:
+            windows = wiring.window_of((within(neurons, bank.sops) % bank.placed.size).unique())
+            read.append(wiring.cell_at(wiring.start(windows).each_plus(wiring.offsets[wiring.taps])))
+        cells = concat(*read)
+        return cells.keep(cells >= 0).unique()
+
+    def all_edges(self) -> tuple[Ints, Ints]:
+        return self.all_tied_edges()[:2]
+
+    def all_tied_edges(self) -> tuple[Ints, Ints, Ints]:
+        """Every edge's input, output and filter cell."""
+        found = []
+        for bank, wiring, taps in self.banks:
+            read = wiring.placed.table(cells=bank.cells)
+            sops, weights = np.nonzero(read != PADDING_CELL)
+            for n in range(bank.count):
+                own = (
+                    bank.sops.start + n * bank.placed.size + sops,
+                    taps.start + n * bank.width + bank.cells[weights],
+                )
+                found.append((read[sops, weights], *own))
+        tails, heads, used = map(np.concatenate, zip(*found, strict=True))
+        return tails, heads, used
+
+    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+        values = where(edges.ends >= 0, self.arriving[edges.ends], 0)
+        filters = (within(neuron, b.neurons) // int(np.prod(b.shape)) + b.first for b in self.level.blocks)
+        bias = table(self.layer.as_biases(self.stage.weights))[concat(*filters)]
+        terms = sum_of(product(values, cast(Expr, edges.weights)), edges.colours)
+        return [terms, where(edges.ends.size, "", "0"), plus_bias(bias)]
+
+    def explain(self, diagram: Diagram, part: Part, neuron: Neurons) -> None:
+        super().explain(diagram, part, neuron)
+        part.say(text("It is sop neuron ", neuron.numbers + 1, f" of {self.level.size:,}."))
+
+    def decorate(self, diagram: Diagram) -> None:
+        own = has_own_colours(self.filters.values)
+        diagram.explain(
+            "fill",
+            "lit: by filter cell" if own else "lit: by weight",
+            FILTER_COLOURS[0 if own else -1],
+        )
+        if diagram.backward and not self.filters.gradients.any():
+            diagram.explain("none", "No gradient reaches the filters here, so they cannot learn.")
+
+    def _edges(self, ends: Expr, taps: Expr) -> Edges:
+        return Edges(ends, self.filters.value[taps], self.colours[taps], taps)

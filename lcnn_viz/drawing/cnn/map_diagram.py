@@ -1,0 +1,212 @@
+"""The network as tensors: each level's maps, whole, with an arrow to the next.
+
+A small network is drawn with all its numbers. A larger one is drawn as pictures, with magnifiers.
+"""
+
+from dataclasses import replace
+from itertools import groupby, takewhile
+from math import ceil, prod
+
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.cnn.diagram import Diagram, Place, coloured, in_small_units, ink_scale, short_labels
+from lcnn_viz.drawing.cnn.levels import Level, Neurons
+from lcnn_viz.drawing.cnn.magnifier import magnifier, magnify
+from lcnn_viz.drawing.cnn.network_view import NetworkView
+from lcnn_viz.drawing.cnn.sheets import Room, sheet
+from lcnn_viz.drawing.grids import aspect_for
+from lcnn_viz.drawing.style import HIGHLIGHT, RISING, quiet_scale
+from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, Texture, text
+from lcnn_viz.player.expressions import Value
+from lcnn_viz.player.scene import Row
+
+# In the scene's cells, which are about as large as its letters.
+WIDTH, HEIGHT, GAP, TITLE = 57, 15.5, 1.8, 3.2
+UPPER, LOWER = 8.0, 5.8  # The heights of two rows of pictures.
+CELL_SIZE, READABLE = 1.3, 1.05  # A cell that carries a number, and the smallest that can.
+LONGEST_COLUMN = 64
+LETTER = 0.62  # Of a title.
+MOST_ACROSS, MOST_VECTORS, INPUT_SHARE = 9, 6, 1.4
+
+
+def level_grids(level: Level, gradients: bool, room: Room, wrapped: bool = False) -> list[Place]:
+    """A grid for each run of maps of one shape. They share the room, and the first has the title.
+
+    A vector runs down one column, unless it is `wrapped` or too long for that.
+    """
+    values, lookup = (level.gradients, level.gradient) if gradients else (level.values, level.value)
+    places = []
+    for block in level.blocks:
+        first, height = int(block.neurons.start), (room[1] + 1) * block.channels / len(level.maps) - 1
+        shape = (
+            (*block.shape, 1)
+            if len(block.shape) == 1 and not wrapped and block.shape[0] <= LONGEST_COLUMN
+            else block.shape
+        )
+        look = coloured(values, lookup[CELL + first])
+        grid = sheet("", shape, block.channels, (room[0], max(height, 0.6)), **look)
+        grid.labels = short_labels(values)[CELL + first]
+        if level.holes is not None and level.holes.any():
+            grid.textures = level.hole[CELL + first] * Texture.CROSSED
+        places.append(Place(grid, first))
+    grids = [place.panel for place in places if isinstance(place.panel, Grid)]
+    size = (
+        shape_text(level.maps[0])
+        if len(level.blocks) == 1 and len(level.maps[0]) < 4
+        else f"{level.size:,} cells"
+    )
+    grids[0].title = f"∂{level.title}" if gradients else level.title
+    grids[0].note = f"{len(level.maps)} of {size}" if len(level.maps) > 1 and "cells" not in size else size
+    if any(grid.view != grid.shape for grid in grids):
+        grids[0].note = "in part"
+    for grid in grids:
+        grid.zoom = min(each.zoom for each in grids)
+        if grid.zoom < READABLE:
+            grid.labels, grid.scale = None, ink_scale(values)
+        elif gradients and (
+            small := in_small_units(values, grid.values if grid.values is not None else lookup)
+        ):
+            grid.labels, grids[0].note = small
+    return places
+
+
+class MapDiagram(Diagram):
+    def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
+        super().__init__(scene, backward)
+        self.network = network
+        self.magnifiers: list[Grid] = []
+        self._magnified: Marks | None = None  # The last selection whose edges were magnified.
+        self.inputs: list[Place] = []  # The input's own values, beside its gradients.
+        views, columns = network.views, network.with_filters
+        vectors = takewhile(lambda level: level.is_vector, reversed(columns[1:]))
+        split = len(columns) - min(len(list(vectors)), MOST_VECTORS)
+        self.vectors = columns[split:]
+        in_one_row = not backward and self._by_hand(columns, [])  # Gradients need wider cells.
+        if not in_one_row and not self._by_hand(columns[:split], columns[split:]):
+            self._in_pictures(columns, split)
+        for level, view in views.items():
+            for panel, _ in self.places[level]:
+                panel.secret = True
+            self.places[level][0].panel.note = view.note or self.places[level][0].panel.note
+        for level, view in views.items():
+            if view.sources != [network.levels[network.levels.index(level) - 1]] and view is not network.prediction:
+                self.places[level][0].panel.note = "reads " + ", ".join(str(network.stages[s]) for s in view.sources)
+                self.explain("none", "Reads: which layers, if not the one before. The input is 0.")
+        if any(level.holes is not None and level.holes.any() for level in columns):
+            self.explain("crossed", "a hole")
+        if any(str(panel.note).startswith("×") for panel in scene.panels):
+            self.explain("none", "×10⁻ⁿ scales a panel's numbers")
+
+    def select(self, marks: Marks, neuron: Neurons, colour: Value = HIGHLIGHT) -> None:
+        super().select(marks, neuron, colour)
+        for grid in self.magnifiers[not self.backward :][:1]:
+            magnify(marks, grid, neuron, self.shown(neuron.level), colour)
+
+    def join(
+        self, marks: Marks, neuron: Neurons, others: Neurons, colours: Value | None, weights: Expr | None
+    ) -> None:
+        super().join(marks, neuron, others, colours, weights)
+        if (
+            self.magnifiers
+            and self._magnified is not marks
+            and others.level is not self.network.prediction.level
+        ):
+            self._magnified = marks
+            magnify(marks, self.magnifiers[self.backward], others, self.shown(others.level), colours)
+
+    def veil(self, marks: Marks, level: Level) -> None:
+        for place in self.places[level]:
+            if place not in self.inputs:
+                marks.veil(place.panel)
+
+    def _by_hand(self, maps: list[Level], vectors: list[Level]) -> bool:
+        """The maps in a row, and any vectors lying in a row below. It fails if a number could not be read."""
+        upper = [self._column(level, (14, HEIGHT - 4 if vectors else HEIGHT), quiet=True) for level in maps]
+        lower = [self._column(level, (WIDTH, CELL_SIZE)) for level in vectors]
+        beside = [place.panel for place in self.inputs if isinstance(place.panel, Grid)]
+        grids = [grid for stack in (beside, *upper, *lower) for grid in stack]
+        if any(grid.zoom < READABLE for grid in grids):
+            return False
+        for grid in grids:
+            grid.zoom, grid.aspect = (
+                CELL_SIZE,
+                max(grid.aspect, 1.35 if self.backward and grid not in beside else 1),
+            )
+        _line_up(upper)
+        self.scene.rows = [self._first_row(upper), *([self._with_arrows(lower)] if lower else [])]
+        rows = [*upper, *([grid] for grid in beside)], lower
+        return all(sum(_least_width(stack[0]) + GAP for stack in row) <= WIDTH + GAP for row in rows)
+
+    def _in_pictures(self, columns: list[Level], split: int) -> None:
+        """The maps above; below them the last vectors, and the magnifiers."""
+        self.scene.rows = []
+        length = ceil(split / ceil(split / MOST_ACROSS))
+        rows = [columns[first : min(first + length, split)] for first in range(0, split, length)]
+        for row in rows:
+            shares = [INPUT_SHARE if level is columns[0] else 1 for level in row]
+            extra = INPUT_SHARE if self.backward and row is rows[0] else 0
+            unit = min((WIDTH - GAP * len(row)) / (sum(shares) + extra), 1.5 * UPPER)
+            stacks = [self._column(level, (unit * n, UPPER)) for level, n in zip(row, shares, strict=True)]
+            self.scene.rows.append(self._first_row(stacks) if row is rows[0] else self._with_arrows(stacks))
+        names = ("magnified", "what it feeds") if self.backward else ("what it reads", "magnified")
+        self.magnifiers = [magnifier(name, LOWER, secret=name == "magnified") for name in names]
+        vectors = [self._column(level, (TITLE + 0.8, LOWER)) for level in columns[split:]]
+        self.scene.rows.append([*self._with_arrows(vectors), *self.magnifiers])
+
+    def _column(self, level: Level, room: Room, quiet: bool = False) -> list[Grid]:
+        """A `quiet` input is grey, so that the colours of a window show on it."""
+        if level is self.network.prediction.level:
+            return self._prediction(max(room[0], 11), room[1])
+        places = self.places[level] = level_grids(level, self.backward, room, level in self.vectors)
+        if level is self.network.input:
+            self.inputs = level_grids(level, False, room) if self.backward else []
+            self.places[level] = [*self.inputs, *places]
+            (values, _), *_ = self.places[level]
+            places[0].panel.title, values.title = "∂L/∂T", "Input T"
+            values.scale = replace(quiet_scale(level.values), legend=False) if quiet else values.scale
+        return [place.panel for place in places if isinstance(place.panel, Grid)]
+
+    def _prediction(self, width: float, height: float) -> list[Grid]:
+        view = self.network.prediction
+        level, aspect = view.level, aspect_for(min(max(map(len, view.classes)), 12) + 7)
+        assert level.names is not None
+        grid = sheet(
+            level.title,
+            level.maps[0],
+            1,
+            (width, height),
+            aspect=aspect,
+            **coloured(level.values, level.value[CELL]),
+        )
+        grid.labels, grid.note = (
+            text(level.names[CELL], ": ", view.label(CELL)),
+            f"target {view.classes[view.target]:.10}",
+        )
+        grid.scale = Scale(RISING, 0, 1, legend=False) if view.softmax else grid.scale
+        self.places[level] = [Place(grid)]
+        return [grid]
+
+    def _first_row(self, stacks: list[list[Grid]]) -> Row:
+        return [*(place.panel for place in self.inputs), *self._with_arrows(stacks)[1:]]
+
+    def _with_arrows(self, stacks: list[list[Grid]]) -> Row:
+        """One before each stack. Going forward, filters have the sign of a convolution instead."""
+        filters = {place.panel for view in self.network.convolutions for place in self.places[view.filters]}
+        signs = ("←" if self.backward else "∗" if stack[0] in filters else "→" for stack in stacks)
+        return [each for pair in zip(signs, stacks, strict=True) for each in pair]
+
+
+def _least_width(grid: Grid) -> float:
+    return max(LETTER * len(str(grid.title)), grid.width * grid.aspect * READABLE)
+
+
+def _line_up(stacks: list[list[Grid]]) -> None:
+    """Where neighbouring columns have as many maps, one below another, give each map's row one height."""
+    single = [
+        grid for (grid, *others) in stacks if not others and grid.slices_across == 1 and grid.slices[1:]
+    ]
+    for _, alike in groupby(single, lambda grid: prod(grid.shape[2:])):
+        grids = list(alike)
+        pitch = max(grid.shape[0] for grid in grids) + 1
+        for grid in grids:
+            grid.slices, grid.slice_prefix = [(0, n * pitch) for n in range(len(grid.slices))], ""
+            grid.height, grid.note = grid.slices[-1][1] + grid.shape[0], str(grid.note).split(" of ")[-1]

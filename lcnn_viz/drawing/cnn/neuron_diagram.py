@@ -1,0 +1,195 @@
+"""The same numbers as neurons and edges: one row for each level, from the input down."""
+
+from math import prod
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Ints
+from lcnn_viz.drawing.cnn.diagram import WINNER, Diagram, Place, coloured, short_labels
+from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
+from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
+from lcnn_viz.drawing.cnn.layers.view import LayerView
+from lcnn_viz.drawing.cnn.levels import Level
+from lcnn_viz.drawing.cnn.map_diagram import level_grids
+from lcnn_viz.drawing.cnn.network_view import NetworkView
+from lcnn_viz.drawing.graph import line_traces
+from lcnn_viz.drawing.style import CELL_COLOURS, SIGNED
+from lcnn_viz.player import (
+    CELL,
+    Expr,
+    Grid,
+    Label,
+    Marks,
+    Panel,
+    Part,
+    Plot,
+    Scale,
+    Scene,
+    Texture,
+    concat,
+    span,
+    table,
+)
+
+MOST_NEURONS, MOST_EDGES = 200, 4000  # Per level, and in all, for the whole graph.
+LEFT, WIDTH = 4.6, 42.0
+STRIP = 30
+GREY = "#98a0ad"
+
+
+class NeuronDiagram(Diagram):
+    wired = True
+
+    def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
+        super().__init__(scene, backward)
+        self.network, self.filters = network, list[Panel]()
+        for view in network.convolutions:
+            self.places[view.filters] = level_grids(
+                view.filters, backward, (5, 14 / len(network.convolutions))
+            )
+            self.filters += [place.panel for place in self.places[view.filters]]
+
+    def numbers(self, level: Level) -> tuple[Floats, Expr]:
+        """What a level shows, and its labels."""
+        if level is self.network.prediction.level:
+            return level.values, self.network.prediction.label(span(level.size))
+        return self.shown(level)[0], short_labels(self.shown(level)[0])
+
+    def name(self, level: Level) -> str:
+        return (
+            f"∂{level.title}" if self.backward and level is not self.network.prediction.level else level.title
+        )
+
+
+class Graph(NeuronDiagram):
+    """Every neuron and every edge. Each map spans the whole width, so local edges stay short and sparse."""
+
+    def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
+        super().__init__(scene, network, backward)
+        levels, views = network.levels, network.views
+        edges = {level: view.all_edges() for level, view in views.items()}
+        gaps = [
+            1.0,
+            *(
+                1.7 if len(edges[level][0]) <= level.size else 2.3 if views[level].reads_all else 3.4
+                for level in views
+            ),
+        ]
+        heights, sizes = np.cumsum(gaps).tolist(), [level.size for level in levels]
+        self.starts = dict(zip(levels, np.cumsum([0, *sizes]).tolist(), strict=False))
+        across, diameters = zip(*map(_spread, levels), strict=True)
+        x, y = np.concatenate(across).tolist(), np.repeat(heights, sizes).tolist()
+
+        # The convolutions' edges come first, since only they can be pointed at.
+        ordered = sorted(views.values(), key=lambda view: not isinstance(view, ConvolutionView))
+        tails, heads, colours = (
+            np.concatenate(each).tolist()
+            for each in zip(*(self._edges(v, *edges[v.level]) for v in ordered), strict=True)
+        )
+        traces = line_traces([(x[a], y[a], x[b], y[b]) for a, b in zip(tails, heads, strict=True)], colours)
+        for trace in traces:
+            trace["line"]["width"] = 0.4 if len(tails) > 600 and trace["line"]["color"] != WINNER else 1.1
+        tied = sum(len(edges[view.level][0]) for view in network.convolutions)
+
+        shades = np.concatenate(
+            [values / (abs(values).max() or 1) for values, _ in map(self.numbers, levels)]
+        )
+        shades[: sizes[0]] *= 0.5  # Paler, so that highlights show on the input.
+        texts = [
+            Label(LEFT - 0.3, h, self.name(level), "right") for level, h in zip(levels, heights, strict=True)
+        ]
+        texts += [
+            Label(at + 1.2, heights[-1], f"{name:.8}", "left")
+            for at, name in zip(across[-1], network.prediction.classes, strict=True)
+        ]
+        self.plot = Plot(
+            "",
+            WIDTH,
+            heights[-1] + 0.9,
+            x=x,
+            y=y,
+            tails=tails[:tied],
+            heads=heads[:tied],
+            traces=traces,
+            texts=texts,
+        )
+        self.plot.diameters, self.plot.scale = (
+            np.repeat(diameters, sizes).tolist(),
+            Scale(SIGNED, -1, 1, legend=False),
+        )
+        self.plot.values, self.plot.labels = (
+            table(shades)[CELL],
+            concat(*(self.numbers(each)[1] for each in levels))[CELL],
+        )
+        if network.input.holes is not None:
+            self.plot.textures = network.input.hole[CELL].equals(1) * Texture.CROSSED
+        for level in levels:
+            self.places[level] = [Place(self.plot, -self.starts[level])]
+        scene.rows = [[self.plot, self.filters]]
+        for view in network.convolutions[:1]:
+            possible = len(view.stage.inputs) * view.level.size
+            self.explain(
+                "wire",
+                f"{len(edges[view.level][0]):,} of {possible:,} possible edges",
+                CELL_COLOURS[0],
+            )
+
+    def point_at(self, part: Part, level: Level, first: int = 0) -> None:
+        super().point_at(part, level, first)
+        if any(view.filters is level for view in self.network.convolutions):
+            taps = [
+                np.where(v.filters is level, v.all_tied_edges()[2], -1) for v in self.network.convolutions
+            ]
+            part.pointed_at(self.plot, table(np.concatenate(taps))[CELL] - first, edges=True)
+
+    def veil(self, marks: Marks, level: Level) -> None:
+        if level in self.starts:
+            marks.fill(self.plot, span(level.size) + self.starts[level], "#80889928", "")
+        else:
+            super().veil(marks, level)
+
+    def _edges(self, view: LayerView, tails: Ints, heads: Ints) -> tuple[Ints, Ints, Floats]:
+        """Numbered as the plot's cells, and coloured."""
+        cells = np.concatenate([np.arange(level.size) + self.starts[level] for level in view.sources])
+        colours = np.full(len(heads), WINNER if isinstance(view, MaxPoolView) else GREY)
+        if isinstance(view, ConvolutionView):
+            maps = np.repeat(np.arange(len(view.level.maps)), list(map(prod, view.level.maps)))
+            colours = np.take(CELL_COLOURS, maps[heads], mode="wrap")
+        return cells[tails], heads + self.starts[view.level], colours
+
+
+class Strips(NeuronDiagram):
+    """Too many neurons for a graph: a stretch of each level follows the selection, with its own edges."""
+
+    def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
+        super().__init__(scene, network, backward)
+        strips = []
+        for level in network.levels:
+            values, labels = self.numbers(level)
+            strip = Grid(
+                f"{self.name(level)}, {level.size:,}",
+                (level.size,),
+                view=(min(level.size, STRIP),),
+                ticks=False,
+            )
+            vars(strip).update(
+                coloured(values, table(values)[CELL]), labels=labels[CELL], aspect=1.3, title_beside=True
+            )
+            strip.height += 1  # Room for the edges.
+            strips.append(strip)
+            self.places[level] = [Place(strip)]
+        scene.rows = [[strips, self.filters]]
+        self.explain("none", f"Rows show {STRIP} neurons at most, and the selection's edges.")
+
+
+def neuron_diagram(scene: Scene, network: NetworkView, backward: bool) -> Diagram:
+    few = max(level.size for level in network.levels) <= MOST_NEURONS and network.network.work <= MOST_EDGES
+    return (Graph if few else Strips)(scene, network, backward)
+
+
+def _spread(level: Level) -> tuple[Floats, float]:
+    """Where a level's neurons lie across, and their diameter. The maps' neurons take turns."""
+    shares = np.concatenate([(np.arange(prod(shape)) + 0.5) / prod(shape) for shape in level.maps])
+    steps = shares.argsort(kind="stable").argsort()
+    pitch = min((WIDTH - LEFT) / level.size, 4.2)
+    return (LEFT + WIDTH) / 2 + (steps - (level.size - 1) / 2) * pitch, min(0.98 * pitch, 1.5)

@@ -1,0 +1,48 @@
+"""Maps of one shape as one grid, whole, in as much room as there is."""
+
+from math import ceil, prod
+from typing import Any
+
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.drawing.grids import fit_view
+from lcnn_viz.player import Grid
+from lcnn_viz.player.expressions import Value
+
+Room = tuple[float, float]  # Across and down, in the scene's cells.
+
+LARGEST, ENOUGH = 1.7, 1.25  # A cell's size with room to spare, and one at which a single column is better.
+MOST_CELLS, MOST_MAPS = 600_000, 600  # In a picture that is drawn whole.
+
+
+def sheet(title: Value, shape: Shape, count: int, room: Room, **more: Any) -> Grid:
+    """Its cells are numbered as the maps' neurons are. A vector runs downwards."""
+    if len(shape) == 1 and count == 1:
+        return _vector(title, shape[0], room, **more)
+    whole = (*shape, 1)[: max(len(shape), 2)] + ((count,) if count > 1 else ())
+    view = whole if prod(whole) <= MOST_CELLS and prod(whole[2:]) <= MOST_MAPS else fit_view(whole)
+    (rows, columns), slices = view[:2], prod(view[2:])
+    gap = ceil(min(rows, columns) / 10)
+
+    def zoom(across: int) -> float:
+        needed = across * (columns + gap) - gap, ceil(slices / across) * (rows + gap) - gap
+        return min(room[0] / needed[0], room[1] / needed[1], LARGEST)
+
+    across = max(range(1, slices + 1), key=lambda n: min(zoom(n), ENOUGH) * (1 if slices % n else 1.15))
+    usual: dict[str, Any] = {"ticks": False, "slice_prefix": None, "zoom": zoom(across)}
+    grid = Grid(title, whole, view=view, slices_across=across, slice_gap=gap, **usual | more)
+    if columns == 1:  # Long columns would be hairlines.
+        grid.aspect = max(1, min(room[0] / grid.width, 1) / grid.zoom)
+    return grid
+
+
+def _vector(title: Value, size: int, room: Room, **more: Any) -> Grid:
+    """Wrapped into columns, if that makes its cells larger."""
+    aspect = more.pop("aspect", 1.5)
+
+    def zoom(rows: int) -> float:
+        return float(min(room[0] / ceil(size / rows) / aspect, room[1] / rows, LARGEST))
+
+    rows = max(range(min(size, 2000), 0, -1), key=lambda n: min(zoom(n), ENOUGH) * (1 if size % n else 1.15))
+    return Grid(
+        title, (rows, ceil(size / rows)), count=size, ticks=False, zoom=zoom(rows), aspect=aspect, **more
+    )
