@@ -19,7 +19,6 @@ from lcnn_viz.work.jobs import finish
 from tests.oracles import random_query
 from tests.visit.student import Student
 
-
 MODERN = "conv:2;norm;gelu;conv:2,1,3,1,2;add@-1,1;tconv:2;conv:1,1,3,1,1,1,reflect;cat@-1,-2;drop;globalmean"
 
 

@@ -88,8 +88,13 @@ class MapDiagram(Diagram):
                 panel.secret = True
             self.places[level][0].panel.note = view.note or self.places[level][0].panel.note
         for level, view in views.items():
-            if view.sources != [network.levels[network.levels.index(level) - 1]] and view is not network.prediction:
-                self.places[level][0].panel.note = "reads " + ", ".join(str(network.stages[s]) for s in view.sources)
+            if (
+                view.sources != [network.levels[network.levels.index(level) - 1]]
+                and view is not network.prediction
+            ):
+                self.places[level][0].panel.note = "reads " + ", ".join(
+                    str(network.stages[s]) for s in view.sources
+                )
                 self.explain("none", "Reads: which layers, if not the one before. The input is 0.")
         if any(level.holes is not None and level.holes.any() for level in columns):
             self.explain("crossed", "a hole")

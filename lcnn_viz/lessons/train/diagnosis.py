@@ -30,7 +30,10 @@ def _cause(data: DataSet, first: Moment, last: Moment) -> str:
     passes = (moment.network.run(neurons).stages for moment in (first, last))
     for number, stages in enumerate(zip(*passes, strict=True), 1):
         if isinstance(layer := stages[0].layer, Activation):
-            was, stuck = (np.mean(abs(1.0 * layer.derivative(each.inputs, each.outputs)) < STUCK_SLOPE) for each in stages)
+            was, stuck = (
+                np.mean(abs(1.0 * layer.derivative(each.inputs, each.outputs)) < STUCK_SLOPE)
+                for each in stages
+            )
             state = f"{stuck:.0%} {'closed' if isinstance(layer, ReLU) else 'saturated'}"
             cure = "It began so: scale the data down." if was > STUCK_SHARE else TOO_LARGE
             if stuck > STUCK_SHARE:

@@ -32,7 +32,12 @@ class ActivationView(LayerView):
         return Edges(neuron)
 
     def outgoing(self, source: Expr) -> Edges:
-        return Edges(source, table(cast(Activation, self.stage.layer).derivative(self.stage.inputs, self.stage.outputs))[source])
+        return Edges(
+            source,
+            table(cast(Activation, self.stage.layer).derivative(self.stage.inputs, self.stage.outputs))[
+                source
+            ],
+        )
 
     def spread(self, neurons: Expr) -> Expr:
         return neurons
