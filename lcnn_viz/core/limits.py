@@ -28,6 +28,7 @@ SOP_NEURONS = Limit(6_000_000, "sop neurons", "Raise a stride, or use fewer filt
 CONNECTIONS = Limit(60_000_000, "connections", "Raise a stride, or shrink the input or a filter.")
 EDITS = Limit(500, "edited cells", "Reset the values, or load a table instead.")
 LINK_CHARACTERS = Limit(60_000, "characters", "Type over fewer cells, or load a table instead.")
+CODE_CHARACTERS = Limit(20_000, "characters", "Paste only the layers.")
 LESSON_TEXT = Limit(1_000_000, "bytes of settings", "Save it again with Share.")
 UPLOADS = Limit(16, "arrays", "Remove some.")  # In one parameter of a link.
 SHARED_LINK = Limit(7_000, "characters", "Use a lesson file instead.")  # Proxies refuse longer addresses.

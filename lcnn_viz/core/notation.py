@@ -115,6 +115,10 @@ class Notation:
         ends = start, ":", start + (extent - self.pick(1, 0))
         return ends if step == 1 else self.pick(("(", *ends, f" in steps of {step})"), (*ends, f":{step}"))
 
+    def about_axes(self, message: str, rank: int) -> str:
+        """One of the core's messages, which call the stored axes "axis 1" and so on."""
+        return self.worded(re.sub(r"axis (\d)", lambda n: self.axis(int(n[1]) - 1, rank), message))
+
     def worded(self, text: str, introduce: bool = False) -> str:
         """Our own text, written in the paper's words, in this notation's. {this|that} picks between the two.
 

@@ -105,6 +105,10 @@ def filter_title(n: int, several: bool) -> str:
     return f"Filter {{F{n + 1}|{n}}}" if several else "Filter{ F|}"
 
 
+def map_title(n: int, several: bool) -> str:
+    return f"{{Map {n + 1}|Output y[{n}]}}" if several else "{Feature map|Output y}"
+
+
 def filter_grid(wiring: Wiring, title: str, show: str = "values", budget: int = 150) -> Grid:
     weights = wiring.placed.values
     labels, aspect = cell_labels(

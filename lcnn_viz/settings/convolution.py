@@ -121,6 +121,10 @@ class Convolution(Values):
         sizes = tuple(own.get(n) or tuple(map(min, size, whole)) for n, size in enumerate(resized.filter, 1))
         return replace(resized, shape=whole, filter=sizes, uploads=changed.uploads)._with_fitting_uploads()
 
+    def with_uploads_of(self, other: "Convolution") -> Self:
+        """Those of them that have the right shape."""
+        return replace(self, uploads=other.uploads[: len(self.filter) + 1])._with_fitting_uploads()
+
     def untouched(self) -> Self:
         return replace(super().untouched(), skip=())
 

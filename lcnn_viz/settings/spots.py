@@ -8,6 +8,7 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Mask, Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.settings.fields import (
     Spelling,
     read_axes,
@@ -86,12 +87,17 @@ def _write_spot(spot: Spot) -> str:
     return f"{OWNERS[spot.owner]}:{CELL.write(spot.cell)}"
 
 
-COORDINATE = whole(1, limits.CELLS.most)
-CELL: Spelling[Shape] = Spelling(
-    lambda text: read_axes(text, lambda entry: ANY if entry == "*" else COORDINATE.read(entry)),
-    lambda cell: write_axes("*" if i == ANY else i for i in cell),
-)
-CELLS = several(CELL, limits.EDITS)
+def cell_spelling(notation: Notation) -> Spelling[Shape]:
+    shift, coordinate = 1 - notation.base, whole(notation.base, limits.CELLS.most)
+    return Spelling(
+        lambda text: notation.stored(
+            read_axes(text, lambda i: ANY if i == "*" else coordinate.read(i) + shift)
+        ),
+        lambda cell: write_axes("*" if i == ANY else i - shift for i in notation.arranged(cell)),
+    )
+
+
+CELL = cell_spelling(PAPER)
 SPOTS = several(Spelling(_read_spot, _write_spot), limits.EDITS)
 EDITS = several(
     Spelling(_read_edit, lambda e: f"{_write_spot(e.spot)}:{write_number(e.value)}"), limits.EDITS

@@ -15,6 +15,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.player.controls import Control, markdown, note
 from lcnn_viz.player.html import pin_option, web_file
 from lcnn_viz.settings.files import MissingFile, hold
@@ -79,7 +80,9 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
         "query": query,
         "digest": figure and figure.digest,
         "options": {"pin": pin_option(pin), "present": lesson.mode.present, "predict": lesson.mode.predict},
-        "parts": {part: list(map(_described, controls)) for part, controls in parts.items()},
+        "parts": {
+            part: [_described(each, lesson.notation) for each in controls] for part, controls in parts.items()
+        },
         "progress": progress,
         "ticks": lesson.is_running and bool(figure),
     }
@@ -100,12 +103,14 @@ def _reporting(report: Callable[[str], object]) -> Iterator[None]:
         report(FAULT)
 
 
-def _described(control: Control) -> Mapping[str, Any]:
+def _described(control: Control, notation: Notation) -> Mapping[str, Any]:
     looks = {
-        "label": control.label,
+        "label": control.label
+        if control.kind == "card"
+        else notation.worded(control.label),  # A file's name.
         "name": control.name,
         **control.looks,
-        "children": list(map(_described, control.children)),
+        "children": [_described(each, notation) for each in control.children],
     }
     if control.kind == "markdown":
         looks["value"] = MARKDOWN.render(looks["value"])

@@ -5,14 +5,15 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.indices import checked_cell
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.player.controls import Control, entry, note
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import FLAG, WHOLE
+from lcnn_viz.settings.fields import FLAG, WHOLE, several
 from lcnn_viz.settings.numbers import checked_windows
-from lcnn_viz.settings.spots import CELLS, INPUT, Spot
+from lcnn_viz.settings.spots import INPUT, Spot, cell_spelling
 
 
 @dataclass
@@ -20,6 +21,7 @@ class AxisControls:
     setting: Convolution
     n: int  # The 0-based filter being edited.
     change: Callable[[Convolution], Lesson]
+    notation: Notation
 
     def sizes(self) -> Control:
         now, n = self.setting, self.n
@@ -74,26 +76,36 @@ class AxisControls:
             def change(new: int) -> Lesson:
                 return self._changed(**changes(_with(values, k, new)))
 
-            return entry(f"{heading}, axis {k + 1}", WHOLE, values[k], change, disabled=fixed)
+            return entry(
+                f"{heading}, {self.notation.axis(k, len(values))}", WHOLE, values[k], change, disabled=fixed
+            )
 
-        return [note(heading), *map(box, range(len(values)))]
+        return [note(self.notation.worded(heading)), *map(box, self.notation.axes(len(values)))]
 
     def _table(self, *columns: list[Control]) -> Control:
-        axes = [note("Axis"), *(note(str(k + 1)) for k in range(self.setting.rank))]
+        axes = [
+            note(self.notation.pick("Axis", "Dim")),
+            *(note(str(k + self.notation.base)) for k in range(self.setting.rank)),
+        ]
         return Control("table", children=[cell for row in zip(axes, *columns, strict=True) for cell in row])
 
     def _spots(self, label: str, name: str, owner: int, example: str) -> Control:
-        now, spots = self.setting, getattr(self.setting, name)
+        now, spots, spelling = self.setting, getattr(self.setting, name), cell_spelling(self.notation)
 
         def change(cells: tuple[tuple[int, ...], ...]) -> Lesson:
             shape = checked_windows(now)[self.n].counts if name == "skip" else now.shape_of(owner)
             for cell in cells:
-                checked_cell([max(i, 1) for i in cell], shape, "window" if name == "skip" else "cell")
+                if not Spot(owner, cell).where(shape):
+                    noun, size = "window" if name == "skip" else "cell", self.notation.shape(shape)
+                    raise InputError(
+                        f"There is no {noun} ({spelling.write(cell)}) in {size}. "
+                        f"Give one coordinate per axis, counting from {self.notation.base}."
+                    )
             others = (spot for spot in spots if spot.owner != owner)
             return self._changed(**{name: (*others, *(Spot(owner, cell) for cell in cells))})
 
         listed = tuple(spot.cell for spot in spots if spot.owner == owner)
-        return entry(label, CELLS, listed, change, placeholder=f"as in {example}")
+        return entry(label, several(spelling, limits.EDITS), listed, change, placeholder=f"as in {example}")
 
 
 def _with(values: tuple[Any, ...], place: int, new: object) -> tuple[Any, ...]:

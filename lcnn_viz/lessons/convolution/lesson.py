@@ -7,15 +7,18 @@ from math import prod
 from typing import ClassVar, Self
 
 from lcnn_viz.core import limits
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.convolution.controls import AxisControls
+from lcnn_viz.lessons.convolution.pytorch import pasted, pytorch_note
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.results import Results, convolution_results
+from lcnn_viz.nn.pytorch_calls import EXAMPLE
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import labelled, whole
+from lcnn_viz.settings.fields import TEXT, labelled, whole
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.numbers import Numbers, checked_windows, numbers_of
@@ -28,6 +31,7 @@ EXAMPLES = {
     "Example 2": "shape=6,7&filter=2,3&stride=1,2&window=4,2",
     "Example 3": "shape=26,37,19,28&filter=3,4,5,2&stride=6,3,7,5&window=4,7,2,5",
 }
+LINE, PASTED = "Paste a line of PyTorch", "The setting that was pasted"
 HEAVY_CELLS = 1_000_000  # A larger scene waits for its turn.
 
 
@@ -50,10 +54,16 @@ class ConvolutionLesson(Lesson):
         return min(self.focus.active, len(self.convolution.filter)) - 1
 
     def drawn(self, draw: Callable[[Numbers], Scene]) -> Job[Scene]:
-        checked_windows(self.convolution)
+        try:
+            checked_windows(self.convolution)
+        except InputError as error:
+            raise InputError(self.notation.about_axes(str(error), self.convolution.rank)) from None
         if prod(self.convolution.shape) > HEAVY_CELLS:
             yield Progress(0, "Convolving")
         return draw(numbers_of(self.convolution))
+
+    def notes(self) -> str:
+        return pytorch_note(numbers_of(self.convolution).network)
 
     def sidebar(self) -> Iterator[Control]:
         yield self.example_buttons()
@@ -68,7 +78,7 @@ class ConvolutionLesson(Lesson):
             entry("Filters", counts, count, lambda new: self.resized(now.rank, new).changed(active=new)),
         )
         if count > 1:
-            filters = labelled({n: f"F{n}" for n in range(1, count + 1)})
+            filters = labelled({n: self.notation.pick(f"F{n}", str(n - 1)) for n in range(1, count + 1)})
             yield switch(
                 "Filter to edit",
                 filters,
@@ -76,17 +86,33 @@ class ConvolutionLesson(Lesson):
                 self.setter("active", pin=None),
                 titled=True,
             )
-        axes = AxisControls(now, self.active_filter, self.with_convolution)
+        axes = AxisControls(now, self.active_filter, self.with_convolution, self.notation)
         yield axes.sizes()
+        yield from self.line_controls()
         yield self.section("Padding and dilation", axes.padding)
         yield self.section("Holes and skipped windows", axes.holes)
         yield self.section("Values", self.value_controls)
         yield from own_data(self, self.slots())
 
+    def line_controls(self) -> Iterator[Control]:
+        def paste(text: str) -> Lesson:
+            if not text.strip():
+                return self
+            setting, remark = pasted(text, self.convolution)
+            return self.with_convolution(setting).pick(LINE, remark).pick(PASTED, str(setting.to_link()))
+
+        yield entry(LINE, TEXT, "", paste, placeholder=EXAMPLE)
+        if (remark := self.picked(LINE, "")) and self.picked(PASTED, "") == str(self.convolution.to_link()):
+            yield note(remark)
+
     def value_controls(self) -> Iterator[Control]:
         untouched = self.convolution.untouched()
         yield self.control("seed")
-        yield note("Double-click a cell of the input or a filter to type over it. An x makes a hole.")
+        yield note(
+            self.notation.worded(
+                "Double-click a cell of the input or a filter to type over it. An x makes a hole."
+            )
+        )
         yield button(
             "Reset values", lambda: self.with_convolution(untouched), disabled=untouched == self.convolution
         )

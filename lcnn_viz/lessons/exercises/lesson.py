@@ -83,6 +83,9 @@ class Exercises(ConvolutionLesson):
             return replace(walkthrough_scene(self.question), actions={"next": "Next question"})
         return question_scene(self.question, self.solved)
 
+    def notes(self) -> str:
+        return ""
+
     def above(self) -> Iterator[Control]:
         quiz, question = self.quiz, self.question
         of = f" of {quiz.questions}" if quiz.questions else ""

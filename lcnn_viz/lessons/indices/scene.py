@@ -8,7 +8,7 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.convolution import map_grid
+from lcnn_viz.drawing.convolution import map_grid, map_title
 from lcnn_viz.drawing.grids import aspect_for, coordinates, fit_view, label_length, size_note
 from lcnn_viz.drawing.style import RISING, explain_colours, quiet_scale
 from lcnn_viz.drawing.wiring import Wiring
@@ -40,9 +40,14 @@ def boxes_of(numbers: Numbers, active: int, what: str, base: int) -> list[Box]:
     if what == "filter":
         return [Box("Filter{ F|}", "Filter cell", placed.values, holes=placed.holes)]
     if what == "windows":
-        return [Box("Feature map", "Window", whole_maps(tensor, [placed])[0], placed.chosen)]
+        return [
+            Box(map_title(active, len(filters) > 1), "Window", whole_maps(tensor, [placed])[0], placed.chosen)
+        ]
     maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True), base)
-    return [Box(f"Map {n}", f"Filter {n}'s window", values, each.chosen) for n, (values, each) in maps]
+    return [
+        Box(map_title(n - base, True), f"Filter {n}'s window", values, each.chosen)
+        for n, (values, each) in maps
+    ]
 
 
 def indices_scene(
@@ -159,7 +164,12 @@ def _add_windows(
     """A window is a set of linear indices (Lemma 3). Returns the feature map, on which windows are picked."""
     placed, notation, base = numbers.network.filters[active], scene.notation, scene.notation.base
     wiring = Wiring(placed, notation=notation)
-    feature_map, _ = map_grid(wiring, whole_maps(numbers.tensor, [placed])[0], "Feature map", budget=40)
+    feature_map, _ = map_grid(
+        wiring,
+        whole_maps(numbers.tensor, [placed])[0],
+        map_title(active, len(numbers.filters) > 1),
+        budget=40,
+    )
     feature_map.secret = False
     part = scene.part("window", placed.size, address=wiring.address)
     window = wiring.window_of(part.index)

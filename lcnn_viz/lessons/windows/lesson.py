@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.core.words import counted
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
 from lcnn_viz.lessons.lesson import markdown_table
 from lcnn_viz.lessons.windows.scene import windows_scene
@@ -28,7 +28,9 @@ class WindowsView(Group):
 class Windows(ConvolutionLesson):
     slug: ClassVar = "windows"
     title: ClassVar = "Windows"
-    lead: ClassVar = "Each cell of the feature map is one window of the input, times the filter, added up."
+    lead: ClassVar = (
+        "Each cell of the {feature map|output} is one window of the input, times the filter, added up."
+    )
     switches: ClassVar = ("view", "show")
 
     windows: WindowsView = group(WindowsView())
@@ -40,8 +42,8 @@ class Windows(ConvolutionLesson):
         )
 
     def notes(self) -> str:
-        windows = checked_windows(self.convolution)[self.active_filter]
-        heading = "Axis", "Size + padding", "Filter's reach", "Stride", "Windows", "The filter…"
+        windows, notation = checked_windows(self.convolution)[self.active_filter], self.notation
+        heading = "{Axis|Dim}", "Size + padding", "Filter's reach", "Stride", "Windows", "The filter…"
         rows = []
         for k, (room, reach, stride, count) in enumerate(
             zip(windows.padded_shape, windows.extent, windows.stride, windows.counts, strict=True)
@@ -51,7 +53,10 @@ class Windows(ConvolutionLesson):
             verdict += f", and leaves {counted(left, 'cell')} over" if left else ""
             formula = f"⌊({room} − {reach}) / {stride}⌋ + 1 = **{count}**" if stride else "**1** (Remark 4)"
             size = f"{windows.shape[k]} + {sum(windows.padding[k])}"
-            rows.append((k + 1, size, reach, stride, formula, verdict))
+            rows.append((size, reach, stride, formula, verdict))
         key = "The brackets ⌊ ⌋ round down (Claim 1). "
         key += "The reach is the filter's size, plus any gaps from dilation."
-        return f"### Why {shape_text(windows.counts)} windows?\n{markdown_table(heading, *rows)}\n\n{key}"
+        table = markdown_table(
+            heading, *((k, *row) for k, row in enumerate(notation.arranged(rows), notation.base))
+        )
+        return f"### Why {notation.shape(windows.counts)} windows?\n{table}\n\n{key}\n\n{super().notes()}"

@@ -8,7 +8,15 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.convolution import Input, filter_grid, filter_title, map_grid, reached, weight_part
+from lcnn_viz.drawing.convolution import (
+    Input,
+    filter_grid,
+    filter_title,
+    map_grid,
+    map_title,
+    reached,
+    weight_part,
+)
 from lcnn_viz.drawing.grids import SLICES, coordinates, factor, joined, product
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
@@ -52,7 +60,7 @@ def windows_scene(
     kernel = filter_grid(wiring, filter_title(active, several), show)
     wide = tensor.grid.width * tensor.grid.aspect + kernel.width * kernel.aspect > 34
     values = whole_maps(numbers.tensor, [placed])[0]
-    feature_map, sops = map_grid(wiring, values, "Feature map", show, budget=64 if wide else 110)
+    feature_map, sops = map_grid(wiring, values, map_title(active, several), show, budget=64 if wide else 110)
     _add_legend(scene, numbers, wiring, tensor)
 
     windows = scene.part("window", placed.size, address=wiring.address)

@@ -1,0 +1,116 @@
+"""The shared setting as a line of PyTorch, and back.
+
+As PyTorch writes the input, its first axis is the channels if every filter spans that axis whole.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.network import PartialNetwork
+from lcnn_viz.core.notation import PAPER, PYTORCH
+from lcnn_viz.core.windows import PowerTensor
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.pytorch_calls import Call, read_calls
+from lcnn_viz.nn.pytorch_lines import NoLine, check_regular, sliding_line
+from lcnn_viz.settings.convolution import Convolution
+
+ELSEWHERE = "Paste it on the Channels page, /channels, which shows that."
+
+
+def has_channels(network: PartialNetwork) -> bool:
+    """A matrix that the filters cover whole is still a picture, and not several signals."""
+    spans = [
+        PYTORCH.arranged(
+            [n == f == room for n, f, room in zip(w.shape, w.filter_shape, w.padded_shape, strict=True)]
+        )
+        for w in (each.windows for each in network.filters)
+    ]
+    return all(first and (len(rest) > 1 or rest == [False]) for first, *rest in spans)
+
+
+def line_of(network: PartialNetwork) -> str:
+    """
+    >>> line_of(PartialNetwork((6, 7), [[[1, 2, 3], [4, 5, 6]]], stride=(1, 2)))
+    'nn.Conv2d(1, 1, kernel_size=(2, 3), stride=(1, 2), bias=False)'
+    """
+    first = int(has_channels(network))
+
+    def sliding(windows: PowerTensor) -> PowerTensor:
+        settings: tuple[Any, ...] = (
+            windows.shape,
+            windows.filter_shape,
+            windows.stride,
+            windows.padding,
+            windows.dilation,
+        )
+        return PowerTensor(*(PYTORCH.arranged(each)[first:] for each in settings))
+
+    check_regular(network.filters)
+    channels = {
+        "in_channels": PYTORCH.arranged(network.shape)[0] if first else 1,
+        "out_channels": len(network.filters),
+    }
+    return sliding_line(
+        "Conv#d", [sliding(each.windows) for each in network.filters], PAPER, bias=False, **channels
+    )
+
+
+def pytorch_note(network: PartialNetwork) -> str:
+    """Markdown: the line, and how to get the page's numbers from it."""
+    try:
+        line, first = line_of(network), int(has_channels(network))
+    except NoLine as reason:
+        return f"### In PyTorch\n{reason}"
+    shape, counts = PYTORCH.arranged(network.shape), PYTORCH.arranged(network.filters[0].windows.counts)
+    first_axis = "The first axis is the channels" if first else "`x[None]` adds the axis of its one channel"
+    moved = "" if shape == network.shape else "{: it is T with the axes of its slices first|}"
+    return (
+        f"### In PyTorch\n```\nconv = {line}\ny = conv({'x' if first else 'x[None]'})\n```\n"
+        f"Here x is {shape_text(shape)}{moved}. {first_axis}. "
+        f"y is {shape_text((len(network.filters), *counts[first:]))}, with one {{map|channel}} for each filter."
+    )
+
+
+def pasted(text: str, now: Convolution) -> tuple[Convolution, str]:
+    """The setting that a line describes, and a remark on what it leaves out."""
+    *pads, call = read_calls(text)
+    _check_plain(pads, call)
+    size, dilation = call.per_axis("kernel_size"), call.per_axis("dilation")
+    gaps = [d * (f - 1) for f, d in zip(size, dilation, strict=True)]
+    if call["padding"] == "same":
+        padding = [(gap // 2, gap - gap // 2) for gap in gaps]
+    else:
+        padding = [(cells, cells) for cells in call.per_axis("padding")]
+    for pad in pads:  # It starts from the last axis.
+        sides = (pad.per_axis("padding") * 2)[: 2 * call.rank]
+        padding = [(a + sides[-2 * k], b + sides[1 - 2 * k]) for k, (a, b) in enumerate(padding, 1)]
+    old = ((4,) * call.rank + PYTORCH.arranged(now.shape))[-call.rank :]
+    shape = [n if n > gap + 1 else gap + 4 for n, gap in zip(old, gaps, strict=True)]
+    axes = list(zip(shape, size, call.per_axis("stride"), padding, dilation, strict=True))
+    if (channels := call["in_channels"]) > 1:
+        axes.insert(0, (channels, channels, 1, (0, 0), 1))
+    whole, sizes, strides, pairs, dilations = zip(*PYTORCH.stored(axes), strict=True)
+    count = min(call["out_channels"], limits.FILTERS.most)
+    setting = Convolution(
+        shape=whole, filter=(sizes,) * count, stride=(strides,) * count, padding=pairs, dilation=dilations
+    )
+    remarks = ["This lesson leaves the bias out."] if call["bias"] else []
+    if count < call["out_channels"]:
+        remarks.append(f"It shows {count} of the {call['out_channels']} output channels.")
+    return replace(setting, seed=now.seed).with_uploads_of(now), " ".join(remarks)
+
+
+def _check_plain(pads: list[Call], call: Call) -> None:
+    if any(each.name != f"ZeroPad{call.rank}d" for each in pads):
+        raise InputError(
+            f"That has {len(pads) + 1} layers, and this lesson shows one. Paste one convolution."
+        )
+    if call.family == "ConvTranspose#d":
+        raise InputError(f"That is a transposed convolution. {ELSEWHERE}")
+    if call.family != "Conv#d":
+        raise InputError(f"That is {call.name}. Paste a Conv1d, Conv2d or Conv3d.")
+    for name, usual in (("groups", 1), ("padding_mode", "zeros")):
+        if call[name] != usual:
+            raise InputError(f"That has {name}={call[name]!r}. {ELSEWHERE}")
