@@ -30,7 +30,8 @@ EVERYDAY = {
     "partial network": "sparse layer",
 }
 """The paper's words, and what a lab calls the same things."""
-_MARKUP = re.compile(rf"\{{([^{{|]*)\|([^}}]*)\}}|\b(?i:({'|'.join(EVERYDAY)}))(s?)\b")
+_EITHER = re.compile(r"\{([^{|]*)\|([^}]*)\}")
+_TERM = re.compile(rf"\b({'|'.join(EVERYDAY)})(s?)\b(?!\]\()", re.IGNORECASE)  # But not a link's text.
 
 
 @dataclass(frozen=True)
@@ -130,9 +131,7 @@ class Notation:
         strangers = set(EVERYDAY) if introduce else set()
 
         def word(match: re.Match[str]) -> str:
-            paper, pytorch, term, plural = match.groups()
-            if not term:
-                return self.pick(paper, pytorch)
+            term, plural = match.groups()
             everyday = EVERYDAY[term.lower()] + plural
             own = self.pick(match[0], everyday.capitalize() if term[0].isupper() else everyday)
             if term.lower() not in strangers:
@@ -140,7 +139,7 @@ class Notation:
             strangers.remove(term.lower())
             return f"{own} ({self.pick(everyday, match[0].lower())})"
 
-        return _MARKUP.sub(word, text)
+        return _TERM.sub(word, _EITHER.sub(lambda either: self.pick(*either.groups()), text))
 
 
 PAPER = Notation("paper", base=1, order="F", is_pytorch=False)

@@ -1,5 +1,6 @@
 """How shapes, cells and numbers are written for a student."""
 
+import re
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context
 from math import floor
@@ -33,6 +34,14 @@ def number_text(value: float, digits: int = 4) -> str:
         return str(floor(value + 0.5)).replace("-", "−")
     rounded = float(Context(digits, ROUND_HALF_UP).create_decimal_from_float(float(value)))
     return f"{rounded:.{digits}g}".replace("e-0", "e-").replace("-", "−")
+
+
+def anchor(title: str) -> str:
+    """
+    >>> anchor("### Theorem 1 and Claim 3")
+    'theorem-1-and-claim-3'
+    """
+    return "-".join(re.findall(r"[a-z0-9]+", title.lower()))
 
 
 def counted(count: int, noun: str) -> str:

@@ -70,6 +70,11 @@ class Lesson(Settings):
     def prose(cls) -> str:
         return (PACKAGE / "lessons" / (cls.slug or "start") / "prose.md").read_text(encoding="utf-8")
 
+    @classmethod
+    def text(cls, notation: Notation) -> str:
+        """The page's Markdown. What comes before the first "##" or "###" heading stands above the scene."""
+        return f"# {cls.title}\n\n" + notation.worded(f"{cls.lead}\n\n{cls.prose()}", introduce=True)
+
     def scene(self) -> Scene | Job[Scene]:
         """The scene, or a job that makes it."""
         return Scene(self.title)

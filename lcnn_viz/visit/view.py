@@ -12,8 +12,6 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from markdown_it import MarkdownIt
-
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.player.controls import Control, markdown, note
@@ -21,17 +19,19 @@ from lcnn_viz.player.html import pin_option, web_file
 from lcnn_viz.settings.files import MissingFile, hold
 from lcnn_viz.visit.figures import Figure
 from lcnn_viz.visit.memory import Memory
+from lcnn_viz.visit.text import MARKDOWN, page_text
 from lcnn_viz.visit.visit import PAGE, Visit
 from lcnn_viz.work.jobs import QUEUE, Progress
 
 WEB = Path(__file__).with_name("web")
 FAULT = "Something went wrong in lcnn-viz. Your setting is kept: press Undo, or open another page."
-MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 def page_markup() -> str:
     """What web/page.js starts from."""
-    style = web_file("player.css") + web_file("page.css", WEB) + web_file("widgets.css", WEB)
+    style = web_file("player.css") + "".join(
+        web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets")
+    )
     return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
 
 
@@ -55,6 +55,11 @@ def reply_to(message: bytes) -> bytes:
         return json.dumps({"needs": missing.args[0]}).encode() + b"\n"
     name, content = visit.download or (None, b"")
     view |= {"handled": handled, "download": name, **visit.memory.saved()}
+    lesson = visit.lesson
+    view["textName"] = f"{lesson.slug} {lesson.notation.name}"
+    view["text"] = (
+        None if view["textName"] == request.get("textName") else page_text(lesson.slug, lesson.notation)
+    )
     scene = figure.scene.json if figure and figure.digest != request["digest"] else "null"
     return f'{{"scene":{scene},{json.dumps(view, separators=(",", ":"))[1:]}\n'.encode() + content
 
@@ -104,10 +109,9 @@ def _reporting(report: Callable[[str], object]) -> Iterator[None]:
 
 
 def _described(control: Control, notation: Notation) -> Mapping[str, Any]:
+    names_a_file = control.kind == "card"
     looks = {
-        "label": control.label
-        if control.kind == "card"
-        else notation.worded(control.label),  # A file's name.
+        "label": control.label if names_a_file else notation.worded(control.label),
         "name": control.name,
         **control.looks,
         "children": [_described(each, notation) for each in control.children],

@@ -84,7 +84,8 @@ class Visit:
         sidebar, above, below = map(_usable, (lesson.sidebar, lesson.above, lesson.below))
         parts = {
             "sidebar": sidebar and sidebar + own,
-            "above": [*above, lesson.notation_switch()],
+            "notation": [lesson.notation_switch()],
+            "above": above,
             "below": below + dialogs,
         }
         return {part: list(self._with_refusals(controls)) for part, controls in parts.items()}

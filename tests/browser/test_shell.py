@@ -106,5 +106,5 @@ def test_start_uses_no_symbol_and_links_its_grid_to_its_network(app):
 
 def test_the_prose_starts_under_the_scene(app):
     lesson = app("windows")
-    heading = lesson.page.locator(".st-key-prose h3").first
+    heading = lesson.page.locator(".lcnn-prose h3").first
     assert heading.bounding_box()["x"] == lesson.scene.bounding_box()["x"]

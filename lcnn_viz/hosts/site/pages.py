@@ -4,6 +4,7 @@ from typing import Any
 
 from markupsafe import Markup
 
+from lcnn_viz.core.notation import PAPER
 from lcnn_viz.exercises import LEVELS, TOPICS
 from lcnn_viz.exercises.quiz import CONVENTIONS
 from lcnn_viz.hosts.site.folder import SUPPORT
@@ -46,7 +47,7 @@ def _page(template: str, slug: str, **fields: Any) -> str:
         following=NEXT.get(LESSONS[slug]),
         support=SUPPORT,
         player=Markup(player_html(Scene(LESSONS[slug].title))),
-        prose_sections=prose_sections,
+        prose_sections=lambda prose: prose_sections(PAPER.worded(prose)),
         **fields,
     )
 

@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from lcnn_viz.exercises.worksheet import TEMPLATES as WORKSHEET_TEMPLATES
 from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.visit.view import MARKDOWN
+from lcnn_viz.visit.text import MARKDOWN
 
 WEB = Path(__file__).parent / "web"
 

@@ -1,1 +1,1 @@
-"""The app: Streamlit has the pages, their menu and their prose, and mounts the visit in them."""
+"""The app: Streamlit has the pages and their menu, and mounts the visit in them."""

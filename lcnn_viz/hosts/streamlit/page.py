@@ -6,7 +6,7 @@ import streamlit as st
 
 from lcnn_viz.hosts.streamlit.routes import ADDRESSES, WEB
 from lcnn_viz.lessons.catalogue import LESSONS, NEXT, SECTIONS
-from lcnn_viz.lessons.lesson import Lesson, prose_sections
+from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.paths import ASSETS, HOME
 from lcnn_viz.player.html import web_file
 
@@ -35,11 +35,10 @@ def run_page() -> None:
 
 
 def lesson_page(lesson: type[Lesson]) -> None:
-    heading(lesson.title, lesson.lead)
     mount(lesson, "main")
-    with st.sidebar:
-        mount(lesson, "sidebar")
-    prose(lesson.prose())
+    if lesson.sidebar is not Lesson.sidebar:
+        with st.sidebar:
+            mount(lesson, "sidebar")
     link_to_next(lesson)
 
 
@@ -48,19 +47,6 @@ def mount(lesson: type[Lesson], place: str) -> None:
     data = {"page": lesson.slug, "place": place, "pages": list(LESSONS), **ADDRESSES}
     if moved := _component(key=f"{place}-{lesson.slug}", data=data, on_moved_change=lambda: None).moved:
         st.switch_page(page_file(LESSONS[moved["page"]].slug))
-
-
-def heading(title: str, lead: str) -> None:
-    with st.container(horizontal=True, vertical_alignment="bottom", key="heading"):
-        st.title(title, anchor=False, width="content")
-        st.markdown(lead, width="content")
-
-
-def prose(markdown: str) -> None:
-    """Each "###" section is a column."""
-    with st.container(key="prose"):
-        for section in filter(None, prose_sections(markdown)):
-            st.markdown(section)
 
 
 def link_to_next(lesson: type[Lesson]) -> None:

@@ -69,7 +69,7 @@ def pytorch_note(network: PartialNetwork) -> str:
     return (
         f"### In PyTorch\n```\nconv = {line}\ny = conv({'x' if first else 'x[None]'})\n```\n"
         f"Here x is {shape_text(shape)}{moved}. {first_axis}. "
-        f"y is {shape_text((len(network.filters), *counts[first:]))}, with one {{map|channel}} for each filter."
+        f"y is {shape_text((len(network.filters), *counts[first:]))}: a {{map|channel}} per filter."
     )
 
 

@@ -1,10 +1,20 @@
 """The paper page as Markdown, for the app and the offline course alike."""
 
-import re
 from typing import ClassVar, NamedTuple
 
+from lcnn_viz.core.notation import EVERYDAY, Notation
+from lcnn_viz.core.words import anchor
 from lcnn_viz.data import paper
 from lcnn_viz.lessons.lesson import Lesson, markdown_table
+
+KEEPS_ITS_OWN = "This page and its links keep the paper's notation: see [In PyTorch](#in-pytorch)."
+IN_PYTORCH = [
+    ("Counting", "from 1", "from 0"),
+    ("Order", "down each column (column-major)", "across each row (row-major)"),
+    ("Channels", "last: H×W×C", "first: C×H×W"),
+    ("Cells 3, 4 and 5", "the run 3:5", "the slice 2:5"),
+    *(("Word", *pair) for pair in EVERYDAY.items()),
+]
 
 
 class Paper(Lesson):
@@ -16,6 +26,17 @@ class Paper(Lesson):
     def prose(cls) -> str:
         return "\n\n".join(each.text for block in BLOCKS for each in (block, *block.cards))
 
+    @classmethod
+    def text(cls, notation: Notation) -> str:
+        """It reports the paper, so it keeps the paper's words and numbers, and so do its links."""
+        parts = [f"# {cls.title}", f"{cls.lead} {notation.pick('', KEEPS_ITS_OWN)}", INTRODUCTION]
+        for block in BLOCKS:
+            parts += [
+                f"## {block.title}\n\n{block.text}",
+                *(f"### {c.title}\n\n{c.text}" for c in block.cards),
+            ]
+        return "\n\n".join(parts)
+
 
 class Block(NamedTuple):
     """A heading with its text, and the cards that follow it."""
@@ -26,11 +47,7 @@ class Block(NamedTuple):
 
     @property
     def anchor(self) -> str:
-        """
-        >>> Block("Theorem 1 and Claim 3").anchor
-        'theorem-1-and-claim-3'
-        """
-        return "-".join(re.findall(r"[a-z0-9]+", self.title.lower()))
+        return anchor(self.title)
 
 
 def _card(correction: paper.Correction) -> Block:
@@ -59,6 +76,7 @@ BLOCKS = [
             ("Symbol", "Meaning", "For example"), *((s.symbol, s.meaning, s.example) for s in paper.NOTATION)
         ),
     ),
+    Block("In PyTorch", markdown_table(("What differs", "The paper", "PyTorch"), *IN_PYTORCH)),
     Block(
         "Corrections", paper.ON_CORRECTIONS, tuple(_card(c) for c in paper.CORRECTIONS if not c.in_article)
     ),

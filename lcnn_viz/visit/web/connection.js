@@ -32,6 +32,8 @@ export class Connection {
     this.sent = 0;
     /** Of the scene that the page has. */
     this.digest = "";
+    /** Of the text that it has. */
+    this.textName = "";
     this.patience = PATIENCE;
     this.busy = false;
   }
@@ -75,9 +77,16 @@ export class Connection {
 
   /** @param {string[]} names @param {Blob[]} contents */
   message(names, contents) {
-    const { keeper, host, events, digest } = this;
+    const { keeper, host, events, digest, textName } = this;
     const files = names.map((name, n) => [name, contents[n].size]);
-    const head = JSON.stringify({ ...keeper.recall(), address: host.address, events, digest, files });
+    const head = JSON.stringify({
+      ...keeper.recall(),
+      address: host.address,
+      events,
+      digest,
+      textName,
+      files,
+    });
     this.sent = events.length;
     return new Blob([head, "\n", ...contents]);
   }
@@ -106,6 +115,7 @@ export class Connection {
     this.sent = 0;
     this.patience = PATIENCE;
     if (view.scene) this.digest = view.digest ?? "";
+    this.textName = view.textName;
     this.listener.show(view, download, handled);
     return Boolean(view.progress);
   }

@@ -3,6 +3,7 @@
 import { Player } from "../../player/web/player.js";
 import { Connection } from "./connection.js";
 import { element, keepingFocus } from "./dom.js";
+import { followLink, showText } from "./text.js";
 import { showControls } from "./widgets.js";
 
 const TICK = 300; // Milliseconds.
@@ -22,6 +23,7 @@ export class Page {
     document.head.append(...made.querySelectorAll("style"));
     this.main = /** @type {HTMLElement} */ (made.firstElementChild);
     this.sidebar = /** @type {HTMLElement} */ (made.lastElementChild);
+    this.main.onclick = (event) => followLink(this, event);
     this.host = host;
     this.player = new Player(
       this.find("[data-scene]"),
@@ -105,9 +107,11 @@ export class Page {
   /** @param {View} view @param {Blob} download @param {VisitEvent[]} handled */
   show(view, download, handled) {
     const { events } = this.connection, { dataset } = this.main;
+    if (view.text) showText(this, view.text);
     if (view.page !== this.view?.page) {
       this.pin = "";
       Object.assign(dataset, { page: view.page, blank: "true" });
+      if (location.hash) document.getElementById(location.hash.slice(1))?.scrollIntoView();
     }
     this.view = view;
     if (!events.some((event) => "page" in event)) this.slug = view.page;

@@ -45,6 +45,9 @@ export interface View extends Memory {
   /** Null if there is none yet, or if the request named its digest. */
   scene: SceneData | null;
   digest: string | null;
+  /** The heading's HTML, and each section's anchor and HTML. Null if the request named it. */
+  text: [string, [string, string][]] | null;
+  textName: string;
   options: Options;
   parts: Record<string, Control[]>;
   progress: [share: number, label: string] | null;

@@ -49,23 +49,11 @@ function start({ page: first, pages, visit, plotly }, markup) {
   const openAddress = () => open(pages.includes(slugOf(location)) ? slugOf(location) : first, location);
   openAddress();
   addEventListener("popstate", openAddress);
-  document.addEventListener("click", (event) => followLink(event, pages));
 }
 
 /** @param {string} slug @param {URL | Location} url */
 function open(slug, url) {
   page.open(slug, parametersOf(url).filter((each) => !isStreamlits(each)).join("&"));
-}
-
-/** Streamlit would open a link to our own page in a new tab, without the setting. @param {MouseEvent} event @param {string[]} pages */
-function followLink(event, pages) {
-  const anchor = /** @type {Element} */ (event.target).closest("a[target=_blank]");
-  if (!(anchor instanceof HTMLAnchorElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  const url = new URL(anchor.href);
-  if (!url.href.startsWith(HOME.href) || !pages.includes(slugOf(url))) return;
-  event.preventDefault();
-  if (url.search) open(slugOf(url), url);
-  else page.send({ type: "go", page: slugOf(url) });
 }
 
 /** The visit has answered: Streamlit follows it, and then the address does. @param {string} slug @param {string | null} query */
