@@ -151,7 +151,7 @@ def _step(call: Call) -> Step:
         ours, value = SETTINGS.get(name, name), call[name]
         if name == "p":
             ours, value = "percent", round(100 * min(max(value, 0), 1))
-        if ours in KINDS[kind].settings and name != "size":
+        if ours in KINDS[kind].defaults and name != "size":
             settings[ours] = PYTORCH.stored(value) if isinstance(value, tuple) else value
         elif value != default and name not in IMPLIED:
             raise InputError(f"Here {call.name} always has {name}={default!r}. Leave that argument out.")
