@@ -20,7 +20,7 @@ from lcnn_viz.nn.passes import one_hot
 
 DIVERGED_GROWTH = 50  # A loss this many times the first one is taken as lost.
 # Examples are scored a few at a time, so that their values stay in the cache and a slice stays short.
-SCORING_NEURONS, SCORING_WORK = 1 << 18, 1 << 25
+SCORING_EXAMPLES, SCORING_NEURONS, SCORING_WORK = 128, 1 << 18, 1 << 25
 
 
 class Diverged(InputError):
@@ -70,7 +70,7 @@ def score(network: Network, examples: Examples) -> Score:
 
 def _scoring(network: Network, examples: Examples) -> Iterator[Score | None]:
     """None after each few examples, and then the score."""
-    batch = max(1, min(SCORING_NEURONS // sum(network.sizes), SCORING_WORK // network.work))
+    batch = max(1, min(SCORING_EXAMPLES, SCORING_NEURONS // sum(network.sizes), SCORING_WORK // network.work))
     loss, guesses = 0.0, []
     for first in range(0, len(examples), batch):
         part = slice(first, first + batch)

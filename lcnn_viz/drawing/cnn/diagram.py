@@ -104,8 +104,11 @@ def short_labels(values: Floats) -> Expr:
     if values.size > MOST_LABELS:
         return table(values)
     size = abs(values)
-    hundredths = np.where(size >= 0.005, values.round(2), values)
-    return table(np.select([size >= 10, size >= 1], [values.round(), values.round(1)], hundredths))
+    tiny = (size > 0) & (size < 0.005)
+    rounded = table(
+        np.select([size >= 10, size >= 1, tiny], [values.round(), values.round(1), values], values.round(2))
+    )
+    return where(table(tiny), "≈0", rounded) if tiny.any() and size.max() >= 0.1 else rounded
 
 
 def in_small_units(values: Floats, lookup: Expr) -> tuple[Expr, str] | None:

@@ -1,9 +1,11 @@
 """The input's gradient as a matrix product, and why the transposed convolution is no inverse."""
 
 from math import prod
+from typing import Any
 
 import numpy as np
 
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.diagram import SOFT, Diagram, Place, coloured, short_labels
@@ -27,16 +29,11 @@ def add_transposed(scene: Scene, network: NetworkView) -> None:
     returned = returned if inputs.holes is None else returned * ~inputs.holes
 
     matrix = _matrix(view)
-    upstream = sheet(
-        "∂sop", (sops.size,), 1, (6, ROWS), aspect=2, **coloured(sops.gradients, sops.gradient[CELL])
-    )
-    upstream.labels = short_labels(sops.gradients)[CELL]
-    look = coloured(inputs.gradients, short_labels(inputs.gradients)[CELL])
+    upstream = sheet("∂sop", (sops.size,), 1, (6, ROWS), aspect=2, **_numbered(sops.gradients))
+    look = _numbered(inputs.gradients)
     gradient = Grid("∂L/∂T", (inputs.size,), view=matrix.view[:1], column=True, aspect=2.6, **look)
     tensors = [
-        sheet(
-            title, inputs.maps[0], len(inputs.maps), (11, 11), **coloured(values, short_labels(values)[CELL])
-        )
+        sheet(title, inputs.maps[0], len(inputs.maps), (11, 11), **_numbered(values))
         for title, values in (("Input T", inputs.values), ("W·Wᵀ·vec(T)", returned))
     ]
     diagram.places.update({sops: [Place(upstream)], inputs: [Place(each) for each in (*tensors, gradient)]})
@@ -59,6 +56,10 @@ def add_transposed(scene: Scene, network: NetworkView) -> None:
         when=~cell.is_hole,
     )
     scene.opens_on, scene.pace = int(abs(inputs.gradients).argmax()), 1400
+
+
+def _numbered(values: Floats) -> dict[str, Any]:
+    return coloured(values, table(values)[CELL]) | {"labels": short_labels(values)[CELL]}
 
 
 def _matrix(view: ConvolutionView) -> Grid:
