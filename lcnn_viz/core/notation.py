@@ -31,7 +31,7 @@ EVERYDAY = {
 }
 """The paper's words, and what a lab calls the same things."""
 _EITHER = re.compile(r"\{([^{|]*)\|([^}]*)\}")
-_TERM = re.compile(rf"\b({'|'.join(EVERYDAY)})(s?)\b(?!\]\()", re.IGNORECASE)  # But not a link's text.
+_TERM = re.compile(rf"\b(a )?({'|'.join(EVERYDAY)})(s?)\b(?!\]\()", re.IGNORECASE)  # But not a link's text.
 
 
 @dataclass(frozen=True)
@@ -131,13 +131,14 @@ class Notation:
         strangers = set(EVERYDAY) if introduce else set()
 
         def word(match: re.Match[str]) -> str:
-            term, plural = match.groups()
+            article, term, plural = match.groups("")
             everyday = EVERYDAY[term.lower()] + plural
-            own = self.pick(match[0], everyday.capitalize() if term[0].isupper() else everyday)
+            own = self.pick(term + plural, everyday.capitalize() if term[0].isupper() else everyday)
+            own = (f"{article[0]}n " if article and own[0].lower() in "aeiou" else article) + own
             if term.lower() not in strangers:
                 return own
             strangers.remove(term.lower())
-            return f"{own} ({self.pick(everyday, match[0].lower())})"
+            return f"{own} ({self.pick(everyday, term.lower() + plural)})"
 
         return _TERM.sub(word, _EITHER.sub(lambda either: self.pick(*either.groups()), text))
 

@@ -8,7 +8,11 @@ from typing import Literal
 
 from lcnn_viz.core.arrays import Mask, Shape
 from lcnn_viz.core.windows import Pairs, PowerTensor
-from lcnn_viz.core.words import number_text, shape_text
+from lcnn_viz.core.words import number_text
+from lcnn_viz.exercises.writing import (
+    either,
+    shape_text,
+)
 
 MOST_CELLS = 150
 MOST_ACROSS = 20
@@ -66,7 +70,7 @@ class TensorBox:
 
     @staticmethod
     def of_input(windows: PowerTensor) -> "TensorBox":
-        return TensorBox("Input T", windows.shape, windows.padding)
+        return TensorBox("Input {T|x}", windows.shape, windows.padding)
 
     @property
     def axes(self) -> list[range]:
@@ -122,7 +126,9 @@ class TensorBox:
             Cell((i,), None, "cell" if 1 <= i <= n else "padding", i in given, 0 if i in lit else None)
             for i in shown
         )
-        title = f"Axis {k + 1}" + ("" if shown == whole else " (part)")
+        title = either(lambda notation: notation.axis(k, len(self.shape)).capitalize()) + (
+            "" if shown == whole else " (part)"
+        )
         return Diagram(title, (len(shown),), tuple(cells), ruler=True)
 
     def _kind(self, at: Shape) -> Kind:

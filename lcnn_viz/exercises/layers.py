@@ -11,11 +11,13 @@ from lcnn_viz.core.filters import PlacedFilter
 from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import cell_text, shape_text
 from lcnn_viz.exercises.arithmetic import as_printed
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, PADDING_IS_ZERO, UNFLIPPED
 from lcnn_viz.exercises.diagrams import Runs, TensorBox, inside
+from lcnn_viz.exercises.writing import (
+    shape_text,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +46,7 @@ class Layer:
         each = [Focus(self, n).own_facts for n in range(1, len(self.network.filters) + 1)]
         shared = [fact for fact in each[0][1:] if all(fact in facts for facts in each)]
         filters = [", ".join(fact for fact in facts if fact not in shared) for facts in each]
-        return [f"input T {shape_text(self.network.shape)}", *filters, *shared]
+        return [f"input {{T|x}} {shape_text(self.network.shape)}", *filters, *shared]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class Focus:
 
     @property
     def name(self) -> str:
-        return "F" if len(self.layer.network.filters) == 1 else f"F{self.number}"
+        return "F" if len(self.layer.network.filters) == 1 else f"F{{{self.number}|{self.number - 1}}}"
 
     @property
     def own_facts(self) -> list[str]:
@@ -78,7 +80,7 @@ class Focus:
 
     @property
     def facts(self) -> list[str]:
-        return [f"input T {shape_text(self.windows.shape)}", *self.own_facts]
+        return [f"input {{T|x}} {shape_text(self.windows.shape)}", *self.own_facts]
 
     @property
     def conventions(self) -> list[str]:
@@ -155,4 +157,4 @@ def window_facts(windows: PowerTensor, same: bool = False) -> list[str]:
 
 
 def _per_axis(numbers: Shape) -> str:
-    return str(numbers[0]) if len(set(numbers)) == 1 else cell_text(numbers)
+    return str(numbers[0]) if len(set(numbers)) == 1 else f"({shape_text(numbers).replace('×', ',')})"

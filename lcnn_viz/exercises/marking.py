@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from typing import Literal
 
 from lcnn_viz.core.limits import RANK
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.exercises.question import Form, Question
 
 # The offline course runs these same patterns, so they keep to what Python and JavaScript share.
@@ -39,7 +40,7 @@ class Verdict:
     message: str
 
 
-def readings(text: str, form: Form) -> Iterator[list[float]]:
+def readings(text: str, form: Form, notation: Notation = PAPER) -> Iterator[list[float]]:
     """Each way to read the text as numbers, since a comma may part them, group them or be a decimal point.
 
     >>> next(readings("3 columns, 5 rows", "shape")), list(readings("2,535", "number"))
@@ -55,11 +56,13 @@ def readings(text: str, form: Form) -> Iterator[list[float]]:
         tagged = re.findall(TAGGED, plain, re.ASCII)  # The tag stands before its number, or after it.
         for tag, number in sorted((before + after, float(n + m)) for before, n, m, after in tagged):
             numbers.insert(ascii_lowercase.index(tag), number)
+        if tagged:
+            numbers = list(notation.arranged(numbers))
         yield sorted(numbers) if form == "set" else numbers
 
 
 def mark(question: Question, text: str) -> Verdict:
-    tried = list(readings(text, question.form))
+    tried = list(readings(text, question.form, question.notation))
     for answer in (question.answer, *question.mistakes):
         if any(map(answer.matches, tried)):
             return Verdict("wrong", answer.diagnosis) if answer.diagnosis else Verdict("right", RIGHT)

@@ -1,11 +1,12 @@
 """A question, its right answer, and the answer that each common mistake would give."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 from typing import Literal
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import cell_text, number_text, shape_text
 from lcnn_viz.exercises.diagrams import Diagram
 
@@ -13,6 +14,9 @@ Form = Literal["number", "shape", "cell", "set"]
 Numbers = float | Iterable[float]
 Slips = Iterable[tuple[Numbers, str]]
 
+AS_THE_PAPER = (
+    "That is how the paper writes it. PyTorch counts cells from 0, and puts slices and channels first."
+)
 ROUNDING = 0.005  # A fraction may be given to three significant digits.
 
 
@@ -44,6 +48,35 @@ class Question:
     hint: str
     solution: tuple[str, ...]
     topic: str = ""
+    notation: Notation = PAPER
+
+    def written_in(self, notation: Notation) -> "Question":
+        """A topic gives cells and shapes as they are stored, and text that may be written both ways."""
+
+        def worded(texts: Iterable[str]) -> tuple[str, ...]:
+            return tuple(map(notation.worded, texts))
+
+        def converted(answer: Answer) -> Answer:
+            numbers = notation.arranged(answer.numbers) if self.form in ("cell", "shape") else answer.numbers
+            if self.form == "cell" and len(numbers) == len(self.answer.numbers):
+                numbers = tuple(i - 1 + notation.base for i in numbers)
+            return Answer(numbers, answer.tolerance, notation.worded(answer.diagnosis))
+
+        answer, mistakes = converted(self.answer), tuple(map(converted, self.mistakes))
+        if not any(_overlap(self.answer, each) for each in (answer, *mistakes)):
+            mistakes += (replace(self.answer, diagnosis=AS_THE_PAPER),)
+        return replace(
+            self,
+            text=notation.worded(self.text),
+            facts=worded(self.facts),
+            conventions=worded(self.conventions),
+            diagrams=tuple(replace(each, title=notation.worded(each.title)) for each in self.diagrams),
+            answer=answer,
+            mistakes=mistakes,
+            hint=notation.worded(self.hint),
+            solution=worded(self.solution),
+            notation=notation,
+        )
 
     @property
     def setting(self) -> str:
@@ -79,7 +112,11 @@ class Question:
             return "Give one number" + (", to three significant digits or more." if fractions else ".")
         if self.form == "shape":
             return "Give one size per axis, with × or commas between them."
-        names = {1: "its position", 2: "row, column", 3: "row, column, slice"}
+        names = {
+            1: "its position",
+            2: "row, column",
+            3: self.notation.pick("row, column, slice", "slice, row, column"),
+        }
         return f"Give the cell as {names.get(len(self.answer.numbers), 'one coordinate per axis')}."
 
     @property

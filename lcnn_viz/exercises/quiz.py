@@ -1,11 +1,13 @@
 """An endless run of questions, decided by its topics, level and seed."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from zlib import crc32
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.limits import LAST_SEED
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.layers import Layer
 from lcnn_viz.exercises.question import Question
@@ -19,7 +21,7 @@ CONVENTIONS = "Everything counts from 1, indices run down each column in turn, a
 class Topic:
     title: str
     lesson: str  # The page that teaches it.
-    make: Callable[[Chance, int, Layer | None], Question]
+    make: Callable[[Chance, int, Layer | None, Notation], Question]
 
 
 TOPICS = {
@@ -27,7 +29,7 @@ TOPICS = {
     "window": Topic("A window's cells", "windows", windows.window_cells),
     "index": Topic("Linear index", "indices", indices.index_of_cell),
     "inverse": Topic("Index to cell", "indices", indices.cell_of_index),
-    "sop": Topic("A sop value", "network", sums.sop_value),
+    "sop": Topic("A sop neuron's value", "network", sums.sop_value),
     "weight": Topic("The weight ω", "network", sums.edge_weight),
     "counts": Topic("The three counts", "network", counts.three_counts),
     "channels": Topic("Channels", "volumes", channels.channels),
@@ -50,6 +52,7 @@ class Quiz:
     level: int = 1
     seed: int = 0
     layer: Layer | None = None
+    notation: Notation = PAPER  # The questions are the same in both, but are written and marked its way.
 
     def __post_init__(self) -> None:
         if unknown := [topic for topic in self.topics if topic not in TOPICS]:
@@ -70,10 +73,13 @@ class Quiz:
         topic = topics[place]
         chance = Chance(self.seed, crc32(topic.encode()), self.level, turn)
         for _ in range(DRAWS):  # Prefer a question on which a mistake would show.
-            question = TOPICS[topic].make(chance, self.level, self.layer)
+            before = deepcopy(chance) if self.notation != PAPER else None
+            question = TOPICS[topic].make(chance, self.level, self.layer, PAPER)
             if question.mistakes:
                 break
-        return replace(question, topic=topic)
+        if before:
+            question = TOPICS[topic].make(before, self.level, self.layer, self.notation)
+        return replace(question.written_in(self.notation), topic=topic)
 
     def questions(self, count: int) -> list[Question]:
         return [self.question(number) for number in range(1, count + 1)]

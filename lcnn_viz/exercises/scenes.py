@@ -2,12 +2,25 @@
 
 import numpy as np
 
-from lcnn_viz.core.words import cell_text
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.exercises.diagrams import Cell, Diagram
 from lcnn_viz.exercises.question import Question
-from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, Texture, result, strong, table, where
+from lcnn_viz.player import (
+    CELL,
+    Address,
+    Expr,
+    Grid,
+    Marks,
+    Scale,
+    Scene,
+    Texture,
+    result,
+    strong,
+    table,
+    where,
+)
 from lcnn_viz.player.scene import Row
 
 PLAIN = Scale(("#80889930", "#80889930"), 0, 1, legend=False)  # Shading by value would give the argmax away.
@@ -29,22 +42,25 @@ def question_scene(question: Question, solved: bool = False) -> Scene:
         if solved:
             _light(scene.always, diagram, grid)
         _ring(scene.always, diagram, grid)
-        part = scene.part("place", len(diagram.cells))
+        part = scene.part("place", len(diagram.cells), address=Address(diagram.shape, named=False))
         part.pointed_at(grid)
         part.ring(grid, part.index, dashed=True)
-        described = table([_described(cell, solved) for cell in diagram.cells])
+        described = table([_described(cell, solved, question.notation) for cell in diagram.cells])
         part.say(f"{diagram.title}, cell ", described[part.index])
     return scene
 
 
 def click_answers(question: Question) -> list[str]:
     """What choosing each item of question_scene answers, if anything."""
-    return ["", *(cell_text(c.at) if p.clickable else "" for p in question.diagrams for c in p.cells)]
+    return [
+        "",
+        *(question.notation.cell(c.at) if p.clickable else "" for p in question.diagrams for c in p.cells),
+    ]
 
 
 def walkthrough_scene(question: Question) -> Scene:
     """For presenting: the question, the hint, each line of the solution, and the answer."""
-    scene = Scene(question.text, plays=False)
+    scene = Scene(question.text, plays=False, notation=question.notation)
     asking, solving = scene.part("step", 2), scene.part("step", len(question.solution) + 1)
     board, grids = _board(question, solving.index >= 0)
     scene.rows, scene.legend = board.rows, board.legend
@@ -62,10 +78,15 @@ def walkthrough_scene(question: Question) -> Scene:
 
 
 def _board(question: Question, solved: Expr) -> tuple[Scene, list[Grid]]:
-    grids = [_grid(diagram, solved) for diagram in question.diagrams]
+    grids = [_grid(diagram, solved, question.notation) for diagram in question.diagrams]
     rulers = [grid for grid in grids if grid.title_beside]
     rows: list[Row] = [[rulers], [grid for grid in grids if grid not in rulers]]
-    scene = Scene(f"{question.text} ({question.setting})", [row for row in rows if any(row)], plays=False)
+    scene = Scene(
+        f"{question.text} ({question.setting})",
+        [row for row in rows if any(row)],
+        plays=False,
+        notation=question.notation,
+    )
     kinds = {cell.kind for diagram in question.diagrams for cell in diagram.cells}
     if any(cell.given for diagram in question.diagrams for cell in diagram.cells):
         scene.explain("ring", RINGED.get(question.topic, "named in the question"))
@@ -76,9 +97,9 @@ def _board(question: Question, solved: Expr) -> tuple[Scene, list[Grid]]:
     return scene, grids
 
 
-def _grid(diagram: Diagram, solved: Expr) -> Grid:
+def _grid(diagram: Diagram, solved: Expr, notation: Notation) -> Grid:
     cells = diagram.cells
-    before = [str(cell.at[0]) if diagram.ruler else cell.text for cell in cells]
+    before = [str(cell.at[0] - 1 + notation.base) if diagram.ruler else cell.text for cell in cells]
     after = [label or cell.note for label, cell in zip(before, cells, strict=True)]
     return Grid(
         diagram.title,
@@ -106,8 +127,8 @@ def _light(marks: Marks, diagram: Diagram, grid: Grid) -> None:
         marks.badge(grid, table(list(badges)), table(list(badges.values())))
 
 
-def _described(cell: Cell, solved: bool) -> str:
+def _described(cell: Cell, solved: bool, notation: Notation) -> str:
     words = [cell.text if cell.kind == "cell" else cell.kind, "ringed" if cell.given else ""]
     if solved:
         words += ["" if cell.tone is None else "lit", cell.note]
-    return f"{cell_text(cell.at)}: {', '.join(filter(None, words))}".removesuffix(": ")
+    return f"{notation.cell(cell.at)}: {', '.join(filter(None, words))}".removesuffix(": ")

@@ -1,9 +1,13 @@
 """A quiz on paper: the worksheet, and its answer key with the worked solutions."""
 
+from functools import partial
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.exercises.quiz import LEVELS, TOPICS, Quiz
 
 TEMPLATES = Environment(
@@ -14,6 +18,11 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )
 DEFAULT_TITLE = "Convolutions as networks"
+
+
+def _slice_label(notation: Notation, corner: Shape) -> str:
+    at = ",".join(str(corner[k] - 1 + notation.base) for k in notation.axes(len(corner)) if k > 1)
+    return notation.pick(f"·,·,{at}", f"[{at},:,:]")
 
 
 def worksheet(quiz: Quiz, count: int, title: str = "", link: str = "", key: bool = False) -> str:
@@ -27,6 +36,8 @@ def worksheet(quiz: Quiz, count: int, title: str = "", link: str = "", key: bool
         quiz=quiz,
         link=link,
         key=key,
+        shift=quiz.notation.base - 1,
+        slice_label=partial(_slice_label, quiz.notation),
         topics=TOPICS,
         levels=LEVELS,
     )

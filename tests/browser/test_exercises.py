@@ -72,8 +72,8 @@ def test_a_draft_survives_a_hint(app):
 def test_homework_link_sheet_and_key_hold_the_same_questions(app):
     lesson = app("exercises?level=2")
     page = lesson.page
-    page.get_by_text("A sop value").click()
-    shows(page, "Question 1 · A sop value")
+    page.get_by_text("A sop neuron's value").click()
+    shows(page, "Question 1 · A sop neuron's value")
     page.get_by_text("Set homework").click()
     expect(page.get_by_label("Questions", exact=True)).to_have_value("10")
     lesson.set("Questions", 3)

@@ -2,8 +2,10 @@
 
 from math import prod
 
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.core.words import counted
 from lcnn_viz.exercises.arithmetic import dot, product_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import WHOLE_WINDOWS
@@ -13,21 +15,28 @@ from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of, window_
 from lcnn_viz.exercises.question import Question, ask
 from lcnn_viz.exercises.topics.counts import WITH_BIAS
 from lcnn_viz.exercises.topics.sums import MOST_TERMS, ask_sop
-from lcnn_viz.exercises.topics.windows import counting_step
+from lcnn_viz.exercises.topics.windows import counting_steps
+from lcnn_viz.exercises.writing import (
+    either,
+    shape_text,
+)
 
 ONE_FILTER = "That is one filter. Each filter has weights of its own."
 ONE_MAP = "That is one filter's map. Stack one for each filter."
 APART = "That keeps the input's channels apart. A filter adds them all into one map."
+MISPLACED = (
+    "That puts the maps {first, as PyTorch|last, as the paper} does. Here they go {on the last axis|first}."
+)
 FLAT = "That treats a filter as flat. It has a slice of weights for every channel."
 
 
-def channels(chance: Chance, level: int, own: Layer | None) -> Question:
+def channels(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     """A layer without channels is given some, on a new last axis."""
     focus = (own or channel_layer(chance, level)).pick(chance)
     windows, count = focus.windows, len(focus.layer.network.filters)
     spans = windows.rank > 1 and 1 < windows.shape[-1] == windows.filter_shape[-1] == windows.padded_shape[-1]
     if spans and level > 1 and focus.filter.values.size <= MOST_TERMS and chance.one_in(2):
-        return _summed_value(chance, focus)
+        return _summed_value(chance, focus, notation)
     axes = slice(-1 if spans else None)
     shape, size, stride = windows.shape[axes], windows.filter_shape[axes], windows.stride[axes]
     flat = PowerTensor(shape, size, stride, windows.padding[axes], windows.dilation[axes])
@@ -35,7 +44,11 @@ def channels(chance: Chance, level: int, own: Layer | None) -> Question:
     count = count if count > 1 else chance.between(5, 8)
     if level == 3:
         return _second_layer(flat, depth, count, chance.pick([10, 12, 16]))
-    return _weights(flat, depth, count) if chance.one_in(2) else _stacked_shape(flat, depth, count)
+    return _weights(flat, depth, count) if chance.one_in(2) else _stacked_shape(flat, depth, count, notation)
+
+
+def _stack_text(shape: Shape, channels: int) -> str:
+    return either(lambda notation: notation.with_channels.shape((*shape, channels)))
 
 
 def _facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
@@ -47,33 +60,41 @@ def _facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
 
 
 def _first_window(flat: PowerTensor, depth: int) -> list[Diagram]:
-    box = TensorBox("Input T", (*flat.shape, depth), (*flat.padding, (0, 0)))
+    box = TensorBox("Input {T|x}", (*flat.shape, depth), (*flat.padding, (0, 0)))
     return box.outline([], [*runs_of(flat, (1,) * flat.rank), range(1, depth + 1)])
 
 
-def _stacked_shape(flat: PowerTensor, depth: int, count: int) -> Question:
+def _stacked_shape(flat: PowerTensor, depth: int, count: int, notation: Notation) -> Question:
     maps = flat.counts
+
+    def stack(*shape: int) -> Shape:
+        """Stored so that the notation writes the channels in their place, even beside one other axis."""
+        return notation.stored(notation.with_channels.arranged(shape))
+
     return ask(
-        "The feature maps are stacked on a last axis. What shape is the stack?",
+        "The feature maps are stacked on a {last axis|first dim}. What shape is the stack?",
         form="shape",
         conventions=[WHOLE_WINDOWS],
         facts=_facts(flat, depth, count),
         diagrams=_first_window(flat, depth),
-        answer=(*maps, count),
+        answer=stack(*maps, count),
         slips=[
-            ((*maps, depth), "The input's channels are summed away. The new axis has one map per filter."),
-            ((*maps, depth * count), APART),
-            ((*maps, depth, count), APART),
+            (
+                stack(*maps, depth),
+                "The input's channels are summed away. The new axis has one map per filter.",
+            ),
+            (stack(*maps, depth * count), APART),
+            (stack(*maps, depth, count), APART),
             (maps, ONE_MAP),
-            ((*maps, 1), ONE_MAP),
-            ((count, *maps), "That puts the maps first, as PyTorch does. Here they go on the last axis."),
-            ((*flat.shape, count), "The number of maps is right, but count the windows on each axis."),
+            (stack(*maps, 1), ONE_MAP),
+            (notation.stored(notation.pick((count, *maps), (*notation.arranged(maps), count))), MISPLACED),
+            (stack(*flat.shape, count), "The number of maps is right, but count the windows on each axis."),
         ],
         hint="A filter covers all the channels at once, so it cannot slide along them.",
         solution=[
-            *(counting_step(flat, k) for k in range(flat.rank)),
+            *counting_steps(flat),
             f"A window (lit) spans all {depth} channels, so each filter makes one {shape_text(maps)} map.",
-            f"{count} filters give {shape_text((*maps, count))}.",
+            f"{count} filters give {_stack_text(maps, count)}.",
         ],
     )
 
@@ -94,7 +115,7 @@ def _weights(flat: PowerTensor, depth: int, count: int) -> Question:
         ],
         hint="A filter has one weight for each cell of its window, in every channel.",
         solution=[
-            f"A window (lit) spans every channel: a filter is {shape_text((*flat.filter_shape, depth))}.",
+            f"A window (lit) spans every channel: a filter is {_stack_text(flat.filter_shape, depth)}.",
             f"{count} filters have {product_text((area, depth, count))} = {area * depth * count:,} weights.",
         ],
     )
@@ -102,7 +123,7 @@ def _weights(flat: PowerTensor, depth: int, count: int) -> Question:
 
 def _second_layer(flat: PowerTensor, depth: int, count: int, later: int) -> Question:
     size = tuple(min(q, 2) for q in flat.counts)
-    area, stack = prod(size), (*flat.counts, count)
+    area, stack = prod(size), _stack_text(flat.counts, count)
     return ask(
         f"The maps are stacked and fed to a second layer of {later} filters, each {shape_text(size)} on the "
         "sliding axes. How many weights has the second layer? There is no bias.",
@@ -118,14 +139,14 @@ def _second_layer(flat: PowerTensor, depth: int, count: int, later: int) -> Ques
         ],
         hint="How many channels does the second layer see? Each of the first layer's filters makes one.",
         solution=[
-            f"A first-layer window (lit) sums all {depth} channels, so the stack is {shape_text(stack)}.",
-            f"A second-layer filter spans those {count} maps: it is {shape_text((*size, count))}.",
+            f"A first-layer window (lit) sums all {depth} channels, so the stack is {stack}.",
+            f"A second-layer filter spans those {count} maps: it is {_stack_text(size, count)}.",
             f"{later} of them have {product_text((*size, count, later))} = {area * count * later:,} weights.",
         ],
     )
 
 
-def _summed_value(chance: Chance, focus: Focus) -> Question:
+def _summed_value(chance: Chance, focus: Focus, notation: Notation) -> Question:
     window = focus.pick_window(chance)
     runs, taps = runs_of(focus.windows, window), cells_of(focus.filter_box.axes)
     depth = focus.windows.shape[-1]
@@ -136,4 +157,4 @@ def _summed_value(chance: Chance, focus: Focus) -> Question:
         *((value, "That is one channel alone. A filter adds them all into one number.") for value in apart),
         (dot((values[tap], focus.weight((*tap[:-1], 1))) for tap in taps), FLAT),
     ]
-    return ask_sop(chance, focus, window, by_number=False, first_slips=slips)
+    return ask_sop(chance, focus, window, False, notation, first_slips=slips)

@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.core.words import counted
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import NO_PADDING_NEURONS
 from lcnn_viz.exercises.diagrams import Diagram, cells_of
 from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Focus, Layer, if_padded, runs_of
 from lcnn_viz.exercises.question import Question, ask
+from lcnn_viz.exercises.writing import (
+    shape_text,
+)
 
 WITH_BIAS = "That adds a bias to each filter, but this layer has none."
 TEXTS = {
@@ -28,7 +32,7 @@ HINTS = {
 }
 
 
-def three_counts(chance: Chance, level: int, own: Layer | None) -> Question:
+def three_counts(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     layer = own or random_layer(chance, level, zeros=True)
     network = layer.network
     filters = [Focus(layer, n) for n in range(1, len(network.filters) + 1)]

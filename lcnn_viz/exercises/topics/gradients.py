@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import cell_text, number_text
+from lcnn_viz.core.words import number_text
 from lcnn_viz.exercises.arithmetic import dot, dot_text, factor_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.diagrams import Diagram, Runs, TensorBox, cells_of, inside, tones
@@ -13,6 +14,9 @@ from lcnn_viz.exercises.layers import Layer, cell_under, runs_of, tap_over
 from lcnn_viz.exercises.misreadings import misplaced
 from lcnn_viz.exercises.question import Question, ask
 from lcnn_viz.exercises.topics.pooling import ask_winner, make_pool
+from lcnn_viz.exercises.writing import (
+    cell_text,
+)
 
 GRADIENTS = (-3, -2, -1, 1, 2, 3, 4, 5)
 MOST_WINDOWS = {1: 4, 2: 6, 3: 8}
@@ -43,9 +47,11 @@ class Upstream:
         box = TensorBox(name, self.windows.counts)
         return box.numbers(lambda window: self.values.get(window, 0), self.values, lit=tones(lit))
 
-    def misplaced_sums(self, slope: Callable[[Runs], float]) -> Iterator[tuple[float, str]]:
+    def misplaced_sums(
+        self, notation: Notation, slope: Callable[[Runs], float]
+    ) -> Iterator[tuple[float, str]]:
         """Gradient times slope, summed over the windows, for each mistake in placing them."""
-        wrong = {window: misplaced(self.windows, window) for window in self.values}
+        wrong = {window: misplaced(self.windows, window, notation) for window in self.values}
         for why in next(iter(wrong.values())):
             yield dot((g, slope(wrong[window][why])) for window, g in self.values.items()), why
 
@@ -54,17 +60,17 @@ class Upstream:
         return [] if TensorBox("", self.windows.counts).fits else ["the gradient is 0 where it is not shown"]
 
 
-def gradient_route(chance: Chance, level: int, own: Layer | None) -> Question:
+def gradient_route(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     if level == 1:
-        pool = make_pool(chance, level, own)
+        pool = make_pool(chance, level, own, notation)
         window = chance.cell(pool.windows.counts)
         text = f"A gradient arrives at pooled cell {cell_text(window)}. Which input cell does it go back to?"
         return ask_winner(pool, window, text, " Only the winner changed the output, so it gets it all.")
-    return (_through_pooling if chance.one_in(level) else _through_convolution)(chance, level, own)
+    return (_through_pooling if chance.one_in(level) else _through_convolution)(chance, level, own, notation)
 
 
-def _through_pooling(chance: Chance, level: int, own: Layer | None) -> Question:
-    pool = make_pool(chance, level, own, overlapping=True)
+def _through_pooling(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
+    pool = make_pool(chance, level, own, notation, overlapping=True)
     upstream = Upstream(chance, level, pool.windows, chance.cell(pool.windows.counts))
     winners = {window: pool.winner_of(window) for window in upstream.values}
     members = {window: pool.cells(runs_of(pool.windows, window)) for window in winners}
@@ -101,7 +107,7 @@ def _through_pooling(chance: Chance, level: int, own: Layer | None) -> Question:
     )
 
 
-def _through_convolution(chance: Chance, level: int, own: Layer | None) -> Question:
+def _through_convolution(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     focus = (own or random_layer(chance, level)).pick(chance)
     windows = focus.windows
     upstream = Upstream(chance, level, windows, focus.pick_window(chance), focus.is_kept)
@@ -124,14 +130,14 @@ def _through_convolution(chance: Chance, level: int, own: Layer | None) -> Quest
             *focus.filter_box.numbers(
                 focus.weight, [*taps.values()] or [focus.pick_tap(chance)], lit=tones(taps.values())
             ),
-            *upstream.diagrams("∂L/∂sop", list(taps)),
+            *upstream.diagrams("∂L/∂{sop|y}", list(taps)),
         ],
         answer=dot(terms),
         slips=[
             *_unsummed([gradient * weight for gradient, weight in terms]),
             (total(g for g, _ in terms), "That adds the arriving gradients. Multiply each by its weight."),
             (total(gradient / weight for gradient, weight in terms if weight), UNDONE),
-            *upstream.misplaced_sums(lambda runs: focus.weight(tap_over(runs, cell))),
+            *upstream.misplaced_sums(notation, lambda runs: focus.weight(tap_over(runs, cell))),
         ],
         hint="Find the windows that read the cell. Each sends its gradient times the weight above that cell.",
         solution=[
@@ -144,7 +150,7 @@ def _through_convolution(chance: Chance, level: int, own: Layer | None) -> Quest
     )
 
 
-def tied_gradient(chance: Chance, level: int, own: Layer | None) -> Question:
+def tied_gradient(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     layer = own or random_layer(chance, level)
     focus = layer.pick(chance)
     windows, tap = focus.windows, focus.pick_tap(chance)
@@ -161,13 +167,13 @@ def tied_gradient(chance: Chance, level: int, own: Layer | None) -> Question:
         diagrams=[
             *focus.input_box.numbers(layer.value, under, lit=tones(under), notes=focus.zeros(under)),
             *focus.filter_box.numbers(focus.weight, [tap], given=[tap]),
-            *upstream.diagrams("∂L/∂sop", list(cells)),
+            *upstream.diagrams("∂L/∂{sop|y}", list(cells)),
         ],
         answer=answer,
         slips=[
             (answer / windows.size, AVERAGED),
             (answer / len(terms), AVERAGED),
-            *upstream.misplaced_sums(lambda runs: layer.value(cell_under(runs, tap))),
+            *upstream.misplaced_sums(notation, lambda runs: layer.value(cell_under(runs, tap))),
             (focus.weight(tap) * total(upstream.values.values()), BY_THE_WEIGHT),
             *((value * gradient, ONE_COPY) for value, gradient in terms if value),
         ],

@@ -7,9 +7,10 @@ from math import prod
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.pooling import first_largest, pooling_windows
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import cell_text, number_text, shape_text
+from lcnn_viz.core.words import number_text
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, PADDING_NEVER_WINS, TIES
 from lcnn_viz.exercises.diagrams import Diagram, Runs, TensorBox, cells_of, inside
@@ -17,6 +18,10 @@ from lcnn_viz.exercises.generated import random_shape, random_values
 from lcnn_viz.exercises.layers import Layer, if_padded, runs_of, tap_over, value_at, window_facts
 from lcnn_viz.exercises.misreadings import misplaced, placing_steps
 from lcnn_viz.exercises.question import Question, ask
+from lcnn_viz.exercises.writing import (
+    cell_text,
+    shape_text,
+)
 
 POOLED_AXES = 3
 UNSIGNED = "That value is the furthest from 0, but a max takes the greatest, sign and all."
@@ -27,11 +32,12 @@ ZERO_PADDING = "That lets the padding win with a 0. A max never picks a padding 
 class PooledInput:
     tensor: Floats
     windows: PowerTensor
+    notation: Notation
 
     @property
     def facts(self) -> list[str]:
         shape, size = shape_text(self.windows.shape), shape_text(self.windows.filter_shape)
-        return [f"input T {shape}", f"max pooling {size}", *window_facts(self.windows)]
+        return [f"input {{T|x}} {shape}", f"max pooling {size}", *window_facts(self.windows)]
 
     @property
     def conventions(self) -> list[str]:
@@ -42,7 +48,8 @@ class PooledInput:
 
     def cells(self, runs: Runs) -> list[Shape]:
         """Those on the input, in reading order."""
-        return [cell for cell in product(*runs) if inside(cell, self.windows.shape)]
+        cells = map(self.notation.stored, product(*self.notation.arranged(runs)))
+        return [cell for cell in cells if inside(cell, self.windows.shape)]
 
     def winner(self, cells: list[Shape]) -> Shape:
         return cells[int(first_largest(np.array([[self.value(cell)] for cell in cells]))[1][0])]
@@ -51,7 +58,7 @@ class PooledInput:
         return self.winner(self.cells(runs_of(self.windows, window)))
 
     def misplaced_winners(self, window: Shape) -> list[tuple[Shape, str]]:
-        wrong = misplaced(self.windows, window).items()
+        wrong = misplaced(self.windows, window, self.notation).items()
         return [(self.winner(cells), diagnosis) for diagnosis, runs in wrong if (cells := self.cells(runs))]
 
     def diagrams(self, window: Shape, clickable: bool = False) -> list[Diagram]:
@@ -60,7 +67,9 @@ class PooledInput:
         return box.numbers(self.value, cells, lit=lit, notes={winner: "μ"}, clickable=clickable)
 
 
-def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool = False) -> PooledInput:
+def make_pool(
+    chance: Chance, level: int, own: Layer | None, notation: Notation, overlapping: bool = False
+) -> PooledInput:
     """Level 2 brings ties; level 3 brings padding, around values that are mostly negative."""
     if own:
         tensor = own.tensor
@@ -76,11 +85,11 @@ def make_pool(chance: Chance, level: int, own: Layer | None, overlapping: bool =
         size[pooled[-1]] = 3
     stride = [max(1, p - 1) for p in size] if overlapping else size
     padding = [int(level == 3 and k in pooled[:2]) for k in range(tensor.ndim)]
-    return PooledInput(tensor, pooling_windows(tensor.shape, size, stride, padding))
+    return PooledInput(tensor, pooling_windows(tensor.shape, size, stride, padding), notation)
 
 
-def argmax(chance: Chance, level: int, own: Layer | None) -> Question:
-    pool = make_pool(chance, level, own)
+def argmax(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
+    pool = make_pool(chance, level, own, notation)
     window = chance.cell(pool.windows.counts)
     if level == 3 and chance.one_in(2):
         return _pooled_value(pool, (1, *window[1:]))

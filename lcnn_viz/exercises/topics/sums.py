@@ -3,33 +3,41 @@
 import numpy as np
 
 from lcnn_viz.core.arrays import Shape
-from lcnn_viz.core.indices import cell_at, linear_index
-from lcnn_viz.core.words import cell_text, number_text, shape_text
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.core.words import number_text
 from lcnn_viz.exercises.arithmetic import as_printed, dot, dot_text, factor_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import LINEAR_INDEX, SOP_NUMBERS
 from lcnn_viz.exercises.diagrams import Runs, cells_of, inside, tones
 from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of, tap_over
-from lcnn_viz.exercises.misreadings import ROW_MAJOR, misplaced, placing_steps
+from lcnn_viz.exercises.misreadings import WRONG_ORDER, misplaced, placing_steps
 from lcnn_viz.exercises.question import Question, Slips, ask
+from lcnn_viz.exercises.writing import (
+    cell_numbered,
+    cell_text,
+    misordered,
+    number_of,
+    shape_text,
+)
 
 MOST_TERMS = 12
 
 
-def sop_value(chance: Chance, level: int, own: Layer | None) -> Question:
+def sop_value(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     focus = (own or random_layer(chance, level)).pick(chance)
-    return ask_sop(chance, focus, focus.pick_window(chance), by_number=level > 1)
+    return ask_sop(chance, focus, focus.pick_window(chance), level > 1, notation)
 
 
 def ask_sop(
-    chance: Chance, focus: Focus, window: Shape, by_number: bool, first_slips: Slips = ()
+    chance: Chance, focus: Focus, window: Shape, by_number: bool, notation: Notation, first_slips: Slips = ()
 ) -> Question:
     """Of a large filter, only a few terms are left for the student to add."""
     layer, windows = focus.layer, focus.windows
     runs = runs_of(windows, window)
     block = chance.block(windows.filter_shape, MOST_TERMS, focus.pick_tap(chance))
     taps = [tap for tap in cells_of(block) if not focus.is_hole(tap)]
+    taps.sort(key=lambda tap: number_of(tap, windows.filter_shape, notation))
     cells = [cell_under(runs, tap) for tap in taps]
     partial = tuple(map(len, block)) != windows.filter_shape
     rest = _rest(focus, window, block) if partial else 0
@@ -37,11 +45,14 @@ def ask_sop(
     def terms(runs: Runs) -> list[tuple[float, float]]:
         return [(layer.value(cell_under(runs, tap)), focus.weight(tap)) for tap in taps]
 
-    wrong = misplaced(windows, window)
+    wrong = misplaced(windows, window, notation)
     name, finding = f"the sop neuron of window {cell_text(window)} of {focus.name}", []
     if by_number and focus.filter.chosen is None:
-        name, finding = f"sop neuron {_sop_number(focus, window)}", [_finding_step(focus, window)]
-        wrong = {ROW_MAJOR: runs_of(windows, _row_major(window, windows.counts)), **wrong}
+        name, finding = (
+            f"sop neuron {_sop_number(focus, window, notation)}",
+            [_finding_step(focus, window, notation)],
+        )
+        wrong = {WRONG_ORDER: runs_of(windows, _misread(window, windows.counts, notation)), **wrong}
     own_sum = dot(terms(runs))
     sums = [
         *((dot(terms(other)), diagnosis) for diagnosis, other in wrong.items()),
@@ -80,7 +91,7 @@ def _rest(focus: Focus, window: Shape, block: list[range]) -> float:
     return as_printed(float(np.vdot(focus.windows.read(focus.layer.tensor, window), weights)))
 
 
-def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
+def edge_weight(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     layer = own or random_layer(chance, level)
     focus = layer.pick(chance)
     windows, window = focus.windows, focus.pick_window(chance)
@@ -89,7 +100,7 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
     if chance.one_in(3):  # Often just outside the window, or in a gap of its dilation.
         near[chance.between(0, windows.rank - 1)] += chance.pick([-1, 1])
     cell = tuple(min(max(i, 1), n) for i, n in zip(near, shape, strict=True))
-    i, j, tap = linear_index(cell, shape), _sop_number(focus, window), tap_over(runs, cell)
+    i, j, tap = number_of(cell, shape, notation), _sop_number(focus, window, notation), tap_over(runs, cell)
     told = level == 1 or focus.filter.chosen is not None
     places = f"Input neuron {i} is cell {cell_text(cell)}."
     finding = f"Sop neuron {j} is window {cell_text(window)} of {focus.name}."
@@ -99,14 +110,20 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
     def omega(runs: Runs, cell: Shape) -> float:
         return 0 if on_hole else focus.weight(tap_over(runs, cell))
 
-    other_runs, other_cell = runs_of(windows, _row_major(window, windows.counts)), _row_major(cell, shape)
+    other_runs, other_cell = (
+        runs_of(windows, _misread(window, windows.counts, notation)),
+        _misread(cell, shape, notation),
+    )
     slips = [
         (
             focus.weight(cell) if inside(cell, windows.filter_shape) else omega(runs, cell),
             "That looks up the filter at the cell's place in the input. Use its place inside the window.",
         ),
-        *([] if told else [(omega(other_runs, other_cell), ROW_MAJOR)]),
-        *((omega(wrong, cell), diagnosis) for diagnosis, wrong in misplaced(windows, window).items()),
+        *([] if told else [(omega(other_runs, other_cell), WRONG_ORDER)]),
+        *(
+            (omega(wrong, cell), diagnosis)
+            for diagnosis, wrong in misplaced(windows, window, notation).items()
+        ),
     ]
     if on_hole:
         ending = f"Cell {cell_text(cell)} is a hole, so it has no edges: ω = 0."
@@ -132,19 +149,19 @@ def edge_weight(chance: Chance, level: int, own: Layer | None) -> Question:
         slips=slips,
         if_zero="That says there is no edge, but this window does read that cell.",
         hint="Turn j into a window and i into a cell. If the window reads it, ω is the weight above it.",
-        solution=steps if told else [_finding_step(focus, window), places, *steps],
+        solution=steps if told else [_finding_step(focus, window, notation), places, *steps],
     )
 
 
-def _sop_number(focus: Focus, window: Shape) -> int:
-    place = linear_index(window, focus.windows.counts) - 1
+def _sop_number(focus: Focus, window: Shape, notation: Notation) -> int:
+    place = number_of(window, focus.windows.counts, notation) - notation.base
     if focus.filter.chosen is not None:
-        place = int(np.searchsorted(focus.filter.kept, place))
-    return focus.filter.first_sop + place + 1
+        place = int(notation.flat(focus.filter.chosen)[:place].sum())
+    return focus.filter.first_sop + place + notation.base
 
 
-def _finding_step(focus: Focus, window: Shape) -> str:
-    j, earlier, counts = _sop_number(focus, window), focus.filter.first_sop, focus.windows.counts
+def _finding_step(focus: Focus, window: Shape, notation: Notation) -> str:
+    j, earlier, counts = _sop_number(focus, window, notation), focus.filter.first_sop, focus.windows.counts
     before = f"Earlier filters have {earlier} sop neurons. " if earlier else ""
     return (
         f"{before}{focus.name} has {shape_text(counts)} windows, and sop neuron {j} is number {j - earlier} "
@@ -152,6 +169,6 @@ def _finding_step(focus: Focus, window: Shape) -> str:
     )
 
 
-def _row_major(cell: Shape, shape: Shape) -> Shape:
-    """The cell that a student finds by reading this one's index row by row."""
-    return cell_at(linear_index(cell, shape), shape, "C")
+def _misread(cell: Shape, shape: Shape, notation: Notation) -> Shape:
+    """The cell that a student finds by reading this one's index in the wrong order."""
+    return cell_numbered(number_of(cell, shape, notation), shape, misordered(notation))

@@ -1,11 +1,11 @@
 """How many windows there are (Claim 1), and which cells each one reads (Lemmas 1 and 3)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from lcnn_viz.core.arrays import Shape
-from lcnn_viz.core.indices import linear_index
+from lcnn_viz.core.notation import PAPER, PYTORCH, Notation
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import cell_text, shape_text
 from lcnn_viz.exercises import misreadings
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, LINEAR_INDEX, NO_PADDING_NEURONS, SAME, WHOLE_WINDOWS
@@ -14,11 +14,19 @@ from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Focus, Layer, cell_under, if_padded, runs_of
 from lcnn_viz.exercises.misreadings import misplaced, placing_steps
 from lcnn_viz.exercises.question import Question, ask
+from lcnn_viz.exercises.writing import (
+    axis_by_axis,
+    backwards,
+    cell_text,
+    misordered,
+    number_of,
+    shape_text,
+)
 
 MOST_LISTED = 9
 
 
-def output_shape(chance: Chance, level: int, own: Layer | None) -> Question:
+def output_shape(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     layer = own or random_layer(chance, level, same=level == 3 and chance.one_in(3))
     focus = layer.pick(chance)
     windows = focus.windows
@@ -33,32 +41,36 @@ def output_shape(chance: Chance, level: int, own: Layer | None) -> Question:
         conventions=[SAME if layer.same else WHOLE_WINDOWS],
         diagrams=focus.input_box.outline(given=first, lit=starts),
         answer=windows.counts,
-        slips=_miscounts(windows, layer.same),
+        slips=_miscounts(windows, layer.same, notation),
         hint="Take one axis at a time. The first window is ringed: how many whole strides can it still move?",
         solution=[
-            *(counting_step(windows, k, layer.same) for k in range(windows.rank)),
+            *counting_steps(windows, layer.same),
             f"So the map is {shape_text(windows.counts)}. The lit cells are where the windows start.",
         ],
     )
 
 
-def counting_step(windows: PowerTensor, k: int, same: bool = False) -> str:
+def counting_steps(windows: PowerTensor, same: bool = False) -> list[str]:
+    return axis_by_axis(windows.rank, lambda _, k: _counting_step(windows, k, same))
+
+
+def _counting_step(windows: PowerTensor, k: int, same: bool) -> str:
     """
-    >>> counting_step(PowerTensor((6, 7), (2, 3), stride=(1, 2)), 1)
-    'Axis 2: ⌊(7 − 3)/2⌋ + 1 = 3.'
+    >>> _counting_step(PowerTensor((6, 7), (2, 3), stride=(1, 2)), 1, same=False)
+    '⌊(7 − 3)/2⌋ + 1 = 3.'
     """
     n, f, stride, q = windows.shape[k], windows.filter_shape[k], windows.stride[k], windows.counts[k]
     if stride == 0:
-        return f"Axis {k + 1}: with stride 0 the window stays put, so there is 1."
+        return "with stride 0 the window stays put, so there is 1."
     if same:
-        return f'Axis {k + 1}: "same" pads just enough for ⌈{n}/{stride}⌉ = {q} windows.'
+        return f'"same" pads just enough for ⌈{n}/{stride}⌉ = {q} windows.'
     extent = windows.extent[k]
     reach = f"the filter reaches {windows.dilation[k]}·({f} − 1) + 1 = {extent} cells, and "
     room = " + ".join(str(cells) for cells in (n, *windows.padding[k]) if cells)
-    return f"Axis {k + 1}: {reach if extent != f else ''}⌊({room} − {extent})/{stride}⌋ + 1 = {q}."
+    return f"{reach if extent != f else ''}⌊({room} − {extent})/{stride}⌋ + 1 = {q}."
 
 
-def _miscounts(windows: PowerTensor, same: bool) -> Iterator[tuple[Shape, str]]:
+def _miscounts(windows: PowerTensor, same: bool, notation: Notation) -> Iterator[tuple[Shape, str]]:
     if same:
         yield windows.shape, '"Same" padding keeps the size only at stride 1. In general it gives ⌈τ/σ⌉.'
     wrong: dict[str, list[int]] = {}
@@ -84,12 +96,15 @@ def _miscounts(windows: PowerTensor, same: bool) -> Iterator[tuple[Shape, str]]:
         }.items():
             wrong.setdefault(diagnosis, []).append(count)
     yield from ((tuple(counts), diagnosis) for diagnosis, counts in wrong.items() if min(counts) >= 0)
-    yield windows.counts[::-1], "Those are the right sizes, backwards. Axis 1, the rows, comes first."
+    yield (
+        backwards(windows.counts, notation),
+        "Those are the right sizes, backwards. {Axis 1, the rows, comes first|The columns come last}.",
+    )
     if windows.rank > 1:
         yield (windows.size,), "That is how many windows there are in all. Give the number along each axis."
 
 
-def window_cells(chance: Chance, level: int, own: Layer | None) -> Question:
+def window_cells(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     focus = (own or random_layer(chance, level)).pick(chance)
     windows, window = focus.windows, focus.pick_window(chance)
     runs = runs_of(windows, window)
@@ -98,10 +113,13 @@ def window_cells(chance: Chance, level: int, own: Layer | None) -> Question:
     listable = focus.filter.values.size <= MOST_LISTED and not focus.filter.holes.any()
     listable &= focus.filter.input_holes is None
     if listable and windows.linear_indices(window) and level > 1 and chance.one_in(2):
-        return _neurons_read(focus, window)
+        return _neurons_read(focus, window, notation)
     if not inside(cell, windows.shape):
         return _padding_read(focus, window)
-    slips = [(cell_under(wrong, tap), diagnosis) for diagnosis, wrong in misplaced(windows, window).items()]
+    slips = [
+        (cell_under(wrong, tap), diagnosis)
+        for diagnosis, wrong in misplaced(windows, window, notation).items()
+    ]
     one = [[u] for u in tap]
     return ask(
         f"In window {cell_text(window)}, which input cell lies under cell {cell_text(tap)} of {focus.name}?",
@@ -113,8 +131,8 @@ def window_cells(chance: Chance, level: int, own: Layer | None) -> Question:
             *(p for p in focus.filter_box.outline(one, one) if not p.ruler),
         ],
         answer=cell,
-        slips=[*slips, (cell[::-1], misreadings.BACKWARDS)],
-        hint="On each axis, window γ has moved γ − 1 strides. From there, count on to the filter's cell.",
+        slips=[*slips, (backwards(cell, notation), misreadings.BACKWARDS)],
+        hint="On each axis, window γ has moved {γ − 1|γ} strides. From there, count on to the filter's cell.",
         solution=[
             *placing_steps(windows, window),
             f"Filter cell {cell_text(tap)} picks from those lists: input cell {cell_text(cell)}.",
@@ -122,15 +140,18 @@ def window_cells(chance: Chance, level: int, own: Layer | None) -> Question:
     )
 
 
-def _neurons_read(focus: Focus, window: Shape) -> Question:
+def _neurons_read(focus: Focus, window: Shape, notation: Notation) -> Question:
     windows = focus.windows
     shape, runs = windows.shape, runs_of(windows, window)
 
     def cells(runs: Runs) -> list[Shape]:
         return [cell for cell in cells_of(runs) if inside(cell, shape)]
 
-    neurons = windows.linear_indices(window)
-    numbers = dict(zip(cells(runs), neurons, strict=True))
+    def numbered(cells: Iterable[Shape], notation: Notation = notation, shape: Shape = shape) -> list[int]:
+        return [number_of(cell, shape, notation) for cell in cells]
+
+    neurons = numbered(cells(runs))
+    numbers = dict(sorted(zip(cells(runs), neurons, strict=True), key=itemgetter(1)))
     padded = [tuple(i + pad[0] for i, pad in zip(c, windows.padding, strict=True)) for c in cells_of(runs)]
     return ask(
         f"Which input neurons does window {cell_text(window)} of {focus.name} read, by linear index?",
@@ -140,18 +161,19 @@ def _neurons_read(focus: Focus, window: Shape) -> Question:
         diagrams=focus.input_box.outline([], runs, lambda at: numbers.get(at, "")),
         answer=neurons,
         slips=[
-            ([linear_index(cell, shape, "C") for cell in numbers], misreadings.ROW_MAJOR),
-            ([neuron - 1 for neuron in neurons], misreadings.COUNTED_FROM_ZERO),
+            (numbered(numbers, misordered(notation)), misreadings.WRONG_ORDER),
+            ([neuron + notation.pick(-1, 1) for neuron in neurons], misreadings.WRONG_BASE),
+            (numbered(numbers, notation.pick(PYTORCH, PAPER)), misreadings.OTHER_NOTATION),
             (
-                [linear_index(cell, windows.padded_shape) for cell in padded],
+                numbered(padded, shape=windows.padded_shape),
                 "That numbers the padding too. Padding cells are not neurons.",
             ),
             *(
-                ([linear_index(cell, shape) for cell in cells(wrong)], diagnosis)
-                for diagnosis, wrong in misplaced(windows, window).items()
+                (numbered(cells(wrong)), diagnosis)
+                for diagnosis, wrong in misplaced(windows, window, notation).items()
             ),
         ],
-        hint="Find the window's cells, leave out any padding, and number the rest, first axis fastest.",
+        hint="Find the window's cells, leave out any padding, and give each of the rest its linear index.",
         solution=[
             *placing_steps(windows, window),
             "By Lemma 2, " + ", ".join(f"{cell_text(cell)} is {i}" for cell, i in numbers.items()) + ".",
@@ -174,7 +196,7 @@ def _padding_read(focus: Focus, window: Shape) -> Question:
             (cells, "That is the whole window, but part of it lies on the padding."),
             (cells - read, "That counts the padding cells. Count the others."),
         ],
-        hint="List the window's coordinates on each axis. Those below 1 or past the size are padding.",
+        hint="List the window's coordinates on each axis. Those outside the input are padding.",
         solution=[
             *placing_steps(windows, window),
             f"The part on the input is {shape_text(along)}, which makes {read}.",

@@ -49,7 +49,8 @@ class Exercises(ConvolutionLesson):
     @property
     def name(self) -> str:
         """The same for all the questions of one quiz, and different for any other quiz."""
-        link = self.changed(question=1, questions=0, active=1, mode=Mode()).link()
+        notation = self.notation.pick(None, self.notation.name)  # An answer holds in one notation alone.
+        link = self.changed(question=1, questions=0, active=1, mode=Mode(), notation=notation).link()
         return sha256(link.query.encode()).hexdigest()[:10]
 
     def questions(self) -> Quiz:
@@ -61,11 +62,11 @@ class Exercises(ConvolutionLesson):
         if quiz.about == "setting":
             numbers = numbers_of(self.convolution)
             layer = Layer(numbers.tensor, numbers.network)
-        return Quiz(quiz.topics or tuple(TOPICS), quiz.level, quiz.seed, layer)
+        return Quiz(quiz.topics or tuple(TOPICS), quiz.level, quiz.seed, layer, self.notation)
 
     @property
     def question(self) -> Question:
-        key = "question", self.quiz, self.shown().convolution
+        key = "question", self.quiz, self.notation, self.shown().convolution
         return CACHE.get(key, lambda: self.questions().question(self.quiz.number))
 
     @property
@@ -89,7 +90,9 @@ class Exercises(ConvolutionLesson):
     def above(self) -> Iterator[Control]:
         quiz, question = self.quiz, self.question
         of = f" of {quiz.questions}" if quiz.questions else ""
-        yield note(f"Question {quiz.number}{of} · {TOPICS[question.topic].title}", "plain")
+        yield note(
+            f"Question {quiz.number}{of} · {self.notation.worded(TOPICS[question.topic].title)}", "plain"
+        )
         yield note(question.text, "title")
         yield note(" · ".join(question.facts), "plain")
         yield note(" ".join(question.conventions))
@@ -144,7 +147,7 @@ class Exercises(ConvolutionLesson):
             right = sum(each.attempt.scores for each in tried)
             yield note(f"That was the last one: {right} of {len(names)} right at the first try.", "strong")
         by_topic = {
-            topic.title: [each.attempt.scores for each in tried if each.topic == name]
+            self.notation.worded(topic.title): [each.attempt.scores for each in tried if each.topic == name]
             for name, topic in TOPICS.items()
         }
         scores = [f"{title}: {sum(each)} of {len(each)}" for title, each in by_topic.items() if each]
