@@ -226,5 +226,5 @@ class PowerTensor:
                 padded = " with its padding" if room != self.shape[k] else ""
                 raise InputError(
                     f"The filter is {reach} wide on axis {k + 1}{dilated}, but the input is {room}{padded}. "
-                    "Shrink the filter or add padding."
+                    "Make the filter smaller or the input larger."
                 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
+from urllib.parse import parse_qsl
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import NOTATIONS, PAPER, Notation
@@ -159,15 +160,13 @@ class Lesson(Settings):
         except InputError as error:
             children = [note(str(error))]
         return Control(
-            kind, label, lambda on: self.pick(label, on), children, value=self.picked(label, False)
+            kind, label, lambda on: self.pick(label, bool(on)), children, value=self.picked(label, False)
         )
 
     def example(self, query: str) -> Self:
         """An example stands in for all that the page shows, but for the view."""
-        example, view = (
-            self.from_query(query),
-            {name: self[name] for name in self.switches if f"{name}=" not in query},
-        )
+        example, named = self.from_query(query), dict(parse_qsl(query))
+        view = {name: self[name] for name in self.switches if name not in named}
         groups = {
             name: getattr(example, name) for name in example.on_show() if name not in ("mode", "writing")
         }

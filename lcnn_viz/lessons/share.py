@@ -9,8 +9,8 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.player.controls import Control, Download, button, entry, note
 from lcnn_viz.settings.fields import FLAG
-from lcnn_viz.settings.files import content_of, named_files, read_upload
-from lcnn_viz.settings.lesson_file import read_lesson, write_lesson
+from lcnn_viz.settings.files import lesson_in, named_files, read_upload
+from lcnn_viz.settings.lesson_file import write_lesson
 from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.uploads import Origin, Upload
 
@@ -67,7 +67,7 @@ def _described(upload: Upload) -> str:
 def open_lesson_file(sent: dict[str, Any]) -> Link:
     """The link that the file was saved from, with its data."""
     ((file, name),) = named_files(sent, limits.LESSON_BYTES)
-    link, arrays = read_lesson(content_of(file))
+    link, arrays = lesson_in(file)
     parameters, uploads = link.parameters or {}, []
     for member in arrays:
         uploads.append(read_upload(Origin(file=file, name=name, reader="lesson", options={"member": member})))

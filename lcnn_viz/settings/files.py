@@ -11,7 +11,7 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.readers import read_bytes
 from lcnn_viz.data.readers.reading import quoted
-from lcnn_viz.settings.lesson_file import read_lesson
+from lcnn_viz.settings.lesson_file import LessonFile, read_lesson
 from lcnn_viz.settings.uploads import Origin, Upload
 from lcnn_viz.work.cache import CACHE
 
@@ -63,9 +63,12 @@ def _bytes(origin: Origin, **_: Any) -> Upload:
     return Upload(np.frombuffer(content_of(origin["file"]), np.uint8), origin)
 
 
+def lesson_in(file: str) -> LessonFile:
+    return CACHE.get(("lesson", file), lambda: read_lesson(content_of(file)))
+
+
 def _from_lesson(origin: Origin, member: str) -> Upload:
-    lesson = CACHE.get(("lesson", origin["file"]), lambda: read_lesson(content_of(origin["file"])))
-    upload, note = lesson.arrays[member]
+    upload, note = lesson_in(origin["file"]).arrays[member]
     return replace(upload, origin={**origin, "note": note})
 
 

@@ -1,12 +1,18 @@
-"""A lesson's scene and notes, built once for everyone who has the same settings."""
+"""A lesson's scene and notes, built once for everyone who has the same settings, and what is done with it."""
 
+from base64 import b64decode
+from dataclasses import replace
 from hashlib import sha256
 from typing import NamedTuple
 
-from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.player import Scene
+from lcnn_viz.player.html import page_html
+from lcnn_viz.player.pictures import gif_of
 from lcnn_viz.player.wire_format import packed
 from lcnn_viz.work.jobs import Job, Task
+
+EXPORTS = ("html", "gif")
 
 
 class Figure(NamedTuple):
@@ -25,3 +31,25 @@ def figure_task(lesson: Lesson) -> Task[Figure]:
         )
 
     return Task.shared(lesson, build)
+
+
+def with_selection(scene: Scene | None, event: Event) -> Event:
+    """The player counts in the order of the notation, and a lesson always in the paper's."""
+
+    def has(kind: str, place: int) -> bool:
+        return scene is not None and kind in scene.kinds and 0 <= place < scene.kinds[kind].count
+
+    def item(kind: str, place: int) -> int:
+        return scene.kinds[kind].item(place) if scene and has(kind, place) else place
+
+    kind, place = event.get("kind", ""), event.get("index", 0)
+    held = {each: item(each, at) for each, at in event.get("held", {}).items()}
+    pin = scene.pin_at(kind, place) if scene and has(kind, place) else None
+    return {**event, "index": item(kind, place), "held": held, "pin": pin}
+
+
+def exported(scene: Scene, event: Event) -> bytes:
+    if event["name"] == "html":
+        return page_html(replace(scene, pin=event["pin"])).encode()
+    frames = [b64decode(frame.partition(",")[2]) for frame in event["frames"]]
+    return gif_of(frames, scene.pace / event["speed"])

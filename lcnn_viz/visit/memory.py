@@ -1,6 +1,7 @@
 """All that a visit remembers, as plain data. The browser keeps it, and sends it with each request."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,6 +14,7 @@ from lcnn_viz.settings.uploads import Origin, Upload
 
 L = TypeVar("L", bound=Lesson)
 LASTING = ("answers",)  # The groups that outlive a tab.
+TABS_OWN = "page", "undo", "refused", "as_linked", "drawn"
 NAMES = {  # Each group's parameters.
     member.key: member.default.settings().keys()
     for lesson in LESSONS.values()
@@ -28,25 +30,46 @@ class Step(NamedTuple):
     groups: dict[str, Parameters]
 
 
+class Refusal(NamedTuple):
+    entry: Any  # The text of a box, the files of an upload, or None.
+    message: str
+    account: Sequence[Any] = ()  # See files.account_of.
+
+    @property
+    def is_typed(self) -> bool:
+        return isinstance(self.entry, str)
+
+
 @dataclass
 class Memory:
     page: str = ""
     groups: dict[str, Parameters] = field(default_factory=dict)  # Each as a link would spell it.
     undo: list[Step] = field(default_factory=list)
-    refused: dict[str, Any] = field(
-        default_factory=dict
-    )  # By control: the entry, the message, a file's account.
+    refused: dict[str, Refusal] = field(default_factory=dict)  # By the control's name.
     origins: dict[str, Origin] = field(default_factory=dict)  # By the upload's digest.
+    as_linked: bool = False  # Nothing was changed since a link was opened.
+    drawn: bool = False  # The browser has had the scene of these settings.
 
     @classmethod
-    def restore(cls, tab: Mapping[str, Any], browser: Mapping[str, Any]) -> "Memory":
-        return cls(
-            tab.get("page", ""),
-            {**tab.get("groups", {}), **browser.get("groups", {})},
-            [Step(*each) for each in tab.get("undo", ())],
-            dict(tab.get("refused", {})),
-            dict(browser.get("origins", {})),
-        )
+    def restore(cls, tab: Any, browser: Any) -> "Memory":
+        """A browser's storage may hold anything. Whatever has not the form that `saved` gives is left out."""
+        tab, browser = _table(tab), _table(browser)
+        groups = _groups(tab.get("groups")) | _groups(browser.get("groups"))
+        memory = cls(str(tab.get("page", "")), groups)
+        memory.as_linked, memory.drawn = bool(tab.get("as_linked")), bool(tab.get("drawn"))
+        for step in tab["undo"] if isinstance(tab.get("undo"), list) else ():
+            match step:
+                case [str() | None as page, dict(replaced)]:
+                    memory.undo.append(Step(page, _groups(replaced)))
+        for name, refusal in _table(tab.get("refused")).items():
+            match refusal:
+                case [entry, str(message), list(account)]:
+                    memory.refused[name] = Refusal(entry, message, account)
+        for digest, origin in _table(browser.get("origins")).items():
+            match origin:
+                case {"file": str(file), "name": str(name), "reader": str(reader), "options": dict(options)}:
+                    memory.origins[digest] = Origin(file=file, name=name, reader=reader, options=options)
+        return memory
 
     def saved(self) -> dict[str, Any]:
         """One part is the tab's own, and all of a browser's tabs share the other."""
@@ -54,23 +77,28 @@ class Memory:
             {k: v for k, v in self.groups.items() if v and (k in LASTING) == lasts} for lasts in (False, True)
         )
         return {
-            "tab": {"page": self.page, "groups": tab, "undo": self.undo, "refused": self.refused},
+            "tab": {**{name: getattr(self, name) for name in TABS_OWN}, "groups": tab},
             "browser": {"groups": browser, "origins": self.origins},
         }
 
     def attached(self, digest: str) -> Upload | None:
-        return read_upload(self.origins[digest]) if digest in self.origins else None
+        """None if the browser does not name it, or names it in a way that no longer reads."""
+        with suppress(KeyError, TypeError, ValueError):
+            return read_upload(self.origins[digest])
+        return None
 
     def read(self, lesson: type[L], undone: Mapping[str, Parameters] = {}) -> tuple[L, list[str]]:
         groups = {**self.groups, **undone}
         return lesson.load(lambda member: groups.get(member.key, {}), self.attached)
 
-    def keep(self, uploads: Collection[Upload]) -> None:
-        for upload in uploads:
-            if upload.origin:
-                self.origins.pop(upload.digest, None)
-                self.origins[upload.digest] = upload.origin
-        self.origins = dict([*self.origins.items()][-limits.KEPT_FILES :])
+    def keep(self, uploads: Iterable[Upload]) -> None:
+        """Past the limit, the oldest file that no page uses is forgotten."""
+        new = {each.digest: each.origin for each in uploads if each.origin}
+        origins = [*(each for each in self.origins.items() if each[0] not in new), *new.items()]
+        if len(origins) > limits.KEPT_FILES:
+            settings = str(self.groups)
+            origins.sort(key=lambda each: each[0] in new or each[0] in settings)
+        self.origins = dict(origins[-limits.KEPT_FILES :])
 
     def write(self, groups: Mapping[str, Parameters], page: str | None, undoable: bool) -> None:
         replaced = {
@@ -80,10 +108,18 @@ class Memory:
         }
         if undoable and replaced:
             self.undo = [*self.undo, Step(page, replaced)][-limits.UNDO_STEPS :]
-        self.groups |= groups
+        self.groups = {**self.groups, **groups}
 
-    def open(self, lesson: type[Lesson], link: Parameters) -> None:
+    def take_back(self, step: Step) -> None:
+        self.undo = [each for each in self.undo if each is not step]
+        self.groups, self.drawn = {**self.groups, **step.groups}, False
+
+    def open(self, lesson: type[Lesson], link: Parameters, uploads: Iterable[Upload]) -> None:
         """A link replaces what its page shows. If it names other pages' settings, it replaces those too."""
+        self.keep(uploads)
+        now, problems = self.read(lesson)
+        if link == now.to_link() and not problems:  # A reload.
+            return
         opened, _ = lesson.read(link, self.attached)
         keys = [lesson.members()[name].key for name in opened.on_show()]
         others = link.keys() - {name for key in keys for name in NAMES[key]}
@@ -95,3 +131,14 @@ class Memory:
         """The latest change that can be seen on this page."""
         keys = {lesson.members()[name].key for name in lesson.on_show()}
         return next((step for step in reversed(self.undo) if keys & step.groups.keys()), None)
+
+
+def _table(stored: Any) -> dict[str, Any]:
+    return stored if isinstance(stored, dict) else {}
+
+
+def _groups(stored: Any) -> dict[str, Parameters]:
+    return {
+        key: {name: text for name, text in _table(group).items() if isinstance(text, str)}
+        for key, group in _table(stored).items()
+    }

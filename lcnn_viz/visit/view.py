@@ -4,27 +4,24 @@ Each is a line of JSON, which web/types.d.ts describes, and after it the bytes o
 """
 
 import json
-import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from io import BytesIO
 from pathlib import Path
 from string import Template
 from typing import Any
 
-from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.player.controls import Control, markdown, note
 from lcnn_viz.player.html import pin_option, web_file
 from lcnn_viz.settings.files import MissingFile, hold
 from lcnn_viz.visit.figures import Figure
 from lcnn_viz.visit.memory import Memory
+from lcnn_viz.visit.refusals import reporting
 from lcnn_viz.visit.text import MARKDOWN, page_text
 from lcnn_viz.visit.visit import PAGE, Visit
 from lcnn_viz.work.jobs import QUEUE, Progress
 
 WEB = Path(__file__).with_name("web")
-FAULT = "Something went wrong in lcnn-viz. Your setting is kept: press Undo, or open another page."
 
 
 def page_markup() -> str:
@@ -45,8 +42,9 @@ def reply_to(message: bytes) -> bytes:
         visit = Visit(Memory.restore(request["tab"], request["browser"]), request["address"])
         handled = 0
         for event in request["events"]:
-            with _reporting(lambda message: visit.memory.refused.update({PAGE: [None, message, ()]})):
-                visit.handle(event)
+            if visit.must_wait(event):
+                break
+            visit.handle(event)
             handled += 1
             if visit.download:  # A reply carries one file.
                 break
@@ -66,19 +64,21 @@ def reply_to(message: bytes) -> bytes:
 
 def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
     """What the page shows. A long job is given one turn, and the page asks again until it is done."""
-    lesson, problems = visit.lesson, list(visit.problems)
-    figure, pin = None, None
+    problems, figure, pin = list(visit.problems), None, None
     progress: Progress | None = None
-    with _reporting(problems.append):
+    with reporting(problems.append):
         if (task := visit.task()).progress:
             progress = QUEUE.work_on(task)
-        if figure := task.result:
-            pin = figure.scene.find(lesson.pin)
+        if not progress and (figure := task.result):
+            visit.memory.drawn = True
+            visit.drop_lost_pin()
+            pin = figure.scene.find(visit.lesson.pin)
+    lesson, parts = visit.lesson, visit.controls(problems.append)
     # A link with a fault stays in the address bar, to be mended, until something is changed.
     query = None if visit.problems else lesson.link().query
     if PAGE in visit.memory.refused:
-        problems.append(visit.memory.refused[PAGE][1])
-    parts = {**visit.controls(), "messages": [note(each, "error") for each in problems]}
+        problems.append(visit.memory.refused[PAGE].message)
+    parts["messages"] = [note(each, "error") for each in dict.fromkeys(problems)]
     parts["notes"] = [markdown(figure.notes)] if figure and figure.notes else []
     view = {
         "page": lesson.slug,
@@ -92,20 +92,6 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
         "ticks": lesson.is_running and bool(figure),
     }
     return view, figure
-
-
-@contextmanager
-def _reporting(report: Callable[[str], object]) -> Iterator[None]:
-    """For a fault of our own, the traceback goes to the server's log alone."""
-    try:
-        yield
-    except MissingFile:
-        raise
-    except InputError as error:
-        report(str(error))
-    except Exception:
-        logging.getLogger(__name__).exception("A visit failed")
-        report(FAULT)
 
 
 def _described(control: Control, notation: Notation) -> Mapping[str, Any]:

@@ -22,6 +22,9 @@ class Entry(NamedTuple):
     used: float
 
 
+NOTHING = Entry(None, 0, 0)
+
+
 class Cache:
     """Whatever was used longest ago goes first. The newest entry stays, however large it is."""
 
@@ -42,11 +45,15 @@ class Cache:
         """Keep a value, or weigh it again after it has grown. The result is its size."""
         entry = Entry(value, size_of(key, value), monotonic())
         with self._lock:
-            self.size += entry.size - self._entries.pop(key, Entry(None, 0, 0)).size
+            self.size += entry.size - self._entries.pop(key, NOTHING).size
             self._entries[key] = entry
             while self.size > self.budget and len(self._entries) > 1:
                 self.size -= self._entries.popitem(last=False)[1].size
         return entry.size
+
+    def forget(self, key: Hashable) -> None:
+        with self._lock:
+            self.size -= self._entries.pop(key, NOTHING).size
 
     def release(self, idle_seconds: float) -> None:
         """Let go of everything that nobody has used for this long."""

@@ -5,10 +5,12 @@ A job makes its checks before it first yields, so that a refusal is quick.
 """
 
 from collections.abc import Callable, Generator, Hashable
+from copy import copy
 from threading import Lock, Semaphore
 from time import monotonic, sleep
 from typing import Generic, NamedTuple, TypeVar, cast
 
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.work.cache import CACHE
 
 T = TypeVar("T")
@@ -40,7 +42,7 @@ class Task(Generic[T]):
         self.key, self.size, self.asked = key, 0, monotonic()
         self.progress: Progress | None = None  # None before the start, and after the end.
         self._job: Job[T] | None = job
-        self._result: T
+        self._result: T | None = None
         self._failure: Exception | None = None
         self._lock = Lock()
 
@@ -54,16 +56,18 @@ class Task(Generic[T]):
 
     @property
     def result(self) -> T | None:
-        return None if self._job else self._result
+        """None until the end. Everyone who shares a job that has failed hears of it."""
+        if self._failure:
+            raise copy(self._failure)  # The original would keep every caller's frames alive.
+        return self._result
 
-    def run(self, seconds: float) -> None:
+    def run(self, seconds: float) -> T | None:
         """Go on for this long, and for one step at least."""
         with self._lock:
             if self._job:
                 self._advance(self._job, monotonic() + seconds)
                 self.size = CACHE.put(self.key, self)
-        if self._failure:
-            raise self._failure.with_traceback(None)
+        return self.result
 
     def _advance(self, job: Job[T], deadline: float) -> None:
         try:
@@ -71,17 +75,20 @@ class Task(Generic[T]):
             while monotonic() < deadline:
                 self.progress = next(job)
         except StopIteration as end:
-            self._job, self.progress, self._result = None, None, end.value
-        except Exception as failure:  # Everyone who shares the job hears of it.
-            self._job, self.progress, self._failure = None, None, failure.with_traceback(None)
+            self._result, self._job, self.progress = end.value, None, None
+        except InputError as refusal:
+            self._failure, self._job, self.progress = refusal.with_traceback(None), None, None
+        except Exception as failure:  # It may pass, as a lack of memory does, so the next request starts anew.
+            self._failure, self._job, self.progress = failure, None, None
+            CACHE.forget(self.key)
             raise
 
 
 def shared(key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
     """A part of a job that other jobs may need too."""
     task = Task.shared(key, start)
-    while task.progress:
-        yield task.progress
+    while progress := task.progress:
+        yield progress
         task.run(0)
     return cast(T, task.result)
 

@@ -21,7 +21,7 @@ def zipped(lesson, **members):
 
 
 def opened(content):
-    return Student("").upload("Open a lesson file that a teacher has sent you", content)
+    return Student("").open_file(content)
 
 
 def test_a_lesson_file_restores_data_that_a_link_cannot_hold():

@@ -2,9 +2,12 @@
 
 import json
 import secrets
+from copy import copy, deepcopy
 
+from lcnn_viz.settings.files import hold
 from lcnn_viz.visit.memory import Memory
-from lcnn_viz.visit.view import FAULT, reply_to
+from lcnn_viz.visit.refusals import FAULT
+from lcnn_viz.visit.view import reply_to
 from lcnn_viz.visit.visit import Visit
 
 ADDRESS = "http://192.0.2.10:8501/"
@@ -16,6 +19,13 @@ class Student:
         self.tab, self.browser, self.files = {}, other.browser if other else {}, other.files if other else {}
         self.digest, self.scene, self.downloads = "", None, []
         self.open(link)
+
+    def __deepcopy__(self, _):
+        """A twin, whose further steps leave this student as they are."""
+        twin = copy(self)
+        twin.tab, twin.browser = deepcopy((self.tab, self.browser))
+        twin.downloads = []
+        return twin
 
     def send(self, *events):
         """Returns once every event is handled and every job is done."""
@@ -37,7 +47,7 @@ class Student:
                 self.scene, self.digest = view["scene"], view["digest"]
             if view["download"]:
                 self.downloads.append((view["download"], content))
-            assert FAULT not in self.messages
+            assert FAULT not in self.messages, FAULT
             if not events and not view["progress"]:
                 return self
 
@@ -81,6 +91,9 @@ class Student:
             self.set("Use it as", slot)
         return self.upload("Choose a picture, a table or an array", content, name=name)
 
+    def open_file(self, content):
+        return self.go("").upload("Open a lesson file that a teacher has sent you", content)
+
     def act(self, name, **more):
         """A button of the player."""
         return self.send({"type": "action", "name": name, **more})
@@ -106,8 +119,14 @@ class Student:
         return f"{self.view['page']}?{self.view['query']}"
 
     @property
+    def memory(self):
+        for file, content in self.files.items():
+            hold(file, content)
+        return Memory.restore(self.tab, self.browser)
+
+    @property
     def lesson(self):
-        return Visit(Memory.restore(self.tab, self.browser)).lesson
+        return Visit(self.memory).lesson
 
     @property
     def text(self):

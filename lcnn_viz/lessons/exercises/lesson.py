@@ -72,7 +72,7 @@ class Exercises(ConvolutionLesson):
     @property
     def record(self) -> Record:
         line = dict(self.answers.records).get(f"{self.name} {self.quiz.number}")
-        return Record.read(line) if line else Record(self.question.topic)
+        return Record.read(line or "") or Record(self.question.topic)
 
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         return replace(
@@ -110,6 +110,7 @@ class Exercises(ConvolutionLesson):
             subject=f"{self.name} {quiz.number}",
             submit="Next" if attempt.solved else "Check",
             disabled=attempt.solved and at_end,
+            undoable=False,
         )
         helped = replace(record, attempt=attempt.helped())
         yield row(
@@ -170,10 +171,8 @@ class Exercises(ConvolutionLesson):
 
     def on_pin(self, event: Event) -> Self:
         """A click on a cell may be an answer."""
-        text = dict(enumerate(click_answers(self.question))).get(event.get("index", 0))
-        return (
-            self.on_select(event)._answered(text) if text and not self.mode.present else self.on_select(event)
-        )
+        text = event["pin"] and not self.mode.present and click_answers(self.question)[event["index"]]
+        return self.on_select(event)._answered(text) if text else self.on_select(event)
 
     def on_next(self, event: Event) -> Self:
         return self._moved(1)
@@ -234,7 +233,7 @@ class Exercises(ConvolutionLesson):
 
         yield row(
             entry("Questions", whole(1, limits.QUESTIONS.most), count, self._restarting("questions")),
-            self.control("seed", self._restarting("seed")),
+            self.control("seed", self._restarting("seed"), name="Seed of the questions"),
         )
         yield entry(
             SHEET_TITLE, TEXT, title, lambda new: self.pick(SHEET_TITLE, new[:100]), placeholder=DEFAULT_TITLE

@@ -1,8 +1,9 @@
 """Which exercises are set, and what the student has done with them."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self, cast
 
 from lcnn_viz.core import limits
 from lcnn_viz.exercises import LEVELS, TOPICS, Attempt, Verdict
@@ -50,9 +51,14 @@ class Record:
     attempt: Attempt = Attempt()  # noqa: RUF009 (it is frozen)
 
     @classmethod
-    def read(cls, line: str) -> Self:
-        topic, text, kind, *progress = json.loads(line)
-        return cls(topic, text, Attempt(Verdict(kind, "") if kind else None, *progress))
+    def read(cls, line: str) -> Self | None:
+        """None for a line that `write` did not make."""
+        with suppress(ValueError, TypeError):
+            match json.loads(line):
+                case [str(topic), str(text), str() | None as kind, int(tries), bool(hinted), bool(solved)]:
+                    verdict = Verdict(cast(Any, kind), "") if kind else None
+                    return cls(topic, text, Attempt(verdict, tries, hinted, solved))
+        return None
 
     def write(self) -> str:
         now = self.attempt
@@ -68,7 +74,7 @@ class Answers(Group):
     records: tuple[tuple[str, str], ...] = setting((), PAIRS)  # By the quiz's name and the question's number.
 
     def all(self) -> dict[str, Record]:
-        return {name: Record.read(line) for name, line in self.records}
+        return {name: record for name, line in self.records if (record := Record.read(line))}
 
     def with_record(self, name: str, record: Record) -> Self:
         records = {**dict(self.records), name: record.write()}
