@@ -132,7 +132,7 @@ class Lesson(Settings):
         """What a change of one setting does. It sets the `others` too."""
         return lambda value: self.changed(**{name: value}, **others)
 
-    def control(self, name: str, change: Callable[[Any], Any] | None = None, **more: Any) -> Control:
+    def control(self, name: str, change: Callable[[Any], Any] | None = None, /, **more: Any) -> Control:
         """The control of one setting, as that is declared."""
         each = self.setting(name)
         return entry(each.label, each.spelling, self[name], change or self.setter(name), **more)

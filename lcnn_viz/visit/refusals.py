@@ -31,7 +31,9 @@ def reporting(report: Callable[[str], object]) -> Iterator[None]:
         report(FAULT)
 
 
-def with_refusals(controls: Iterable[Control], refused: Mapping[str, Refusal], enter: Enter) -> Iterator[Control]:
+def with_refusals(
+    controls: Iterable[Control], refused: Mapping[str, Refusal], enter: Enter
+) -> Iterator[Control]:
     """A message follows the row or table that its control is in."""
     for control in controls:
         yield control

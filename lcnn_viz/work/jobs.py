@@ -78,7 +78,9 @@ class Task(Generic[T]):
             self._result, self._job, self.progress = end.value, None, None
         except InputError as refusal:
             self._failure, self._job, self.progress = refusal.with_traceback(None), None, None
-        except Exception as failure:  # It may pass, as a lack of memory does, so the next request starts anew.
+        except (
+            Exception
+        ) as failure:  # It may pass, as a lack of memory does, so the next request starts anew.
             self._failure, self._job, self.progress = failure, None, None
             CACHE.forget(self.key)
             raise

@@ -20,4 +20,8 @@ def png(height, width, seed=0):
 
 
 def idx(values):
-    return bytes([0, 0, 8, values.ndim]) + np.array(values.shape, ">u4").tobytes() + values.astype("u1").tobytes()
+    return (
+        bytes([0, 0, 8, values.ndim])
+        + np.array(values.shape, ">u4").tobytes()
+        + values.astype("u1").tobytes()
+    )

@@ -36,7 +36,13 @@ FILES = (
 ENTRIES = "number", "text", "menu", "toggle", "slider"
 FOLDS = "section", "dialog"
 # A message that has one of these asks for a control whose name or text has the word in brackets.
-ADVICE = r"add (padding)", r"the (learning rate)", r"fewer (epochs)", r"Raise a (stride)", r"Change the (seed)"
+ADVICE = (
+    r"add (padding)",
+    r"the (learning rate)",
+    r"fewer (epochs)",
+    r"Raise a (stride)",
+    r"Change the (seed)",
+)
 
 
 class Walk:
@@ -85,7 +91,11 @@ class Walk:
             return 0.1 if control["value"] else 8
         if control["name"] == "Forget them all":
             return 0.1
-        return 4 if control["kind"] == "file" or control["name"] == "Undo" else 2 / (1 + self.seen[control["name"]])
+        return (
+            4
+            if control["kind"] == "file" or control["name"] == "Undo"
+            else 2 / (1 + self.seen[control["name"]])
+        )
 
     def values_for(self, control):
         if control.get("disabled") or control["name"] in SLOW:
@@ -111,9 +121,15 @@ class Walk:
             return {"type": "pin"}
         held = {each["name"]: self.random.randrange(each["count"]) for each in scene["kinds"]}
         selection = {"kind": (kind := pick(list(held))), "index": held[kind], "held": held}
-        editors = [part["editor"]["name"] for each in scene["kinds"] for part in each["parts"] if part["editor"]]
-        edits = [{"type": "edit", "name": name, "index": pick(range(4)), "text": pick(TYPED)} for name in editors]
-        actions = [{"type": "action", "name": name, **selection} for name in (*scene["actions"], "present", "share")]
+        editors = [
+            part["editor"]["name"] for each in scene["kinds"] for part in each["parts"] if part["editor"]
+        ]
+        edits = [
+            {"type": "edit", "name": name, "index": pick(range(4)), "text": pick(TYPED)} for name in editors
+        ]
+        actions = [
+            {"type": "action", "name": name, **selection} for name in (*scene["actions"], "present", "share")
+        ]
         ticks = [{"type": "tick"}] * self.student.view["ticks"]
         pins = [{"type": "pin", **selection}, {"type": "select", **selection}, {"type": "pin"}]
         return pick(pick([each for each in (edits, actions, ticks, pins) if each]))
@@ -126,7 +142,7 @@ class Walk:
     def check_event(self, before, event):
         student, name = self.student, event.get("name") if event["type"] == "control" else ""
         if refusal := student.tab["refused"].get(name):
-            if refusal == before.tab["refused"].get(name) and not name:
+            if not name and refusal == before.tab["refused"].get(name):  # An earlier one.
                 return
             self.seen["refusals"] += 1
             assert refusal[1] in student.messages, "A refusal is not shown."
@@ -139,7 +155,11 @@ class Walk:
         if name and before[name]["kind"] in ENTRIES:
             self.check_entry(name, event["value"], bool(refusal))
         if event["type"] == "open":
-            assert settings_of(student) == settings_of(before), "A reload lost something."
+            assert student.lesson.shown() == before.lesson.shown(), "A reload lost something."
+            others = (
+                LESSONS.keys() - {"forward", "backward"} if self.page == "train" else ()
+            )  # They follow its pin.
+            assert settings_of(student, *others) == settings_of(before, *others), "A reload lost something."
         if name != "Undo" and len(student.tab["undo"]) == len(before.tab["undo"]) + 1:
             self.check_undo(before)
 
