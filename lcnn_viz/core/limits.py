@@ -30,6 +30,7 @@ EDITS = Limit(500, "edited cells", "Reset the values, or load a table instead.")
 LINK_CHARACTERS = Limit(60_000, "characters", "Type over fewer cells, or load a table instead.")
 CODE_CHARACTERS = Limit(20_000, "characters", "Paste only the layers.")
 LESSON_TEXT = Limit(1_000_000, "bytes of settings", "Save it again with Share.")
+DRAWN_POINTS = Limit(2_000, "points", "Clear it, and draw one digit.")
 UPLOADS = Limit(16, "arrays", "Remove some.")  # In one parameter of a link.
 SHARED_LINK = Limit(7_000, "characters", "Use a lesson file instead.")  # Proxies refuse longer addresses.
 QUESTIONS = Limit(100, "questions", "Ask for fewer, or make a second sheet with another seed.")

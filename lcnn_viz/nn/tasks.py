@@ -13,6 +13,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PerAxis
 from lcnn_viz.data.datasets_generated import clips, shifted_pairs, signals
 from lcnn_viz.data.examples import DataSet, data_set
+from lcnn_viz.data.mnist import mnist
 from lcnn_viz.nn.architecture import ACTIVATIONS, OWN_CONVOLUTION, POOLINGS, Step, Steps
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.optimizers import SGD, Adam, Optimizer
@@ -104,6 +105,9 @@ def digits() -> DataSet:
 
 TASKS = {
     "digits": Task("digits", (8, 8), digits, Recipe(epochs=30)),
+    "mnist": Task(
+        "MNIST digits", (28, 28), mnist, Recipe(filters=6, size=5, stride=2, hidden=32, rate=0.005, epochs=8)
+    ),
     "signals": Task("pulses in noise", (24,), signals, Recipe(size=7, pool=6, epochs=30)),
     "clips": Task(
         "a moving block", (7, 7, 4), clips, Recipe(size=(3, 3, 2), pool=(2, 2, 3), hidden=8, epochs=10)

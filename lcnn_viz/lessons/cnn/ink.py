@@ -7,12 +7,12 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.data.ink import find_ink
 from lcnn_viz.data.photos import channel
 
 CELLS, DOTS_PER_CELL = 8, 4
 DOTS = CELLS * DOTS_PER_CELL
 PEN_RADIUS = 0.72  # In cells.
-INKED = 0.4  # Of the strongest contrast with the paper. Anything fainter in a photograph is a shadow.
 
 
 def with_stroke(drawing: int, start: Sequence[float], end: Sequence[float]) -> int:
@@ -41,17 +41,17 @@ def pictured_digit(picture: Floats) -> Floats:
     if picture.ndim < 2 or picture.shape[2:] not in ((), (3,)):
         raise InputError(f"It is {shape_text(picture.shape)}, but a digit is a picture, or a table of 8×8.")
     grey = channel(picture, "grey")
-    paper = np.median(np.concatenate([grey[[0, -1]], grey[:, [0, -1]]], axis=None))
-    if not (ink := abs(grey - paper)).any():
-        raise InputError("It is all one colour. Write one digit on plain paper, with a thick pen.")
-    ink /= ink.max()
-    if ink.shape != (CELLS, CELLS):
-        rows, columns = np.nonzero(inked := ink > INKED)
-        inked = inked[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    if grey.shape == (CELLS, CELLS):
+        ink = abs(grey - np.median(np.concatenate([grey[[0, -1]], grey[:, [0, -1]]], axis=None)))
+    elif (inked := find_ink(picture)) is None:
+        ink = np.zeros((CELLS, CELLS))
+    else:
         margin = max(len(inked) - inked.shape[1], 0) // 2
 
         from PIL import Image
 
         square = Image.fromarray(np.pad(inked, [(0, 0), (margin, margin)]).astype(np.float32))
         ink = np.asarray(square.resize((CELLS, CELLS), Image.Resampling.BOX), np.float64)
+    if not ink.any():
+        raise InputError("It is all one colour, or nearly. Write one digit on plain paper, with a thick pen.")
     return np.asarray((ink / ink.max()).round(2))

@@ -1,0 +1,50 @@
+from hashlib import sha256
+
+import numpy as np
+import pytest
+
+from lcnn_viz import nn
+from lcnn_viz.data.digits import digit_from_picture, digit_from_strokes
+from lcnn_viz.data.mnist import mnist
+from lcnn_viz.data.strokes import as_strokes
+from lcnn_viz.nn import pretrained
+from scripts import train_lenet
+from tests.digit_samples import UNSEEN, pasted, penned, photographed, printed, written
+
+
+def accuracy(labelled):
+    labels, digits = zip(*labelled, strict=True)
+    return np.mean(pretrained.lenet().forward(np.array(digits)).outputs.argmax(axis=0) == labels)
+
+
+def test_the_held_out_digits_are_those_that_training_left_out():
+    """If this fails, the split has changed, and LeNet must be trained again."""
+    assert sha256(mnist().held_out.vectors.tobytes()).hexdigest()[:16] == "ae4d2830b7c4f765"
+
+
+def test_lenet_reads_digits_that_it_has_not_seen():
+    assert nn.score(pretrained.lenet(), mnist().held_out).accuracy >= 0.98
+
+
+def test_nine_in_ten_drawn_digits_are_right():
+    samples = written(UNSEEN, np.random.RandomState(0))
+    assert accuracy((digit, digit_from_strokes(as_strokes(strokes))) for digit, _, strokes in samples) >= 0.9
+
+
+@pytest.mark.parametrize("source", ["pen", "mnist"])
+def test_nine_in_ten_photographed_digits_are_right(source):
+    random, held_out = np.random.RandomState(0), mnist().held_out
+    pages = {
+        "pen": ((digit, penned(strokes, random)) for digit, _, strokes in list(written(UNSEEN, random))[::3]),
+        "print": ((k % 10, printed(k % 10, None, random)) for k in range(40)),
+        "mnist": ((held_out.labels[k], pasted(held_out.tensor(k), random)) for k in range(40)),
+    }
+    assert accuracy((d, digit_from_picture(photographed(ink, random))) for d, ink in pages[source]) >= 0.9
+
+
+def test_the_training_script_learns_and_repeats_itself(monkeypatch):
+    monkeypatch.setattr(train_lenet, "EPOCHS", 3)
+    training = mnist().training
+    first, second = (train_lenet.trained(train_lenet.part(training, slice(600))) for _ in range(2))
+    assert np.array_equal(first.parameters, second.parameters)
+    assert nn.score(first, train_lenet.part(training, slice(600, 900))).accuracy > 0.6
