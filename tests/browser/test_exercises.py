@@ -89,7 +89,7 @@ def test_homework_link_sheet_and_key_hold_the_same_questions(app):
         sheet = unescape(download.value.path().read_text(encoding="utf-8"))
         assert re.findall(r'"facts">(.*?)<', sheet) == [each.setting for each in expected]
         assert (expected[2].solution[-1] in sheet) == (label == "Answer key")
-    shows(app(f"exercises?{query}").page, expected[0].setting)
+    shows(app(f"exercises?{query}").page, " · ".join(expected[0].facts))
 
 
 def test_a_seed_that_was_just_typed_is_on_the_worksheet(app):

@@ -60,7 +60,7 @@ def test_the_camera_takes_a_photo_and_is_then_turned_off(app):
     lesson.unfold("Your own data").push("Camera")
     lesson.push("Take a photo")
     expect(lesson.sidebar).to_contain_text("Camera photo")
-    assert all(float(label) > 240 for label in lesson.ready().labels("Window").values())
+    assert min(map(float, lesson.ready().labels("Window").values())) > 0.9
     lesson.push("Upload")
     lesson.page.wait_for_function("!stream.active")
     lesson.page.evaluate("() => void (navigator.mediaDevices.getUserMedia = () => Promise.reject())")

@@ -76,6 +76,23 @@ def test_a_late_reply_leaves_the_boxes_as_they_were_typed(lagging):
     lesson.expect_link("shape=8,12")
 
 
+def test_a_pause_stops_the_run(app):
+    lesson = app("train?epoch=0", clock=True)
+    line = Line(lesson.page)
+    line.shut = True  # So that the run cannot end before the pause.
+    lesson.button("Run").press("Enter")
+    for _ in ("Run", "the first tick"):
+        line.take().continue_()
+    expect(lesson.readout_element).not_to_contain_text("Epoch 0 of")
+    expect(lesson.button("Run")).to_be_focused()
+    lesson.push("Pause")
+    line.open()
+    expect(lesson.button("Pause")).to_be_disabled()
+    paused = lesson.ready().readout
+    lesson.let_time_pass()
+    assert lesson.ready().readout == paused and "Epoch 30" not in paused
+
+
 def test_a_late_reply_leaves_a_slider_under_the_hand(lagging):
     lesson, line = lagging("volumes")
     slider, mouse = lesson.box("Channel in front"), lesson.page.mouse

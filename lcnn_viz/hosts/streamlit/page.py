@@ -43,10 +43,9 @@ def lesson_page(lesson: type[Lesson]) -> None:
 
 
 def mount(lesson: type[Lesson], place: str) -> None:
-    """The visit's picture or its sidebar. When the visit moves to another page, Streamlit follows."""
+    """The visit's picture or its sidebar."""
     data = {"page": lesson.slug, "place": place, "pages": list(LESSONS), **ADDRESSES}
-    if moved := _component(key=f"{place}-{lesson.slug}", data=data, on_moved_change=lambda: None).moved:
-        st.switch_page(page_file(LESSONS[moved["page"]].slug))
+    _component(key=f"{place}-{lesson.slug}", data=data)
 
 
 def link_to_next(lesson: type[Lesson]) -> None:

@@ -87,7 +87,15 @@ const WIDGETS = {
   },
   markdown() {
     const root = element("div", { tabIndex: 0, role: "region", ariaLabel: "Notes on these numbers" });
-    return { root, update: ({ value }) => root.innerHTML = value }; // Python has rendered our own words.
+    let shown = "";
+    return {
+      root,
+      update({ value }) {
+        if (value === shown) return;
+        root.innerHTML = shown = value; // Python has rendered our own words.
+        for (const heading of root.querySelectorAll("h3")) heading.ariaLevel = "2"; // It follows the title.
+      },
+    };
   },
   code({ label, wraps }) {
     const text = element("pre", { tabIndex: 0, role: "region", ariaLabel: label });

@@ -6,14 +6,13 @@ import { Page } from "../../../visit/web/page.js";
  * @typedef {object} Component
  * @property {HTMLElement} parentElement
  * @property {{ page: string, place: "main" | "sidebar", pages: string[], visit: string, plotly: string }} data
- * @property {(name: string, value: unknown) => void} setTriggerValue
  */
 
 const HOME = new URL(".", location.href);
 const HEADERS = { "Content-Type": "application/x-lcnn-visit" };
 /** One for as long as the tab is open, whichever of Streamlit's pages it is in. @type {Page} */
 let page;
-/** The main part of the page that Streamlit shows. @type {Component | undefined} */
+/** The slug of the page that Streamlit shows. @type {string | undefined} */
 let mounted;
 
 /** @param {URL | Location} url */
@@ -30,8 +29,8 @@ export default function mount(component, markup) {
   if (isLeaving) return;
   if (!page) start(data, markup);
   if (data.place === "main") {
-    const cameByMenu = data.page !== mounted?.data.page && data.page !== page.slug;
-    mounted = component;
+    const cameByMenu = data.page !== mounted && data.page !== page.slug;
+    mounted = data.page;
     if (cameByMenu) page.send({ type: "go", page: data.page });
   }
   if (!parentElement.contains(page[data.place])) parentElement.append(page[data.place]);
@@ -48,7 +47,7 @@ function start({ page: first, pages, visit, plotly }, markup) {
   });
   const openAddress = () => open(pages.includes(slugOf(location)) ? slugOf(location) : first, location);
   openAddress();
-  addEventListener("popstate", openAddress);
+  addEventListener("popstate", (event) => event.isTrusted && openAddress());
 }
 
 /** @param {string} slug @param {URL | Location} url */
@@ -56,16 +55,16 @@ function open(slug, url) {
   page.open(slug, parametersOf(url).filter((each) => !isStreamlits(each)).join("&"));
 }
 
-/** The visit has answered: Streamlit follows it, and then the address does. @param {string} slug @param {string | null} query */
+/** The visit has answered, and the address follows it. @param {string} slug @param {string | null} query */
 function arrive(slug, query) {
-  if (slug === slugOf(location)) {
-    if (query !== null) writeAddress(query);
-  } else if (slug !== mounted?.data.page) mounted?.setTriggerValue("moved", { page: slug });
-}
-
-/** @param {string} query */
-function writeAddress(query) {
-  const url = new URL(location.href);
+  const url = new URL(slug, HOME);
   url.search = [query, ...parametersOf(location).filter(isStreamlits)].filter(Boolean).join("&");
-  if (url.href !== location.href) history.replaceState(history.state, "", url);
+  if (slug === slugOf(location)) {
+    if (query === null || url.search === location.search) return;
+    history.replaceState(history.state, "", url.href + location.hash);
+  } else if (slug !== mounted) {
+    // Streamlit follows as it does after Back. Its own switch_page would add two entries to the history.
+    history.pushState(null, "", url);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }
 }
