@@ -10,6 +10,7 @@ from lcnn_viz.core.pooling import max_pool
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.data.readers import read_tensor
 from lcnn_viz.lessons.catalogue import scene
+from lcnn_viz.nn.tracing import trace
 
 __all__ = [
     "Filter",
@@ -23,4 +24,5 @@ __all__ = [
     "nn",
     "read_tensor",
     "scene",
+    "trace",
 ]

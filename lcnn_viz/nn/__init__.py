@@ -26,18 +26,21 @@ from lcnn_viz.nn.dropout import Dropout
 from lcnn_viz.nn.files import load_network, save_network
 from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.gradient_check import check_input, check_parameter
+from lcnn_viz.nn.importing import load_model, model_of_module
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
 from lcnn_viz.nn.merging import Add, Concatenate, Multiply
+from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.normalization import BatchNorm, Scale
 from lcnn_viz.nn.optimizers import SGD, Adam
-from lcnn_viz.nn.padding import Pad
+from lcnn_viz.nn.padding import Pad, Take
 from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pool
 from lcnn_viz.nn.resizing import Resize
 from lcnn_viz.nn.softmax import LogSoftmax, Softmax
 from lcnn_viz.nn.summary import field_box, field_size, summarize
 from lcnn_viz.nn.tasks import TASKS
+from lcnn_viz.nn.tracing import Trace, open_model
 from lcnn_viz.nn.training import Diverged, score, train
 from lcnn_viz.nn.transposed import TransposedConvolution
 from lcnn_viz.nn.upsampling import Upsample
@@ -71,6 +74,7 @@ __all__ = [
     "LogSoftmax",
     "MaxPool",
     "MeanPool",
+    "Model",
     "Multiply",
     "Network",
     "Node",
@@ -81,14 +85,17 @@ __all__ = [
     "Reshape",
     "Resize",
     "Scale",
+    "Scaling",
     "SiLU",
     "Sigmoid",
     "Softmax",
     "SoftmaxCrossEntropy",
     "Softplus",
     "SquaredError",
+    "Take",
     "Tanh",
     "TanhGELU",
+    "Trace",
     "TransposedConvolution",
     "Upsample",
     "check_input",
@@ -96,7 +103,10 @@ __all__ = [
     "data_set",
     "field_box",
     "field_size",
+    "load_model",
     "load_network",
+    "model_of_module",
+    "open_model",
     "read_data_set",
     "save_network",
     "score",

@@ -1,5 +1,6 @@
-"""Padding as a layer of its own."""
+"""Padding and cropping as layers of their own."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import add
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Shape, as_shape
 from lcnn_viz.core.checks import finite
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.padding import copied_positions
 from lcnn_viz.core.windows import Padding, padding_pairs
 from lcnn_viz.nn.layer import Box, Weights
@@ -39,3 +41,24 @@ class Pad(Separable):
 
     def reach(self, box: Box) -> Box:
         return box - np.array([before for before, _ in self.pairs], np.int64)
+
+
+@dataclass(eq=False)
+class Take(Separable):
+    """Keeps these positions of one axis, in this order. Both count from 0."""
+
+    title = "selection"
+    positions: Sequence[int]
+    axis: int = 0
+
+    def new_shape(self, shape: Shape) -> Shape:
+        known = self.axis in range(len(shape)) and np.iterable(self.positions)
+        if not known or not all(
+            each in range(-shape[self.axis], shape[self.axis]) for each in self.positions
+        ):
+            raise InputError("Give an axis of the maps, and a list of positions on it. Both count from 0.")
+        return as_shape((*shape[: self.axis], len(self.positions), *shape[self.axis + 1 :]), "new size")
+
+    def edges(self, axis: int, before: int, after: int) -> Edges:
+        kept = np.array(self.positions, np.int64) % before if axis == self.axis else np.arange(before)
+        return Edges.copying(kept, before)

@@ -1,11 +1,14 @@
 """Networks that come with their weights. See docs/models.md."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from lcnn_viz.nn.activations import ReLU
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.pooling import MaxPool
 from lcnn_viz.paths import ASSETS
@@ -23,3 +26,7 @@ def untrained_lenet(seed: int = 0) -> Network:
 def lenet() -> Network:
     with np.load(LENET_WEIGHTS) as file:
         return untrained_lenet().with_parameters(file["parameters"])
+
+
+# The names that `lv.trace` knows.
+MODELS: dict[str, Callable[[], Model]] = {"lenet": lambda: Model("LeNet", lenet(), "channels first")}

@@ -14,6 +14,7 @@ from lcnn_viz.nn.separable import Edges, Separable
 # Where the new positions i lie on an old axis of n cells that grows by the factor f.
 ALIGNMENTS: dict[str, Callable[[Floats, int, float], Floats]] = {
     "centres": lambda i, n, f: (i + 0.5) / f - 0.5,
+    "centres, if several": lambda i, n, f: (i + 0.5) / f - 0.5 if len(i) > 1 else i,
     "corners": lambda i, n, f: i * (n - 1) / max(len(i) - 1, 1),
     "starts": lambda i, n, f: i / f,
 }

@@ -33,13 +33,27 @@ def lenet(rank):
         return F.log_softmax(m.fc2(torch.sigmoid(m.fc1(x.view(x.size(0), -1)))), 1)
 
     conv, cells = at("Conv", rank), [2, 2 * 3, 2 * 3 * 2][rank - 1]
-    return Written(forward, conv1=conv(3, 4, 5, padding=2), conv2=conv(4, 5, 3), pool=at("AvgPool", rank)(2), fc1=nn.Linear(5 * cells, 7), fc2=nn.Linear(7, 5))
+    return Written(
+        forward,
+        conv1=conv(3, 4, 5, padding=2),
+        conv2=conv(4, 5, 3),
+        pool=at("AvgPool", rank)(2),
+        fc1=nn.Linear(5 * cells, 7),
+        fc2=nn.Linear(7, 5),
+    )
 
 
 def vgg(rank):
     return nn.Sequential(
         *(unit(rank, 3, 4), at("MaxPool", rank)(2), unit(rank, 4, 6), at("AdaptiveAvgPool", rank)(2)),
-        *(nn.Flatten(), nn.Linear(6 * 2**rank, 9), nn.BatchNorm1d(9), nn.ReLU(True), nn.Dropout(), nn.Linear(9, 5)),
+        *(
+            nn.Flatten(),
+            nn.Linear(6 * 2**rank, 9),
+            nn.BatchNorm1d(9),
+            nn.ReLU(True),
+            nn.Dropout(),
+            nn.Linear(9, 5),
+        ),
     )
 
 
@@ -49,18 +63,29 @@ def head(rank, channels):
 
 def resnet(rank):
     body = nn.Sequential(unit(rank, 4, 6, stride=2), unit(rank, 6, 6, activation=nn.Identity))
-    block = Written(lambda m, x: F.relu(m.body(x) + m.down(x)), body=body, down=unit(rank, 4, 6, 1, 2, 1, nn.Identity))
+    block = Written(
+        lambda m, x: F.relu(m.body(x) + m.down(x)), body=body, down=unit(rank, 4, 6, 1, 2, 1, nn.Identity)
+    )
     return nn.Sequential(unit(rank, 3, 4, 7, 2), at("MaxPool", rank)(3, 2, 1), block, *head(rank, 6))
 
 
 def mobilenet(rank, activation=nn.ReLU6, middle=()):
-    body = nn.Sequential(unit(rank, 4, 8, 1, 1, 1, activation), unit(rank, 8, 8, 3, 1, 8, activation), *middle, unit(rank, 8, 4, 1, 1, 1, nn.Identity))
-    return nn.Sequential(unit(rank, 3, 4, 3, 2, 1, activation), Written(lambda m, x: x + m.body(x), body=body), *head(rank, 4))
+    body = nn.Sequential(
+        unit(rank, 4, 8, 1, 1, 1, activation),
+        unit(rank, 8, 8, 3, 1, 8, activation),
+        *middle,
+        unit(rank, 8, 4, 1, 1, 1, nn.Identity),
+    )
+    return nn.Sequential(
+        unit(rank, 3, 4, 3, 2, 1, activation), Written(lambda m, x: x + m.body(x), body=body), *head(rank, 4)
+    )
 
 
 def mobilenet_v3(rank):
     conv = at("Conv", rank)
-    gate = nn.Sequential(at("AdaptiveAvgPool", rank)(1), conv(8, 4, 1), nn.ReLU(), conv(4, 8, 1), nn.Hardsigmoid())
+    gate = nn.Sequential(
+        at("AdaptiveAvgPool", rank)(1), conv(8, 4, 1), nn.ReLU(), conv(4, 8, 1), nn.Hardsigmoid()
+    )
     return mobilenet(rank, nn.Hardswish, [Written(lambda m, x: m.gate(x) * x, gate=gate)])
 
 
@@ -74,7 +99,14 @@ def unet(rank):
         return m.last(torch.cat([top, F.pad(up, [missing // 2, missing - missing // 2])], 1))
 
     mode = ["linear", "bilinear", "trilinear"][rank - 1]
-    return Written(forward, first=unit(rank, 3, 4), second=unit(rank, 4, 5), pool=at("MaxPool", rank)(2), up=at("ConvTranspose", rank)(10, 3, 2, 2), last=at("Conv", rank)(7, 2, 1))
+    return Written(
+        forward,
+        first=unit(rank, 3, 4),
+        second=unit(rank, 4, 5),
+        pool=at("MaxPool", rank)(2),
+        up=at("ConvTranspose", rank)(10, 3, 2, 2),
+        last=at("Conv", rank)(7, 2, 1),
+    )
 
 
 def oddities(rank):
@@ -87,12 +119,26 @@ def oddities(rank):
 
     conv = at("Conv", rank)
     layers = nn.Sequential(
-        *(conv(3, 4, 3, padding=1, padding_mode="reflect"), nn.SiLU(), at("MaxPool", rank)(3, 2, ceil_mode=True)),
+        *(
+            conv(3, 4, 3, padding=1, padding_mode="reflect"),
+            nn.SiLU(),
+            at("MaxPool", rank)(3, 2, ceil_mode=True),
+        ),
         *(conv(4, 4, 3, padding=1, padding_mode="circular"), nn.GELU(), nn.Upsample(scale_factor=2)),
-        *(conv(4, 4, 2, padding="same", dilation=2, groups=2), nn.LeakyReLU(0.1), at("AvgPool", rank)(3, 2, 1, True, False)),
+        *(
+            conv(4, 4, 2, padding="same", dilation=2, groups=2),
+            nn.LeakyReLU(0.1),
+            at("AvgPool", rank)(3, 2, 1, True, False),
+        ),
         *(nn.ELU(), nn.Upsample(size=4, mode=["linear", "bilinear", "trilinear"][rank - 1])),
     )
-    return Written(forward, layers=layers, mean=nn.Buffer(torch.rand(3)), gate=nn.Linear(4, 4, bias=False), last=nn.Linear(2 * 4**rank, 5))
+    return Written(
+        forward,
+        layers=layers,
+        mean=nn.Buffer(torch.rand(3)),
+        gate=nn.Linear(4, 4, bias=False),
+        last=nn.Linear(2 * 4**rank, 5),
+    )
 
 
 ARCHITECTURES = [lenet, vgg, resnet, mobilenet, mobilenet_v3, unet, oddities]

@@ -1,0 +1,150 @@
+"""ONNX's activations, sums, products and dense layers."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import isfinite, prod
+from typing import Any
+
+import numpy as np
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn import activations
+from lcnn_viz.nn.dense import Dense
+from lcnn_viz.nn.dropout import Dropout
+from lcnn_viz.nn.importing.builder import Array, Builder, Value
+from lcnn_viz.nn.importing.operation import Operation
+from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.merging import Add, Multiply
+from lcnn_viz.nn.normalization import BatchNorm, Scale
+from lcnn_viz.nn.softmax import LogSoftmax, Softmax
+
+IN_TRAINING = (
+    "It is in training mode. Call model.eval() before exporting, and let the layer follow that mode."
+)
+
+
+def _clip(op: Operation) -> Layer:
+    bounds = op.get("min", None, 1), op.get("max", None, 2)
+    low, high = (each if each is not None and isfinite(each) else None for each in bounds)
+    return activations.ReLU6() if (low, high) == (0, 6) else activations.Clip(low, high)
+
+
+def _dropout(op: Operation) -> Layer:
+    if op.get("training_mode", False, 2):
+        raise InputError(IN_TRAINING)
+    return Dropout(op.get("ratio", 0.5, 1))
+
+
+def _swish(op: Operation) -> Layer:
+    op.choice("alpha", 1, [1])
+    return activations.SiLU()
+
+
+CELLWISE: dict[str, Callable[[Operation], Layer]] = {
+    "Relu": lambda op: activations.ReLU(),
+    "Tanh": lambda op: activations.Tanh(),
+    "Sigmoid": lambda op: activations.Sigmoid(),
+    "Softplus": lambda op: activations.Softplus(),
+    "Erf": lambda op: activations.Erf(),
+    "HardSwish": lambda op: activations.HardSwish(),
+    "HardSigmoid": lambda op: activations.HardSigmoid(op.get("alpha", 0.2), op.get("beta", 0.5)),
+    "LeakyRelu": lambda op: activations.LeakyReLU(op.get("alpha", 0.01)),
+    "Elu": lambda op: activations.ELU(op.get("alpha", 1.0)),
+    "Gelu": lambda op: activations.TanhGELU() if op.get("approximate") == "tanh" else activations.GELU(),
+    "Neg": lambda op: Scale(-1.0),
+    "Swish": _swish,
+    "Clip": _clip,
+    "Dropout": _dropout,
+}
+
+
+def cellwise(net: Builder, op: Operation) -> Value:
+    return net.add(CELLWISE[op.kind](op), op.x)
+
+
+def batch_norm(net: Builder, op: Operation) -> Value:
+    if op.get("training_mode"):
+        raise InputError(IN_TRAINING)
+    layer = BatchNorm(op.get("epsilon", 1e-5), round(1 - op.get("momentum", 0.9), 6))
+    gamma, beta, mean, variance = map(op.array, range(1, 5))
+    if (variance < 0).any():
+        raise InputError("It has a negative variance. Export the model again.")
+    return net.add(layer, net.arranged(op.x), weights=(gamma, beta), statistics=(mean, variance))
+
+
+def dense(net: Builder, op: Operation) -> Value:
+    op.choice("transA", 0, [0])
+    omega, bias = op.array(1).T if op.get("transB") else op.array(1), op.constant(2)
+    if len(op.x.shape) != 1 or omega.ndim != 2:
+        raise InputError("A dense layer takes one vector per example. Flatten its input first.")
+    weights: tuple[Array, ...] = (op.get("alpha", 1) * omega,)
+    if bias is not None:
+        weights += (op.get("beta", 1) * _per_example(bias, omega.shape[1:]),)
+    return net.add(Dense(omega.shape[1], bias=bias is not None), net.arranged(op.x), weights=weights)
+
+
+def softmax(net: Builder, op: Operation) -> Value:
+    """Before version 13, it ran over every axis from `axis` on."""
+    x, layer = op.x, Softmax() if op.kind == "Softmax" else LogSoftmax()
+    rank = len(x.shape)
+    axis = range(rank + 1)[op.get("axis", 1 if op.opset < 13 else -1)]
+    if axis == 1 and (op.opset < 13 or prod(x.shape[1:]) == 1):
+        flat = net.add(layer, net.arranged(replace(x, moved=x.cells.ravel())))
+        return replace(flat, moved=flat.cells.reshape(x.shape))
+    if axis not in (1, rank) or x.shape[axis - 1] == 1:
+        raise InputError("Only a softmax across the channels, or across a flat vector, can be opened.")
+    return net.add(layer, net.arranged(x, last=axis == rank))
+
+
+def combination(net: Builder, op: Operation) -> Value:
+    values = [each for each in op.inputs if isinstance(each, Value)]
+    if op.kind == "Div" and isinstance(op.inputs[1], Value):
+        raise InputError("It divides by something that the network computes. Only a constant can divide.")
+    if len(values) < len(op.inputs):
+        return _with_constant(net, op)
+    if len({len(each.shape) for each in values}) > 1:
+        raise InputError("Its inputs have different numbers of axes.")
+    if op.kind == "Sub":
+        values[1] = net.add(Scale(-1.0), values[1])
+    last = net.settled(largest := max(values, key=lambda each: prod(each.shape)))
+    parts = [last if each is largest else net.arranged(each, last.last) for each in values]
+    return net.add(Multiply() if op.kind == "Mul" else Add(), *parts) if parts[1:] else parts[0]
+
+
+def _with_constant(net: Builder, op: Operation) -> Value:
+    first, second = op.inputs
+    x, constant = (first, second) if isinstance(first, Value) else (second, first)
+    numbers = _by_neuron(x, constant.astype(np.float64))
+    match op.kind:
+        case "Mul":
+            return net.add(Scale(numbers), x)
+        case "Div":
+            return net.add(Scale(1 / numbers), x)
+        case "Sub":
+            return net.add(Scale(1.0, -numbers) if x is first else Scale(-1.0, numbers), x)
+    return net.add(Scale(1.0, numbers), x)
+
+
+def _by_neuron(x: Value, constant: Array) -> Any:
+    """One number for all, or one per channel, if that says it all."""
+    numbers = np.empty(prod(x.shape))
+    numbers[x.cells] = _per_example(constant, x.shape)
+    for rows in numbers.reshape(1, -1), numbers.reshape(len(x.maps), -1):
+        if (rows == rows[:, :1]).all():
+            return rows[:, 0].copy()
+    return numbers
+
+
+def _per_example(constant: Array, shape: tuple[int, ...]) -> Array:
+    if np.broadcast_shapes(constant.shape, (1, *shape)) != (1, *shape):
+        raise InputError("Its constant differs between the examples of a batch, or is larger than its input.")
+    return np.asarray(np.broadcast_to(constant, (1, *shape))[0])
+
+
+OPERATORS = {
+    **dict.fromkeys(CELLWISE, cellwise),
+    **dict.fromkeys(("Add", "Sum", "Sub", "Mul", "Div"), combination),
+    **dict.fromkeys(("Gemm", "MatMul"), dense),
+    **dict.fromkeys(("Softmax", "LogSoftmax"), softmax),
+    "BatchNormalization": batch_norm,
+}

@@ -1,0 +1,169 @@
+"""ONNX's operators that move, cut, join and resize tensors. They work with channels first or last."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.importing.builder import Builder, Value
+from lcnn_viz.nn.importing.constants import new_shape, slices
+from lcnn_viz.nn.importing.operation import Operation
+from lcnn_viz.nn.importing.windowed import pooling_to
+from lcnn_viz.nn.merging import Concatenate
+from lcnn_viz.nn.padding import Pad, Take
+from lcnn_viz.nn.resizing import Resize
+
+PAD_MODES = {"constant": "zeros", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
+ALIGNMENTS = {
+    "half_pixel": "centres",
+    "pytorch_half_pixel": "centres, if several",
+    "align_corners": "corners",
+    "asymmetric": "starts",
+}
+ROUNDINGS = {
+    "round_prefer_floor": "nearest, ties down",
+    "round_prefer_ceil": "nearest",
+    "floor": "floor",
+    "ceil": "ceil",
+}
+
+
+@dataclass(frozen=True)
+class Turned:
+    """A tensor whose batch axis is not the first, for now. PyTorch indexes an axis that way."""
+
+    value: Value
+    axes: tuple[int, ...]
+
+
+def shape(net: Builder, op: Operation) -> Any:
+    return np.array((net.batch, *op.x.shape))[op.get("start", 0) : op.get("end")]
+
+
+def unchanged(net: Builder, op: Operation) -> Value:
+    if op.kind == "Cast" and op.get("to").kind in "biu":
+        raise InputError("It rounds to whole numbers, which have no gradient.")
+    return op.x
+
+
+def reshape(net: Builder, op: Operation) -> Value:
+    batch, *rest = new_shape(op, (net.batch, *op.x.shape))
+    if batch != net.batch:
+        raise InputError("It changes the batch axis. Keep that axis first, as x.flatten(1) does.")
+    return replace(op.x, moved=op.x.cells.reshape(rest))
+
+
+def transpose(net: Builder, op: Operation) -> Value | Turned:
+    given = op.inputs[0]
+    turned = given if isinstance(given, Turned) else Turned(op.x, tuple(range(len(op.x.shape) + 1)))
+    first, *rest = axes = tuple(turned.axes[k] for k in op.get("perm", range(len(turned.axes))[::-1]))
+    if first:
+        return Turned(turned.value, axes)
+    return replace(turned.value, moved=turned.value.cells.transpose([k - 1 for k in rest]))
+
+
+def gather(net: Builder, op: Operation) -> Value | Turned:
+    given, positions = op.inputs[0], op.array(1)
+    if op.kind == "Gather" and positions.ndim == 1:
+        return _taken(net, op.x, op.get("axis", 0), positions.tolist())
+    if (
+        op.kind == "GatherND"
+        and isinstance(given, Turned)
+        and positions.shape[1:] == (1,)
+        and not op.get("batch_dims")
+    ):
+        return Turned(_taken(net, given.value, given.axes[0], positions[:, 0].tolist()), given.axes)
+    raise InputError("Only a list of positions on one axis of the maps can be picked.")
+
+
+def _taken(net: Builder, value: Value, axis: int, positions: list[int]) -> Value:
+    x = net.settled(value)
+    return net.add(Take(positions, _map_axis(x, axis)), x)
+
+
+def cut(net: Builder, op: Operation) -> Value:
+    x = op.x
+    for axis, part in slices(op).items():
+        whole = range((net.batch, *x.shape)[axis])
+        if whole[part] != whole:
+            x = _taken(net, x, axis, list(whole[part]))
+    return x
+
+
+def pad(net: Builder, op: Operation) -> Value:
+    x, pads = net.settled(op.x), op.get("pads", None, 1)
+    axes = op.get("axes", range(len(pads) // 2), 3)
+    pairs = _per_map_axis(x, axes, zip(pads[: len(axes)], pads[len(axes) :], strict=True), (0, 0))
+    value = float(np.ravel(op.get("value", 0, 2))[0])
+    return net.add(Pad(pairs, PAD_MODES[op.choice("mode", "constant", PAD_MODES)], value), x)
+
+
+def resize(net: Builder, op: Operation) -> Value:
+    x, early = net.settled(op.x), op.kind == "Upsample" or op.opset < 11
+    op.choice("antialias", 0, [0])
+    op.choice("keep_aspect_ratio_policy", "stretch", ["stretch"])
+    align = ALIGNMENTS[
+        op.choice("coordinate_transformation_mode", "asymmetric" if early else "half_pixel", ALIGNMENTS)
+    ]
+    if (mode := op.choice("mode", "nearest", ("nearest", "linear"))) == "nearest":
+        mode = ROUNDINGS[op.choice("nearest_mode", "floor" if early else "round_prefer_floor", ROUNDINGS)]
+    whole, axes = (net.batch, *x.shape), op.get("axes", range(len(x.shape) + 1))
+    if sizes := op.get("sizes", None, 3):
+        changed = _per_map_axis(
+            x, axes, (0 if n == whole[k] else n for k, n in zip(axes, sizes, strict=True)), 0
+        )
+        size = [new or old for new, old in zip(changed, x.maps[0], strict=True)]
+        return net.add(Resize(mode=mode, align=align, size=size), x)
+    factors = _per_map_axis(x, axes, op.get("scales", None, 1 if early else 2), 1)
+    if align == "corners" and (np.multiply(factors, x.maps[0]) % 1).any():
+        raise InputError(
+            "With aligned corners and a fractional size, ONNX and PyTorch differ. Give the size instead."
+        )
+    return net.add(Resize(factors, mode, align), x)
+
+
+def reduction(net: Builder, op: Operation) -> Value:
+    x = net.settled(op.x)
+    if not (axes := op.get("axes", None, 1)) and op.get("noop_with_empty_axes"):
+        return x
+    pooled = {_map_axis(x, axis) for axis in axes or [0]}
+    size = [1 if axis in pooled else n for axis, n in enumerate(x.maps[0])]
+    y = net.add(pooling_to(size, op.kind == "ReduceMax"), x)
+    return y if op.get("keepdims", 1) else replace(y, moved=y.cells[None].squeeze(tuple(axes))[0])
+
+
+def concatenate(net: Builder, op: Operation) -> Value:
+    if not all(isinstance(each, Value) for each in op.inputs):
+        raise InputError("It joins a constant to what the network computes.")
+    first = net.settled(op.x)
+    others = [net.arranged(each, first.last) for each in op.inputs[1:]]
+    axis = first.map_axis(op.get("axis"))
+    if axis is None and not first.flat and any(each.maps[0] != first.maps[0] for each in others):
+        raise InputError("The maps that it joins differ in size. Check the input's size.")
+    return net.add(Concatenate(axis), first, *others)
+
+
+def _map_axis(x: Value, axis: int) -> int:
+    if (own := x.map_axis(axis)) is None:
+        raise InputError("It works along the channels, but can be opened only along the axes of the maps.")
+    return own
+
+
+def _per_map_axis(x: Value, axes: Any, settings: Any, neutral: Any) -> list[Any]:
+    own = {_map_axis(x, axis): each for axis, each in zip(axes, settings, strict=True) if each != neutral}
+    return [own.get(axis, neutral) for axis in range(len(x.maps[0]))]
+
+
+OPERATORS = {
+    "Shape": shape,
+    **dict.fromkeys(("Identity", "Cast"), unchanged),
+    **dict.fromkeys(("Reshape", "Flatten", "Squeeze", "Unsqueeze"), reshape),
+    "Transpose": transpose,
+    **dict.fromkeys(("Gather", "GatherND"), gather),
+    "Slice": cut,
+    "Pad": pad,
+    **dict.fromkeys(("Resize", "Upsample"), resize),
+    **dict.fromkeys(("ReduceMean", "ReduceMax"), reduction),
+    "Concat": concatenate,
+}

@@ -1,0 +1,121 @@
+"""A network with what its users need to know: how its input is laid out, and what its outputs mean."""
+
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
+from lcnn_viz.core.checks import finite, one_of, positive
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.maps import Maps, Vector, neuron_count, numbered
+from lcnn_viz.nn.network import Network
+
+LAYOUTS = ("network", "channels first", "channels last")
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """From brightness between 0 and 1 to the model's input: (top·x − mean) / deviation, channel by channel."""
+
+    top: float = 1.0
+    mean: tuple[float, ...] = (0.0,)
+    deviation: tuple[float, ...] = (1.0,)
+
+    def __post_init__(self) -> None:
+        positive(self.top, "value of white")
+        for mean in self.mean:
+            finite(mean, "mean")
+        for deviation in self.deviation:
+            positive(deviation, "deviation")
+
+    def apply(self, tensor: Floats) -> Floats:
+        """Channels are on the last axis, as a Network has them."""
+        return (self.top * tensor - np.array(self.mean)) / np.array(self.deviation)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """`layout` is that of one example, in and out. "network" is the network's own shape.
+
+    `output_order` has the neuron at each cell of the output, if the layout alone does not tell.
+    """
+
+    name: str
+    network: Network
+    layout: str = "network"
+    classes: tuple[str, ...] = ()
+    scaling: Scaling = Scaling()
+    output_order: Ints | None = None
+
+    def __post_init__(self) -> None:
+        one_of(self.layout, LAYOUTS, "layout")
+        channels = len(self.network.maps[0])
+        if {len(self.scaling.mean), len(self.scaling.deviation)} - {1, channels}:
+            raise InputError(f"Give one mean and one deviation, or one for each of the {channels} channels.")
+        if self.classes and len(self.classes) not in (self.network.output_count, len(self.network.maps[-1])):
+            raise InputError(
+                f"There are {len(self.classes):,} class names for {self.network.output_count:,} outputs. "
+                "Give one for each."
+            )
+
+    @cached_property
+    def input_cells(self) -> Ints:
+        """One example in the model's own layout, with each cell's 0-based neuron in it."""
+        cells = self._cells(self.network.maps[0])
+        return cells.reshape(self.network.shape) if self.layout == "network" else cells
+
+    @cached_property
+    def output_cells(self) -> Ints:
+        return self._cells(self.network.maps[-1]) if self.output_order is None else self.output_order
+
+    @property
+    def shape(self) -> Shape:
+        """Of one example, in the model's own layout."""
+        return self.input_cells.shape
+
+    def to_network(self, x: Any) -> Floats:
+        """A batch in the model's own layout, as `network.forward` takes it."""
+        if (shape := (x := as_array(x)).shape)[1:] != self.shape:
+            raise InputError(
+                f"The input is {shape_text(shape)}, but {self.name} takes N×{shape_text(self.shape)}. "
+                "The first axis is the batch: for one example, give x[None]."
+            )
+        limits.BATCH_NEURONS.check(shape[0] * sum(self.network.sizes), f"A pass of {shape[0]:,} examples")
+        batch = as_tensor(x)
+        return (np.moveaxis(batch, 1, -1) if self.layout == "channels first" else batch).reshape(
+            -1, *self.network.shape
+        )
+
+    def as_input(self, neurons: Floats) -> Floats:
+        """Stage 0's values or gradients, as a batch in the model's own layout."""
+        return neurons.T[:, self.input_cells]
+
+    def as_output(self, neurons: Floats) -> Floats:
+        """The last stage's, likewise."""
+        return neurons.T[:, self.output_cells]
+
+    def _cells(self, maps: Maps) -> Ints:
+        if isinstance(maps[0], Vector) or len(set(maps)) > 1:
+            return np.arange(neuron_count(maps))
+        cells = numbered(maps, self.layout != "channels first")
+        return cells[..., 0] if self.layout == "network" and len(maps) == 1 else cells
+
+
+def is_from_pytorch(value: Any, kind: str) -> bool:
+    """Whoever has a tensor or a module has imported PyTorch, so we need not."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.Tensor if kind == "tensor" else torch.nn.Module)
+
+
+def as_array(x: Any) -> NDArray[Any]:
+    """An array as it is, or the numbers of a list or of a PyTorch tensor."""
+    if is_from_pytorch(x, "tensor"):
+        x = x.detach().cpu()
+        return np.asarray((x.double() if x.is_floating_point() else x).numpy())
+    return x if isinstance(x, np.ndarray) else as_tensor(x)
