@@ -68,6 +68,6 @@ def test_replicas_that_take_turns_serve_two_files_and_a_long_job(new_page, repli
         student.set("Stride, axis 1", stride)
         student.expect_link(f"stride={stride},")
     assert "1000·5000" in student.ready().readout
-    student.page.goto(f"{replicas[0].url}/cnn/train?task=signals&epochs=3")
-    student.expect("Epoch 3 of 3")
+    student.page.goto(f"{replicas[0].url}/cnn/train?task=signals")
+    student.expect("Epoch 30 of 30")
     expect(student.alerts).to_have_count(0)
