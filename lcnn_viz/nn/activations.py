@@ -26,10 +26,6 @@ class Activation(Cellwise):
                 finite(setting, name)
         return maps
 
-    def slope(self, y: Floats) -> Floats | Mask:
-        """The derivative from the value alone. GELU, SiLU, hard swish, softplus and erf need x too."""
-        return self.derivative(y, y)
-
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
         return self.value(inputs), None
 

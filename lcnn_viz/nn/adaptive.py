@@ -12,6 +12,7 @@ from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.pooling import first_tied
 from lcnn_viz.core.windows import PerAxis
 from lcnn_viz.nn.layer import Box, Stage, Weights
+from lcnn_viz.nn.maps import Maps
 from lcnn_viz.nn.pooling import to_winners
 from lcnn_viz.nn.separable import Edges, Separable
 
@@ -52,12 +53,11 @@ class AdaptiveMeanPool(AdaptivePooling):
 class AdaptiveMaxPool(AdaptivePooling):
     title = "adaptive max pooling"
 
-    def edges(self, axis: int, before: int, after: int) -> Edges:
-        if axis == 0:
-            lengths = zip(self.block.shape, self.new_shape(self.block.shape), strict=True)
-            read = prod(adaptive_windows(*each).size for each in lengths)
-            limits.CONNECTIONS.check(self.block.channels * read, "It")
-        return super().edges(axis, before, after)
+    def connect(self, maps: Maps) -> Maps:
+        pooled = super().connect(maps)
+        read = prod(adaptive_windows(*edges.lengths).size for edges in self.axes)
+        limits.CONNECTIONS.check(len(maps) * read, "It")
+        return pooled
 
     @cached_property
     def table(self) -> Ints:

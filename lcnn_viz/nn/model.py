@@ -21,7 +21,7 @@ LAYOUTS = ("network", "channels first", "channels last")
 
 @dataclass(frozen=True)
 class Scaling:
-    """From brightness between 0 and 1 to the model's input: (top·x − mean) / deviation, channel by channel."""
+    """From a brightness x between 0 and 1 to the model's input: (top·x − mean) / deviation, per channel."""
 
     top: float = 1.0
     mean: tuple[float, ...] = (0.0,)
@@ -36,7 +36,7 @@ class Scaling:
 
     def apply(self, tensor: Floats) -> Floats:
         """Channels are on the last axis, as a Network has them."""
-        return (self.top * tensor - np.array(self.mean)) / np.array(self.deviation)
+        return np.asarray((self.top * tensor - self.mean) / self.deviation)
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,7 +29,7 @@ class Trace:
         return self.model.as_output(self.forward.outputs)
 
     def gradient(self, *index: int) -> Floats:
-        """∂ output[0, *index] / ∂ x, in x's shape. Where that is a whole map, it is the gradient of its sum."""
+        """∂ output[0, *index] / ∂ x, in x's shape. For a whole map, it is the gradient of the map's sum."""
         cells = self.model.output_cells
         whole = all(isinstance(i, int | np.integer) for i in index) and 0 < len(index) <= cells.ndim
         if not whole or not all(-n <= i < n for i, n in zip(index, cells.shape, strict=False)):

@@ -3,6 +3,7 @@
 import io
 import os
 import pickle
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -88,13 +89,10 @@ def test_the_module_is_left_as_it_was():
     expected = module(x).detach()
     module.train()[0].eval()
     module[5].weight.grad = torch.ones_like(module[5].weight)
-    modes, state = (
-        [each.training for each in module.modules()],
-        pickle.dumps({k: v.tolist() for k, v in module.state_dict().items()}),
-    )
+    modes, state = [each.training for each in module.modules()], deepcopy(module.state_dict())
     np.testing.assert_allclose(lv.trace(module, x.requires_grad_() * 1).output, expected, atol=1e-6)
     assert modes == [each.training for each in module.modules()]
-    assert pickle.loads(state) == {k: v.tolist() for k, v in module.state_dict().items()}
+    assert all(each.equal(state[name]) for name, each in module.state_dict().items())
     assert module[5].weight.grad.eq(1).all() and module[5].bias.grad is None and x.grad is None
     assert b"lcnn_viz" not in exported(module.eval(), x)
 
@@ -120,10 +118,12 @@ CHANNELS_LAST = {
     "picture": graph(
         """(float[N,6,8,3] x) => (float[N,4] y) {
         a = Mul(x, scale)  b = Pad(a, pads)  c = Transpose<perm=[0,3,1,2]>(b)
-        d = Conv<auto_pad="SAME_UPPER", strides=[2,2]>(c, w)  e = Transpose<perm=[0,2,3,1]>(d)  f = Add(e, bias)
+        d = Conv<auto_pad="SAME_UPPER", strides=[2,2]>(c, w)
+        e = Transpose<perm=[0,2,3,1]>(d)  f = Add(e, bias)
         g = ReduceMean<axes=[1,2], keepdims=0>(f)  h = Sigmoid(g)  i = Reshape(h, gate)  j = Mul(f, i)
         k = Concat<axis=3>(j, f)  l = Reshape(k, flat)  m = MatMul(l, omega)  y = Add(m, last) }""",
-        scale=(3,), pads=[0, 1, 0, 0, 0, 0, 1, 0], w=(5, 3, 3, 3), bias=(5,), gate=[-1, 1, 1, 5], flat=[-1, 200], omega=(200, 4), last=(4,),
+        scale=(3,), pads=[0, 1, 0, 0, 0, 0, 1, 0], w=(5, 3, 3, 3), bias=(5,),
+        gate=[-1, 1, 1, 5], flat=[-1, 200], omega=(200, 4), last=(4,),
     ),
     "grey picture": graph(
         """(float[N,6,8,1] x) => (float[N,4,6,2] y) {

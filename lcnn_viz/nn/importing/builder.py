@@ -109,7 +109,7 @@ class Builder:
                     return self.add(Flatten(order), plain)
                 continue
             layer = Reshape(
-                *((cells.shape[:-1], cells.shape[-1]) if last else (cells.shape[1:], len(cells))), order
+                cells.shape[:-1] if last else cells.shape[1:], cells.shape[-1 if last else 0], order
             )
             layer.attach(value.maps)
             if np.array_equal(layer.origins[numbered(layer.maps_out, last)], cells):

@@ -92,7 +92,7 @@ def folded(net: Builder, op: Operation) -> Any:
         case "Range":
             start, stop, step = (each.item() for each in op.inputs)
             net.allow(max(int((stop - start) / step), 0))
-            return np.arange(start, stop, step, first.dtype)
+            return np.arange(start, stop, step, dtype=first.dtype)
         case "Clip":
             return first.clip(op.get("min", None, 1), op.get("max", None, 2)).astype(first.dtype)
         case "ReduceProd":

@@ -60,7 +60,8 @@ class Reader:
         inputs = [each for each in self.graph.input if each.name not in stored]
         if len(inputs) != 1 or len(self.graph.output) != 1:
             raise InputError(
-                f"The model has {len(inputs)} inputs and {len(self.graph.output)} outputs. Export it with one of each."
+                f"The model has {len(inputs)} inputs and {len(self.graph.output)} outputs. "
+                "Export it with one of each."
             )
         self.dtype = (
             np.float64 if inputs[0].type.tensor_type.elem_type == onnx.TensorProto.DOUBLE else np.float32
@@ -115,10 +116,10 @@ class Reader:
         )
         products = {node.output[0]: node for node in self.graph.node if node.op_type == "MatMul"}
         for node in self.graph.node:
-            if node.op_type == "Add" and node.input[0] in products and uses[node.input[0]] == 1:
-                if isinstance(self.values.get(node.input[1]), np.ndarray):
-                    products[node.input[0]].input.append(node.input.pop())
-                    node.op_type = "Identity"
+            follows = node.op_type == "Add" and node.input[0] in products and uses[node.input[0]] == 1
+            if follows and isinstance(self.values.get(node.input[1]), np.ndarray):
+                products[node.input[0]].input.append(node.input.pop())
+                node.op_type = "Identity"
 
     def _attribute(self, attribute: onnx.AttributeProto) -> Any:
         value = onnx.helper.get_attribute_value(attribute)

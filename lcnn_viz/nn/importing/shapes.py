@@ -95,6 +95,10 @@ def pad(net: Builder, op: Operation) -> Value:
     x, pads = net.settled(op.x), op.get("pads", None, 1)
     axes = op.get("axes", range(len(pads) // 2), 3)
     pairs = _per_map_axis(x, axes, zip(pads[: len(axes)], pads[len(axes) :], strict=True), (0, 0))
+    if min(pads) < 0 < max(pads) and op.get("mode") in ("reflect", "wrap"):
+        raise InputError(
+            "It both crops and copies cells, in an order that is unclear. Crop in a step of its own."
+        )
     value = float(np.ravel(op.get("value", 0, 2))[0])
     return net.add(Pad(pairs, PAD_MODES[op.choice("mode", "constant", PAD_MODES)], value), x)
 

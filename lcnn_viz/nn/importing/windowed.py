@@ -42,6 +42,10 @@ def transposed_convolution(net: Builder, op: Operation) -> Value:
 def pooling(net: Builder, op: Operation) -> Value:
     x, size = _maps(net, op), tuple(op.get("kernel_shape"))
     ceil = bool(op.get("ceil_mode")) and op.get("auto_pad", "NOTSET") == "NOTSET"
+    if ceil and op.get("count_include_pad") and max(op.get("dilations", [1])) > 1:
+        raise InputError(
+            "With dilation and ceil_mode, it is unclear what padding counts. Turn one of them off."
+        )
     settings = size, *_steps(op, x, size), ceil, True
     layer = (
         MaxPool(*settings) if op.kind == "MaxPool" else MeanPool(*settings, bool(op.get("count_include_pad")))
