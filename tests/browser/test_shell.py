@@ -26,8 +26,7 @@ def test_the_setting_survives_a_page_change_a_reload_back_and_a_pasted_link(app)
     lesson.expect("Window (3,2) is a set of linear indices")
     assert app(f"network?{lesson.page.url.partition('?')[2]}").readout.startswith("sop neuron 10 is")
     lesson.set("Stride, axis 2", 1)
-    lesson.settled()
-    expect(lesson.page).not_to_have_url(re.compile("window="))
+    lesson.expect_link("stride=1,1&window=3,2")  # That window is still there, so it stays pinned.
     lesson.page.go_back()
     expect(lesson.page.get_by_label("Stride, axis 2")).to_have_value("2")
 
