@@ -44,8 +44,10 @@ def lenet(rank):
 
 
 def vgg(rank):
+    """PyTorch's newer exporter cannot write adaptive pooling at rank 3."""
+    pool = at("AdaptiveAvgPool", rank)(2) if rank < 3 else nn.AvgPool3d((3, 4, 3))
     return nn.Sequential(
-        *(unit(rank, 3, 4), at("MaxPool", rank)(2), unit(rank, 4, 6), at("AdaptiveAvgPool", rank)(2)),
+        *(unit(rank, 3, 4), at("MaxPool", rank)(2), unit(rank, 4, 6), pool),
         *(
             nn.Flatten(),
             nn.Linear(6 * 2**rank, 9),
