@@ -1,8 +1,9 @@
 """A setting is declared once, as a field of a Group: its default, its spelling and its label."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, field, fields
-from functools import cache
+from functools import cache, partial
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from lcnn_viz.core.errors import InputError
@@ -50,11 +51,12 @@ class Group:
         for name, each in cls.settings().items():
             if (text := link.get(name)) is None:
                 continue
-            try:
+            guard = partial(_noting, problems, name, text)
+            with guard():
                 is_upload = each.spelling is UPLOADS
-                given[each.name] = read_uploads(text, attached) if is_upload else each.spelling.read(text)
-            except InputError as error:
-                problems.append(f"The link has {name}={quoted(text)}, which could not be used. {error}")
+                given[each.name] = (
+                    read_uploads(text, attached, guard) if is_upload else each.spelling.read(text)
+                )
         return cls.fitted(given, problems)
 
     @classmethod
@@ -69,3 +71,11 @@ class Group:
             for name, each in self.settings().items()
             if (value := getattr(self, each.name)) != each.default
         }
+
+
+@contextmanager
+def _noting(problems: list[str], name: str, text: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems.append(f"The link has {name}={quoted(text)}, which could not be used. {error}")

@@ -1,6 +1,7 @@
 """A user's own array inside the settings. A small one is spelt out in the link; a large one is only named."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from math import prod
@@ -76,10 +77,22 @@ def trimmed(uploads: Iterable[Upload | None]) -> Uploads:
     return tuple(places)
 
 
-def read_uploads(text: str, attached: Attached = unattached) -> Uploads:
-    """Each is "2,2:1,2,3,4" (shape, then values in reading order), "file:" and a digest, or empty."""
+def read_uploads(
+    text: str,
+    attached: Attached = unattached,
+    guard: Callable[[], AbstractContextManager[None]] = nullcontext,
+) -> Uploads:
+    """Each is "2,2:1,2,3,4" (shape, then values in reading order), "file:" and a digest, or empty.
+
+    If `guard` catches the refusal of one, the others are still used.
+    """
     limits.UPLOADS.check(text.count(";") + 1, "It")
-    return trimmed(_read_upload(entry, attached) if entry else None for entry in text.split(";"))
+    uploads: list[Upload | None] = []
+    for entry in text.split(";"):
+        uploads.append(None)
+        with guard():
+            uploads[-1] = _read_upload(entry, attached) if entry else None
+    return trimmed(uploads)
 
 
 def _read_upload(text: str, attached: Attached) -> Upload:

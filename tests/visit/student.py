@@ -36,6 +36,8 @@ class Student:
             reply = reply_to(json.dumps(request).encode() + b"\n" + self.files.get(file, b""))
             head, _, content = reply.partition(b"\n")
             if file := (view := json.loads(head)).get("needs"):
+                if file not in self.files:
+                    file = self.lose(file)
                 continue
             self.view, self.tab, self.browser, events = (
                 view,
@@ -50,6 +52,12 @@ class Student:
             assert FAULT not in self.messages, FAULT
             if not events and not view["progress"]:
                 return self
+
+    def lose(self, file):
+        """Stop naming a file that is gone."""
+        origins = self.browser["origins"]
+        self.browser = {**self.browser, "origins": {k: v for k, v in origins.items() if v["file"] != file}}
+        assert self.browser["origins"] != origins
 
     def open(self, link):
         return self.send({"type": "open", "link": link})

@@ -1,0 +1,119 @@
+"""Each "Try this" of the prose, and each link of the lesson plan, done as it is written."""
+
+import re
+
+import numpy as np
+import pytest
+
+from lcnn_viz.lessons.catalogue import LESSONS
+from lcnn_viz.paths import HOME
+from lcnn_viz.settings.numbers import numbers_of
+from tests.visit.files import png
+from tests.visit.student import Student
+
+PLAN = re.findall(
+    r"\(http://localhost:8501/([^)]*)\)", (HOME / "docs/teaching.md").read_text(encoding="utf-8")
+)
+
+
+def point(student, *kinds):
+    for kind in kinds:
+        assert student.send({"type": "pin", "kind": kind, "index": 0}).view["options"]["pin"], kind
+
+
+def test_the_plan_has_its_links():
+    assert len(PLAN) >= 12
+
+
+@pytest.mark.parametrize("link", PLAN)
+def test_a_link_of_the_plan_opens_on_what_it_names(link):
+    student = Student(link)
+    assert student.view["digest"] and not student.messages
+    assert bool(student.view["options"]["pin"]) == bool(re.search(r"\b(window|cell|at)=", link))
+
+
+def changes(student, step):
+    before = student.view["digest"]
+    step()
+    assert not student.messages and student.view["digest"] not in (before, None)
+
+
+def test_windows():
+    point(student := Student("windows"), "cell", "weight")
+    changes(student, lambda: student.set("Stride, axis 2", 3))
+    assert "leaves 1 cell over" in student.text
+    for button in "View: Coverage", "Example 3":
+        changes(student, lambda button=button: student.press(button))
+    assert student["Axes"]["value"] == "4"
+
+
+def test_indices():
+    student = Student("indices")
+    changes(student, lambda: student.press("Order: Row-major", "Count from: From 0"))
+    student.unfold("Padding and dilation").set("Pad before, axis 1", 1)
+    changes(student, lambda: student.press("What to number: Padded input"))
+    assert student.scene["kinds"][0]["count"] == 7 * 7
+
+
+def test_network():
+    point(student := Student("network"), "weight")
+    network = numbers_of(student.edit("F1", 0, 0).lesson.convolution).network
+    assert (network.connection_count, network.nonzero_count) == (90, 75)
+    network = numbers_of(student.press("Example 3").lesson.convolution).network
+    assert 400e6 < network.input_count * network.sop_count < 500e6
+
+
+def test_picture():
+    point(student := Student("picture"), "sop")
+    changes(student.press("Edges"), lambda: student.edit("F1", 0, 2))
+    tensor, network = student.press("Colour").lesson.numbers()
+    assert tensor.ndim == 3 and all(each.windows.counts[2] == 1 for each in network.filters)
+
+
+def test_forward():
+    student = Student("forward")
+    changes(student, lambda: student.edit("T", 12, 9))
+    changes(student, lambda: student.press("Picture: Neurons").edit("T", 12, 1))
+    assert (student["Pool size, F2"]["value"], student["Pool stride, F2"]["value"]) == ("3", "1")
+    student.press("Picture: Tensors", "Network: Trained")
+    changes(student, lambda: student.send({"type": "stroke", "start": [4, 1], "end": [4, 7]}))
+    changes(student, lambda: student.load(png(40, 30)))
+    changes(student, lambda: student.set("After epoch", 0))
+
+
+def test_backward():
+    student = Student("backward")
+    changes(student, lambda: student.act("check", kind="filter", index=2))
+    changes(student, lambda: student.act("step"))
+    changes(student, lambda: student.set("Learning rate", 0.01).act("step"))
+    changes(student, lambda: student.press("Picture: Transposed convolution"))
+
+
+def run(student):
+    while student.view["ticks"]:
+        student.send({"type": "tick"})
+    return student
+
+
+def test_train():
+    student = Student("train").press("Reset")
+    changes(student, lambda: student.press("Step", "Step"))
+    assert "moment=2" in student.act("forward", kind="mistake", index=0).link and not student.messages
+    changes(student.go("train"), lambda: run(student.set("Filters", 1)))
+    for rate in 0.3, 100:
+        assert f"rate:{rate}" in run(student.set("Learning rate", rate)).link and student.view["digest"]
+    changes(student, lambda: student.set("Data set", "grey-pairs").send({"type": "tick"}))
+
+
+def test_volumes():
+    student = Student("volumes")
+    changes(student, lambda: student.press("Layer: 2").set("Stride", 1))
+    assert student["Stride"]["value"] == "1"
+    assert "3 → 2 → 4" in str(student.press("Odd size").scene["legend"])
+    changes(student, lambda: student.load(b"[1 0 -1; 2 0 -2; 1 0 -1]", "Filter of layer 1"))
+    assert np.array_equal(student.lesson.volumes.bank_of(1).values[1], [2, 0, -2])
+
+
+@pytest.mark.parametrize("page", [page for page, lesson in LESSONS.items() if "Try this" in lesson.prose()])
+def test_every_try_this_has_a_test(page):
+    assert f"test_{page}" in globals()
