@@ -18,6 +18,9 @@ from lcnn_viz.work.jobs import Task
 class State:
     """`lesson` is what the memory spells, and `problems` what in it could not be read."""
 
+    lesson: Lesson
+    problems: list[str]
+
     def __init__(self, memory: Memory, address: str = "") -> None:
         self.memory, self.address = memory, address
         self._read()

@@ -11,6 +11,7 @@ from lcnn_viz.player.controls import button
 from lcnn_viz.visit.memory import Memory
 from lcnn_viz.visit.state import State
 from tests.visit.files import png
+from tests.visit.student import Student
 from tests.visit.walk import Walk
 
 STEPS = 25
@@ -24,7 +25,7 @@ def test_any_events(page, seed):
 
 def test_a_walk_meets_every_case():
     walk = Walk("windows", 0).take(60)
-    walk.student.open("windows").load(png(20, 24))
+    walk.student = Student("windows").load(png(20, 24))
     walk.check_stranger()
     seen = walk.seen
     assert [
@@ -47,7 +48,12 @@ def refused_too_late(state, new, undoable):
         (Windows, "link", only_sizes, "A stranger has other|A reload lost"),
         (Windows, "below", lambda _: iter([button("Undo", print)]), "Two controls"),
         (Windows, "with_convolution", lambda lesson, _: lesson, "was entered"),
-        (Windows, "opened", lambda lesson: replace(lesson, convolution=Windows().convolution), "lost|Undo|A stranger"),
+        (
+            Windows,
+            "opened",
+            lambda lesson: replace(lesson, convolution=Windows().convolution),
+            "lost|Undo|A stranger",
+        ),
         (Windows, "on_edit", lambda *_: 1 / 0, "Something went wrong"),
         (State, "accept", refused_too_late, "A refusal changed"),
         (Memory, "take_back", lambda *_: None, "Undo did not"),

@@ -150,6 +150,12 @@ def test_a_selection_waits_for_a_scene_that_the_server_has_lost(monkeypatch):
     assert student.act("html").downloads
 
 
+def test_an_input_that_does_not_fit_is_refused_before_the_run_is_made_again():
+    student = Student(f"backward?net=trained&{QUICK}")
+    CACHE.release(0)
+    assert "trained on 24" in student.load(b"1,2\n3,4").messages[0] and "sample" not in student.link
+
+
 def test_a_loaded_network_hides_the_sizes_that_it_does_not_have():
     network = nn.Network((24,), [nn.Convolution(2, 5), nn.ReLU(), nn.MaxPool(2), nn.Dense(4)])
     student = Student(f"train?{QUICK}").unfold("Your data, save and load")

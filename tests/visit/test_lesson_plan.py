@@ -8,7 +8,7 @@ import pytest
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.paths import HOME
 from lcnn_viz.settings.numbers import numbers_of
-from tests.visit.files import png
+from tests.visit.files import npy
 from tests.visit.student import Student
 
 PLAN = re.findall(
@@ -77,7 +77,7 @@ def test_forward():
     assert (student["Pool size, F2"]["value"], student["Pool stride, F2"]["value"]) == ("3", "1")
     student.press("Picture: Tensors", "Network: Trained")
     changes(student, lambda: student.send({"type": "stroke", "start": [4, 1], "end": [4, 7]}))
-    changes(student, lambda: student.load(png(40, 30)))
+    changes(student, lambda: student.load(npy(np.pad(np.zeros((24, 4)), 10, constant_values=1))))
     changes(student, lambda: student.set("After epoch", 0))
 
 

@@ -191,21 +191,22 @@ def _lively_weights(random: np.random.RandomState, shape: Shape, last: bool) -> 
 
 def _trained(cnn: Cnn, training: Training) -> Job[Case]:
     run = run_of(training)
-    network, examples = (yield from run.history(training.moment))[-1].network, run.data.held_out
+    examples = run.data.held_out
     example = training.example_among(len(examples))
     label: int | None = int(examples.labels[example])
     tensor, drawable = examples.tensor(example), training.is_digits
     origin = f"example {example + 1}: {run.data.classes[examples.labels[example]]:.12}"
     if sample := cnn.upload_of(INPUT):
-        if sample.values.shape != network.shape:
+        if sample.values.shape != run.data.shape:
             raise InputError(
                 f"Your input is {shape_text(sample.values.shape)}, but this network was trained on "
-                f"{shape_text(network.shape)}. Load one of that shape, or choose Yours, which takes any."
+                f"{shape_text(run.data.shape)}. Load one of that shape, or choose Yours, which takes any."
             )
         tensor, origin, label = sample.values, "your own", None
     if drawable and cnn.drawing is not None:
         tensor, origin, label = drawn_digit(cnn.drawing), DRAWN, None
     tensor, why = cnn.edited(INPUT, tensor), ""
+    network = (yield from run.history(training.moment))[-1].network
     if label is None:
         with np.errstate(all="ignore"):
             label, why = int(network.forward(tensor).outputs.argmax()), UNLABELLED
