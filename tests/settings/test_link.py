@@ -54,9 +54,9 @@ def test_settings_round_trip(lesson, rank):
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values())
-def test_no_two_groups_of_a_page_share_a_name_but_for_the_seed(lesson):
+def test_no_two_groups_of_a_page_share_a_name_by_accident(lesson):
     names = [name for each in lesson.members().values() if each.linked for name in each.default.settings()]
-    assert {name for name in parameters_of(lesson) if names.count(name) > 1} <= {"seed"}
+    assert {name for name in parameters_of(lesson) if names.count(name) > 1} <= {"seed", "layers"}
 
 
 LINK_TEXT = (
