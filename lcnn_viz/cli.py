@@ -22,6 +22,9 @@ def main() -> None:
     commands.add_parser("export", help="write the course as static pages").add_argument(
         "folder", type=Path, metavar="DIR"
     )
+    commands.add_parser("fetch", help="download a model's weights from the Hugging Face hub").add_argument(
+        "name", metavar="MODEL", help="resnet18"
+    )
     arguments = parser.parse_args()
     # Into a pipe, Windows writes cp1252, which has no blocks for the QR code.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
@@ -31,6 +34,11 @@ def main() -> None:
 
             export_course(arguments.folder)
             print(f"Open {arguments.folder / 'index.html'}")
+        elif arguments.command == "fetch":
+            from lcnn_viz.nn.pretrained import fetch
+
+            fetch(arguments.name)
+            print(f"{arguments.name} is ready")
         else:
             from lcnn_viz.hosts.streamlit.server import serve
 

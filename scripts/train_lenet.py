@@ -10,6 +10,7 @@ import argparse
 import gzip
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ from lcnn_viz.nn.pretrained import LENET_WEIGHTS, untrained_lenet
 
 SEED, EPOCHS, BATCH, RATE, WEIGHT_DECAY, SMOOTHING = 0, 30, 32, 0.003, 0.03, 0.02
 VALIDATION = 1000
-FLOURISHED = {1: 0.4, 7: 0.15}  # The share of these digits that get a copy with more strokes.
+FLOURISHED = {1: 0.4, 6: 0.4, 7: 0.15}  # The share of these digits that get a copy with more strokes.
 SHIFT, TURN, SCALE, SLANT, THICKNESS = 1.5, 0.2, 0.15, 0.2, 0.6  # The most of each. TURN is in radians.
 
 
@@ -63,7 +64,7 @@ def repenned(pictures: Floats, random: np.random.RandomState) -> Floats:
 
 
 def flourished(picture: Floats, digit: int, random: np.random.RandomState) -> Floats:
-    """A 1 with a serif and at times a foot, or a 7 with a bar. Many people write so, but few did in MNIST."""
+    """A 1 with a serif and at times a foot, a 6 with a hook, or a 7 with a bar. MNIST has few of these."""
     inked = np.flatnonzero(picture.max(axis=1) > 0.5)
     top, middle, bottom = (
         np.array([np.average(np.arange(SIDE), weights=picture[row]), row]) + 0.5
@@ -71,15 +72,20 @@ def flourished(picture: Floats, digit: int, random: np.random.RandomState) -> Fl
     )
     half = random.uniform((3, -1), (6, 0.5))
     serif, foot = [top, top + random.uniform((-8, 3), (-3, 9))], [bottom - half, bottom + half]
-    lines = [[middle - half, middle + half]] if digit == 7 else [serif, foot][: random.randint(1, 3)]
-    strokes = as_strokes(np.array(lines) / SIDE)
+    right = np.flatnonzero(picture.max(axis=0) > 0.5)[-1]
+    bend = np.array([max(top[0] + 1, right - 2), top[1]])
+    hook = [top, bend, bend + random.uniform((1, 1), (3, 4))]
+    lines = {1: [serif, foot][: random.randint(1, 3)], 6: [hook], 7: [[middle - half, middle + half]]}
+    strokes = as_strokes(np.array(line) / SIDE for line in lines[digit])
     return np.maximum(picture, stroke_picture(strokes, SIDE, random.uniform(1.8, 2.8) / SIDE))
 
 
 def trained(examples: Examples) -> nn.Network:
     """Adam with weight decay, on newly distorted digits in every step. The rate falls evenly to 0."""
     random, network = np.random.RandomState(SEED), untrained_lenet(SEED)
-    pictures = examples.neurons(slice(None)).reshape(SIDE, SIDE, -1).T.astype(np.float32, order="C")
+    pictures: NDArray[Any] = (
+        examples.neurons(slice(None)).reshape(SIDE, SIDE, -1).T.astype(np.float32, order="C")
+    )
     twice = np.flatnonzero(random.rand(len(examples)) < [FLOURISHED.get(k, 0) for k in examples.labels])
     copies = [flourished(pictures[k], examples.labels[k], random) for k in twice]
     pictures = np.concatenate([pictures, copies], dtype=np.float32)

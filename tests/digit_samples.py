@@ -1,6 +1,6 @@
 """Digits to measure recognition on. The strokes are model-written, and no photograph is real.
 
-Styles in TUNING may be looked at while changing the code or the network. Those in UNSEEN are only scored.
+Tune on TUNING, and only score UNSEEN. docs/models.md says how far those scores are blind.
 """
 
 import numpy as np

@@ -38,6 +38,7 @@ QUESTIONS = Limit(100, "questions", "Ask for fewer, or make a second sheet with 
 # Users' files.
 UPLOAD_BYTES = Limit(64_000_000, "bytes", "Save a smaller file.")
 PIXELS = Limit(120_000_000, "pixels", "Save a smaller picture.")
+PICTURE_SIDE = Limit(20_000, "pixels on its longest side", "Crop it.")  # As a model's input.
 TEXT_ROWS = Limit(1_100_000, "rows", "Save it as a .npy file.")  # More than a spreadsheet holds.
 DATA_BYTES = Limit(250_000_000, "bytes when unpacked", "Use fewer examples, or a smaller number type.")
 DATA_ROW = Limit(2_000_000, "characters", "Put each example on a line of its own, or use an .npz file.")

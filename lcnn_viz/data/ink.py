@@ -1,6 +1,7 @@
 """Finding one written character in a picture, and changing the width of its lines. NumPy only."""
 
 from itertools import product
+from math import hypot
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -55,7 +56,7 @@ def middle_lines(ink: Mask) -> Mask:
 
 def widened(ink: Mask, radius: int) -> Mask:
     """Traced with a round pen, on a page that is larger by the radius on every side."""
-    tip = [step for step in product(range(-radius, radius + 1), repeat=2) if np.hypot(*step) < radius + 0.5]
+    tip = [step for step in product(range(-radius, radius + 1), repeat=2) if hypot(*step) < radius + 0.5]
     return np.asarray(_shifted(np.pad(ink, radius), tip).any(axis=0))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
@@ -13,6 +14,7 @@ def as_picture(given: ArrayLike) -> Floats:
     values = as_tensor(given, "The picture")
     if values.ndim < 2 or values.shape[2:] not in ((), (1,), (3,)):
         raise InputError(f"It is {shape_text(values.shape)}, but a picture is H×W, or H×W×3 in colour.")
+    limits.PICTURE_SIDE.check(max(values.shape), "The picture")
     white = 255 if np.asarray(given).dtype == np.uint8 else max(values.max(), 1)
     black = min(values.min(), 0)
     return np.atleast_3d((values - black) / (white - black))
@@ -26,6 +28,16 @@ def resized(picture: Floats, scale: float) -> Floats:
     """
     rows, columns = (cubic_weights(n, max(1, round(n * scale))) for n in picture.shape[:2])
     return mixed(picture, rows, columns)
+
+
+def middle_square(picture: Floats, side: int, short_side: int) -> Floats:
+    """The middle side×side of the picture, once it is resized so that its shorter side is `short_side`."""
+    weights = []
+    for old in picture.shape[:2]:
+        new = old * short_side // min(picture.shape[:2])
+        first = round((new - side) / 2)
+        weights.append(cubic_weights(old, new, slice(first, first + side)))
+    return mixed(picture, *weights)
 
 
 def mixed(picture: Floats, rows: Floats, columns: Floats) -> Floats:

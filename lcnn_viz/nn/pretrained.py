@@ -1,19 +1,47 @@
 """Networks that come with their weights. See docs/models.md."""
 
+import json
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.checks import one_of
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.hub import HubFile
+from lcnn_viz.data.resizing import as_picture, middle_square
+from lcnn_viz.nn import resnet
 from lcnn_viz.nn.activations import ReLU
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.flatten import Flatten
-from lcnn_viz.nn.model import Model
+from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.pooling import MaxPool
 from lcnn_viz.paths import ASSETS
 
 LENET_WEIGHTS = ASSETS / "lenet" / "weights.npz"
+RESNET_WEIGHTS = HubFile(
+    "timm/resnet18.a1_in1k",
+    "model.safetensors",
+    "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+    "80c49dee3da4822c009c5a7fe591e9223c5a2cfcf95a4067ca4dfb5a7b89c612",
+)
+IMAGENET_NAMES = HubFile(
+    "microsoft/resnet-50",
+    "config.json",
+    "34c2154c194f829b11125337b98c8f5f9965ff19",
+    "a1be0f56d516d0b55f9844ce0fbfe5fb359195cba6c6c102d41ae6c202c84d5e",
+)
+IMAGENET_SCALING = Scaling(mean=(0.485, 0.456, 0.406), deviation=(0.229, 0.224, 0.225))
+RESNET_SHORT_SIDE = 235  # The weights' authors test on the middle 95%.
+DOWNLOADS = {"lenet": (), "resnet18": (RESNET_WEIGHTS, IMAGENET_NAMES)}
+RESNET_MISSING = (
+    "ResNet-18's weights are not on this computer, or are damaged. Whoever runs the app can download them "
+    "(47 MB, from the Hugging Face hub) with the command: lcnn-viz fetch resnet18"
+)
 
 
 def untrained_lenet(seed: int = 0) -> Network:
@@ -23,10 +51,56 @@ def untrained_lenet(seed: int = 0) -> Network:
     return Network((28, 28), [*features, *classifier], seed=seed, dtype=np.float32)
 
 
-def lenet() -> Network:
+@cache
+def lenet() -> Model:
+    """It takes N×1×28×28, from 0 to 1, white on black. data/digits.py makes any digit so."""
     with np.load(LENET_WEIGHTS) as file:
-        return untrained_lenet().with_parameters(file["parameters"])
+        network = untrained_lenet().with_parameters(file["parameters"])
+    return _shared(Model("LeNet", network, "channels first", tuple("0123456789")))
 
 
-# The names that `lv.trace` knows.
-MODELS: dict[str, Callable[[], Model]] = {"lenet": lambda: Model("LeNet", lenet(), "channels first")}
+@cache
+def resnet18() -> Model:
+    """It takes N×3×224×224, after its `scaling`. This never downloads, so a visitor may cause the call."""
+    weights, names = RESNET_WEIGHTS.read(), IMAGENET_NAMES.read()
+    if not weights or not names:
+        raise InputError(RESNET_MISSING)
+    from safetensors.numpy import load
+
+    synonyms = json.loads(names)["id2label"]
+    classes = tuple(synonyms[str(number)].split(",")[0] for number in range(len(synonyms)))
+    network = resnet.resnet18_network(load(weights))
+    return _shared(Model("ResNet-18", network, "channels first", classes, IMAGENET_SCALING))
+
+
+def resnet_picture(picture: ArrayLike) -> Floats:
+    """The middle of any picture, as 224×224×3 from 0 to 1. The model's `scaling` comes next."""
+    square = middle_square(as_picture(picture), resnet.SIDE, RESNET_SHORT_SIDE)
+    return np.asarray(square.clip(0, 1) * np.ones(3))
+
+
+def is_fetched(name: str) -> bool:
+    return all(file.path() for file in _downloads(name))
+
+
+def fetch(name: str) -> None:
+    """Download what a model lacks. Only the person who runs the program may cause this, never a visitor."""
+    for file in _downloads(name):
+        file.fetch()
+
+
+def _downloads(name: str) -> tuple[HubFile, ...]:
+    one_of(name, tuple(DOWNLOADS), "model")
+    return DOWNLOADS[name]
+
+
+def _shared(model: Model) -> Model:
+    """Every caller gets the same model, so none may change its weights. Training takes a copy."""
+    network = model.network
+    for arrays in ([network.parameters], *network.weights, *network.statistics):
+        for array in arrays:
+            array.flags.writeable = False
+    return model
+
+
+MODELS: dict[str, Callable[[], Model]] = {"lenet": lenet, "resnet18": resnet18}  # For `lv.trace`.

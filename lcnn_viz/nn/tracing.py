@@ -49,7 +49,8 @@ class Trace:
 def trace(model: Any, x: Any) -> Trace:
     """Run a torch.nn.Module, an .onnx file, a Network, a Model or a named model.
 
-    `x` is an array or a tensor in the model's own layout, batch axis included.
+    `x` is an array or a tensor in the model's own layout, batch axis included. A named model's weights are
+    downloaded if they are missing; `open_model` never does that.
 
     >>> from lcnn_viz.nn import Convolution
     >>> found = trace(Network((3,), [Convolution([[1, 10]])]), [[1, 2, 3]])
@@ -57,6 +58,8 @@ def trace(model: Any, x: Any) -> Trace:
     (array([[21., 32.]]), array([[ 0.,  1., 10.]]))
     """
     x = as_array(x)
+    if isinstance(model, str) and model in pretrained.MODELS:
+        pretrained.fetch(model)
     opened = model_of_module(model, x) if is_from_pytorch(model, "module") else open_model(model, x.shape[1:])
     return Trace(opened, opened.network.forward(opened.to_network(x)))
 

@@ -83,7 +83,7 @@ def test_an_empty_box_gives_nothing():
 
 
 @pytest.mark.parametrize(
-    "picture", [np.ones(9), np.ones((9, 9, 5)), np.full((9, 9), np.nan), np.ones((0, 9))]
+    "picture", [np.ones(9), np.ones((9, 9, 5)), np.full((9, 9), np.nan), np.ones((0, 9)), np.ones((1, 10**6))]
 )
 def test_what_is_no_picture_is_refused(picture):
     with pytest.raises(InputError):
