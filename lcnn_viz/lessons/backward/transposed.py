@@ -19,10 +19,14 @@ ROWS, COLUMNS = 25, 32  # The most of W that is on show.
 
 
 def add_transposed(scene: Scene, network: NetworkView) -> None:
-    """For the first convolution."""
-    if not network.convolutions or network.convolutions[0].sources[1:]:
-        raise InputError("This picture needs a convolution that reads one layer. Choose Tensors or Neurons.")
-    view, diagram = network.convolutions[0], Diagram(scene, backward=True)
+    """For the first plain convolution."""
+    plain = [v for v in network.convolutions if v.layer.groups == 1 and v.layer.padding_mode == "zeros"]
+    if not plain or plain[0].sources[1:]:
+        raise InputError(
+            "This picture needs a convolution that reads one layer, with no groups and no copied padding. "
+            "Choose Tensors or Neurons."
+        )
+    view, diagram = plain[0], Diagram(scene, backward=True)
     (inputs,), sops = view.sources, view.level
     unbiased = sops.values - np.repeat(view.layer.as_biases(view.stage.weights), list(map(prod, sops.maps)))
     returned = view.layer.backward(view.stage, unbiased[:, None])[:, 0]

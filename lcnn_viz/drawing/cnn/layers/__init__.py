@@ -6,12 +6,14 @@ from lcnn_viz.drawing.cnn.layers.add import AddView
 from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
 from lcnn_viz.drawing.cnn.layers.dense import DenseView
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView, MeanPoolView
+from lcnn_viz.drawing.cnn.layers.transposed import TransposedView
 from lcnn_viz.drawing.cnn.layers.upsampling import UpsampleView
 from lcnn_viz.drawing.cnn.layers.view import LayerView
 from lcnn_viz.nn.activations import Activation
 
 VIEWS: dict[type, type[LayerView]] = {
     nn.Convolution: ConvolutionView,
+    nn.TransposedConvolution: TransposedView,
     Activation: ActivationView,
     nn.MaxPool: MaxPoolView,
     nn.MeanPool: MeanPoolView,

@@ -2,20 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import prod
 from typing import NamedTuple, cast
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Ints
+from lcnn_viz.core.arrays import Ints, Mask
+from lcnn_viz.core.notation import Index
 from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.drawing.cnn.diagram import Diagram
 from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, joined_edges, plus_bias, sum_of
 from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
 from lcnn_viz.drawing.grids import product
 from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers, has_own_colours
-from lcnn_viz.drawing.wiring import Wiring
+from lcnn_viz.drawing.wiring import CopyingWiring, Wiring
 from lcnn_viz.nn.convolution import Bank, Convolution
-from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.nn.layer import Stage, Weights
 from lcnn_viz.player import Expr, Part, concat, span, table, text, where
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.readout import Phrase
@@ -49,23 +51,32 @@ class ConvolutionView(LayerView):
             "filters", "Filter", tuple(each.values.shape for each in layer.placed), values, slopes, holes
         )
         self.colours = table(FILTER_COLOURS)[table(colour_numbers(self.filters.values))]
-        self.banks = list(self._wired())
+        self.group_size = layer.depth * prod(layer.block.shape)  # Its inputs. The wirings are the first's.
+        holes = np.concatenate([np.zeros(s.size, bool) if s.holes is None else s.holes for s in sources])
+        self.input_holes = table(holes) if holes.any() else None
+        self.banks = list(self._wired(holes))
         self.partly_lit = any(bank.placed.size > MOST_TIED for bank in layer.banks)
 
-    @classmethod
-    def explains(cls, layer: Layer) -> bool:
-        return isinstance(layer, Convolution) and layer.groups == 1 and layer.padding_mode == "zeros"
+    def _is_hole(self, inputs: Expr) -> Expr:
+        return table([0]) if self.input_holes is None else self.input_holes[inputs].equals(1)
 
-    def _wired(self) -> Iterator[WiredBank]:
-        holes = np.concatenate([np.zeros(s.size, bool) if s.holes is None else s.holes for s in self.sources])
-        first = 0
+    def _wired(self, holes: Mask) -> Iterator[WiredBank]:
+        first, mode = 0, self.layer.padding_mode
         for bank in self.layer.banks:
-            absent = holes.reshape(bank.placed.windows.shape, order="F") if holes.any() else None
+            has_holes = holes.any() and self.layer.groups == 1
+            absent = holes.reshape(bank.placed.windows.shape, order="F") if has_holes else None
+            placed = replace(bank.placed, input_holes=absent)
             taps = slice(first, first := first + bank.count * bank.width)
-            yield WiredBank(bank, Wiring(replace(bank.placed, input_holes=absent)), taps)
+            yield WiredBank(bank, Wiring(placed) if mode == "zeros" else CopyingWiring(placed, mode), taps)
+
+    def _group_start(self, bank: Bank, filters: Index) -> Index:
+        """The first input of each of these filters' groups."""
+        start: Index = filters // (bank.count // self.layer.groups) * self.group_size
+        return start
 
     def story(self) -> str:
-        window = "one window, through every channel," if self.layer.block.channels > 1 else "one window"
+        channels = "every channel" if self.layer.groups == 1 else "the channels of its group"
+        window = f"one window, through {channels}," if self.layer.block.channels > 1 else "one window"
         return f"Convolution: each sum of products (sop) is {window} times a filter, plus its bias."
 
     def story_backward(self) -> str:
@@ -76,17 +87,18 @@ class ConvolutionView(LayerView):
         for bank, wiring, taps in self.banks:
             own = within(neuron, bank.sops)
             cells = wiring.cell_at(wiring.spots(wiring.window_of(own % bank.placed.size), wiring.taps))
+            cells += self._group_start(bank, own // bank.placed.size)
             edges.append(self._edges(cells, own // bank.placed.size * bank.width + wiring.taps + taps.start))
         return joined_edges(edges)
 
     def outgoing(self, source: Expr) -> Edges:
-        edges = []
+        edges, source = [], source.keep(~self._is_hole(source))
         for bank, wiring, taps in self.banks:
-            windows, used = wiring.readers(wiring.spot_of(source))
-            sops = (span(bank.count) * bank.placed.size + bank.sops.start).each_plus(
-                wiring.neuron_of(windows)
-            )
-            edges.append(self._edges(sops, (span(bank.count) * bank.width + taps.start).each_plus(used)))
+            windows, used = wiring.readers_of(source % self.group_size)
+            per_group = bank.count // self.layer.groups
+            filters = span(per_group) + source // self.group_size * per_group
+            sops = (filters * bank.placed.size + bank.sops.start).each_plus(wiring.neuron_of(windows))
+            edges.append(self._edges(sops, (filters * bank.width + taps.start).each_plus(used)))
         return joined_edges(edges)
 
     def tied(self, tap: Expr) -> tuple[Expr, Neurons, Expr]:
@@ -95,17 +107,21 @@ class ConvolutionView(LayerView):
         for bank, wiring, taps in self.banks:
             own, sops = within(tap, taps), span(min(bank.placed.size, MOST_TIED))
             cells = wiring.cell_at(wiring.spots(wiring.window_of(sops), own % bank.width))
-            real = (cells >= 0) & ~wiring.is_hole(cells) & ~Neurons(self.filters, tap).is_hole
+            cells += self._group_start(bank, own // bank.width)
+            real = (cells >= 0) & ~self._is_hole(cells) & ~Neurons(self.filters, tap).is_hole
             tails.append(cells.keep(real))
             heads.append((own // bank.width * bank.placed.size + sops + bank.sops.start).keep(real))
-            counts.append(wiring.ties[own % bank.width])
+            all_lit = bank.placed.size <= MOST_TIED
+            counts.append(own * 0 + tails[-1].size if all_lit else wiring.ties[own % bank.width])
         return concat(*tails), Neurons(self.level, concat(*heads)), concat(*counts)
 
     def spread(self, neurons: Expr) -> Expr:
         read = []
         for bank, wiring, _ in self.banks:
-            windows = wiring.window_of((within(neurons, bank.sops) % bank.placed.size).unique())
-            read.append(wiring.cell_at(wiring.start(windows).each_plus(wiring.offsets[wiring.taps])))
+            own, size = within(neurons, bank.sops), bank.placed.size
+            alike = (self._group_start(bank, own // size) * size + own % size).unique()  # Group and window.
+            spots = wiring.start(wiring.window_of(alike % size)).each_plus(wiring.offsets[wiring.taps])
+            read.append(wiring.cell_at(spots) + (alike // size).each_plus(wiring.taps * 0))
         cells = concat(*read)
         return cells.keep(cells >= 0).unique()
 
@@ -116,14 +132,14 @@ class ConvolutionView(LayerView):
         """Every edge's input, output and filter cell."""
         found = []
         for bank, wiring, taps in self.banks:
-            read = wiring.placed.table(cells=bank.cells)
+            read = wiring.cells_read(bank.cells)
             sops, weights = np.nonzero(read != PADDING_CELL)
             for n in range(bank.count):
                 own = (
                     bank.sops.start + n * bank.placed.size + sops,
                     taps.start + n * bank.width + bank.cells[weights],
                 )
-                found.append((read[sops, weights], *own))
+                found.append((read[sops, weights] + self._group_start(bank, n), *own))
         tails, heads, used = map(np.concatenate, zip(*found, strict=True))
         return tails, heads, used
 
