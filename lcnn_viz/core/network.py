@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, as_shape, as_tensor
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.filters import Filters, PlacedFilter, place
+from lcnn_viz.core.filters import Filter, Filters, PlacedFilter, place
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis
 from lcnn_viz.core.words import shape_text
 
@@ -128,6 +128,26 @@ class PartialNetwork:
             filter_gradients.append(np.where(each.holes, 0, tied_sum.reshape(each.values.shape, order="F")))
         tensor_gradient = vector_gradient[:-1].reshape(self.shape, order="F")
         return np.where(np.ma.getmask(tensor), 0, tensor_gradient), filter_gradients
+
+    def transposed(self, axes: Sequence[int]) -> "PartialNetwork":
+        """The same layer with its axes in another order, which renumbers its neurons."""
+        if list(axes) == sorted(axes):
+            return self
+
+        def moved(entries: Any) -> Any:
+            if isinstance(entries, tuple):
+                return [entries[k] for k in axes]
+            return None if entries is None else entries.transpose(axes)
+
+        filters = [
+            Filter(*map(moved, (each.values, each.windows.stride, each.holes, each.chosen)))
+            for each in self.filters
+        ]
+        first, *others = (each.windows for each in self.filters)
+        padding = moved(first.padding) if all(each.padding == first.padding for each in others) else "same"
+        return PartialNetwork(
+            moved(self.shape), filters, 1, padding, moved(first.dilation), moved(self.holes)
+        )
 
     def to_networkx(self) -> "nx.DiGraph":
         """Nodes "T1", "T2", … in layer 0 and "sop1", … in layer 1, with one edge per nonzero ω."""

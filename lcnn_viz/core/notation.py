@@ -69,6 +69,10 @@ class Notation:
         axes = self.axes(len(written))
         return tuple(written[axes.index(k)] for k in range(len(written)))
 
+    def fastest_first(self, rank: int) -> Shape:
+        """With its axes in this order, Lemma 2 numbers a tensor as this notation does."""
+        return self.axes(rank)[:: 1 if self.order == "F" else -1]
+
     def array(self, tensor: NDArray[Any]) -> NDArray[Any]:
         return tensor.transpose(self.axes(tensor.ndim))
 

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lcnn_viz.core.network import PartialNetwork
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.matrix import Edges, edge_colours
+from lcnn_viz.drawing.matrix import Edges, edge_colours, renumbered
 from lcnn_viz.drawing.style import FILTER_COLOURS
 from lcnn_viz.player import CELL, Expr, Part, Plot, Texture, concat, span, table, where
 
@@ -55,8 +56,8 @@ def line_traces(
 class WholeGraph:
     """Every neuron and every edge. Cells 0..N−1 are the input neurons, and the sop neurons follow."""
 
-    def __init__(self, network: PartialNetwork) -> None:
-        graph = network.to_networkx()
+    def __init__(self, network: PartialNetwork, notation: Notation = PAPER) -> None:
+        graph = renumbered(network, notation).to_networkx()
         self.inputs = inputs = network.input_count
         nodes = list(graph)
         number = {node: n for n, node in enumerate(nodes)}
@@ -66,7 +67,7 @@ class WholeGraph:
         x = spread(graph, [nodes[:inputs], nodes[inputs:]], width)
         y = [0.55] * inputs + [height - big / 2 - 0.1] * network.sop_count
         tails, heads = ([number[edge[end]] for edge in graph.edges] for end in (0, 1))
-        colour_of = edge_colours(network)
+        colour_of = edge_colours(network, notation)
         segments = [(x[tail], y[tail], x[head], y[head]) for tail, head in zip(tails, heads, strict=True)]
         colours = [
             FILTER_COLOURS[colour_of[head - inputs, tail]] for tail, head in zip(tails, heads, strict=True)
@@ -83,18 +84,20 @@ class WholeGraph:
             tails=tails,
             heads=heads,
             values=CELL * 0,
-            textures=None if network.holes is None else table(network.holes)[CELL] * Texture.CROSSED,
-            labels=where(inputs > CELL, CELL + 1, CELL + (1 - inputs)),
+            textures=None
+            if network.holes is None
+            else table(notation.flat(network.holes))[CELL] * Texture.CROSSED,
+            labels=where(inputs > CELL, CELL, CELL - inputs) + notation.base,
             traces=line_traces(segments, colours),
             zoom=zoom,
             stretch=True,
         )
 
     def point_at_inputs(self, part: Part) -> None:
-        part.pointed_at(self.plot)
+        part.pointed_at_place(self.plot)
 
     def point_at_sops(self, part: Part, first: int) -> None:
-        part.pointed_at(self.plot, CELL - (self.inputs + first))
+        part.pointed_at_place(self.plot, CELL - (self.inputs + first))
 
     def point_at_edges(self, part: Part, item: EdgeItem, shown: Edges) -> None:
         part.pointed_at(self.plot, item(self.tails[CELL], self.heads[CELL] - self.inputs), edges=True)
@@ -127,7 +130,7 @@ class WholeGraph:
 class Fan:
     """Empty places that each selection fills with its own neurons: two rows, and their middles."""
 
-    def __init__(self, network: PartialNetwork) -> None:
+    def __init__(self, network: PartialNetwork, notation: Notation = PAPER) -> None:
         self.size = size = min(
             max(sum(each.values.size for each in network.filters), FAN_LABELS), FAN_NEURONS
         )
@@ -136,7 +139,7 @@ class Fan:
 
         star = nx.complete_bipartite_graph(size, 1).to_directed()
         x = [1 + across for across in spread(star, [range(size), [size]], WIDTH - 2)]
-        self.top, self.bottom = 2 * size, 2 * size + 1
+        self.top, self.bottom, self.base = 2 * size, 2 * size + 1, notation.base
         limit = f", up to {size}" if size == FAN_NEURONS else ""
         self.plot = Plot(
             "Input neurons above, sop neurons below",
@@ -202,11 +205,11 @@ class Fan:
         part.fill(self.plot, places, colours)
         order = span(places.size)
         labelled = order.keep((order % ((places.size - 1) // FAN_LABELS + 1)).equals(0))
-        part.badge(self.plot, places[labelled], numbers[labelled] + 1)
+        part.badge(self.plot, places[labelled], numbers[labelled] + self.base)
 
 
-def graph_of(network: PartialNetwork) -> WholeGraph | Fan:
+def graph_of(network: PartialNetwork, notation: Notation = PAPER) -> WholeGraph | Fan:
     small = (
         max(network.input_count, network.sop_count) <= MOST_NEURONS and network.nonzero_count <= MOST_EDGES
     )
-    return WholeGraph(network) if small else Fan(network)
+    return (WholeGraph if small else Fan)(network, notation)

@@ -7,10 +7,11 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.network import PartialNetwork
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.style import FILTER_COLOURS, HIGHLIGHT, QUIET, colour_numbers
-from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, concat, table, where
+from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scale, concat, table, where
 
 MOST_ENTRIES = 40_000
 BLOCKS = (60, 140)  # Down and across, in the overview of a larger W.
@@ -18,7 +19,10 @@ NO_EDGE = len(FILTER_COLOURS)
 
 
 class Edges(NamedTuple):
-    """Some of the network's edges, one entry each: its two neurons and its filter cell, all from 0."""
+    """Some of the network's edges, one entry each: its two neurons and its filter cell, all from 0.
+
+    Here and in the graphs, neurons are in the order of the notation.
+    """
 
     inputs: Expr
     sops: Expr
@@ -31,20 +35,38 @@ class Edges(NamedTuple):
         return cls(*(concat(*columns) for columns in zip(*several, strict=True)))
 
 
-def edge_colours(network: PartialNetwork) -> Ints:
+def sop_address(network: PartialNetwork, notation: Notation) -> Address:
+    """All the filters' sop neurons in one row, with each one's place in the notation's order."""
+    places = [
+        each.first_sop
+        + Address(each.windows.counts, each.kept, notation=notation).place(np.arange(each.size))
+        for each in network.filters
+    ]
+    return Address((network.sop_count,), np.concatenate(places), named=False)
+
+
+def renumbered(network: PartialNetwork, notation: Notation) -> PartialNetwork:
+    return network.transposed(notation.fastest_first(len(network.shape)))
+
+
+def edge_colours(network: PartialNetwork, notation: Notation) -> Ints:
     """Entry [j, i] is the edge's place in FILTER_COLOURS, or NO_EDGE."""
     colours = np.full((network.sop_count, network.input_count), NO_EDGE)
     numbers, earlier = colour_numbers(*(each.values for each in network.filters)), 0
+    sops = sop_address(network, notation)
     for each in network.filters:
         inputs = each.table()
         neurons, taps = np.nonzero((inputs != PADDING_CELL) & (each.values.ravel(order="F") != 0))
-        colours[neurons + each.first_sop, inputs[neurons, taps]] = numbers[earlier + taps]
+        colours[
+            sops.place(neurons + each.first_sop), notation.place(inputs[neurons, taps], network.shape)
+        ] = numbers[earlier + taps]
         earlier += each.values.size
     return colours
 
 
 class Matrix:
-    def __init__(self, network: PartialNetwork) -> None:
+    def __init__(self, network: PartialNetwork, notation: Notation = PAPER) -> None:
+        given, network = network, renumbered(network, notation)
         self.sops, self.inputs = sops, inputs = network.sop_count, network.input_count
         self.exact = sops * inputs <= MOST_ENTRIES and sops <= 200 and inputs <= 400
         self.shape = rows, columns = (
@@ -56,7 +78,7 @@ class Matrix:
         self.grid.note = f"W on its side; W is {inputs:,} × {sops:,}"
         if self.exact:
             self.weights = table(network.weights.T.toarray())
-            self.grid.values = table(edge_colours(network))[CELL]
+            self.grid.values = table(edge_colours(given, notation))[CELL]
             self.grid.scale = Scale([*FILTER_COLOURS, QUIET[0]], 0, NO_EDGE, legend=False)
             self.grid.labels = where(self.weights[CELL].equals(0), "", self.weights[CELL])
         else:
@@ -92,7 +114,7 @@ class Matrix:
         part.box(self.grid, self._cell(table([0]), j), self._cell(table([self.inputs - 1]), j), HIGHLIGHT)
         if not self.exact:
             rows = self.shape[0]
-            part.pointed_at(self.grid, (CELL % rows * self.sops + (rows - 1)) // rows - first)
+            part.pointed_at_place(self.grid, (CELL % rows * self.sops + (rows - 1)) // rows - first)
 
     def select_input(self, part: Part, i: Expr) -> None:
         part.box(self.grid, self._cell(i, table([0])), self._cell(i, table([self.sops - 1])), HIGHLIGHT)

@@ -1,7 +1,9 @@
 """What can be selected in a scene, and what each selection lights up and says."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import prod
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -85,16 +87,31 @@ class Address:
     kept: Ints | None = None
     named: bool = True  # Whether a link names an item by its cell. If not, it does so by its number.
     notation: Notation = PAPER  # Scene.part sets it, unless it is given.
+    each: "Address | None" = None  # If given, every cell stands for a run of items: those of this address.
+
+    @property
+    def count(self) -> int:
+        cells = prod(self.shape) if self.kept is None else len(self.kept)
+        return cells * (self.each.count if self.each else 1)
 
     def place(self, item: Index) -> Index:
+        if self.each:
+            return self._in_runs(item, self.each, Address.place)
         if self.kept is None:
             return self.notation.place(item, self.shape)
         return _looked_up(np.argsort(self._visited), item)
 
     def item(self, place: Index) -> Index:
+        if self.each:
+            return self._in_runs(place, self.each, Address.item)
         if self.kept is None:
             return self.notation.index(place, self.shape)
         return _looked_up(self._visited, place)
+
+    def _in_runs(self, at: Index, each: "Address", turn: Callable[["Address", Index], Index]) -> Index:
+        return cast(
+            Index, turn(replace(self, each=None), at // each.count) * each.count + turn(each, at % each.count)
+        )
 
     @cached_property
     def _visited(self) -> Ints:
@@ -156,7 +173,11 @@ class Part(Marks):
 
     def pointed_at(self, panel: Panel, index: Expr = CELL, edges: bool = False) -> None:
         """Pointing at the panel's CELL, or its edge number CELL, selects this item, if there is one."""
-        self.targets.append(Target(panel, self.address.place(index) if self.address else index, edges))
+        self.pointed_at_place(panel, self.address.place(index) if self.address else index, edges)
+
+    def pointed_at_place(self, panel: Panel, place: Expr = CELL, edges: bool = False) -> None:
+        """The same for a panel that lists the items in the notation's order, as a flat vector does."""
+        self.targets.append(Target(panel, place, edges))
 
     def say(self, *pieces: Value | Phrase, when: Value = 1, working: bool = False) -> None:
         """Add a line to the readout. A line of `working` gives the result away, so Predict hides it."""

@@ -74,7 +74,7 @@ def indices_scene(
             part.pointed_at(grid, numbering.item_of(CELL))
             part.spotlight(grid, cell)
             grids.append(grid)
-        part.pointed_at(vector, numbering.address.item(CELL - numbering.earlier))
+        part.pointed_at_place(vector, CELL - numbering.earlier)
         part.spotlight(vector, part.place + numbering.earlier)
         numbering.tell(part, cell)
         if len(numberings) == 1 and (len(axes) > 2 or grids[0].view != grids[0].shape):

@@ -14,4 +14,4 @@ class Network(ConvolutionLesson):
     lead: ClassVar = "Each window is one sop neuron: a sum of products. The matrix W holds every weight ω."
 
     def scene(self) -> Job[Scene]:
-        return self.drawn(lambda numbers: network_scene(numbers, self.active_filter))
+        return self.drawn(lambda numbers: network_scene(numbers, self.active_filter, self.notation))

@@ -1,19 +1,34 @@
 """The Partial network lesson: the convolution as neurons and edges, linked to the tensor and to W."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import number_text
-from lcnn_viz.drawing.convolution import Input, filter_grid, map_grid, weight_part
+from lcnn_viz.drawing.convolution import Input, filter_grid, filter_title, map_grid, map_title, weight_part
 from lcnn_viz.drawing.graph import graph_of
 from lcnn_viz.drawing.grids import coordinates, product
-from lcnn_viz.drawing.matrix import Edges, Matrix
+from lcnn_viz.drawing.matrix import Edges, Matrix, sop_address
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
-from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, listing, result, span, strong, table, text, where
+from lcnn_viz.player import (
+    CELL,
+    Address,
+    Expr,
+    Grid,
+    Part,
+    Scene,
+    listing,
+    result,
+    span,
+    strong,
+    table,
+    text,
+    where,
+)
 from lcnn_viz.settings.numbers import Numbers
 
 ALWAYS = table([1])
@@ -37,26 +52,41 @@ class Block:
         wiring = self.wiring
         inputs = wiring.cell_at(wiring.spots(wiring.window_of(neurons), taps))
         real = (inputs >= 0) & ~wiring.is_hole(inputs) & ~wiring.omega[taps].equals(0)
-        sops, taps = (neurons + wiring.placed.first_sop).keep(real), taps.keep(real)
-        return Edges(inputs.keep(real), sops, taps, wiring.omega[taps], wiring.colours[taps])
+        sops, taps = (wiring.address.place(neurons) + wiring.placed.first_sop).keep(real), taps.keep(real)
+        inputs = wiring.notation.place(inputs.keep(real), wiring.windows.shape)
+        return Edges(inputs, sops, taps, wiring.omega[taps], wiring.colours[taps])
+
+    def cells(self, inputs: Expr) -> Expr:
+        """Where these input neurons are in the input's grid."""
+        return self.wiring.notation.index(inputs, self.wiring.windows.shape)
+
+    def neurons(self, sops: Expr) -> Expr:
+        """These sop neurons as the filter's own, in the order of Lemma 2."""
+        return self.wiring.address.item(sops - self.wiring.placed.first_sop)
+
+    def tied(self, tap: Expr) -> Edges:
+        return self.edges(self.wiring.address.item(span(min(self.wiring.placed.size, MOST_TIED))), tap)
 
 
 class NetworkScene:
-    def __init__(self, numbers: Numbers, active: int) -> None:
+    def __init__(self, numbers: Numbers, active: int, notation: Notation) -> None:
         self.network = network = numbers.network
-        self.scene = scene = Scene("Partial network")
+        self.notation, self.base = notation, notation.base
+        self.scene = scene = Scene("Partial network", notation=notation)
         several = len(network.filters) > 1
         budget = 150 if len(network.shape) < 5 else 60  # Many slices would push W off the screen.
         self.blocks = []
         maps = whole_maps(numbers.tensor, network.filters)
-        for n, (placed, values) in enumerate(zip(network.filters, maps, strict=True), 1):
-            wiring = Wiring(placed, network.filters)
-            feature_map, sops = map_grid(wiring, values, f"Map {n}" if several else "Feature map", budget=48)
-            kernel = filter_grid(wiring, f"Filter F{n}" if several else "Filter F", budget=budget)
-            self.blocks.append(Block(wiring, kernel, feature_map, sops, f" of filter {n}" if several else ""))
+        for n, (placed, values) in enumerate(zip(network.filters, maps, strict=True)):
+            wiring = Wiring(placed, network.filters, notation)
+            feature_map, sops = map_grid(wiring, values, map_title(n, several), budget=48)
+            kernel = filter_grid(wiring, filter_title(n, several), budget=budget)
+            self.blocks.append(
+                Block(wiring, kernel, feature_map, sops, f" of filter {n + self.base}" if several else "")
+            )
         self.tensor = Input(numbers, self.blocks[active].wiring, padded=False, budget=budget)
-        self.graph = graph_of(network)
-        self.matrix = Matrix(network)
+        self.graph = graph_of(network, notation)
+        self.matrix = Matrix(network, notation)
 
         neurons = [self.add_neurons(block, n == active) for n, block in enumerate(self.blocks)]
         self.add_inputs()
@@ -93,22 +123,22 @@ class NetworkScene:
             f"Connections: {network.connection_count:,}",
             f"Nonzero ω: {network.nonzero_count:,}",
             f"Free parameters: {network.parameter_count:,}",
-            f"Largest difference, Wᵀ·vec T against sliding: {number_text(difference, 2)}",
+            f"Largest difference, {{Wᵀ·vec T|W.T @ x}} against sliding: {number_text(difference, 2)}",
         ):
             self.scene.explain("none", fact)
 
     def light(self, part: Part, block: Block, edges: Edges, ringed: Expr = ALWAYS) -> None:
         """The same edges in the tensor, the filter, the feature map and W."""
-        windows = block.wiring.window_of(edges.sops - block.wiring.placed.first_sop)
-        part.fill(self.tensor.grid, edges.inputs, edges.colours)
-        part.ring(self.tensor.grid, edges.inputs.keep(ringed))
+        windows = block.wiring.window_of(block.neurons(edges.sops))
+        part.fill(self.tensor.grid, block.cells(edges.inputs), edges.colours)
+        part.ring(self.tensor.grid, block.cells(edges.inputs).keep(ringed))
         part.spotlight(block.feature_map, windows.unique())
         self.matrix.light(part, edges)
 
     def add_neurons(self, block: Block, addressed: bool) -> Part:
         wiring, placed = block.wiring, block.wiring.placed
-        part = self.scene.part("window", placed.size, "sop neurons", wiring.address if addressed else None)
-        window, j = wiring.window_of(part.index), part.index + placed.first_sop
+        part = self.scene.part("window", placed.size, "sop neurons", replace(wiring.address, named=addressed))
+        window, j = wiring.window_of(part.index), part.place + placed.first_sop
         edges = block.edges(part.index, wiring.taps)
         part.pointed_at(block.feature_map, wiring.neuron_of(CELL))
         self.graph.point_at_sops(part, placed.first_sop)
@@ -117,21 +147,23 @@ class NetworkScene:
         part.fill(block.feature_map, window)
         self.light(part, block, edges, ringed=edges.inputs.size <= FEW)
 
-        name = strong("sop neuron ", j + 1)
+        name = strong("sop neuron ", j + self.base)
         part.say(
             name,
             " is window ",
-            coordinates(window, placed.windows.counts),
+            wiring.window_text(window),
             f"{block.of_filter}. Its value is ",
             result(block.sops[window]),
         )
-        pairs = text(edges.inputs + 1, " (ω = ", edges.weights, ")")
+        pairs = text(edges.inputs + self.base, " (ω = ", edges.weights, ")")
         part.say(
             "Its input neurons: ",
             listing(pairs, ", ", edges.colours),
             when=edges.inputs.size,
         )
-        terms = listing(product(self.tensor.values[edges.inputs], edges.weights), " + ", edges.colours)
+        terms = listing(
+            product(self.tensor.values[block.cells(edges.inputs)], edges.weights), " + ", edges.colours
+        )
         part.say(
             terms, " = ", result(block.sops[window]), when=edges.inputs.size & (edges.inputs.size <= FEW)
         )
@@ -143,12 +175,12 @@ class NetworkScene:
         i, value = part.index, self.tensor.values[part.index]
         self.tensor.typed_over(part, i)
         self.graph.point_at_inputs(part)
-        self.matrix.select_input(part, i)
+        self.matrix.select_input(part, part.place)
         part.fill(self.tensor.grid, i)
         part.say(
-            strong("Input neuron ", i + 1),
+            strong("Input neuron ", part.place + self.base),
             " is cell ",
-            coordinates(i, self.network.shape),
+            coordinates(i, self.network.shape, notation=self.notation),
             where(
                 self.tensor.is_hole(i), ". It is a hole, and has no value.", text(". Its value is ", value)
             ),
@@ -161,9 +193,9 @@ class NetworkScene:
             part.ring(block.kernel, edges.taps)
             self.light(part, block, edges)
         edges = Edges.joined(leaving)
-        self.graph.light_input(part, i, edges)
+        self.graph.light_input(part, part.place, edges)
         part.spotlight(self.tensor.grid, i)
-        pairs = text(edges.sops + 1, " (ω = ", edges.weights, ")")
+        pairs = text(edges.sops + self.base, " (ω = ", edges.weights, ")")
         part.say("It feeds sop neurons ", listing(pairs, ", ", edges.colours), when=edges.sops.size)
         part.say("No edge leaves it: its row of W is all zeros.", when=~edges.sops.size)
 
@@ -171,10 +203,14 @@ class NetworkScene:
         wiring = block.wiring
         part = weight_part(self.scene, wiring, block.kernel, number, addressed)
         tap, omega, ties = part.index, wiring.omega[part.index], wiring.ties[part.index]
-        edges = block.edges(span(min(wiring.placed.size, MOST_TIED)), tap)
+        edges = block.tied(tap)
         self.graph.light_tied(part, edges)
         self.light(part, block, edges)
-        name = strong("Filter cell ", coordinates(tap, wiring.windows.filter_shape), block.of_filter)
+        name = strong(
+            "Filter cell ",
+            coordinates(tap, wiring.windows.filter_shape, notation=self.notation),
+            block.of_filter,
+        )
         hole = table(wiring.placed.holes)[tap]
         part.say(name, " is a hole. It has no edges, and training never gives it any.", when=hole)
         part.say(
@@ -185,7 +221,9 @@ class NetworkScene:
             when=~hole & omega.equals(0),
         )
         part.say(name, " is the weight ω = ", omega, ". Edges tied to it: ", ties, when=~omega.equals(0))
-        pairs = listing(text(edges.inputs + 1, " → ", edges.sops + 1), ", ", edges.colours, most=60)
+        pairs = listing(
+            text(edges.inputs + self.base, " → ", edges.sops + self.base), ", ", edges.colours, most=60
+        )
         part.say("Input neuron → sop neuron: ", pairs, when=edges.inputs.size & (ties <= edges.inputs.size))
         part.say(
             "The first ",
@@ -199,24 +237,31 @@ class NetworkScene:
         """Item k of this kind is filter cell k mod ∏f of neuron k div ∏f."""
         wiring, placed = block.wiring, block.wiring.placed
         size, first = placed.values.size, placed.first_sop
-        part = self.scene.part("edge", placed.size * size)
+        address = replace(
+            wiring.address, named=False, each=Address(placed.values.shape, notation=self.notation)
+        )
+        part = self.scene.part("edge", address.count, address=address)
         neuron, tap = part.index // size, part.index % size
         edge = block.edges(neuron, tap)
 
         def item(i: Expr, j: Expr) -> Expr:
-            into = block.edges(j - first, wiring.taps)
-            return (j - first) * size + into.taps.keep(into.inputs.equals(i) & (j >= first))
+            into = block.edges(block.neurons(j), wiring.taps)
+            return block.neurons(j) * size + into.taps.keep(into.inputs.equals(i) & (j >= first))
 
         self.matrix.point_at_entries(part, item)
         self.graph.point_at_edges(part, item, block.edges(neurons.index, wiring.taps))
-        tied = block.edges(span(min(placed.size, MOST_TIED)), tap)
+        tied = block.tied(tap)
         self.graph.light_edge(part, edge, tied, block.edges(neuron, wiring.taps))
         self.matrix.light(part, tied, ringed=False)
         self.light(part, block, edge)
         part.ring(block.kernel, tap)
 
-        cell = strong("filter cell ", coordinates(tap, placed.windows.filter_shape), block.of_filter)
-        i, j, real = edge.inputs + 1, neuron + (first + 1), edge.inputs.size
+        cell = strong(
+            "filter cell ",
+            coordinates(tap, placed.windows.filter_shape, notation=self.notation),
+            block.of_filter,
+        )
+        i, j, real = edge.inputs + self.base, part.place // size + (first + self.base), edge.inputs.size
         part.say(
             strong("Edge from input neuron ", i, " to sop neuron ", j),
             ": ω = W[",
@@ -229,9 +274,9 @@ class NetworkScene:
         )
         part.say(
             "It adds ",
-            product(self.tensor.values[edge.inputs], edge.weights),
+            product(self.tensor.values[block.cells(edge.inputs)], edge.weights),
             " = ",
-            result(self.tensor.values[edge.inputs] * edge.weights),
+            result(self.tensor.values[block.cells(edge.inputs)] * edge.weights),
             " to that neuron's sum.",
             when=real,
         )
@@ -251,23 +296,24 @@ class NetworkScene:
         )
 
     def add_empty_entries(self) -> None:
-        part = self.scene.part("entry", self.network.input_count * self.network.sop_count, "entries of W")
-        j, i = part.index.unravel(self.matrix.grid.shape)
-        part.pointed_at(self.matrix.grid)
-        part.ring(self.matrix.grid, part.index)
-        part.ring(self.tensor.grid, i)
+        address = Address(self.network.shape, named=False, each=sop_address(self.network, self.notation))
+        part = self.scene.part("entry", address.count, "entries of W", address)
+        j, i = part.place.unravel(self.matrix.grid.shape)
+        part.pointed_at_place(self.matrix.grid)
+        part.ring(self.matrix.grid, part.place)
+        part.ring(self.tensor.grid, self.blocks[0].cells(i))
         self.graph.light_pair(part, i, j)
-        omega = self.matrix.weights[part.index]
-        part.say(strong("W[", i + 1, ",", j + 1, "]"), " = ", omega)
+        omega = self.matrix.weights[part.place]
+        part.say(strong("W[", i + self.base, ",", j + self.base, "]"), " = ", omega)
         part.say(
             where(omega.equals(0), "No edge joins", "An edge joins"),
             " input neuron ",
-            i + 1,
+            i + self.base,
             " to sop neuron ",
-            j + 1,
+            j + self.base,
             ".",
         )
 
 
-def network_scene(numbers: Numbers, active: int = 0) -> Scene:
-    return NetworkScene(numbers, active).scene
+def network_scene(numbers: Numbers, active: int = 0, notation: Notation = PAPER) -> Scene:
+    return NetworkScene(numbers, active, notation).scene

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Self
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.network import PartialNetwork
-from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.core.words import counted
 from lcnn_viz.data.photos import PHOTOS, Channel
+from lcnn_viz.lessons.convolution.pytorch import pytorch_note
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson, markdown_table
 from lcnn_viz.lessons.own_data import Slot, own_data
@@ -79,7 +80,9 @@ class Picture(PhotoLesson):
 
     def scene(self) -> Scene:
         tensor, network = self.numbers()
-        scene = picture_scene(tensor, network, self.picture.channel, self.picture.maps == "compare")
+        scene = picture_scene(
+            tensor, network, self.picture.channel, self.picture.maps == "compare", self.notation
+        )
         dense, sparse = map(bytes_text, memory(network))
         scene.explain("none", f"{network.input_count:,} inputs")
         scene.explain("none", counted(network.sop_count, "sop neuron"))
@@ -91,9 +94,9 @@ class Picture(PhotoLesson):
         _, network = self.numbers()
         rows = [
             (
-                f"F{n}",
+                f"F{n - 1 + self.notation.base}",
                 self._effect(n),
-                *map(shape_text, (each.values.shape, each.windows.counts)),
+                *map(self.notation.shape, (each.values.shape, each.windows.counts)),
                 f"{each.size:,}",
                 f"{int(each.ties.sum()):,}",
             )
@@ -109,6 +112,7 @@ class Picture(PhotoLesson):
             f"### The counts\n{counts}\n\n"
             f"W has {network.input_count:,} × {network.sop_count:,} entries: **{dense}** at 8 bytes each. "
             f"Only {network.nonzero_count:,} are not 0. With their places, they take **{sparse}**.{credit}"
+            f"\n\n{pytorch_note(network)}"
         )
 
     def _effect(self, n: int) -> str:
@@ -129,7 +133,9 @@ class Picture(PhotoLesson):
             entry("Stride across", WHOLE, across, lambda new: self.changed(strides=(down, new))),
         )
         for n, name in enumerate(kernels, 1):
-            yield self.menu(f"Filter F{n}", n, titles, name, partial(self._with_kernel, n))
+            yield self.menu(
+                f"Filter F{n - 1 + self.notation.base}", n, titles, name, partial(self._with_kernel, n)
+            )
         yield row(
             button(
                 "Add a filter",
@@ -138,7 +144,10 @@ class Picture(PhotoLesson):
             ),
             button("Remove a filter", lambda: self._with_kernel(count), disabled=count <= 1),
         )
-        slots = [self.slot("Picture", INPUT), *(self.slot(f"Filter F{n + 1}", n + 1) for n in range(count))]
+        slots = [
+            self.slot("Picture", INPUT),
+            *(self.slot(f"Filter F{n + self.notation.base}", n + 1) for n in range(count)),
+        ]
         yield from own_data(self, slots, limits.MOST_SIDE)
         yield downloads(self, lambda: convolution_results(*self.numbers()))
 

@@ -11,11 +11,10 @@ from typing import Any
 import numpy as np
 
 from lcnn_viz.core.arrays import Mask, Shape
-from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import aspect_for, coordinates, label_length
 from lcnn_viz.drawing.style import FILTER_SCALE, explain_colours, has_own_colours
 from lcnn_viz.drawing.wiring import NOTHING, Wiring
-from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, span, strong, table, text, where
+from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scale, Scene, span, strong, table, text, where
 from lcnn_viz.settings.spots import OWNERS
 
 PAPER = "#00000000"
@@ -27,7 +26,7 @@ class Magnifier:
     ) -> None:
         filters = [wiring.placed.values for wiring in wirings]
         self.box = box = tuple(map(max, zip(*(each.shape for each in filters), strict=True)))
-        sop = parts[0].index
+        sop, notation = parts[0].place, scene.notation
         self.filter = sum((sop >= part.first for part in parts[1:]), table([0]))  # 0-based.
         places = [self._places(each.shape) for each in filters]
         taps = [table(np.where(inside, np.cumsum(inside) - 1, -1)) for inside in places]
@@ -35,7 +34,7 @@ class Magnifier:
         inputs = self._selected([wiring.spots(part.index, tap) for wiring, part, tap in each])
         omega = self._selected([wiring.omega[tap] for wiring, _, tap in each])
         colours = self._selected([wiring.colour_numbers[tap] for wiring, _, tap in each])
-        shape = table([shape_text(each.shape) for each in filters])[self.filter]
+        shape = table([notation.shape(each.shape) for each in filters])[self.filter]
 
         def grid(
             title: Expr | str, note: Expr, values: Expr, labels: Expr, scale: Scale, length: int
@@ -49,15 +48,17 @@ class Magnifier:
 
         plain = Scale(scale.colours, scale.low, scale.high, legend=False)
         self.window = grid("Window", text(shape, ", magnified"), pixels[inputs], pixels[inputs], plain, 3)
-        title, longest = text("Filter F", self.filter + 1), max(map(label_length, filters))
+        title, longest = text("Filter F", self.filter + notation.base), max(map(label_length, filters))
         self.weights = grid(title, shape, colours, omega, FILTER_SCALE, longest)
         for example in {has_own_colours(each): each for each in filters}.values():
             explain_colours(scene, example)
-        rows = where(omega.equals(0), NOTHING, inputs + 1)
+        rows = where(omega.equals(0), NOTHING, notation.number(inputs, wirings[0].windows.shape))
         count = prod(wirings[0].windows.shape)
         note = text(f"rows with ω ≠ 0, of {count:,}")
-        lit = where(rows > 0, colours, NOTHING)
-        self.rows = grid(text("Column ", sop + 1, " of W"), note, lit, rows, FILTER_SCALE, len(str(count)))
+        lit = where(rows >= 0, colours, NOTHING)
+        self.rows = grid(
+            text("Column ", sop + notation.base, " of W"), note, lit, rows, FILTER_SCALE, len(str(count))
+        )
         for n, (wiring, tap, inside) in enumerate(zip(wirings, taps, places, strict=True)):
             self._add_weights(scene, n, wiring, tap, table(np.flatnonzero(inside)))
 
@@ -74,7 +75,8 @@ class Magnifier:
 
     def _add_weights(self, scene: Scene, n: int, wiring: Wiring, taps: Expr, places: Expr) -> None:
         """Filter n's cells, as things to point at and type over."""
-        part = scene.part("weight", wiring.placed.values.size, "filter cells")
+        shape, number = wiring.windows.filter_shape, n + scene.notation.base
+        part = scene.part("weight", wiring.placed.values.size, "filter cells", Address(shape, named=False))
         shown, place, omega = self.filter.equals(n), places[part.index], wiring.omega[part.index]
         for grid in (self.window, self.weights, self.rows):
             part.pointed_at(grid, where(shown, taps[CELL], NOTHING))
@@ -86,8 +88,8 @@ class Magnifier:
         for grid in (self.window, self.rows):
             part.ring(grid, place.keep(shown))
         part.edited_in(self.weights, OWNERS[n + 1], place, omega)
-        name = strong(f"Filter F{n + 1}, cell ", coordinates(part.index, wiring.windows.filter_shape))
+        name = strong(f"Filter F{number}, cell ", coordinates(part.index, shape, notation=scene.notation))
         part.say(name, ", holds the weight ", omega, ".")
         part.say(
-            f"All {wiring.placed.size:,} sop neurons of F{n + 1} share it: each has it in its column of W."
+            f"All {wiring.placed.size:,} sop neurons of F{number} share it: each has it in its column of W."
         )

@@ -1,6 +1,7 @@
 """The Picture lesson: section 6's two ways to a feature map, side by side on a photograph."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,8 +9,9 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.network import PartialNetwork
-from lcnn_viz.core.words import number_text, shape_text
-from lcnn_viz.drawing.grids import coordinates, product, ravel
+from lcnn_viz.core.notation import PAPER, Notation
+from lcnn_viz.core.words import number_text
+from lcnn_viz.drawing.grids import product, ravel
 from lcnn_viz.drawing.photographs import OUTLINE, map_scale, picture_scale, rgb_values
 from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.drawing.wiring import NOTHING, Wiring
@@ -35,13 +37,18 @@ WAYS = ("standard", "from W", "difference")
 LISTED = 9  # Terms and entries of W in the readout.
 
 
-def picture_scene(tensor: Floats, network: PartialNetwork, name: str, compare: bool = True) -> Scene:
+def picture_scene(
+    tensor: Floats, network: PartialNetwork, name: str, compare: bool = True, notation: Notation = PAPER
+) -> Scene:
     """`name` says which channels `tensor` has. Without `compare`, only the standard maps are shown."""
-    scene = Scene("Picture", pace=250)
-    wirings = [Wiring(each) for each in network.filters]
-    parts = [scene.part("sop", each.size, "sop neurons") for each in network.filters]
+    scene = Scene("Picture", pace=250, notation=notation)
+    wirings = [Wiring(each, notation=notation) for each in network.filters]
+    parts = [
+        scene.part("sop", each.placed.size, "sop neurons", replace(each.address, named=False))
+        for each in wirings
+    ]
     pixels = table(tensor)
-    picture = _picture_grid(tensor, pixels, name)
+    picture = _picture_grid(tensor, pixels, name, notation)
     lens = Magnifier(scene, wirings, parts, pixels, picture_scale(tensor))
 
     sop = network.sop(tensor) if compare else None
@@ -51,7 +58,7 @@ def picture_scene(tensor: Floats, network: PartialNetwork, name: str, compare: b
         if sop is not None:
             from_w = sop[wiring.placed.sops].reshape(standard.shape, order="F")
             maps += [from_w, standard - from_w]
-        grids, values = _map_grids(n + 1, wiring, maps)
+        grids, values = _map_grids(n + notation.base, wiring, maps)
         columns.append(grids)
         for grid in grids:
             part.pointed_at(grid)
@@ -60,19 +67,23 @@ def picture_scene(tensor: Floats, network: PartialNetwork, name: str, compare: b
         corner = ravel([table([size - 1]) for size in wiring.windows.filter_shape[:2]], tensor.shape[:2])
         part.box(picture, start, start + corner, OUTLINE)
         part.pointed_at(picture, where(lens.filter.equals(n), _window_around(CELL, wiring), NOTHING))
-        _tell(part, n + 1, wiring, pixels, [each[part.index] for each in values])
+        _tell(part, n + notation.base, wiring, pixels, [each[part.index] for each in values])
 
     middle = [q // 2 for q in wirings[0].windows.counts]
-    scene.opens_on = int(np.ravel_multi_index(middle, wirings[0].windows.counts, order="F"))
+    scene.opens_on = wirings[0].address.place(
+        int(np.ravel_multi_index(middle, wirings[0].windows.counts, order="F"))
+    )
     scene.rows = _arranged(picture, columns, lens)
     return scene
 
 
-def _picture_grid(tensor: Floats, pixels: Expr, name: str) -> Grid:
+def _picture_grid(tensor: Floats, pixels: Expr, name: str, notation: Notation) -> Grid:
     look: dict[str, Any] = {"values": pixels[CELL], "scale": picture_scale(tensor)}
     if tensor.ndim == 3:
         look = {"values": rgb_values(tensor)[CELL], "rgb": True}
-    return Grid(f"Picture T, {name}", tensor.shape[:2], note=shape_text(tensor.shape), ticks=False, **look)
+    return Grid(
+        f"Picture {{T|x}}, {name}", tensor.shape[:2], note=notation.shape(tensor.shape), ticks=False, **look
+    )
 
 
 def _map_grids(number: int, wiring: Wiring, maps: Sequence[Floats]) -> tuple[list[Grid], list[Expr]]:
@@ -83,7 +94,7 @@ def _map_grids(number: int, wiring: Wiring, maps: Sequence[Floats]) -> tuple[lis
     most, gap = float(abs(standard).max()) or 1, float(abs(maps[-1]).max())
     looks: list[dict[str, Any]] = [
         {"scale": map_scale(standard)},
-        {"scale": map_scale(standard, legend=False), "note": shape_text(standard.shape)},
+        {"scale": map_scale(standard, legend=False), "note": wiring.notation.shape(standard.shape)},
         {
             "scale": Scale(SIGNED, -most, most, False),
             "note": f"up to {number_text(gap, 2)}" if gap else "all 0",
@@ -111,13 +122,14 @@ def _window_around(pixel: Expr, wiring: Wiring) -> Expr:
 
 def _tell(part: Part, number: int, wiring: Wiring, pixels: Expr, values: Sequence[Expr]) -> None:
     """`values` has the neuron's value in each of the maps on show."""
-    j, standard = part.index + (part.first + 1), result(values[0])
-    place = coordinates(part.index, wiring.windows.counts)
+    notation, standard = wiring.notation, result(values[0])
+    j = part.place + (part.first + notation.base)
+    place = wiring.window_text(part.index)
     part.say(strong("sop neuron ", j), " is window ", place, f" of filter F{number}.")
     if len(values) > 1:
         gap = text(". Difference: ", values[2], ".")
-        part.say("Standard way: ", standard, ". From Wᵀ·vec T: ", result(values[1]), gap)
-    nonzero = np.flatnonzero(wiring.placed.values.ravel(order="F"))
+        part.say("Standard way: ", standard, ". From {Wᵀ·vec T|W.T @ x.flatten()}: ", result(values[1]), gap)
+    nonzero = notation.index(np.flatnonzero(notation.flat(wiring.placed.values)), wiring.windows.filter_shape)
     if not nonzero.size:
         part.say("Every weight is 0, so column ", j, " of W is empty, and the value is ", standard)
         return
@@ -125,7 +137,7 @@ def _tell(part: Part, number: int, wiring: Wiring, pixels: Expr, values: Sequenc
     inputs, omega, colours = wiring.spots(part.index, taps), wiring.omega[taps], wiring.colours[taps]
     terms = listing(product(pixels[inputs], omega), " + ", colours, most)
     part.say("Pixels times weights: ", terms, " = ", standard)
-    entries = listing(text(inputs + 1, ": ", omega), " ", colours, most)
+    entries = listing(text(notation.number(inputs, wiring.windows.shape), ": ", omega), " ", colours, most)
     part.say("Column ", j, " of W is 0 except (row: ω) ", entries)
 
 

@@ -25,7 +25,9 @@ class Start(Lesson):
         )
 
     def scene(self) -> Scene:
-        return start_scene(numbers_of(Convolution(shape=(4, 5), filter=((2, 2),), stride=((1, 1),), seed=15)))
+        return start_scene(
+            numbers_of(Convolution(shape=(4, 5), filter=((2, 2),), stride=((1, 1),), seed=15)), self.notation
+        )
 
     def below(self) -> Iterator[Control]:
         yield Control("file", "Open a lesson file that a teacher has sent you", open_lesson_file)
