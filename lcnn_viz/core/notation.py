@@ -110,7 +110,7 @@ class Notation:
         """
         return self.pick(f"axis {k + 1}", f"dim {self.axes(rank).index(k)}")
 
-    def run(self, first: Index, extent: int, step: int = 1) -> tuple[Index | str, ...]:
+    def run(self, first: Index, extent: Index | int, step: int = 1) -> tuple[Index | str, ...]:
         """The pieces of a run of cells, from its 0-based first. A Python slice leaves its end out.
 
         >>> ["".join(map(str, each.run(2, 3))) for each in (PAPER, PYTORCH)]

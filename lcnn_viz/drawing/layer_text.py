@@ -1,14 +1,16 @@
 """What a layer does, in a few words."""
 
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.core.words import counted
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.pooling import Pooling
+from lcnn_viz.nn.pytorch_lines import NoLine, line_of
 from lcnn_viz.nn.upsampling import Upsample
 
 
-def layer_text(layer: Layer) -> str:
+def layer_text(layer: Layer, notation: Notation = PAPER) -> str:
     """
     >>> from lcnn_viz.nn import Network
     >>> layer_text(Network((9, 9, 3), [Convolution(4, stride=2, padding=1)]).layers[0])
@@ -17,20 +19,32 @@ def layer_text(layer: Layer) -> str:
     match layer:
         case Convolution():
             return "; ".join(
-                f"{counted(b.count, 'filter')} of {shape_text(b.placed.values.shape)}, {_steps(b.windows)}"
+                f"{counted(b.count, 'filter')} of {notation.with_channels.shape(b.placed.values.shape)}, "
+                f"{_steps(b.windows, notation)}"
                 for b in layer.banks
             )
         case Pooling():
-            sizes = (f"{shape_text(g.windows.filter_shape)}, {_steps(g.windows)}" for g in layer.groups)
+            sizes = (
+                f"{notation.shape(g.windows.filter_shape)}, {_steps(g.windows, notation)}"
+                for g in layer.groups
+            )
             return f"{layer.title} of {'; '.join(sizes)}"
         case Upsample():
-            return f"upsampling, each cell copied {shape_text(layer.factors(layer.maps_in[0]))} times"
+            return f"upsampling, each cell copied {notation.shape(layer.factors(layer.maps_in[0]))} times"
     return layer.title
 
 
-def _steps(windows: PowerTensor) -> str:
+def line_text(layer: Layer) -> str:
+    """Markdown: its line of PyTorch, or why it has none."""
+    try:
+        return f"`{line_of(layer)}`"
+    except NoLine as reason:
+        return str(reason)
+
+
+def _steps(windows: PowerTensor, notation: Notation) -> str:
     padding = tuple(map(max, windows.padding))
     stride_text, padding_text = (
-        shape_text(each if len(set(each)) > 1 else each[:1]) for each in (windows.stride, padding)
+        notation.shape(each if len(set(each)) > 1 else each[:1]) for each in (windows.stride, padding)
     )
     return f"stride {stride_text}, padding {padding_text}" if any(padding) else f"stride {stride_text}"

@@ -7,7 +7,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import PlacedFilter
 from lcnn_viz.core.notation import PYTORCH, Notation
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.nn.architecture import KINDS, Step, Steps
+from lcnn_viz.nn.architecture import KINDS, Step, Steps, read_layers
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.maps import neuron_count
@@ -85,6 +85,8 @@ def line_of(layer: Layer, notation: Notation = PYTORCH) -> str:
     if isinstance(layer, Convolution):
         check_regular([bank.placed for bank in layer.banks])
         return sliding_line(family, [bank.windows for bank in layer.banks], notation, **arguments)
+    if family == "Linear" and (rank > 1 or layer.maps_in[1:]):
+        return f"nn.Sequential(nn.Flatten(), {_call(family, rank, arguments)})"
     if isinstance(layer, Pooling):
         return sliding_line(family, layer.windows, notation, **arguments)
     per_axis = {
@@ -140,6 +142,11 @@ def read_steps(text: str) -> Steps:
     ['conv:6,1,5,0', 'relu', 'max:2']
     """
     return tuple(map(_step, read_calls(text)))
+
+
+def read_any_steps(text: str) -> Steps:
+    """In PyTorch's spelling, or in our own."""
+    return read_steps(text) if "(" in text else read_layers(text)
 
 
 def _step(call: Call) -> Step:

@@ -1,6 +1,6 @@
 """A Scene is plain data; one small player, in web/, shows any Scene. Neither knows any lesson."""
 
-from lcnn_viz.player.expressions import CELL, Expr, concat, span, table, text, where
+from lcnn_viz.player.expressions import CELL, Expr, concat, span, table, text, verbatim, where
 from lcnn_viz.player.panels import Grid, Label, Panel, Plot, Scale, Texture
 from lcnn_viz.player.readout import code, listing, result, strong
 from lcnn_viz.player.scene import Scene
@@ -27,5 +27,6 @@ __all__ = [
     "strong",
     "table",
     "text",
+    "verbatim",
     "where",
 ]

@@ -105,6 +105,11 @@ def table(values: ArrayLike) -> Expr:
     return Expr("table", np.asarray(values).ravel(order="F"))
 
 
+def verbatim(words: str) -> Expr:
+    """Text with users' words in it, which no notation may change."""
+    return table([words])
+
+
 def span(count: Value) -> Expr:
     """0, 1, …, count − 1."""
     return Expr("span", count)

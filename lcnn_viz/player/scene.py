@@ -22,7 +22,7 @@ class Scene:
     """What the player shows. It opens on the first kind of selection that was added.
 
     Write it in the paper's terms. Its `notation` then sets the ticks, the slices' labels, the order of the
-    steps, the "go to" box and the words of every string, except those in a `table`, where users' text goes.
+    steps, the "go to" box and the words of every string, but for a `table`, `verbatim` text and a Label.
     """
 
     title: str

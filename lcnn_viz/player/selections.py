@@ -71,9 +71,9 @@ class Marks:
     ) -> None:
         self.marks.append(Mark("wire", panel, tails, colours, labels, heads, end_panel))
 
-    def veil(self, panel: Panel) -> None:
+    def veil(self, panel: Panel, when: Value = 1) -> None:
         """Fade a whole panel."""
-        self.marks.append(Mark("veil", panel))
+        self.marks.append(Mark("veil", panel, when))
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,6 @@ class _Writer:
 
     def panel(self, panel: Panel) -> dict[str, Any]:
         notation, record = self.source.notation, {"grid": isinstance(panel, Grid), **self.record(panel)}
-        record["texts"] = [label._replace(text=notation.worded(label.text)) for label in panel.texts]
         if isinstance(panel, Grid):
             record["first"] = [first - 1 + notation.base for first in panel.first or ()]
             record["sliceLabel"] = panel.slice_label(notation)

@@ -34,6 +34,7 @@ class Diagram:
     def __init__(self, scene: Scene, backward: bool) -> None:
         self.scene, self.backward = scene, backward
         self.places: dict[Level, list[Place]] = defaultdict(list)
+        self.flat: set[Panel] = set()  # Those that list a level's neurons in the notation's order.
         scene.explain("fill", "above 0", SIGNED[-1])
         scene.explain("fill", "below 0", SIGNED[0])
 
@@ -52,11 +53,16 @@ class Diagram:
         return (level.gradients, level.gradient) if self.backward else (level.values, level.value)
 
     def cells(self, neurons: Neurons) -> list[tuple[Panel, Expr]]:
-        return [(place.panel, neurons.numbers - place.first) for place in self.places[neurons.level]]
+        places = self.places[neurons.level]
+        return [
+            (panel, (neurons.place if panel in self.flat else neurons.numbers) - first)
+            for panel, first in places
+        ]
 
     def point_at(self, part: Part, level: Level, first: int = 0) -> None:
         for place in self.places[level]:
-            part.pointed_at(place.panel, CELL + (place.first - first))
+            point = part.pointed_at_place if place.panel in self.flat else part.pointed_at
+            point(place.panel, CELL + (place.first - first))
 
     def fill(self, marks: Marks, neurons: Neurons, colours: Value | None = SOFT) -> None:
         for panel, cells in self.cells(neurons):

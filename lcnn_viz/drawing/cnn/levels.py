@@ -1,15 +1,17 @@
 """The neurons of one stage, and some of them, as look-ups that the player can follow."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Mask
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.drawing.grids import coordinates
 from lcnn_viz.nn.maps import Maps, blocks_of
-from lcnn_viz.player import Expr, concat, table, text
+from lcnn_viz.player import Address, Expr, concat, table, text
 
 
 @dataclass(eq=False)
@@ -23,6 +25,7 @@ class Level:
     gradients: Floats
     holes: Mask | None = None
     names: Expr | None = None
+    notation: Notation = PAPER
 
     def __post_init__(self) -> None:
         self.size, self.blocks = len(self.values), list(blocks_of(self.maps))
@@ -32,6 +35,23 @@ class Level:
         self.value, self.gradient = table(self.values), table(self.gradients)
         self.is_vector = len(self.maps) == len(self.maps[0]) == 1
         self.hole = table([] if self.holes is None else self.holes)
+
+    @cached_property
+    def address(self) -> Address:
+        """Its neurons' order in the notation: map after map."""
+        if not self.notation.is_pytorch:
+            return Address((self.size,), named=False)
+        runs = [
+            Address((b.channels,), named=False, each=Address(b.shape, notation=self.notation))
+            for b in self.blocks
+        ]
+        if len(runs) == 1:
+            return runs[0]
+        places = [
+            b.neurons.start + run.place(np.arange(run.count))
+            for b, run in zip(self.blocks, runs, strict=True)
+        ]
+        return Address((self.size,), np.concatenate(places), named=False)
 
 
 class Neurons(NamedTuple):
@@ -55,20 +75,28 @@ class Neurons(NamedTuple):
     @property
     def cell(self) -> Expr:
         """Each one's coordinates in its map."""
-        return concat(*(coordinates(within(self.numbers, b.neurons), b.shape) for b in self.level.blocks))
+        blocks, notation = self.level.blocks, self.level.notation
+        return concat(
+            *(coordinates(within(self.numbers, b.neurons), b.shape, notation=notation) for b in blocks)
+        )
+
+    @property
+    def place(self) -> Expr:
+        """Each one's turn in the notation's order, from 0."""
+        return self.level.address.place(self.numbers)
 
     @property
     def name(self) -> Expr:
-        level = self.level
+        level, base = self.level, self.level.notation.base
         if level.names is not None:
             return text(f"{level.noun} ", level.names[self.numbers])
         if len(level.maps) > 1:
-            maps = (within(self.numbers, b.neurons) // prod(b.shape) + (b.first + 1) for b in level.blocks)
+            maps = (within(self.numbers, b.neurons) // prod(b.shape) + (b.first + base) for b in level.blocks)
             return text(f"{level.noun} ", concat(*maps), ", cell ", self.cell)
         return (
             text(f"{level.noun} cell ", self.cell)
             if level.maps[0][1:]
-            else text(f"{level.noun} ", self.numbers + 1)
+            else text(f"{level.noun} ", self.numbers + base)
         )
 
 

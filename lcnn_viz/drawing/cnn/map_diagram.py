@@ -7,7 +7,6 @@ from dataclasses import replace
 from itertools import groupby, takewhile
 from math import ceil, prod
 
-from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.cnn.diagram import Diagram, Place, coloured, in_small_units, ink_scale, short_labels
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
 from lcnn_viz.drawing.cnn.magnifier import magnifier, magnify
@@ -15,7 +14,7 @@ from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.cnn.sheets import Room, sheet
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import HIGHLIGHT, RISING, quiet_scale
-from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, Texture, text
+from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, Texture, text, verbatim
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.scene import Row
 
@@ -50,7 +49,7 @@ def level_grids(level: Level, gradients: bool, room: Room, wrapped: bool = False
         places.append(Place(grid, first))
     grids = [place.panel for place in places if isinstance(place.panel, Grid)]
     size = (
-        shape_text(level.maps[0])
+        level.notation.shape(level.maps[0])
         if len(level.blocks) == 1 and len(level.maps[0]) < 4
         else f"{level.size:,} cells"
     )
@@ -166,7 +165,7 @@ class MapDiagram(Diagram):
             self.inputs = level_grids(level, False, room) if self.backward else []
             self.places[level] = [*self.inputs, *places]
             (values, _), *_ = self.places[level]
-            places[0].panel.title, values.title = "∂L/∂T", "Input T"
+            places[0].panel.title, values.title = map(level.notation.worded, ("∂L/∂{T|x}", "Input {T|x}"))
             values.scale = replace(quiet_scale(level.values), legend=False) if quiet else values.scale
         return [place.panel for place in places if isinstance(place.panel, Grid)]
 
@@ -184,7 +183,7 @@ class MapDiagram(Diagram):
         )
         grid.labels, grid.note = (
             text(level.names[CELL], ": ", view.label(CELL)),
-            f"target {view.classes[view.target]:.10}",
+            verbatim(f"target {view.classes[view.target]:.10}"),
         )
         grid.scale = Scale(RISING, 0, 1, legend=False) if view.softmax else grid.scale
         self.places[level] = [Place(grid)]

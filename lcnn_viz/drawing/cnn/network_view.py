@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lcnn_viz.core.arrays import Mask
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.drawing.cnn.diagram import Diagram
 from lcnn_viz.drawing.cnn.layers import view_class
 from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
@@ -29,13 +30,19 @@ class NetworkView:
         classes: Sequence[str],
         holes: Mask | None = None,
         earlier: Forward | None = None,
+        notation: Notation = PAPER,
     ) -> None:
         """`holes` are the input's. Winners that differ from those of an `earlier` pass count as moved."""
         forward, network = backward.forward, backward.forward.network
         self.backward, self.network = backward, network
         numbers = [(v[:, 0], g[:, 0]) for v, g in zip(forward.values, backward.gradients, strict=True)]
         self.input = Level(
-            "input", "Input", network.maps[0], *numbers[0], None if holes is None else holes.ravel("F")
+            "input",
+            "Input",
+            network.maps[0],
+            *numbers[0],
+            None if holes is None else holes.ravel("F"),
+            notation=notation,
         )
         self.views: dict[Level, LayerView] = {}  # By the level that each makes.
         self.stages = {self.input: 0}
@@ -45,7 +52,11 @@ class NetworkView:
             if isinstance(stage.layer, Flatten) and stage.layer.origins is None and len(sources) == 1:
                 by_stage.append(sources[0])
                 continue
-            by_stage.append(level := Level(title, title[0].upper() + title[1:], network.maps[k], *numbers[k]))
+            by_stage.append(
+                level := Level(
+                    title, title[0].upper() + title[1:], network.maps[k], *numbers[k], notation=notation
+                )
+            )
             view = view_class(stage.layer)(stage, level, sources, gradients[k - 1])
             self.views[level], self.stages[level] = view, k
             if isinstance(view, MaxPoolView) and earlier and k <= len(earlier.stages):

@@ -165,7 +165,7 @@ class Strips(NeuronDiagram):
         super().__init__(scene, network, backward)
         strips = []
         for level in network.levels:
-            values, labels = self.numbers(level)
+            (values, labels), neuron = self.numbers(level), level.address.item(CELL)
             strip = Grid(
                 f"{self.name(level)}, {level.size:,}",
                 (level.size,),
@@ -173,10 +173,11 @@ class Strips(NeuronDiagram):
                 ticks=False,
             )
             vars(strip).update(
-                coloured(values, table(values)[CELL]), labels=labels[CELL], aspect=1.3, title_beside=True
+                coloured(values, table(values)[neuron]), labels=labels[neuron], aspect=1.3, title_beside=True
             )
             strip.height += 1  # Room for the edges.
             strips.append(strip)
+            self.flat.add(strip)
             self.places[level] = [Place(strip)]
         scene.rows = [[strips, self.filters]]
         self.explain("none", f"Rows show {STRIP} neurons at most, and the selection's edges.")
@@ -190,6 +191,6 @@ def neuron_diagram(scene: Scene, network: NetworkView, backward: bool) -> Diagra
 def _spread(level: Level) -> tuple[Floats, float]:
     """Where a level's neurons lie across, and their diameter. The maps' neurons take turns."""
     shares = np.concatenate([(np.arange(prod(shape)) + 0.5) / prod(shape) for shape in level.maps])
-    steps = shares.argsort(kind="stable").argsort()
+    steps = shares.argsort(kind="stable").argsort()[level.address.place(np.arange(level.size))]
     pitch = min((WIDTH - LEFT) / level.size, 4.2)
     return (LEFT + WIDTH) / 2 + (steps - (level.size - 1) / 2) * pitch, min(0.98 * pitch, 1.5)

@@ -10,7 +10,7 @@ from lcnn_viz.drawing.cnn.levels import Neurons
 from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.grids import product
 from lcnn_viz.nn.maps import first_neurons
-from lcnn_viz.player import Expr, Part, result, strong, text, where
+from lcnn_viz.player import Address, Expr, Part, result, strong, text, where
 
 
 def add_neurons(
@@ -19,7 +19,7 @@ def add_neurons(
     """What is typed over an input cell is sent to the page under the name `editor`."""
     for level in (*network.levels[1:], network.input):
         kind, plural_name = ("input", "input cells") if level is network.input else ("neuron", "neurons")
-        part = diagram.scene.part(kind, level.size, plural_name)
+        part = diagram.scene.part(kind, level.size, plural_name, level.address)
         diagram.point_at(part, level)
         explain(part, neuron := Neurons(level, part.index))
     panel, cell = diagram.cells(neuron)[0]
@@ -38,7 +38,12 @@ def add_filter_cells(
             else [(0, view.filters.size, "")]
         )
         for n, (first, size, editor) in enumerate(runs):
-            part = diagram.scene.part("filter", size, "filter cells")
+            address = (
+                Address(maps[n], named=False, notation=view.filters.notation)
+                if editor
+                else view.filters.address
+            )
+            part = diagram.scene.part("filter", size, "filter cells", address)
             diagram.point_at(part, view.filters, first)
             weight = Neurons(view.filters, part.index + first)
             _explain_weight(view, diagram, part, weight)
@@ -83,10 +88,16 @@ def _explain_gradient(
     for own in (*view.among_sources(inputs.keep(live)), Neurons(sops.level, sops.numbers.keep(live))):
         diagram.ring(part, own)
     zeros = where(
-        terms.size < inputs.size, text("  (∂sop is 0 on the other ", inputs.size - terms.size, ")"), ""
+        terms.size < inputs.size, text("  (∂{sop|conv} is 0 on the other ", inputs.size - terms.size, ")"), ""
     )
     total = sum_of(terms, view.colours[weight.numbers]), where(terms.size, "", "0")
     more, zeros_said = (" + …", "") if view.partly_lit else ("", zeros)
     part.say(
-        "∂L = Σ input·∂sop = ", *total, more, " = ", result(weight.gradient), zeros_said, when=~weight.is_hole
+        "∂L = Σ input·∂{sop|conv} = ",
+        *total,
+        more,
+        " = ",
+        result(weight.gradient),
+        zeros_said,
+        when=~weight.is_hole,
     )

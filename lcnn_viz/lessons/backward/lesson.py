@@ -27,7 +27,9 @@ class Backward(CnnLesson):
     descent: Descent = group(Descent())
 
     def draw(self, case: Case, earlier: Case | None) -> Scene:
-        return backward_scene(case, self.descent.route, self.descent.rate, self.descent.check, earlier)
+        return backward_scene(
+            case, self.descent.route, self.descent.rate, self.descent.check, earlier, self.notation
+        )
 
     def own_controls(self) -> Iterator[Control]:
         steps = self.descent.steps

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.cnn.diagram import Diagram
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
@@ -23,9 +24,13 @@ def backward_scene(
     rate: float = 0.001,
     check: Pin | None = None,
     earlier: Case | None = None,
+    notation: Notation = PAPER,
 ) -> Scene:
     """It rests on its result. `check` names a filter cell or an input cell whose gradient is measured."""
-    scene, network = Scene("Backward", pace=3200, plays=False), view_of(case, earlier or case.before_step)
+    scene, network = (
+        Scene("Backward", pace=3200, plays=False, notation=notation),
+        view_of(case, earlier or case.before_step, notation),
+    )
     if layout == "matrix":
         add_transposed(scene, network)
         return scene
@@ -71,7 +76,7 @@ def _add_stages(case: Case, network: NetworkView, diagram: Diagram) -> None:
             )
             if view.layer.biased:
                 biases = listing(table(view.layer.as_biases(view.gradients)), most=12)
-                part.say("Each bias's gradient is the sum of its map's ∂sop: ", biases, working=True)
+                part.say("Each bias's gradient is the sum of its map's ∂{sop|conv}: ", biases, working=True)
         else:
             stories = dict.fromkeys(reader.story_backward() for reader, _ in network.readers(level))
             part.say(heading, " ".join(stories) or "No layer reads this one.")

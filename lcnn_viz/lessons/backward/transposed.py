@@ -33,33 +33,41 @@ def add_transposed(scene: Scene, network: NetworkView) -> None:
     returned = returned if inputs.holes is None else returned * ~inputs.holes
 
     matrix = _matrix(view)
-    upstream = sheet("∂sop", (sops.size,), 1, (6, ROWS), aspect=2, **_numbered(sops.gradients))
-    look = _numbered(inputs.gradients)
-    gradient = Grid("∂L/∂T", (inputs.size,), view=matrix.view[:1], column=True, aspect=2.6, **look)
+    upstream = sheet(
+        "∂{sop|conv}",
+        (sops.size,),
+        1,
+        (6, ROWS),
+        aspect=2,
+        **_numbered(sops.gradients[sops.address.item(np.arange(sops.size))]),
+    )
+    look = _numbered(inputs.gradients[inputs.address.item(np.arange(inputs.size))])
+    gradient = Grid("∂L/∂{T|x}", (inputs.size,), view=matrix.view[:1], column=True, aspect=2.6, **look)
     tensors = [
         sheet(title, inputs.maps[0], len(inputs.maps), (11, 11), **_numbered(values))
-        for title, values in (("Input T", inputs.values), ("W·Wᵀ·vec(T)", returned))
+        for title, values in (("Input {T|x}", inputs.values), ("W·Wᵀ·{vec(T)|x}", returned))
     ]
     diagram.places.update({sops: [Place(upstream)], inputs: [Place(each) for each in (*tensors, gradient)]})
+    diagram.flat = {upstream, gradient}
     scene.rows = [[matrix, "×", upstream, "=", gradient, tensors]]
     gap = number_text(float(abs(returned - inputs.values).max()))
     scene.explain(
         "none", f"Through Wᵀ and back through W, the input ends up as far as {gap} from where it began."
     )
 
-    part = scene.part("input", inputs.size, "input cells")
+    part = scene.part("input", inputs.size, "input cells", inputs.address)
     cell, edges = Neurons(inputs, part.index), view.outgoing(part.index)
     diagram.point_at(part, inputs)
     network.explain_backward(diagram, part, cell)
-    part.pointed_at(matrix, CELL % inputs.size)
-    part.fill(matrix, CELL.keep((CELL % inputs.size).equals(part.index)), SOFT)
-    part.fill(matrix, edges.ends * inputs.size + part.index, edges.colours)
+    part.pointed_at_place(matrix, CELL % inputs.size)
+    part.fill(matrix, CELL.keep((CELL % inputs.size).equals(part.place)), SOFT)
+    part.fill(matrix, sops.address.place(edges.ends) * inputs.size + part.place, edges.colours)
     part.say(
         "Does W undo the convolution? Sent forward through Wᵀ and back through W, this cell's ",
         *(cell.value, " returns as ", table(returned)[part.index], ". W is the transpose, not the inverse."),
         when=~cell.is_hole,
     )
-    scene.opens_on, scene.pace = int(abs(inputs.gradients).argmax()), 1400
+    scene.opens_on, scene.pace = int(inputs.address.place(abs(inputs.gradients).argmax())), 1400
 
 
 def _numbered(values: Floats) -> dict[str, Any]:
@@ -70,9 +78,11 @@ def _matrix(view: ConvolutionView) -> Grid:
     shape = view.sources[0].size, view.level.size
     shown, entry = (
         (min(shape[0], ROWS), min(shape[1], COLUMNS)),
-        _entry(view, CELL % shape[0], CELL // shape[0]),
+        _entry(
+            view, view.sources[0].address.item(CELL % shape[0]), view.level.address.item(CELL // shape[0])
+        ),
     )
-    size = f"{shape[0]:,} inputs × {shape[1]:,} sop"
+    size = f"{shape[0]:,} inputs × {shape[1]:,} {{sop|outputs}}"
     grid = Grid("Weights W", shape, view=shown, note=size if shown == shape else f"part of {size}")
     vars(grid).update(coloured(view.filters.values, entry), labels=where(entry.equals(0), "", entry))
     return grid

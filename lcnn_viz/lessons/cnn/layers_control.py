@@ -9,7 +9,8 @@ from lcnn_viz.player.controls import Control, button, entry, note
 
 HELP = (
     "Such as conv;relu;conv:4;relu;max:2;dense:8;tanh. A plain conv has this page's filters, and the scores "
-    "are added at the end. Also: conv:filters,stride,size,padding; mean:2; up:2; sigmoid."
+    "are added at the end. Also: conv:filters,stride,size,padding; mean:2; up:2; sigmoid. "
+    "Or paste an nn.Sequential."
 )
 
 

@@ -10,6 +10,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.cnn.cases import CLASSES, DRAWN, Case, case_of, convolution_of, pools_of, usual_layers
 from lcnn_viz.lessons.cnn.ink import pictured_digit, with_stroke
 from lcnn_viz.lessons.cnn.layers_control import layers_controls
+from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import data_of, run_of
 from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
@@ -18,11 +19,11 @@ from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import AXES, labelled, whole
+from lcnn_viz.settings.fields import AXES, Spelling, labelled, whole
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.spots import INPUT, OWNERS
 from lcnn_viz.settings.uploads import Upload
-from lcnn_viz.work.jobs import Job
+from lcnn_viz.work.jobs import Job, finish
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +82,9 @@ class CnnLesson(ConvolutionLesson):
             except InputError:
                 earlier = None
         return self.draw(case, earlier if earlier and case.origin in (earlier.origin, DRAWN) else None)
+
+    def notes(self) -> str:
+        return network_note(finish(self.case()).backward.forward.network, self.notation)
 
     def draw(self, case: Case, earlier: Case | None) -> Scene:
         raise NotImplementedError
@@ -147,13 +151,16 @@ class CnnLesson(ConvolutionLesson):
         yield from own_data(self, [Slot("Input", self.cnn.upload_of(INPUT), self._with_input)])
 
     def _pipeline_controls(self) -> Iterator[Control]:
-        pools = self._pools()
+        pools, notation = self._pools(), self.notation
+        axes = Spelling(
+            lambda text: notation.stored(AXES.read(text)), lambda sizes: AXES.write(notation.arranged(sizes))
+        )
         yield row(self.control("activation"), self.control("pooling"))
         for n in [self.active_filter] if self.net == "own" else range(len(pools)):
-            which, (size, stride) = f", F{n + 1}" if len(pools) > 1 else "", pools[n]
+            which, (size, stride) = f", F{n + self.notation.base}" if len(pools) > 1 else "", pools[n]
             yield row(
-                entry(f"Pool size{which}", AXES, size, partial(self._with_pool, n, None)),
-                entry(f"Pool stride{which}", AXES, stride, partial(self._with_pool, n, size)),
+                entry(f"Pool size{which}", axes, size, partial(self._with_pool, n, None)),
+                entry(f"Pool stride{which}", axes, stride, partial(self._with_pool, n, size)),
             )
 
     def _layer_controls(self) -> Iterator[Control]:
@@ -173,7 +180,7 @@ class CnnLesson(ConvolutionLesson):
         if self.net == "own":
             yield from self.convolution_controls()
         else:
-            yield note("Double-click a cell of the input or a filter to type over it.")
+            yield note(self.notation.worded("Double-click a cell of the input or a filter to type over it."))
             yield self._reset_button()
             # The small network is fixed, so own data goes to the student's setting, which then runs.
             yield from own_data(self, [slot._replace(upload=None) for slot in self._with_net("own").slots()])

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS, Steps, read_layers, write_layers
+from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS, Steps, write_layers
+from lcnn_viz.nn.pytorch_lines import read_any_steps
 from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
 from lcnn_viz.settings.fields import (
     AXES,
@@ -50,7 +51,7 @@ def _read_change(text: str) -> tuple[str, Any]:
 
 
 RATE = Spelling(_read_rate, write_number)
-LAYERS = Spelling(read_layers, write_layers)
+LAYERS = Spelling(read_any_steps, write_layers)
 RECIPE: dict[str, Spelling[Any]] = {
     "filters": whole(1, limits.FILTERS.most),
     "size": AXES,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lcnn_viz.core.words import shape_text
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.drawing.cnn.diagram import Diagram, ink_scale
 from lcnn_viz.drawing.cnn.layers.prediction import PredictionView
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
@@ -11,13 +11,19 @@ from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.cnn.neuron_diagram import neuron_diagram
 from lcnn_viz.drawing.cnn.selections import add_filter_cells, add_neurons
 from lcnn_viz.lessons.cnn.cases import Case
-from lcnn_viz.player import Part, Scene, strong, table
+from lcnn_viz.player import Part, Scene, strong, table, verbatim
+from lcnn_viz.player.expressions import Value
 from lcnn_viz.settings.spots import INPUT, OWNERS
 
 
-def forward_scene(case: Case, layout: str = "tensors", earlier: Case | None = None) -> Scene:
+def forward_scene(
+    case: Case, layout: str = "tensors", earlier: Case | None = None, notation: Notation = PAPER
+) -> Scene:
     """It rests on its result. Winners that have moved since the `earlier` case stand out."""
-    scene, network = Scene("Forward", pace=2600, plays=False), view_of(case, earlier)
+    scene, network = (
+        Scene("Forward", pace=2600, plays=False, notation=notation),
+        view_of(case, earlier, notation),
+    )
     diagram = draw(scene, case, network, layout, backward=False)
     diagram.ring(scene.always, Neurons(network.prediction.level, table([network.prediction.answer])))
 
@@ -47,8 +53,10 @@ def forward_scene(case: Case, layout: str = "tensors", earlier: Case | None = No
     return scene
 
 
-def view_of(case: Case, earlier: Case | None) -> NetworkView:
-    return NetworkView(case.backward, case.classes, case.holes, earlier.backward.forward if earlier else None)
+def view_of(case: Case, earlier: Case | None, notation: Notation) -> NetworkView:
+    return NetworkView(
+        case.backward, case.classes, case.holes, earlier.backward.forward if earlier else None, notation
+    )
 
 
 def draw(scene: Scene, case: Case, network: NetworkView, layout: str, backward: bool) -> Diagram:
@@ -61,14 +69,16 @@ def draw(scene: Scene, case: Case, network: NetworkView, layout: str, backward: 
         view.decorate(diagram)
     if layout == "tensors":
         panel = diagram.places[network.input][0].panel
-        panel.note = case.origin or panel.note
+        panel.note = verbatim(case.origin) if case.origin else panel.note
         if case.drawable:
             panel.brush, panel.labels, panel.scale = "stroke", None, ink_scale(np.array([0, 1]))
     return diagram
 
 
-def _story(network: NetworkView, level: Level) -> str:
+def _story(network: NetworkView, level: Level) -> Value:
     if level is network.input:
-        shape = shape_text(network.network.shape)
-        return f"The input T is {shape}. Select a cell and type a number to change it."
+        shape = (level.notation.with_channels if level.maps[1:] else level.notation).shape(
+            network.network.shape
+        )
+        return f"The input {{T|x}} is {shape}. Select a cell and type a number to change it."
     return network.views[level].story()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Shape
-from lcnn_viz.core.words import shape_text
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, ink_scale
 from lcnn_viz.drawing.cnn.layers.view import plural
@@ -65,16 +65,19 @@ def add_example(
             frames.setdefault(title, []).append(tensors[:MOST_MAPS])
 
     room = WIDTH / (len(frames) + 1) - 1.7, HEIGHT
-    row: list[Grid | str] = [_changing("Watched", [[tensor]], now * 0, room, 1)]
+    row: list[Grid | str] = [_changing("Watched", [[tensor]], now * 0, room, 1, scene.notation)]
     for title, each in frames.items():
         sign = "∗" if title == "Filters" else "" if title == "Winners" else "→"
-        row += [sign, _changing(title, each, now, room, len(pictures[title]))]
+        notation = scene.notation.with_channels if title == "Filters" else scene.notation
+        row += [sign, _changing(title, each, now, room, len(pictures[title]), notation)]
     row += ["→", prediction := _answers(np.transpose(answers), now, classes, data.classes)]
     scene.always.ring(prediction, label)
 
     guess = classes[table(np.argmax(answers, axis=1))[now]]
     part.say(
-        f"The watched example {example + 1} is {data.classes[label]:.12}, and the network answers ",
+        f"The watched example {example + 1} is ",
+        classes[label],
+        ", and the network answers ",
         result(guess),
     )
     if moves:
@@ -104,7 +107,9 @@ def _pictures(forward: Forward, stages: list[int]) -> dict[str, list[Floats]]:
     return pictures
 
 
-def _changing(title: str, frames: Sequence[Sequence[Floats]], now: Expr, room: Room, count: int) -> Grid:
+def _changing(
+    title: str, frames: Sequence[Sequence[Floats]], now: Expr, room: Room, count: int, notation: Notation
+) -> Grid:
     """Some of `count` tensors at each moment, side by side. Zeros fill up the smaller ones."""
     size = np.max([folded(each).shape for each in frames[0]], axis=0).tolist()
     pictures = np.zeros((*size, len(frames[0]), len(frames)))
@@ -114,13 +119,15 @@ def _changing(title: str, frames: Sequence[Sequence[Floats]], now: Expr, room: R
     values = table(pictures)[CELL + now * pictures[..., 0].size]
     scale, note = (
         WINNERS if title == "Winners" else ink_scale(pictures),
-        _note(frames[0][0].shape, len(frames[0]), count),
+        _note(frames[0][0].shape, len(frames[0]), count, notation),
     )
     return sheet(title, tuple(size), len(frames[0]), room, values=values, scale=scale, note=note)
 
 
-def _note(shape: Shape, shown: int, count: int) -> str:
-    size = "thinned out" if prod(shape) > MOST_CELLS else shape_text(shape) if len(shape) < 4 else "folded"
+def _note(shape: Shape, shown: int, count: int, notation: Notation) -> str:
+    size = (
+        "thinned out" if prod(shape) > MOST_CELLS else notation.shape(shape) if len(shape) < 4 else "folded"
+    )
     return f"{shown} of {count}, {size}" if shown < count else size
 
 

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from lcnn_viz.core.words import shape_text
-from lcnn_viz.drawing.layer_text import layer_text
+from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import EPOCH, Training
-from lcnn_viz.lessons.lesson import Event, Lesson, markdown_table
+from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.train.controls import TrainingControls
 from lcnn_viz.lessons.train.scene import shown_mistakes, train_scene
-from lcnn_viz.nn.maps import maps_text
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, note, row
 from lcnn_viz.settings.group import Group, setting
@@ -56,19 +54,10 @@ class Train(Lesson):
         run, epoch = run_of(self.training), self.reached.epoch
         history = yield from run.history(epoch)
         example = self.training.example_among(len(run.data.held_out))
-        return train_scene(run.data, history, run.epochs, example)
+        return train_scene(run.data, history, run.epochs, example, self.notation)
 
     def notes(self) -> str:
-        """The network being trained, layer by layer."""
-        network = finish(run_of(self.training).history(0))[0].network
-        rows = [("input", shape_text(network.shape), "")]
-        for layer, weights in zip(network.layers, network.weights, strict=True):
-            parameters = sum(each.size for each in weights)
-            rows.append(
-                (layer_text(layer), maps_text(layer.maps_out), f"{parameters:,}" if parameters else "")
-            )
-        layers = markdown_table(("Layer", "Output", "Parameters:"), *rows)
-        return f"### The network: {network.parameter_count:,} parameters\n{layers}"
+        return network_note(finish(run_of(self.training).history(0))[0].network, self.notation)
 
     def sidebar(self) -> Iterator[Control]:
         return TrainingControls(self, self.training, self._with_training).all()
@@ -129,8 +118,9 @@ class Train(Lesson):
         mistakes = shown_mistakes(run.data, finish(run.history(training.moment))[-1].held_out)
         if event["kind"] == "mistake" and event["index"] < len(mistakes):
             training = replace(training, example=mistakes[event["index"]] + 1)
+        groups = training, replace(self.mode, pin=None), self.writing
         return Link(
-            event["name"], {"net": "trained", **training.to_link(), **replace(self.mode, pin=None).to_link()}
+            event["name"], {"net": "trained"} | {k: v for each in groups for k, v in each.to_link().items()}
         )
 
     on_backward = on_forward

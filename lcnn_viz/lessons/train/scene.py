@@ -6,6 +6,7 @@ from typing import cast
 
 import numpy as np
 
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import number_text
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import ink_scale
@@ -36,9 +37,11 @@ LARGE = 300  # Cells in an example.
 MOST_CLASSES = 20  # On show in the confusion matrix.
 
 
-def train_scene(data: DataSet, history: Sequence[Moment], epochs: int, example: int) -> Scene:
+def train_scene(
+    data: DataSet, history: Sequence[Moment], epochs: int, example: int, notation: Notation = PAPER
+) -> Scene:
     """`example` is the 0-based held-out example to watch. It rests on the last epoch."""
-    scene = Scene("Train", pace=350, plays=False, opens_on=len(history) - 1)
+    scene = Scene("Train", pace=350, plays=False, opens_on=len(history) - 1, notation=notation)
     scene.actions = {"forward": "Open in Forward", "backward": "Backward"}
     part = scene.part("moment", len(history), "epochs")
     part.base = 0

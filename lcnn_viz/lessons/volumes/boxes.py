@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import map_scale, picture_scale, rgb_values
@@ -25,8 +26,8 @@ EDGE = "rgba(128,136,153,0.9)"
 class Fronts:
     """The channel on show in each volume. An upsampled one is looked up in the channel that it copies."""
 
-    def __init__(self, volumes: Volumes, channel: int) -> None:
-        self.volumes, self.stack = volumes, volumes.stack
+    def __init__(self, volumes: Volumes, channel: int, notation: Notation = PAPER) -> None:
+        self.volumes, self.stack, self.notation = volumes, volumes.stack, notation
         self.channels = [min(channel, shape[-1]) for shape in self.stack.shapes]
         originals = {self.stack.original(k) for k in range(len(self.channels))}
         self.maps = {k: volumes.channel(k, self.channels[k]) for k in originals}
@@ -53,7 +54,12 @@ def volume_boxes(fronts: Fronts) -> list[Grid]:
                 scale = replace(value_scale(fronts.maps[k]), legend=False)
         values = fronts.at(k, CELL)
         box = Grid(
-            _title(fronts, k), shape[:2], note=shape_text(shape), values=values, scale=scale, zoom=zoom
+            _title(fronts, k),
+            shape[:2],
+            note=fronts.notation.shape(shape),
+            values=values,
+            scale=scale,
+            zoom=zoom,
         )
         # The channel sits at the lower left of a larger panel, which leaves room for the depth.
         slant = _slant(shape[-1])

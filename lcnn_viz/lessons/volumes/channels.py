@@ -4,6 +4,7 @@ from math import ceil, sqrt
 
 import numpy as np
 
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import GREY, OUTLINE, map_scale
@@ -15,8 +16,8 @@ SHEET_CELLS = 150_000
 LEVELS = 255
 
 
-def channels_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
-    scene, shape = Scene("Channels", pace=600), volumes.stack.shapes[volume]
+def channels_scene(volumes: Volumes, volume: int, channel: int = 1, notation: Notation = PAPER) -> Scene:
+    scene, shape = Scene("Channels", pace=600, notation=notation), volumes.stack.shapes[volume]
     made = volumes.stack.original(volume)  # Upsampled channels look just like these.
     whole = volumes.volume(made)
     every = ceil(sqrt(whole.size / SENT_CELLS))
@@ -36,7 +37,7 @@ def channels_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
     sheet = Grid(
         f"Volume {volume}: {counted(depth, 'channel')}",
         small,
-        note=shape_text(shape),
+        note=notation.shape(shape),
         values=levels[ravel([row * thin, column * thin, z], sent.shape)],
         scale=grey,
         ticks=False,
@@ -47,7 +48,7 @@ def channels_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
     sheet.zoom = min(12 / sheet.height, 18 / sheet.width)
     thinned = f", showing one row and column in {every}" if every > 1 else ""
     large = Grid(
-        text("Channel ", part.index + 1),
+        text("Channel ", part.index + notation.base),
         (rows, columns),
         note=shape_text(shape[:2]) + thinned,
         values=levels[CELL + part.index * (rows * columns)],
@@ -58,7 +59,7 @@ def channels_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
     size = small[0] * small[1]
     part.pointed_at(sheet, z)
     part.box(sheet, part.index * size, part.index * size + (size - 1), OUTLINE)
-    maker = text("what filter ", part.index + 1, f" of layer {made} makes")
+    maker = text("what filter ", part.index + notation.base, f" of layer {made} makes")
     if made not in volumes.stack.convolutions:
         maker = text(
             f"that of volume {made - 1}, after {volumes.stack.layers[made - 1].title}"
@@ -66,7 +67,9 @@ def channels_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
             else "the input"
         )
     part.say(
-        strong("Channel ", part.index + 1, f" of {depth}"),
+        strong(
+            "Channel ", part.index + notation.base, notation.pick(f" of {depth}", f" (of 0 to {depth - 1})")
+        ),
         " is ",
         maker,
         ", upsampled." if made < volume else ".",

@@ -8,8 +8,7 @@ from typing import ClassVar, Self, cast
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.words import shape_text
-from lcnn_viz.drawing.layer_text import layer_text
+from lcnn_viz.drawing.layer_text import layer_text, line_text
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, markdown_table
 from lcnn_viz.lessons.own_data import Slot, own_data
@@ -83,17 +82,17 @@ class Volumes(PhotoLesson):
     def scene(self) -> Job[Scene]:
         setting, activations = self.volumes, (yield from self.activations())
         if setting.look == "slides":
-            return channels_scene(activations, setting.chosen, setting.slide)
+            return channels_scene(activations, setting.chosen, setting.slide, self.notation)
         if setting.look == "upsampling":
-            return upsampling_scene(activations, setting.chosen, setting.slide)
-        scene = stack_scene(activations, setting.slide, setting.probe)
+            return upsampling_scene(activations, setting.chosen, setting.slide, self.notation)
+        scene = stack_scene(activations, setting.slide, setting.probe, self.notation)
         if odd := _odd_size(activations.stack):
             scene.explain("none", odd)
         return scene
 
     def notes(self) -> str:
         _, stack = self.numbers()
-        rows: list[tuple[str, ...]] = [("Input", "", shape_text(stack.shapes[0]), "", "", "")]
+        rows: list[tuple[str, ...]] = [("Input", "", self.notation.shape(stack.shapes[0]), "", "", "", "")]
         for number, layer in enumerate(stack.layers, 1):
             n, shape = stack.shapes[number - 1][0], stack.shapes[number]
             why = f"{n}·{shape[0] // n}"
@@ -101,8 +100,25 @@ class Volumes(PhotoLesson):
                 room = f"{n} + 2·{windows.padding[0][0]} − {windows.filter_shape[0]}"
                 why = f"⌊({room}) / {windows.stride[0]}⌋ + 1"
             counts = (f"{count:,}" for count in stack.counts(number))
-            rows.append((str(number), layer_text(layer), shape_text(shape), f"{why} = {shape[0]}", *counts))
-        heading = "Layer", "What it does", "Its volume", "Why that height", "Parameters:", "Connections:"
+            rows.append(
+                (
+                    str(number),
+                    layer_text(layer, self.notation),
+                    self.notation.shape(shape),
+                    f"{why} = {shape[0]}",
+                    *counts,
+                    line_text(layer),
+                )
+            )
+        heading = (
+            "Layer",
+            "What it does",
+            "Its volume",
+            "Why that height",
+            "Parameters:",
+            "Connections:",
+            "In PyTorch",
+        )
         return f"### The layers\n{markdown_table(heading, *rows)}"
 
     def sidebar(self) -> Iterator[Control]:
@@ -120,7 +136,15 @@ class Volumes(PhotoLesson):
             restack("Remove layer", setting.without_chosen, disabled=len(setting.stack) <= 1),
         )
         deepest = max([3, setting.slide, *(step.numbers[0] for step in setting.stack if step.kind == "conv")])
-        yield entry("Channel in front", whole(1, deepest), setting.slide, self.setter("slide"), kind="slider")
+        shift = 1 - self.notation.base
+        channels = whole(1 - shift, deepest - shift)
+        yield entry(
+            "Channel in front",
+            channels,
+            setting.slide - shift,
+            lambda z: self.changed(slide=z + shift),
+            kind="slider",
+        )
         yield self.section("Picture and filters", self._picture_controls)
         yield from own_data(self, [self.slot("Picture", INPUT), *self._filter_slots()], limits.MOST_SIDE)
         yield downloads(self, self._results)

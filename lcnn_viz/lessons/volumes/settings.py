@@ -9,6 +9,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.picture.settings import SIDE
 from lcnn_viz.nn.architecture import ACTIVATIONS, KINDS, POOLINGS, Step, Steps, read_layers, write_layers
+from lcnn_viz.nn.pytorch_lines import read_any_steps
 from lcnn_viz.settings.fields import AXES, FLAG, SEED, Spelling, labelled, whole
 from lcnn_viz.settings.group import setting
 from lcnn_viz.settings.uploads import Upload, trimmed
@@ -27,7 +28,7 @@ RANGES = {
 
 
 def _read_stack(text: str) -> Steps:
-    steps = read_layers(text)
+    steps = read_any_steps(text)
     limits.DRAWN_LAYERS.check(len(steps), "It")
     for step in steps:
         if step.kind not in DRAWN or step.settings.keys() - KINDS[step.kind].settings.keys():

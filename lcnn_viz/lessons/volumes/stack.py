@@ -1,7 +1,6 @@
 """The volumes to scale, each with one real channel in front, and any cell's receptive field through them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +8,29 @@ import numpy as np
 from lcnn_viz.core.arrays import Ints, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import cell_at, checked_cell, linear_index
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.grids import ravel
+from lcnn_viz.drawing.grids import coordinates, joined, ravel
 from lcnn_viz.drawing.layer_text import layer_text
 from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
 from lcnn_viz.lessons.volumes.boxes import Fronts, volume_boxes
 from lcnn_viz.lessons.volumes.sums import DETAIL_HEIGHT, add_sums
 from lcnn_viz.lessons.volumes.volumes import Volumes, VolumeStack
-from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, concat, listing, result, strong, table, text
+from lcnn_viz.player import (
+    CELL,
+    Address,
+    Expr,
+    Grid,
+    Part,
+    Scene,
+    concat,
+    listing,
+    result,
+    strong,
+    table,
+    text,
+)
 
 MAGNIFIED = 15
 WIRED = 32  # In a larger input the fields are specks, so a line joins them.
@@ -39,12 +52,16 @@ class Run(NamedTuple):
 Field = list[Run]  # Down, and across.
 
 
-def stack_scene(volumes: Volumes, channel: int = 1, probe: Shape = ()) -> Scene:
+def stack_scene(volumes: Volumes, channel: int = 1, probe: Shape = (), notation: Notation = PAPER) -> Scene:
     """`probe` is the volume, row and column of the cell that is taken apart; by default, one of the last.
 
     The scene plays through that cell's sums. While another cell is lit, they fade.
     """
-    scene, stack, fronts = Scene("Volumes", pace=700), volumes.stack, Fronts(volumes, channel)
+    scene, stack, fronts = (
+        Scene("Volumes", pace=700, notation=notation),
+        volumes.stack,
+        Fronts(volumes, channel, notation),
+    )
     boxes, lens = volume_boxes(fronts), _lens(fronts)
     volume, *place = _probed(stack, probe)
     probed = linear_index(place, stack.shapes[volume][:2]) - 1
@@ -58,21 +75,25 @@ def stack_scene(volumes: Volumes, channel: int = 1, probe: Shape = ()) -> Scene:
     if terms:
         _light(terms, _fields(stack, volume, table([probed])), boxes, lens)
     for k, (rows, columns, _) in enumerate(stack.shapes[1:], 1):
-        cuts = (0, probed, probed + 1, rows * columns) if k == volume else (0, rows * columns)
-        for first, stop in pairwise(cuts):
-            part = scene.part("neuron", stop - first, "cells")
-            part.pointed_at(boxes[k], CELL - first)
-            explain(part, k, part.index + first)
-            if (k, first, stop) != (volume, probed, probed + 1):
-                part.say("In the app, a click takes it apart.")
-                for panel in sums:
-                    part.veil(panel)
-            elif not terms:
-                scene.opens_on = part.first
+        part = scene.part(
+            "neuron",
+            rows * columns,
+            "cells",
+            address := Address((rows, columns), named=False, notation=notation),
+        )
+        part.pointed_at(boxes[k])
+        explain(part, k, part.index)
+        is_other = ~part.index.equals(probed if k == volume else -1)
+        part.say("In the app, a click takes it apart.", when=is_other)
+        for panel in sums:
+            part.veil(panel, when=is_other)
+        if k == volume and not terms:
+            scene.opens_on = part.first + address.place(probed)
     scene.rows = [_between(boxes, "→" * len(boxes)), [lens, *_between(sums, "×→")]]
+    front = channel - 1 + notation.base
     scene.explain("ring", "receptive field", OUTLINE)
     scene.explain(
-        "none", f"In front: channel {channel}, or the last. Black or orange is low; white or blue is high."
+        "none", f"In front: channel {front}, or the last. Black or orange is low; white or blue is high."
     )
     return scene
 
@@ -122,7 +143,7 @@ def _lens(fronts: Fronts) -> Grid:
         "Input, magnified",
         tuple(shape),
         view=view,
-        note=f"channel {fronts.channels[0]}" if depth > 1 else "",
+        note=f"channel {fronts.channels[0] - 1 + fronts.notation.base}" if depth > 1 else "",
         values=values,
         labels=values,
         scale=picture_scale(fronts.maps[0]),
@@ -142,23 +163,29 @@ def _light(part: Part, fields: Sequence[Field], boxes: Sequence[Grid], lens: Gri
 
 
 def _tell(part: Part, fields: Sequence[Field], fronts: Fronts, cell: Expr) -> None:
-    k, stack = len(fields) - 1, fronts.stack
-    (parameters, connections), (row, column) = stack.counts(k), (run.first + 1 for run in fields[k])
-    name = strong(f"Volume {k}, cell (", row, ",", column, f",{fronts.channels[k]})")
+    k, stack, notation = len(fields) - 1, fronts.stack, fronts.notation
+    (parameters, connections), shape = stack.counts(k), stack.shapes[k]
+    name = strong(f"Volume {k}, cell ", coordinates(cell, shape, (1, 1, fronts.channels[k]), notation))
     counts = f"{counted(parameters, 'parameter')}, {counted(connections, 'connection')}"
     part.say(
         name,
         " holds ",
         result(fronts.at(k, cell)),
-        f". Layer {k}: {layer_text(stack.layers[k - 1])}; {counts}.",
+        f". Layer {k}: {layer_text(stack.layers[k - 1], notation)}; {counts}.",
     )
     sizes = []
     for j in reversed(range(k)):
         summed = not all(each.keeps_channels for each in stack.layers[j:k])
         down, across = (run.last - run.first + 1 for run in fields[j])
         depth = stack.shapes[j][-1] if summed else 1
-        sizes.append(text(down, "×", across, f"×{depth} in ", f"volume {j}" if j else "the input"))
-    rows, columns = (text(run.first + 1, ":", run.last + 1) for run in fields[0])
+        sizes.append(
+            text(
+                joined(notation.arranged([down, across, text(depth)]), "×"),
+                " in ",
+                f"volume {j}" if j else "the input",
+            )
+        )
+    rows, columns = (text(*notation.run(run.first, run.last - run.first + 1)) for run in fields[0])
     part.say(
         "Its receptive field spans ",
         listing(concat(*sizes), " ← "),

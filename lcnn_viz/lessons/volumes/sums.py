@@ -6,7 +6,7 @@ from math import ceil, floor, log10, prod, sqrt
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Shape
-from lcnn_viz.core.words import cell_text, counted, number_text
+from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.grids import aspect_for, product
 from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.lessons.volumes.volumes import Volumes
@@ -19,6 +19,7 @@ LISTED = 9
 def add_sums(scene: Scene, volumes: Volumes, volume: int, cell: Shape) -> tuple[Part | None, list[Grid]]:
     """Its terms as things to select, and their panels. For an upsampled cell, they are its original's."""
     stack, made = volumes.stack, volumes.stack.original(volume)
+    notation = scene.notation
     if made not in stack.convolutions:
         return None, []
     sides = zip(cell, stack.shapes[made], stack.shapes[volume], strict=True)
@@ -28,33 +29,31 @@ def add_sums(scene: Scene, volumes: Volumes, volume: int, cell: Shape) -> tuple[
     depth, before = len(sums), f"volume {made - 1}" if made > 1 else "the input"
 
     part = scene.part("slide sum", depth, "channel sums")  # Links have the article's word.
-    terms, z = _terms(sums, f"cell {cell_text(origin)} of volume {made}"), part.index + 1
+    terms, z = _terms(sums, f"cell {notation.cell(origin)} of volume {made}"), part.index + notation.base
     part.pointed_at(terms)
     scene.always.ring(terms, part.index, dashed=True)
     part.ring(terms, part.index)
-    taps = span(window.size // depth) + part.index * (window.size // depth)
+    taps = notation.index(span(window.size // depth), window.shape[:2]) + part.index * (window.size // depth)
     products = listing(product(table(window)[taps], table(weights)[taps]), " + ", most=LISTED)
     part.say(strong("Channel ", z, f" of {before}: "), products, " = ", table(sums)[part.index])
-    copy = (
-        f" The lit cell, {cell_text(cell)} of volume {volume}, is {'its copy' if made != volume else 'that'}."
-    )
+    copy = f" The lit cell, {notation.cell(cell)} of volume {volume}, is {'its copy' if made != volume else 'that'}."
     relu = f" ReLU then makes it {number_text(max(sums.sum(), 0))}." if stack.relu else ""
     whole = f"All {depth} channels add up to " if depth > 1 else "That is the whole sum, "
     part.say(whole, result(float(sums.sum())), ".", relu, copy)
     return part, [
-        _channel(f"Window in {before}", window, part),
-        _channel(f"Filter F{origin[-1]}", weights, part),
+        _channel(f"Window in {before}", window, part, notation.base),
+        _channel(f"Filter F{origin[-1] - 1 + notation.base}", weights, part, notation.base),
         terms,
     ]
 
 
-def _channel(title: str, whole: Floats, part: Part) -> Grid:
+def _channel(title: str, whole: Floats, part: Part, base: int) -> Grid:
     *sides, depth = whole.shape
     values = table(whole)[CELL + part.index * prod(sides)]
     return Grid(
         title,
         tuple(sides),
-        note=text("channel ", part.index + 1, f" of {depth}"),
+        note=text("channel ", part.index + base, f" of {depth}" if base else ""),
         values=values,
         labels=values,
         zoom=DETAIL_HEIGHT / max(sides[0], 3.5),

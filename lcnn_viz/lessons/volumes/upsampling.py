@@ -5,20 +5,34 @@ from typing import Any
 import numpy as np
 
 from lcnn_viz.core.arrays import Ints
+from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import aspect_for, coordinates
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.volumes.volumes import Volumes
 from lcnn_viz.nn.upsampling import Upsample
-from lcnn_viz.player import CELL, Grid, Plot, Scale, Scene, listing, result, span, strong, table, where
+from lcnn_viz.player import (
+    CELL,
+    Address,
+    Grid,
+    Plot,
+    Scale,
+    Scene,
+    listing,
+    result,
+    span,
+    strong,
+    table,
+    where,
+)
 
 BLANK = len(CELL_COLOURS)
 OWN_COLOURS = Scale([*CELL_COLOURS, "#8088991c"], 0, BLANK, legend=False)
 
 
-def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
+def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1, notation: Notation = PAPER) -> Scene:
     """On a few cells that enter the next upsampling layer, from `volume` on; with none, on that volume's."""
-    scene, stack = Scene("Upsampling"), volumes.stack
+    scene, stack = Scene("Upsampling", notation=notation), volumes.stack
     factors = {
         k: int(np.max(each.factor)) for k, each in enumerate(stack.layers) if isinstance(each, Upsample)
     }
@@ -30,25 +44,27 @@ def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
     layer = Upsample(factor)
     layer.attach((patch.shape,))
     (large,), count = layer.maps_out, layer.work
-    originals = layer.originals(np.arange(count))
-    values, sources, colours = table(patch), table(originals), table(CELL_COLOURS)
+    # Neurons are numbered in the notation's order. These two give the neuron in each cell of a grid.
+    before, after, base = notation.place(CELL, patch.shape), notation.place(CELL, large), notation.base
+    originals = notation.place(layer.originals(notation.index(np.arange(count), large)), patch.shape)
+    values, sources, colours = table(notation.flat(patch)), table(originals), table(CELL_COLOURS)
 
     look: dict[str, Any] = {"scale": OWN_COLOURS, "aspect": aspect_for(4)}
-    note = f"{shape_text(patch.shape)} cells of channel {depth}"
+    note = f"{shape_text(patch.shape)} cells of channel {depth - 1 + base}"
     small = Grid(
         f"Volume {source}" if source else "Input",
         patch.shape,
         note=note,
-        values=CELL,
-        labels=values[CELL],
+        values=before,
+        labels=values[before],
         **look,
     )
     big = Grid(
         "Upsampled",
         large,
         note=shape_text(large),
-        values=sources[CELL],
-        labels=values[sources[CELL]],
+        values=sources[after],
+        labels=values[sources[after]],
         secret=True,
         **look,
     )
@@ -61,18 +77,18 @@ def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
         scale=OWN_COLOURS,
         zoom=0.62,
     )
-    graph = _graph(originals, patch.size)
+    graph = _graph(originals, patch.size, base)
 
-    outputs = scene.part("output", count, "output neurons")
-    j, i = outputs.index, sources[outputs.index]
-    for panel, index in ((big, CELL), (matrix, CELL // patch.size), (graph, CELL - patch.size)):
-        outputs.pointed_at(panel, index)
+    outputs = scene.part("output", count, "output neurons", Address(large, named=False))
+    j, i = outputs.place, sources[outputs.place]
+    for panel, index in ((big, after), (matrix, CELL // patch.size), (graph, CELL - patch.size)):
+        outputs.pointed_at_place(panel, index)
     outputs.say(
-        strong("Output ", j + 1),
+        strong("Output ", j + base),
         ", cell ",
-        coordinates(j, large),
+        coordinates(outputs.index, large, notation=notation),
         ", has one edge: from input ",
-        i + 1,
+        i + base,
         ", with weight 1.",
     )
     outputs.say("1·(", values[i], ") = ", result(values[i]))
@@ -80,22 +96,25 @@ def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
         f"W has {patch.size * count} entries. Its {count} ones are fixed, so there is nothing to train."
     )
 
-    inputs = scene.part("input", patch.size, "input neurons")
-    copies = span(count).keep(sources.equals(inputs.index))
+    inputs = scene.part("input", patch.size, "input neurons", Address(patch.shape, named=False))
+    copies = span(count).keep(sources.equals(inputs.place))
     inputs.pointed_at(small)
-    inputs.pointed_at(graph)
-    inputs.say(strong("Input ", inputs.index + 1), " is copied to outputs ", listing(copies + 1), ".")
-    gradient = table(np.bincount(originals, np.arange(1, count + 1)))[inputs.index]
+    inputs.pointed_at_place(graph)
+    inputs.say(strong("Input ", inputs.place + base), " is copied to outputs ", listing(copies + base), ".")
+    gradient = table(np.bincount(originals, np.arange(count) + base))[inputs.place]
     inputs.say("Going backward, it gets the sum of its copies' gradients.")
     inputs.say(
-        "If each output's gradient were its own number: ", listing(copies + 1, " + "), " = ", result(gradient)
+        "If each output's gradient were its own number: ",
+        listing(copies + base, " + "),
+        " = ",
+        result(gradient),
     )
 
-    for part, tail, heads in ((outputs, i, j), (inputs, inputs.index, copies)):
+    for part, tail, heads in ((outputs, i, j), (inputs, inputs.place, copies)):
         part.wire(graph, tail, graph, heads + patch.size, colours[tail])
         for panel, cells in (
-            (small, tail),
-            (big, heads),
+            (small, notation.index(tail, patch.shape)),
+            (big, notation.index(heads, large)),
             (matrix, tail + heads * patch.size),
             (graph, tail),
             (graph, heads + patch.size),
@@ -105,7 +124,7 @@ def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1) -> Scene:
     return scene
 
 
-def _graph(sources: Ints, inputs: int) -> Plot:
+def _graph(sources: Ints, inputs: int, base: int) -> Plot:
     """The inputs in a row, above the outputs."""
     count = len(sources)
     x = [*((i + 0.5) * count / inputs for i in range(inputs)), *(j + 0.5 for j in range(count))]
@@ -124,7 +143,7 @@ def _graph(sources: Ints, inputs: int) -> Plot:
         x=x,
         y=y,
         values=table([*range(inputs), *sources])[CELL],
-        labels=table([*range(1, inputs + 1), *range(1, count + 1)])[CELL],
+        labels=table([*range(inputs), *range(count)])[CELL] + base,
         scale=OWN_COLOURS,
         traces=[edges],
         zoom=min(1.2, 29 / count),

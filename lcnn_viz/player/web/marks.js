@@ -10,7 +10,10 @@ import { labelText } from "./pen.js";
 export function paintMark(mark, stage, hidden) {
   const { expressions, theme, top: pen } = stage, panel = stage.panels[mark.panel], round = !panel.data.grid;
   if (!stage.shows(panel) || !stage.shows(stage.panels[mark.endPanel ?? mark.panel])) return;
-  if (mark.look === "veil") return pen.fill(panel.frame, `rgb(${theme.paper}, 0.78)`, false, 3);
+  if (mark.look === "veil") {
+    if (expressions.value(mark.cells)[0]) pen.fill(panel.frame, `rgb(${theme.paper}, 0.78)`, false, 3);
+    return;
+  }
 
   const nodes = [mark.cells, mark.ends, mark.colours, mark.labels], memory = new Map();
   const shown = nodes.some((node) => expressions.usesCell(node)) ? panel.shown().cells : [];

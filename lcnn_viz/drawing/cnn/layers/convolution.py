@@ -36,19 +36,25 @@ class WiredBank(NamedTuple):
 class ConvolutionView(LayerView):
     """`filters` holds the weights and their gradients, as a level with one map per filter."""
 
-    rule = "Σ ω·∂sop"
+    rule = "Σ ω·∂{sop|conv}"
     filters: Level
 
     def __init__(self, stage: Stage, level: Level, sources: Sequence[Level], gradients: Weights) -> None:
         super().__init__(stage, level, sources, gradients)
         self.layer = layer = cast(Convolution, stage.layer)
-        level.title = level.noun = "sop"
+        level.title = level.noun = level.notation.pick("sop", "conv")
         values, slopes = (
             np.concatenate([f.ravel("F") for f in layer.as_filters(w)]) for w in (stage.weights, gradients)
         )
         holes = np.concatenate([each.holes.ravel("F") for each in layer.placed])
         self.filters = Level(
-            "filters", "Filter", tuple(each.values.shape for each in layer.placed), values, slopes, holes
+            level.notation.worded("filters"),
+            "Filter",
+            tuple(each.values.shape for each in layer.placed),
+            values,
+            slopes,
+            holes,
+            notation=level.notation.with_channels,
         )
         self.colours = table(FILTER_COLOURS)[table(colour_numbers(self.filters.values))]
         self.group_size = layer.depth * prod(layer.block.shape)  # Its inputs. The wirings are the first's.
@@ -61,13 +67,14 @@ class ConvolutionView(LayerView):
         return table([0]) if self.input_holes is None else self.input_holes[inputs].equals(1)
 
     def _wired(self, holes: Mask) -> Iterator[WiredBank]:
-        first, mode = 0, self.layer.padding_mode
+        first, mode, notation = 0, self.layer.padding_mode, self.filters.notation
         for bank in self.layer.banks:
             has_holes = holes.any() and self.layer.groups == 1
             absent = holes.reshape(bank.placed.windows.shape, order="F") if has_holes else None
             placed = replace(bank.placed, input_holes=absent)
             taps = slice(first, first := first + bank.count * bank.width)
-            yield WiredBank(bank, Wiring(placed) if mode == "zeros" else CopyingWiring(placed, mode), taps)
+            wiring = Wiring(placed, (), notation) if mode == "zeros" else CopyingWiring(placed, mode, notation)
+            yield WiredBank(bank, wiring, taps)
 
     def _group_start(self, bank: Bank, filters: Index) -> Index:
         """The first input of each of these filters' groups."""
@@ -77,10 +84,11 @@ class ConvolutionView(LayerView):
     def story(self) -> str:
         channels = "every channel" if self.layer.groups == 1 else "the channels of its group"
         window = f"one window, through {channels}," if self.layer.block.channels > 1 else "one window"
-        return f"Convolution: each sum of products (sop) is {window} times a filter, plus its bias."
+        what = self.level.notation.pick("sum of products (sop)", "output")
+        return f"Convolution: each {what} is {window} times a filter, plus its bias."
 
     def story_backward(self) -> str:
-        return "Back through a convolution: W times the sop gradient, which is the transposed convolution."
+        return "Back through a convolution: W times the {sop|conv} gradient, the transposed convolution."
 
     def incoming(self, neuron: Expr) -> Edges:
         edges = []
@@ -152,7 +160,9 @@ class ConvolutionView(LayerView):
 
     def explain(self, diagram: Diagram, part: Part, neuron: Neurons) -> None:
         super().explain(diagram, part, neuron)
-        part.say(text("It is sop neuron ", neuron.numbers + 1, f" of {self.level.size:,}."))
+        size, notation = self.level.size, self.level.notation
+        among = notation.pick(f" of {size:,}.", f" (of 0 to {size - 1:,}).")
+        part.say(text("It is sop neuron ", neuron.place + notation.base, among))
 
     def decorate(self, diagram: Diagram) -> None:
         own = has_own_colours(self.filters.values)

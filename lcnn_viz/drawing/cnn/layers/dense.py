@@ -1,5 +1,7 @@
 """A dense layer: every neuron has an edge from every input."""
 
+import numpy as np
+
 from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, plus_bias
 from lcnn_viz.drawing.grids import product
@@ -21,8 +23,11 @@ class DenseView(LayerView):
         return "Back through a dense layer: along the same edges, with the same weights, the other way."
 
     def incoming(self, neuron: Expr) -> Edges:
-        omega = self.stage.weights[0][:MOST_EDGES]
-        return Edges(span(len(omega)), table(omega)[span(len(omega)) + neuron * len(omega)])
+        first = np.arange(min(len(self.stage.inputs), MOST_EDGES))
+        inputs = first if self.sources[1:] else self.sources[0].address.item(first)
+        return Edges(
+            table(inputs), table(self.stage.weights[0][inputs])[span(len(first)) + neuron * len(first)]
+        )
 
     def outgoing(self, source: Expr) -> Edges:
         omega = self.stage.weights[0]

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.filters import place
 from lcnn_viz.core.pooling import TIE
-from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, WINNER_FILL, Diagram
 from lcnn_viz.drawing.cnn.layers.view import TERMS, Edges, LayerView, first_few, plural, sum_of
 from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
@@ -30,7 +29,7 @@ class PoolingView(LayerView):
         super().__init__(stage, level, sources, gradients)
         self.groups = cast(Pooling, stage.layer).groups
         level.title, level.noun = "pooled", "Pooled"
-        sizes = {shape_text(group.windows.filter_shape) for group in self.groups}
+        sizes = {level.notation.shape(group.windows.filter_shape) for group in self.groups}
         self.note = self.title.split()[0] + (
             f" {min(sizes)}" if len(sizes) == 1 and len(min(sizes)) < 6 else ""
         )
@@ -38,7 +37,13 @@ class PoolingView(LayerView):
     def wirings(self) -> Iterator[tuple[Alike, Wiring]]:
         for group in self.groups:
             w = group.windows
-            yield group, Wiring(place(w.shape, [np.ones(w.filter_shape)], w.stride, w.padding, w.dilation)[0])
+            yield (
+                group,
+                Wiring(
+                    place(w.shape, [np.ones(w.filter_shape)], w.stride, w.padding, w.dilation)[0],
+                    notation=self.level.notation,
+                ),
+            )
 
     def incoming(self, neuron: Expr) -> Edges:
         """It serves any number of neurons."""
@@ -46,7 +51,7 @@ class PoolingView(LayerView):
         for group, wiring in self.wirings():
             own, windows = within(neuron, group.after.neurons), group.windows
             channels = (own // windows.size).each_plus(wiring.offsets * 0)
-            read = wiring.cell_at(wiring.start(own % windows.size).each_plus(wiring.offsets))
+            read = wiring.cell_at(wiring.start(own % windows.size).each_plus(wiring.offsets[wiring.taps]))
             cells.append(
                 (channels * prod(windows.shape) + read).keep(read >= 0) + int(group.before.neurons.start)
             )

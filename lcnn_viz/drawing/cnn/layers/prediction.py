@@ -10,7 +10,7 @@ from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, sum_of
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
 from lcnn_viz.nn.passes import Backward
-from lcnn_viz.player import Expr, Part, result, span, table, text
+from lcnn_viz.player import Expr, Part, result, span, table, text, verbatim
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.readout import Phrase
 
@@ -21,7 +21,15 @@ class PredictionView(LayerView):
     def __init__(self, backward: Backward, scores: Level, classes: Sequence[str]) -> None:
         self.classes, self.loss, targets = classes, backward.loss, backward.targets[:, 0]
         prediction, names = backward.forward.prediction[0], table([f"{name:.12}" for name in classes])
-        level = Level("answer", "Prediction for", ((scores.size,),), prediction, 0 * targets, names=names)
+        level = Level(
+            "answer",
+            "Prediction for",
+            ((scores.size,),),
+            prediction,
+            0 * targets,
+            names=names,
+            notation=scores.notation,
+        )
         super().__init__(backward.forward.stages[-1], level, [scores], [])
         scores.title, scores.noun, scores.names = "scores", "Score of", names
         self.softmax = isinstance(backward.forward.network.loss, SoftmaxCrossEntropy)
@@ -33,9 +41,9 @@ class PredictionView(LayerView):
             return table(self.level.values.round(2))[neuron]
         return text(table((100 * self.level.values).round())[neuron], "%")
 
-    def story(self) -> str:
+    def story(self) -> Value:
         how = "Softmax turns the scores into probabilities." if self.softmax else "The highest score wins."
-        return f"{how} The network answers {self.classes[self.answer]:.40}."
+        return verbatim(f"{how} The network answers {self.classes[self.answer]:.40}.")
 
     def story_backward(self) -> str:
         return "Each score's gradient is its prediction minus its target: 1 for the right class, else 0."
@@ -61,7 +69,7 @@ class PredictionView(LayerView):
 
     def tell_loss(self, part: Part, why: str = "") -> None:
         """`why` says where the target comes from, if it is not the input's label."""
-        target = f"{why}The target is {self.classes[self.target]:.40}"
+        target = verbatim(f"{why}The target is {self.classes[self.target]:.40}")
         if self.softmax:
             chance = number_text(self.level.values[self.target])
             part.say(

@@ -48,7 +48,7 @@ class LayerView:
         """Whether its sums hold with this layer's settings."""
         return True
 
-    def story(self) -> str:
+    def story(self) -> Value:
         return f"The next layer is {self.title}."
 
     def story_backward(self) -> str:
