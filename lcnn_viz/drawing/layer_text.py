@@ -10,6 +10,11 @@ from lcnn_viz.nn.pytorch_lines import NoLine, line_of
 from lcnn_viz.nn.upsampling import Upsample
 
 
+def of_filters(layer: Convolution, notation: Notation) -> Notation:
+    """The notation for its filters, which have an axis for the channels only if there are several."""
+    return notation.with_channels if layer.banks[0].placed.values.ndim > len(layer.maps_in[0]) else notation
+
+
 def layer_text(layer: Layer, notation: Notation = PAPER) -> str:
     """
     >>> from lcnn_viz.nn import Network
@@ -19,7 +24,7 @@ def layer_text(layer: Layer, notation: Notation = PAPER) -> str:
     match layer:
         case Convolution():
             return "; ".join(
-                f"{counted(b.count, 'filter')} of {notation.with_channels.shape(b.placed.values.shape)}, "
+                f"{counted(b.count, 'filter')} of {of_filters(layer, notation).shape(b.placed.values.shape)}, "
                 f"{_steps(b.windows, notation)}"
                 for b in layer.banks
             )

@@ -19,6 +19,8 @@ def downloads(lesson: Lesson, results: Callable[[], Results]) -> Control:
         yield row(*map(_download, files[thing]))
         if thing == WEIGHTS:
             yield note('The first axis runs fastest, so in Python the sop vector is W.T @ T.ravel("F").')
+        if lesson.notation.is_pytorch:
+            yield note("Files and code keep the paper's layout: channels last, and down each column.")
         yield button("Show the code", lambda: lesson.pick("The code for these numbers", True))
         yield lesson.section("The code for these numbers", lambda: _code(lesson, scripts), "dialog")
 

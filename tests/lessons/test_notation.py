@@ -36,7 +36,7 @@ def test_the_notation_follows_the_student_and_leaves_none_of_the_papers_words(pa
         assert not MARKUP.search(str(page_text(page, notation)))
 
 
-def test_the_text_is_sent_once_and_gives_the_everyday_word_first():
+def test_a_word_comes_with_its_other_one_the_first_time():
     heading, sections = page_text("windows", PAPER)
     assert "filter (kernel)" in heading and "filter (kernel)" not in str(sections)
     assert "kernel (filter)" in page_text("windows", PYTORCH)[0]
@@ -110,11 +110,7 @@ def test_the_flat_index_is_right_and_the_papers_is_diagnosed(level):
         assert mark(pytorch, str(right)).kind == "right"
         if paper.answer != pytorch.answer and named[1:]:
             assert "right in the paper's notation" in mark(pytorch, paper.answer_text).message
-            assert (
-                "right in PyTorch's" in mark(paper, str(right)).message
-                or right in (0, paper.answer.numbers[0] - 1)
-                or "row-major" in mark(paper, str(right)).message
-            )
+            assert mark(paper, str(right)).kind == "wrong"
 
 
 @pytest.mark.parametrize("level", [1, 2, 3])

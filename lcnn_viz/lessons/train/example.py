@@ -14,6 +14,7 @@ from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, ink_scale
 from lcnn_viz.drawing.cnn.layers.view import plural
 from lcnn_viz.drawing.cnn.sheets import Room, sheet
 from lcnn_viz.drawing.grids import aspect_for
+from lcnn_viz.drawing.layer_text import of_filters
 from lcnn_viz.drawing.style import RISING
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.convolution import Convolution
@@ -48,6 +49,7 @@ def add_example(
     now, tensor, label = part.index, data.held_out.tensor(example), int(data.held_out.labels[example])
     network, stages = history[0].network, _stages_shown(history[0].network)
     pooling = next((k for k, layer in enumerate(network.layers) if isinstance(layer, MaxPool)), None)
+    convolutions = [layer for layer in network.layers if isinstance(layer, Convolution)]
     frames: dict[str, list[list[Floats]]] = {}
     answers, winners, moves = [], [], []
     for moment in history:  # One pass at a time, so that a long run of a large network is never held whole.
@@ -68,7 +70,7 @@ def add_example(
     row: list[Grid | str] = [_changing("Watched", [[tensor]], now * 0, room, 1, scene.notation)]
     for title, each in frames.items():
         sign = "∗" if title == "Filters" else "" if title == "Winners" else "→"
-        notation = scene.notation.with_channels if title == "Filters" else scene.notation
+        notation = of_filters(convolutions[0], scene.notation) if title == "Filters" else scene.notation
         row += [sign, _changing(title, each, now, room, len(pictures[title]), notation)]
     row += ["→", prediction := _answers(np.transpose(answers), now, classes, data.classes)]
     scene.always.ring(prediction, label)

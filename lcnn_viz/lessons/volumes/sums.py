@@ -36,7 +36,8 @@ def add_sums(scene: Scene, volumes: Volumes, volume: int, cell: Shape) -> tuple[
     taps = notation.index(span(window.size // depth), window.shape[:2]) + part.index * (window.size // depth)
     products = listing(product(table(window)[taps], table(weights)[taps]), " + ", most=LISTED)
     part.say(strong("Channel ", z, f" of {before}: "), products, " = ", table(sums)[part.index])
-    copy = f" The lit cell, {notation.cell(cell)} of volume {volume}, is {'its copy' if made != volume else 'that'}."
+    relation = "its copy" if made != volume else "that"
+    copy = f" The lit cell, {notation.cell(cell)} of volume {volume}, is {relation}."
     relu = f" ReLU then makes it {number_text(max(sums.sum(), 0))}." if stack.relu else ""
     whole = f"All {depth} channels add up to " if depth > 1 else "That is the whole sum, "
     part.say(whole, result(float(sums.sum())), ".", relu, copy)

@@ -14,6 +14,7 @@ from lcnn_viz.drawing.cnn.diagram import Diagram
 from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, joined_edges, plus_bias, sum_of
 from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
 from lcnn_viz.drawing.grids import product
+from lcnn_viz.drawing.layer_text import of_filters
 from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers, has_own_colours
 from lcnn_viz.drawing.wiring import CopyingWiring, Wiring
 from lcnn_viz.nn.convolution import Bank, Convolution
@@ -54,7 +55,7 @@ class ConvolutionView(LayerView):
             values,
             slopes,
             holes,
-            notation=level.notation.with_channels,
+            notation=of_filters(layer, level.notation),
         )
         self.colours = table(FILTER_COLOURS)[table(colour_numbers(self.filters.values))]
         self.group_size = layer.depth * prod(layer.block.shape)  # Its inputs. The wirings are the first's.
