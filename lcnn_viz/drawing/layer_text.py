@@ -23,8 +23,9 @@ def layer_text(layer: Layer, notation: Notation = PAPER) -> str:
     """
     match layer:
         case Convolution():
+            shape = of_filters(layer, notation).shape
             return "; ".join(
-                f"{counted(b.count, 'filter')} of {of_filters(layer, notation).shape(b.placed.values.shape)}, "
+                f"{counted(b.count, 'filter')} of {shape(b.placed.values.shape)}, "
                 f"{_steps(b.windows, notation)}"
                 for b in layer.banks
             )

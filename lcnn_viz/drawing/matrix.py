@@ -49,7 +49,7 @@ def renumbered(network: PartialNetwork, notation: Notation) -> PartialNetwork:
     return network.transposed(notation.fastest_first(len(network.shape)))
 
 
-def edge_colours(network: PartialNetwork, notation: Notation) -> Ints:
+def edge_colours(network: PartialNetwork, notation: Notation = PAPER) -> Ints:
     """Entry [j, i] is the edge's place in FILTER_COLOURS, or NO_EDGE."""
     colours = np.full((network.sop_count, network.input_count), NO_EDGE)
     numbers, earlier = colour_numbers(*(each.values for each in network.filters)), 0

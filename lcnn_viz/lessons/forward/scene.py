@@ -53,7 +53,7 @@ def forward_scene(
     return scene
 
 
-def view_of(case: Case, earlier: Case | None, notation: Notation) -> NetworkView:
+def view_of(case: Case, earlier: Case | None, notation: Notation = PAPER) -> NetworkView:
     return NetworkView(
         case.backward, case.classes, case.holes, earlier.backward.forward if earlier else None, notation
     )
