@@ -148,8 +148,8 @@ class Wiring:
 class CopyingWiring(Wiring):
     """For padding that holds copies of the input's cells. A padded spot leads to the cell that it copies."""
 
-    def __init__(self, placed: PlacedFilter, mode: str) -> None:
-        super().__init__(placed)
+    def __init__(self, placed: PlacedFilter, mode: str, notation: Notation = PAPER) -> None:
+        super().__init__(placed, notation=notation)
         axes = zip(self.windows.shape, self.windows.padding, strict=True)
         self.copied = [copied_positions(n, *pair, mode) for n, pair in axes]
         self.ties = table(~placed.holes * placed.size)

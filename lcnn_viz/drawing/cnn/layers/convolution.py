@@ -74,7 +74,9 @@ class ConvolutionView(LayerView):
             absent = holes.reshape(bank.placed.windows.shape, order="F") if has_holes else None
             placed = replace(bank.placed, input_holes=absent)
             taps = slice(first, first := first + bank.count * bank.width)
-            wiring = Wiring(placed, (), notation) if mode == "zeros" else CopyingWiring(placed, mode, notation)
+            wiring = (
+                Wiring(placed, (), notation) if mode == "zeros" else CopyingWiring(placed, mode, notation)
+            )
             yield WiredBank(bank, wiring, taps)
 
     def _group_start(self, bank: Bank, filters: Index) -> Index:
