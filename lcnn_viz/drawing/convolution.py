@@ -106,7 +106,7 @@ def filter_title(n: int, several: bool) -> str:
 
 
 def map_title(n: int, several: bool) -> str:
-    return f"{{Map {n + 1}|Output y[{n}]}}" if several else "{Feature map|Output y}"
+    return f"{{Map {n + 1}|Output channel {n}}}" if several else "{Feature map|Output y}"
 
 
 def filter_grid(wiring: Wiring, title: str, show: str = "values", budget: int = 150) -> Grid:

@@ -55,6 +55,12 @@ def test_order_and_base_win_until_the_switch_is_pressed():
     assert Student("indices?numbering=padded&order=C&at=padded cell:2").view["options"]["pin"]["index"] == 1
 
 
+@pytest.mark.parametrize("name", ["paper", "pytorch"])
+def test_classes_count_from_0_in_both_notations(name):
+    panels = Student(f"train?epoch=0&notation={name}").scene["panels"]
+    assert [each["first"] for each in panels if each.get("ticks") and each["shape"] == [10, 10]] == [[0, 0]]
+
+
 def test_the_sidebar_speaks_of_dims():
     student = Student("windows?shape=4,5,3&filter=2,2,3&notation=pytorch").set("Input size, dim 0", 2)
     assert "The kernel is 3 wide on dim 0" in student.messages[0]

@@ -16,6 +16,7 @@ from lcnn_viz.nn.pytorch_calls import Call, read_calls
 from lcnn_viz.nn.pytorch_lines import NoLine, check_regular, sliding_line
 from lcnn_viz.settings.convolution import Convolution
 
+CHANNELS = "Its first axis is the channels, along which no window moves"
 ELSEWHERE = "Paste it on the Channels page, /channels, which shows that."
 
 
@@ -64,7 +65,7 @@ def pytorch_note(network: PartialNetwork) -> str:
     except NoLine as reason:
         return f"### In PyTorch\n{reason}"
     shape, counts = PYTORCH.arranged(network.shape), PYTORCH.arranged(network.filters[0].windows.counts)
-    first_axis = "The first axis is the channels" if first else "`x[None]` adds the axis of its one channel"
+    first_axis = CHANNELS if first else "`x[None]` adds the axis of its one channel"
     moved = "" if shape == network.shape else "{: it is T with the axes of its slices first|}"
     return (
         f"### In PyTorch\n```\nconv = {line}\ny = conv({'x' if first else 'x[None]'})\n```\n"

@@ -124,7 +124,7 @@ def _confusion(scene: Scene, scores: Sequence[Score], now: Expr, classes: Expr, 
         scale=Scale(("#e8743bd0", "#80889918", "#3f7fd9b0"), -most, most, legend=False),
         labels=where(count, count, ""),
         zoom=(HEIGHT - 0.6) / shown,
-        first=(0, 0),
+        first=(1 - scene.notation.base,) * 2,  # Classes count from 0 in any notation.
     )
     if tuple(names) != tuple(map(str, range(size))) and size <= 10:
         grid.texts = [Label(size + 0.2, row + 0.5, f"{name:.8}", "left") for row, name in enumerate(names)]
