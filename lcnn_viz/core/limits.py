@@ -67,6 +67,7 @@ DRAWN_PASS = Limit(8_000_000, "connections", "Raise a stride, or use fewer or sm
 
 # The server.
 CACHE_BYTES = 600_000_000  # Scenes, runs and users' files, for all visitors together.
+SENT_TABLES = 260_000  # Bytes with a scene, compressed. Of larger tables, the browser asks for pages.
 CACHE_SECONDS = 300  # What nobody has used for this long is released.
 LESSON_BYTES = Limit(250_000_000, "bytes", "Use smaller data.")  # A lesson file, packed or unpacked.
 MESSAGE_BYTES = 260_000_000  # One request, with its file.

@@ -5,7 +5,6 @@ NumPy, and a vector of one entry stretches to fit any other. Python computes eve
 index table; an Expr only finds the entries to show.
 """
 
-from base64 import b64encode
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias, Union
 
@@ -134,25 +133,28 @@ class Program:
     def __init__(self, worded: Callable[[str], str] = str) -> None:
         self.worded = worded
         self.nodes: dict[tuple[Any, ...], int] = {}  # Equal nodes are one node.
+        self.used_whole: set[int] = set()
         self._added: dict[Value, int] = {}
 
-    def add(self, value: Value) -> int:
-        """The number of the node that computes this value."""
-        if (number := self._added.get(value)) is not None:
-            return number
-        node: tuple[Any, ...]
-        if isinstance(value, str):
-            node = "list", (self.worded(value),)
-        elif not isinstance(value, Expr):
-            node = "list", (value.item() if isinstance(value, np.generic) else value,)
-        elif value.operation == "table":
-            node = _packed(value.arguments[0])
-        elif value.operation == "variable":
-            node = "variable", *value.arguments
-        else:
-            node = value.operation, *map(self.add, value.arguments)
-        number = self._added[value] = self.nodes.setdefault(node, len(self.nodes))
+    def add(self, value: Value, looked_up: bool = False) -> int:
+        """The number of the node that computes this value. Only entries of a `looked_up` one are used."""
+        if (number := self._added.get(value)) is None:
+            number = self._added[value] = self.nodes.setdefault(self._node(value), len(self.nodes))
+        if not looked_up:
+            self.used_whole.add(number)
         return number
+
+    def _node(self, value: Value) -> tuple[Any, ...]:
+        if isinstance(value, str):
+            return "list", (self.worded(value),)
+        if not isinstance(value, Expr):
+            return "list", (value.item() if isinstance(value, np.generic) else value,)
+        operation, arguments = value.operation, value.arguments
+        if operation == "table":
+            return _packed(arguments[0])
+        if operation == "variable":
+            return operation, *arguments
+        return operation, self.add(arguments[0], operation == "gather"), *map(self.add, arguments[1:])
 
 
 def _packed(values: NDArray[Any]) -> tuple[Any, ...]:
@@ -165,4 +167,4 @@ def _packed(values: NDArray[Any]) -> tuple[Any, ...]:
     else:
         fitting = (k for k in ("i1", "u1", "i2", "i4") if np.iinfo(k).min <= low and high <= np.iinfo(k).max)
         kind = next(fitting, "f8")
-    return "packed", kind, b64encode(values.astype(f"<{kind}", copy=False).tobytes()).decode()
+    return "packed", kind, values.astype(f"<{kind}", copy=False).tobytes()

@@ -9,6 +9,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.player.panels import Panel
 from lcnn_viz.player.selections import Address, Kind, Marks, Part
+from lcnn_viz.player.tables import Table
 from lcnn_viz.settings.pin import Pin
 
 Row = Sequence[Panel | Sequence[Panel] | str]
@@ -39,6 +40,7 @@ class Scene:
     opens_on: int = 0
     pin: Pin | None = None  # Where an export or a notebook opens, paused.
     json: str = ""  # Set once it is packed; see wire_format.py.
+    tables: dict[str, Table] = field(default_factory=dict)
 
     def part(self, kind: str, count: int, plural: str = "", address: Address | None = None) -> Part:
         """Add `count` things to select. Parts of one kind are played one after another."""

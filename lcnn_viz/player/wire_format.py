@@ -1,34 +1,55 @@
 """Scene → the JSON that the player reads. web/types.d.ts describes the same data from the other side."""
 
 import json
+import re
+from base64 import b64encode
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from lcnn_viz.player.expressions import Program, table
+from lcnn_viz.player.expressions import Expr, Program, table
 from lcnn_viz.player.panels import Grid, Panel, Scale
 from lcnn_viz.player.scene import Scene
 from lcnn_viz.player.selections import Address, Marks, Part
+from lcnn_viz.player.tables import Table, Use
 
 EXPRESSIONS = {"title", "note", "values", "labels", "textures", "cells", "ends", "entries", "colours"}
+LONG = 4000  # Bytes. A longer table is set aside, and its node only names it.
+NAMED_TABLE = re.compile(r'\["table","(\w\d)","([0-9a-f]+)",\d+\]')
+MANY_CELLS, SHADES = 10_000, 254
 
 
 def to_json(scene: Scene) -> str:
-    return scene.json or json.dumps(_Writer(scene).scene(), separators=(",", ":"), allow_nan=False)
+    """With every table in its place."""
+    scene = scene if scene.json else packed(scene)
+    return NAMED_TABLE.sub(
+        lambda node: f'["packed","{node[1]}","{_base64(scene.tables[node[2]].content)}"]', scene.json
+    )
 
 
 def packed(scene: Scene) -> Scene:
-    """The scene as its JSON and its addresses alone. A server that kept every visitor's expressions would
-    spend its time in the garbage collector."""
+    """The scene as its JSON, its long tables and its addresses alone. A server that kept every visitor's
+    expressions would spend its time in the garbage collector."""
     kinds = {
         name: replace(kind, parts=[Part(name, part.first, part.count, part.address) for part in kind.parts])
         for name, kind in scene.kinds.items()
     }
+    writer = _Writer(scene)
+    text = json.dumps(writer.scene(), separators=(",", ":"), allow_nan=False)
     return Scene(
-        scene.title, kinds=kinds, pace=scene.pace, links_by_place=scene.links_by_place, json=to_json(scene)
+        scene.title,
+        kinds=kinds,
+        pace=scene.pace,
+        links_by_place=scene.links_by_place,
+        json=text,
+        tables=writer.tables,
     )
+
+
+def _base64(content: bytes) -> str:
+    return b64encode(content).decode()
 
 
 class _Writer:
@@ -37,6 +58,8 @@ class _Writer:
     def __init__(self, scene: Scene) -> None:
         self.source = scene
         self.program = Program(scene.notation.worded)
+        self.pictures: set[int] = set()  # The nodes that colour whole grids.
+        self.tables: dict[str, Table] = {}
         self.numbers = {panel: number for number, panel in enumerate(scene.panels)}
 
     def scene(self) -> dict[str, Any]:
@@ -64,8 +87,36 @@ class _Writer:
             "pace": scene.pace,
             "plays": scene.plays,
             "opensOn": scene.opens_on,
-            "nodes": list(self.program.nodes),
+            "nodes": [self.node(*each) for each in self.program.nodes.items()],
         }
+
+    def node(self, node: tuple[Any, ...], number: int) -> tuple[Any, ...]:
+        if node[0] != "packed":
+            return node
+        _, kind, content = node
+        if len(content) < LONG:
+            return "packed", kind, _base64(content)
+        use = Use.PICTURE if number in self.pictures else Use.LOOK_UP
+        long = Table(content, kind, Use.WHOLE if number in self.program.used_whole else use)
+        self.tables[digest := long.digest] = long
+        return "table", kind, digest, len(content) // long.width
+
+    def picture(self, values: Expr, scale: Scale) -> Expr:
+        """A whole grid's colours. Many fractions go as a byte each, so that their digits can come later."""
+        source = values.arguments[0]
+        if values.operation != "gather" or not isinstance(source, Expr) or source.operation != "table":
+            return values
+        numbers, step = source.arguments[0], (scale.high - scale.low) / SHADES
+        if (
+            numbers.size > MANY_CELLS
+            and step > 0
+            and np.isfinite(numbers).all()
+            and (numbers != np.rint(numbers)).any()
+        ):
+            source = table(np.rint((numbers - scale.low) / step).clip(0, SHADES).astype(np.uint8))
+            values = source[values.arguments[1]] * step + scale.low
+        self.pictures.add(self.program.add(source, looked_up=True))
+        return values
 
     def panel(self, panel: Panel) -> dict[str, Any]:
         notation, record = self.source.notation, {"grid": isinstance(panel, Grid), **self.record(panel)}
@@ -130,7 +181,12 @@ class _Writer:
     def record(self, source: Any) -> dict[str, Any]:
         """A dataclass's fields, under their JavaScript names."""
         record = {}
+        is_picture = (
+            isinstance(source, Grid) and source.scale and not source.rgb and source.view == source.shape
+        )
         for name, value in vars(source).items():
+            if name == "values" and value is not None and is_picture:
+                value = self.picture(value, source.scale)
             if value is not None and name in EXPRESSIONS:
                 value = self.program.add(value)
             elif isinstance(value, Panel):

@@ -1,6 +1,6 @@
 """A request and its reply. Every host passes these bytes along, and does no more.
 
-Each is a line of JSON, which web/types.d.ts describes, and after it the bytes of any files.
+Each is a line of JSON, which web/types.d.ts describes, and after it the bytes of any tables and files.
 """
 
 import json
@@ -10,9 +10,12 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.player.controls import Control, markdown, note
 from lcnn_viz.player.html import pin_option, web_file
+from lcnn_viz.player.tables import sent_whole
+from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.files import MissingFile, hold
 from lcnn_viz.visit.figures import Figure
 from lcnn_viz.visit.memory import Memory
@@ -58,17 +61,34 @@ def reply_to(message: bytes) -> bytes:
     view["text"] = (
         None if view["textName"] == request.get("textName") else page_text(lesson.slug, lesson.notation)
     )
-    scene = figure.scene.json if figure and figure.digest != request["digest"] else "null"
-    return f'{{"scene":{scene},{json.dumps(view, separators=(",", ":"))[1:]}\n'.encode() + content
+    scene, tables = _news(figure, request)
+    view["tables"] = [[name, pages, len(part)] for name, pages, part in tables]
+    head = f'{{"scene":{scene},{json.dumps(view, separators=(",", ":"))[1:]}\n'
+    return b"".join([head.encode(), *(part for _, _, part in tables), content])
+
+
+def _news(figure: Figure | None, request: Mapping[str, Any]) -> tuple[str, list[tuple[str, Any, bytes]]]:
+    """What the browser lacks of the scene. Over a network, it lists its tables and the pages it wants."""
+    if not figure:
+        return "null", []
+    tables, is_new = figure.scene.tables, figure.digest != request["digest"]
+    if not is_new:
+        wanted = request.get("wanted", {}).items()
+        return "null", [(name, pages, tables[name].pages(pages)) for name, pages in wanted if name in tables]
+    if "tables" not in request:
+        return to_json(figure.scene), []
+    whole = sent_whole(tables, request["tables"], limits.SENT_TABLES)
+    return figure.scene.json, [(name, None, tables[name].content) for name in whole]
 
 
 def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
     """What the page shows. A long job is given one turn, and the page asks again until it is done."""
     problems, figure, pin = list(visit.problems), None, None
     progress: Progress | None = None
+    wait = 0.0
     with reporting(problems.append):
         if (task := visit.task()).progress:
-            progress = QUEUE.work_on(task)
+            progress, wait = QUEUE.work_on(task)
         if not progress and (figure := task.result):
             visit.memory.drawn = True
             visit.drop_lost_pin()
@@ -89,6 +109,7 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
             part: [_described(each, lesson.notation) for each in controls] for part, controls in parts.items()
         },
         "progress": progress,
+        "wait": wait,
         "ticks": lesson.is_running and bool(figure),
     }
     return view, figure

@@ -6,15 +6,15 @@ A job makes its checks before it first yields, so that a refusal is quick.
 
 from collections.abc import Callable, Generator, Hashable
 from copy import copy
-from threading import Lock, Semaphore
-from time import monotonic, sleep
+from threading import Lock
+from time import monotonic
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.work.cache import CACHE
 
 T = TypeVar("T")
-TURN_SECONDS = 0.1
+TURN_SECONDS, LONGEST_WAIT = 0.1, 1
 LEFT_SECONDS = 3  # A job that nobody has asked about for this long gives up its place in the queue.
 
 
@@ -100,28 +100,35 @@ class Queue:
 
     def __init__(self) -> None:
         self._tasks: list[Task[object]] = []
-        self._lock, self._turn = Lock(), Semaphore()
+        self._lock, self._turn = Lock(), Lock()
 
-    def work_on(self, task: Task[T]) -> Progress | None:
-        """Give a task one turn, unless the unfinished ones before it already hold half of the cache."""
-        ahead = self._ahead_of(cast(Task[object], task))
-        if sum(each.size for each in ahead) > CACHE.budget / 2:
-            sleep(TURN_SECONDS)
-            return Progress(0, f"Waiting for the server: you are number {len(ahead) + 1} in the queue")
-        if self._turn.acquire(timeout=TURN_SECONDS):
+    def work_on(self, task: Task[T]) -> tuple[Progress | None, float]:
+        """Give a task a turn if one is free, unless those before it already hold half of the cache.
+
+        The result has the seconds to wait before asking again. Browsers wait, so that no thread has to.
+        """
+        tasks = self._listed(cast(Task[object], task))
+        place = tasks.index(cast(Task[object], task))
+        has_room = sum(each.size for each in tasks[:place]) <= CACHE.budget / 2
+        if served := has_room and self._turn.acquire(blocking=False):
             try:
                 task.run(TURN_SECONDS)
             finally:
                 self._turn.release()
-        return task.progress
+        if (progress := task.progress) and len(tasks) > 1:
+            progress = progress._replace(
+                label=f"{progress.label} · number {place + 1} of {len(tasks)} in the queue"
+            )
+        return progress, min(TURN_SECONDS * (len(tasks) - served) / 2, LONGEST_WAIT)
 
-    def _ahead_of(self, task: Task[object]) -> list[Task[object]]:
+    def _listed(self, task: Task[object]) -> list[Task[object]]:
+        """The tasks that are being asked for, oldest first."""
         with self._lock:
             task.asked = now = monotonic()
             self._tasks = [each for each in self._tasks if each.progress and now - each.asked < LEFT_SECONDS]
             if task not in self._tasks:
                 self._tasks.append(task)
-            return self._tasks[: self._tasks.index(task)]
+            return list(self._tasks)
 
 
 QUEUE = Queue()

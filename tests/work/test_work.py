@@ -71,7 +71,7 @@ def test_a_job_waits_behind_a_large_one_until_that_is_left(monkeypatch):
     queue, log = Queue(), []
     large = Task.shared("large", lambda: counting(9, [], holding=15_000))
     small = Task.shared("small", lambda: counting(9, log))
-    assert queue.work_on(large).label == "Counting"
-    assert "number 2 in the queue" in queue.work_on(small).label and log == [0]
+    assert queue.work_on(large)[0].label == "Counting"
+    assert "number 2 of 2 in the queue" in queue.work_on(small)[0].label and log == [0]
     monkeypatch.setattr(jobs, "LEFT_SECONDS", 0)
-    assert queue.work_on(small).label == "Counting" and log == [0, 1]
+    assert queue.work_on(small)[0].label == "Counting" and log == [0, 1]

@@ -6,13 +6,14 @@ from hashlib import sha256
 from pathlib import Path
 
 import streamlit as st
-from starlette.concurrency import run_in_threadpool
+from anyio import CapacityLimiter, to_thread
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from lcnn_viz.core import limits
 from lcnn_viz.player.html import PLOTLY_JS, script
+from lcnn_viz.player.tables import compressed
 from lcnn_viz.visit.view import page_markup, reply_to
 
 WEB = Path(__file__).with_name("web")
@@ -26,6 +27,8 @@ PATHS = {name: f"files/{sha256(content).hexdigest()[:12]}/{name}" for name, cont
 ADDRESSES = {"visit": "visit", **{Path(name).stem: path for name, path in PATHS.items()}}
 MESSAGE_TYPE = "application/x-lcnn-visit"  # No form has it, so another site's page cannot send one.
 PACKED = {"Content-Encoding": "gzip"}
+# Few requests are worked on at once, which bounds the memory. Uploads and GIFs wait in a lane of their own.
+LIGHT_LANE, HEAVY_LANE, HEAVY_BYTES = CapacityLimiter(4), CapacityLimiter(1), 300_000
 
 
 def routes() -> list[BaseRoute]:
@@ -40,7 +43,10 @@ async def _visit(request: Request) -> Response:
     if int(request.headers.get("content-length", limits.MESSAGE_BYTES + 1)) > limits.MESSAGE_BYTES:
         return Response(status_code=413)
     message = await request.body()
-    return Response(await run_in_threadpool(lambda: gzip.compress(reply_to(message), 1)), headers=PACKED)
+    lane = HEAVY_LANE if len(message) > HEAVY_BYTES else LIGHT_LANE
+    return Response(
+        await to_thread.run_sync(lambda: compressed(reply_to(message)), limiter=lane), headers=PACKED
+    )
 
 
 def _file(name: str, _: Request) -> Response:

@@ -1,14 +1,6 @@
 // Follows the look-ups that expressions.py wrote. Every value is a vector; one of length 1 stretches.
 /** @import { Expr, SceneData, Vector } from "./types.d.ts" */
-
-const PACKED = {
-  i1: Int8Array,
-  u1: Uint8Array,
-  i2: Int16Array,
-  i4: Int32Array,
-  f4: Float32Array,
-  f8: Float64Array,
-};
+import { NUMBER_TYPES, Table } from "./tables.js";
 
 /** Entry i of a vector that may stretch. @param {Vector} vector @param {number} i */
 export const entry = (vector, i) => vector[vector.length === 1 ? 0 : i];
@@ -54,7 +46,8 @@ const OPERATIONS = {
   less: pairwise((a, b) => +(a < b)),
   atMost: pairwise((a, b) => +(a <= b)),
   equal: pairwise((a, b) => +(a === b)),
-  gather: (table, at) => build(at.length, (i) => table[at[i]] ?? NaN),
+  gather: (table, at) =>
+    table instanceof Table ? table.pick(at) : build(at.length, (i) => table[at[i]] ?? NaN),
   where: (test, a, b) => build(longest([test, a, b]), (i) => entry(entry(test, i) ? a : b, i)),
   keep: (all, test) => build(longest([all, test]), (i) => entry(all, i)).filter((_, i) => entry(test, i)),
   eachPlus: (a, b) => build(a.length * b.length, (i) => a[Math.floor(i / b.length)] + b[i % b.length]),
@@ -68,12 +61,12 @@ const OPERATIONS = {
   join: (all, separator) => [Array.from(all, (value) => asText(value)).join(separator[0])],
 };
 
-/** @param {keyof PACKED} type @param {string} base64 */
+/** @param {keyof NUMBER_TYPES} type @param {string} base64 */
 function unpack(type, base64) {
   const characters = atob(base64);
   const bytes = new Uint8Array(characters.length);
   for (let i = 0; i < bytes.length; i++) bytes[i] = characters.charCodeAt(i);
-  return new PACKED[type](bytes.buffer);
+  return new NUMBER_TYPES[type](bytes.buffer);
 }
 
 export class Expressions {
@@ -83,10 +76,14 @@ export class Expressions {
     /** The variables that each node depends on. @type {Set<string>[]} */
     this.uses = [];
     /** @type {Map<Expr, Vector>} */
+    this.given = new Map();
+    /** The long tables that the host fills in. @type {Table[]} */
+    this.tables = nodes.flatMap(([operation, table]) => operation === "table" ? [table] : []);
+    /** What does not depend on the selection. @type {Map<Expr, Vector>} */
     this.constants = new Map();
     nodes.forEach(([operation, ...rest], node) => {
-      if (operation === "list") this.constants.set(node, rest[0]);
-      if (operation === "packed") this.constants.set(node, unpack(rest[0], rest[1]));
+      if (operation === "list") this.given.set(node, rest[0]);
+      if (operation === "packed") this.given.set(node, unpack(rest[0], rest[1]));
       const inherited = operation in OPERATIONS ? rest.flatMap((argument) => [...this.uses[argument]]) : [];
       this.uses.push(new Set(operation === "variable" ? rest : inherited));
     });
@@ -100,6 +97,11 @@ export class Expressions {
   select(indices) {
     this.variables = Object.fromEntries(Object.entries(indices).map(([kind, i]) => [`selected ${kind}`, i]));
     this.known.clear();
+  }
+
+  /** Whether an entry that was looked up is still on its way. */
+  get isWaiting() {
+    return this.tables.some(({ wanted }) => wanted.size);
   }
 
   /** @param {Expr | null} node */
@@ -121,9 +123,10 @@ export class Expressions {
    */
   value(node, cells = [], forCells = new Map()) {
     const memory = this.usesCell(node) ? forCells : this.uses[node].size ? this.known : this.constants;
-    let vector = memory.get(node);
+    let vector = this.given.get(node) ?? memory.get(node);
     if (!vector) {
       const [operation, ...rest] = this.nodes[node];
+      if (operation === "table") return rest[0].missing.size ? rest[0] : rest[0].entries;
       if (operation === "variable") return rest[0] === "cell" ? cells : [this.variables[rest[0]]];
       vector = OPERATIONS[operation](...rest.map((argument) => this.value(argument, cells, forCells)));
       memory.set(node, vector);

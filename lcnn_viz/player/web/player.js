@@ -128,7 +128,15 @@ export class Player {
     // Screen readers hear what was chosen, but not every frame of play or every cell passed over.
     readout.ariaLive = this.playing || this.hover ? "off" : "polite";
     writeReadout(readout, part, stage, predict === "hidden");
+    readout.classList.toggle("waiting", stage.expressions.isWaiting);
     refreshControls(this);
+  }
+
+  /** The host has filled in more of the scene's tables. */
+  refresh() {
+    const { expressions, lettered, images } = this.stage;
+    for (const made of [expressions.constants, lettered, images]) made.clear();
+    this.render();
   }
 
   /** @param {Choice | undefined} choice @param {StagePanel | undefined} panel */

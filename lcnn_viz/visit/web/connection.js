@@ -1,5 +1,6 @@
 // Takes events to the visit in order. Each stays in the queue until a reply says that it was acted on.
 /** @import { Host, Listener, View, VisitEvent } from "./types.d.ts" */
+import { Table } from "../../player/web/tables.js";
 import { Keeper } from "./storage.js";
 
 const RETRY = 1000; // Milliseconds between tries.
@@ -13,12 +14,15 @@ const REFUSALS = {
   500: "Something went wrong in lcnn-viz, and that change was not made.",
 };
 
-/** A line of JSON, and after it the bytes of a download. @param {Response} response */
+/** A line of JSON, and after it the bytes of tables and of a download. @param {Response} response */
 async function readReply(response) {
   const bytes = new Uint8Array(await response.arrayBuffer()), end = bytes.indexOf("\n".charCodeAt(0));
   const view = /** @type {View} */ (JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))));
-  return { view, download: new Blob([bytes.subarray(end + 1)]) };
+  return { view, bytes: bytes.subarray(end + 1) };
 }
+
+/** @param {number} milliseconds */
+const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export class Connection {
   /** @param {Host} host @param {Listener} listener */
@@ -34,6 +38,8 @@ export class Connection {
     this.digest = "";
     /** Of the text that it has. */
     this.textName = "";
+    /** That scene's long tables, by their digests. @type {Map<string, Table>} */
+    this.tables = new Map();
     this.patience = PATIENCE;
     this.busy = false;
   }
@@ -44,6 +50,15 @@ export class Connection {
       this.events.pop();
     }
     this.events.push(event);
+    await this.ask();
+  }
+
+  /** The pages of tables that the player is waiting for. */
+  get wanted() {
+    return [...this.tables].flatMap(([name, { wanted }]) => wanted.size ? [[name, [...wanted]]] : []);
+  }
+
+  async ask() {
     if (this.busy) return;
     this.busy = true;
     try {
@@ -66,10 +81,10 @@ export class Connection {
       if (!content) return this.keeper.lose(file) || this.giveUp(UNREADABLE, file);
       contents.push(content);
     }
-    const { view, download, refusal } = await this.post(this.message(files, contents));
+    const { view, bytes, refusal } = await this.post(this.message(files, contents));
     if (refusal) return this.giveUp(refusal, files.at(-1));
     if (!view) return this.waitToRetry();
-    if (!view.needs) return this.accept(view, download);
+    if (!view.needs) return this.accept(view, bytes);
     // Replicas that take turns could each ask for the file that the other has, so then all go together.
     if (asked.includes(view.needs)) return this.exchange(asked, asked);
     return this.exchange([view.needs], [...asked, view.needs]);
@@ -86,12 +101,16 @@ export class Connection {
       digest,
       textName,
       files,
+      tables: host.isRemote
+        ? [...this.tables.keys()].filter((name) => !this.tables.get(name)?.missing.size)
+        : undefined,
+      wanted: Object.fromEntries(this.wanted),
     });
     this.sent = events.length;
     return new Blob([head, "\n", ...contents]);
   }
 
-  /** The result is empty if no whole reply came. @param {Blob} message @returns {Promise<{ view?: View, download?: Blob, refusal?: string }>} */
+  /** The result is empty if no whole reply came. @param {Blob} message @returns {Promise<{ view?: View, bytes?: Uint8Array<ArrayBuffer>, refusal?: string }>} */
   async post(message) {
     const request = new AbortController();
     const timer = setTimeout(() => {
@@ -109,20 +128,38 @@ export class Connection {
   }
 
   /** The view is shown once it would survive a reload. @param {View} view */
-  async accept(view, download = new Blob()) {
+  async accept(view, bytes = new Uint8Array()) {
     await this.keeper.remember(view);
     const handled = this.events.splice(0, view.handled);
     this.sent = 0;
     this.patience = PATIENCE;
     if (view.scene) this.digest = view.digest ?? "";
     this.textName = view.textName;
-    this.listener.show(view, download, handled);
-    return Boolean(view.progress);
+    if (view.scene) this.nameTables(view.scene);
+    for (const [name, pages, size] of view.tables) {
+      this.tables.get(name)?.fill(bytes.subarray(0, size), pages);
+      bytes = bytes.subarray(size);
+    }
+    this.listener.show(view, new Blob([bytes]), handled);
+    if (view.progress && view.wait && !this.events.length) await pause(1000 * view.wait);
+    return Boolean(view.progress || view.digest && this.wanted.length);
+  }
+
+  /** Put a Table in each node that names one, and let go of those that no node names. @param {NonNullable<View["scene"]>} scene */
+  nameTables({ nodes }) {
+    const before = this.tables;
+    this.tables = new Map();
+    for (const node of nodes.filter(([operation]) => operation === "table")) {
+      const [, type, name, length] = node,
+        table = before.get(name) ?? new Table(type, length, () => this.ask());
+      this.tables.set(name, table);
+      node[1] = table;
+    }
   }
 
   async waitToRetry() {
     this.listener.showTrouble(OFFLINE);
-    await new Promise((resolve) => setTimeout(resolve, RETRY));
+    await pause(RETRY);
     return true;
   }
 

@@ -119,7 +119,10 @@ export class Page {
     const [share, label] = view.progress ?? [];
     this.showParts(label ? [{ kind: "progress", name: "", label, value: share }] : []);
     if (view.digest) this.showScene(view, events.some(({ type }) => type === "pin" || type === "select"));
-    dataset.waiting = String(Boolean(events.length || view.progress));
+    if (!view.scene && view.tables.length) this.player.refresh();
+    dataset.waiting = String(
+      Boolean(events.length || view.progress || view.digest && this.connection.wanted.length),
+    );
     if (view.page === this.slug) this.host.arrive(view.page, view.query);
     if (view.download) saveDownload(view.download, download);
     clearTimeout(this.timer);

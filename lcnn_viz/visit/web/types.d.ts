@@ -51,6 +51,10 @@ export interface View extends Memory {
   options: Options;
   parts: Record<string, Control[]>;
   progress: [share: number, label: string] | null;
+  /** Seconds before asking about that job again. */
+  wait: number;
+  /** What follows the JSON, before any download. With no pages, it is the whole table. */
+  tables: [digest: string, pages: number[] | null, bytes: number][];
   ticks: boolean;
   download: string | null;
 }
@@ -58,6 +62,8 @@ export interface View extends Memory {
 /** What a host provides. */
 export interface Host {
   address: string;
+  /** A network lies between, so long tables travel once, and large ones page by page. */
+  isRemote?: boolean;
   post(message: Blob, signal: AbortSignal): Promise<Response>;
   /** The visit is now on this page, with this link. */
   arrive(page: string, query: string | null): void;

@@ -42,6 +42,7 @@ function start({ page: first, pages, visit, plotly }, markup) {
   document.head.append(element("link", { id: "plotly", href: plotly }));
   page = new Page(markup, {
     address: HOME.href,
+    isRemote: true,
     post: (body, signal) => fetch(new URL(visit, HOME), { method: "POST", headers: HEADERS, body, signal }),
     arrive,
   });

@@ -1,0 +1,44 @@
+"""What a change costs on the network."""
+
+import json
+
+import numpy as np
+import pytest
+
+from lcnn_viz.data.downloads import npy
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.player.tables import PAGE, compressed
+from lcnn_viz.visit.view import reply_to
+from tests.visit.student import ADDRESS, Student
+
+
+def over_a_network(student, **request):
+    """The view, the tables or pages that came with it, and the reply's size."""
+    usual = {"tab": student.tab, "browser": student.browser, "address": ADDRESS, "events": []}
+    reply = reply_to(json.dumps({**usual, "digest": "", "tables": [], **request}).encode())
+    head, _, rest = reply.partition(b"\n")
+    view, tables = json.loads(head), {}
+    for name, _, size in view["tables"]:
+        tables[name], rest = rest[:size], rest[size:]
+    return view, tables, len(compressed(reply))
+
+
+@pytest.mark.parametrize("page", ["windows", "backward"])
+def test_example_3_travels_once(page):
+    student = Student(f"{page}?net=own&{EXAMPLES['Example 3']}")
+    _, tables, size = over_a_network(student)
+    assert size < 300_000
+    if page == "windows":
+        assert size > 200_000  # The input itself.
+        assert over_a_network(student.set("Stride, axis 1", 5), tables=list(tables))[2] < 50_000
+
+
+def test_a_large_picture_comes_page_by_page():
+    photo = np.random.RandomState(0).rand(768, 1024, 3)
+    student = Student("windows").load(npy(photo))
+    view, tables, size = over_a_network(student)
+    name = next(node[2] for node in view["scene"]["nodes"] if node[0] == "table" and node[3] == photo.size)
+    assert (name in tables, size < 300_000) == (False, True)
+    _, tables, _ = over_a_network(student, digest=view["digest"], wanted={name: [7, 2]})
+    pages = photo.ravel(order="F").astype(np.float32).reshape(-1, PAGE)
+    assert np.array_equal(np.frombuffer(tables[name], np.float32), pages[[7, 2]].ravel())
