@@ -80,6 +80,10 @@ class Lesson(Settings):
         """The scene, or a job that makes it."""
         return Scene(self.title)
 
+    def draft(self) -> Scene | None:
+        """What there is to see while that job is unfinished."""
+        return None
+
     def build(self) -> Job[Scene]:
         scene = self.scene()
         return scene if isinstance(scene, Scene) else (yield from scene)

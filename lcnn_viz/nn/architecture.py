@@ -150,7 +150,7 @@ class Step:
         return Node(KINDS[self.kind].build(**self.settings), self.reads)
 
     def __str__(self) -> str:
-        numbers = ":" + ",".join(map(_written, self.numbers)) if self.numbers else ""
+        numbers = ":" + ",".join(map(setting_text, self.numbers)) if self.numbers else ""
         reads = "" if self.reads == (-1,) else "@" + ",".join(map(str, self.reads))
         return self.kind + numbers + reads
 
@@ -180,6 +180,31 @@ def write_layers(steps: Sequence[Step]) -> str:
     return ";".join(map(str, steps))
 
 
+def residual_block(channels: int) -> Steps:
+    """Two convolutions that keep the shape, with what came before them added to their result."""
+    return Step("conv", (channels,)), Step("relu"), Step("conv", (channels,)), Step("add", (), (-1, -4))
+
+
+def rearranged(steps: Steps, order: Sequence[int | Step]) -> Steps:
+    """The steps with these numbers, from 1, and new ones between them.
+
+    A shortcut stays on its layer or, if that is gone, moves to the one before.
+
+    >>> write_layers(rearranged(read_layers("tanh;relu;add@-1,1"), [1, Step("norm"), 2, 3]))
+    'tanh;norm;relu;add@-1,-3'
+    """
+    places = {0: 0} | {old: new for new, old in enumerate(order, 1) if isinstance(old, int)}
+
+    def moved(old: int) -> Step:
+        reads = []
+        for k in steps[old - 1].reads:
+            source = places[max(stage for stage in places if stage <= k % old)]
+            reads.append(-1 if k == -1 else min(source - places[old], -1))
+        return replace(steps[old - 1], reads=tuple(reads))
+
+    return tuple(moved(each) if isinstance(each, int) else each for each in order)
+
+
 def _read_step(text: str) -> Step:
     text, at, reads = text.partition("@")
     kind, colon, numbers = text.partition(":")
@@ -190,13 +215,13 @@ def _read_step(text: str) -> Step:
         raise InputError(f"Write it as {kind}:{','.join(names)}." if names else f"Write just {kind}.")
     if at and not re.fullmatch(r"-?[0-9]{1,3}(,-?[0-9]{1,3}){0,7}", reads):
         raise InputError('After "@", list the layers that it reads, as in @0,2. The input is 0.')
-    values = tuple(_read_setting(entry, name, kind) for entry, name in zip(entries, names, strict=False))
+    values = tuple(read_setting(entry, name, kind) for entry, name in zip(entries, names, strict=False))
     return Step(kind, values, tuple(map(int, reads.split(","))) if at else (-1,))
 
 
-def _read_setting(text: str, name: str, kind: str) -> Any:
+def read_setting(text: str, name: str, kind: str) -> Any:
     if "/" in text and kind in POOLINGS:
-        return PerMap(_read_setting(each, name, kind) for each in text.split("/"))
+        return PerMap(read_setting(each, name, kind) for each in text.split("/"))
     if kind == "conv" and text in WORDS.get(name, ()):
         return text
     if text and name == "padding_mode":
@@ -209,7 +234,7 @@ def _read_setting(text: str, name: str, kind: str) -> Any:
     return tuple(map(int, axes)) if axes[1:] else int(text)
 
 
-def _written(value: Any) -> str:
+def setting_text(value: Any) -> str:
     if isinstance(value, tuple):
-        return ("/" if isinstance(value, PerMap) else "x").join(map(_written, value))
+        return ("/" if isinstance(value, PerMap) else "x").join(map(setting_text, value))
     return "" if value is None else str(value)

@@ -17,7 +17,7 @@ from lcnn_viz.data.mnist import mnist
 from lcnn_viz.nn.architecture import ACTIVATIONS, OWN_CONVOLUTION, POOLINGS, Step, Steps
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.optimizers import SGD, Adam, Optimizer
-from lcnn_viz.nn.training import Moment, train_in_slices
+from lcnn_viz.nn.training import Moment, train
 from lcnn_viz.paths import ASSETS
 
 Choice = TypeVar("Choice")
@@ -64,24 +64,26 @@ class Recipe:
             *hidden,
         )
 
+    @property
+    def steps(self) -> Steps:
+        """The layers before the scores, each spelt out."""
+        layers = self.layers or self.usual_layers
+        return tuple(self.convolution if step == OWN_CONVOLUTION else step for step in layers)
+
     def network(self, data: DataSet) -> Network:
-        """After the layers comes a dense one, with a score per class."""
-        steps = *(self.layers or self.usual_layers), Step("dense", (len(data.classes),))
-        nodes = [(self.convolution if step == OWN_CONVOLUTION else step).node() for step in steps]
-        network = Network(data.shape, nodes, seed=self.seed, channels=None if self.layers else False)
+        """After the layers comes a dense one, with a score per class. Own layers train in float32."""
+        nodes = [step.node() for step in (*self.steps, Step("dense", (len(data.classes),)))]
+        channels, dtype = (None, np.float32) if self.layers else (False, np.float64)
+        network = Network(data.shape, nodes, seed=self.seed, channels=channels, dtype=dtype)
         limits.PARAMETERS.check(network.parameter_count, "The network")
         return network
 
-    def train(self, data: DataSet, every: int | None = None) -> Iterator[Moment]:
-        return (each for each in self.train_in_slices(data, every) if each)
+    def new_optimizer(self) -> Optimizer:
+        return _choice(OPTIMIZERS, self.optimizer, "optimizer")(self.rate)
 
-    def train_in_slices(
-        self, data: DataSet, every: int | None = None, start: Network | None = None
-    ) -> Iterator[Moment | None]:
-        """From the network `start`, or else from a new one."""
-        optimizer = _choice(OPTIMIZERS, self.optimizer, "optimizer")(self.rate)
-        return train_in_slices(
-            start or self.network(data), data, self.epochs, self.batch, optimizer, self.seed, every
+    def train(self, data: DataSet, every: int | None = None) -> Iterator[Moment]:
+        return train(
+            self.network(data), data, self.epochs, self.batch, self.new_optimizer(), self.seed, every
         )
 
 

@@ -97,7 +97,8 @@ def train(
     `seed` shuffles the examples and draws the dropout. The given network is left as it is.
     Limits are checked at once.
     """
-    return (each for each in train_in_slices(network, data, epochs, batch, optimizer, seed, every) if each)
+    slices = train_in_slices(network, data, epochs, batch, optimizer, seed, every)
+    return (each for each in slices if isinstance(each, Moment))
 
 
 def train_in_slices(
@@ -108,8 +109,8 @@ def train_in_slices(
     optimizer: Optimizer | None,
     seed: int,
     every: int | None = None,
-) -> Iterator[Moment | None]:
-    """The same moments, with a None after each small slice of the work, so that a server can take turns."""
+) -> Iterator[Moment | float | None]:
+    """The same moments, with each batch's loss and a None during scoring, so that a server can take turns."""
     if network.shape != data.shape or network.output_count != len(data.classes):
         raise InputError(
             f"The network takes {shape_text(network.shape)} and has {network.output_count} outputs, but the "
@@ -152,7 +153,7 @@ def _moments(
     every: int,
     optimizer: Optimizer | None,
     random: np.random.RandomState,
-) -> Iterator[Moment | None]:
+) -> Iterator[Moment | float | None]:
     network = start.with_parameters(start.parameters)
     update = (optimizer or Adam()).start(network.parameter_count, network.dtype)
     examples, step, seen = data.training, 0, 0
@@ -168,11 +169,12 @@ def _moments(
             )
 
     @np.errstate(all="ignore")
-    def learn(some: Ints) -> None:
+    def learn(some: Ints) -> float:
         targets = wanted.take(examples.labels[some], axis=1)
         backward = network.run(examples.neurons(some), training=random).run_backward(targets, to_input=False)
         watch(backward.loss, some)
         network.parameters -= update(backward.parameters)
+        return backward.loss
 
     while True:
         scores = []
@@ -188,8 +190,7 @@ def _moments(
             return
         for some in islice(batches, every):
             step, seen = step + 1, seen + len(some)
-            learn(some)
-            yield None
+            yield learn(some)
 
 
 @np.errstate(all="ignore")

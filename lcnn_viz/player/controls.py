@@ -85,8 +85,8 @@ def switch(
     )
 
 
-def row(*controls: Control, label: str = "") -> Control:
-    return Control("row", label, None, controls)
+def row(*controls: Control, label: str = "", **looks: Any) -> Control:
+    return Control("row", label, None, controls, **looks)
 
 
 def note(text: str, tone: str = "quiet") -> Control:

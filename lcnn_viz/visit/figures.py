@@ -3,6 +3,7 @@
 from base64 import b64decode
 from dataclasses import replace
 from hashlib import sha256
+from time import monotonic
 from typing import NamedTuple
 
 from lcnn_viz.lessons.lesson import Event, Lesson
@@ -10,9 +11,11 @@ from lcnn_viz.player import Scene
 from lcnn_viz.player.html import page_html
 from lcnn_viz.player.pictures import gif_of
 from lcnn_viz.player.wire_format import packed
+from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Task
 
 EXPORTS = ("html", "gif")
+DRAFT_SECONDS = 0.5
 
 
 class Figure(NamedTuple):
@@ -25,12 +28,27 @@ def figure_task(lesson: Lesson) -> Task[Figure]:
     """It raises an InputError if the settings cannot be shown."""
 
     def build() -> Job[Figure]:
-        scene = packed((yield from lesson.build()))
-        return Figure(
-            scene, sha256(scene.json.encode()).hexdigest()[:16], lesson.notation.worded(lesson.notes())
-        )
+        return _figure(lesson, (yield from lesson.build()))
 
     return Task.shared(lesson, build)
+
+
+def draft_figure(lesson: Lesson) -> Figure | None:
+    """While the task is unfinished. Everyone who waits for it shares one, which is drawn anew as it ages."""
+
+    def draw() -> tuple[Figure | None, float]:
+        scene = lesson.draft()
+        return _figure(lesson, scene) if scene else None, monotonic()
+
+    figure, drawn = CACHE.get(key := ("draft", lesson), draw)
+    if monotonic() - drawn > DRAFT_SECONDS:
+        CACHE.forget(key)
+    return figure
+
+
+def _figure(lesson: Lesson, scene: Scene) -> Figure:
+    scene = packed(scene)
+    return Figure(scene, sha256(scene.json.encode()).hexdigest()[:16], lesson.notation.worded(lesson.notes()))
 
 
 def with_selection(scene: Scene | None, event: Event) -> Event:

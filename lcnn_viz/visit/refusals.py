@@ -37,7 +37,7 @@ def with_refusals(
     """A message follows the row or table that its control is in."""
     for control in controls:
         yield control
-        if control.kind in ("section", "dialog", "card"):
+        if control.kind in ("section", "dialog", "card", "list"):
             control.children = list(with_refusals(control.children, refused, enter))
             continue
         for each in control:

@@ -17,7 +17,7 @@ from lcnn_viz.player.html import pin_option, web_file
 from lcnn_viz.player.tables import sent_whole
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.files import MissingFile, hold
-from lcnn_viz.visit.figures import Figure
+from lcnn_viz.visit.figures import Figure, draft_figure
 from lcnn_viz.visit.memory import Memory
 from lcnn_viz.visit.refusals import reporting
 from lcnn_viz.visit.text import MARKDOWN, page_text
@@ -89,7 +89,9 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
     with reporting(problems.append):
         if (task := visit.task()).progress:
             progress, wait = QUEUE.work_on(task)
-        if not progress and (figure := task.result):
+        if progress:
+            figure = draft_figure(visit.lesson.for_scene())
+        elif figure := task.result:
             visit.memory.drawn = True
             visit.drop_lost_pin()
             pin = figure.scene.find(visit.lesson.pin)
@@ -110,7 +112,7 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
         },
         "progress": progress,
         "wait": wait,
-        "ticks": lesson.is_running and bool(figure),
+        "ticks": lesson.is_running and bool(figure) and not progress,
     }
     return view, figure
 

@@ -92,7 +92,7 @@ def test_a_mistake_at_any_epoch_opens_in_forward(app):
     lesson.click("Mistakes", 64 + 20)
     example = score.mistakes[1]
     lesson.expect(f"example {example + 1} is {score.labels[example]}")
-    lesson.page.get_by_role("button", name="Open in Forward").click()
+    lesson.page.get_by_role("button", name="Forward", exact=True).click()
     lesson.expect(f"The network answers {score.guesses[example]}")
     expect(lesson.page).to_have_url(re.compile(f"/forward.*moment=2.*example={example + 1}"))
 
@@ -121,16 +121,34 @@ def test_own_data_and_a_deep_network_file(app, tmp_path):
     (tmp_path / "deep.json").write_bytes(nn.save_network(nn.Network((8, 8), layers)))
     lesson.frame.locator(".lcnn-controls [type=file]").last.set_input_files(tmp_path / "deep.json")
     lesson.expect("Epoch 0 of 30")
-    lesson.ready().push("Open in Forward")
+    lesson.ready().push("Forward")
     lesson.expect("Stage 8 of 8")
 
 
-def test_layers_are_typed(app):
+def test_layers_are_built_by_hand_and_pasted(app):
     lesson = app("forward").unfold("More layers")
-    lesson.set("Layers", "conv;relu;conv:2;relu;max:2;dense:3;relu")
-    lesson.expect_link("layers=conv")
-    lesson.ready().choose("stage", 3)
-    lesson.expect("Stage 4 of 10. Convolution")
+    lesson.box("Add a layer").select_option("conv")
+    lesson.expect_link("layers=conv;conv:8;relu")
+    lesson.push("Move down")
+    lesson.expect_link("layers=conv;relu;conv:8")
+    lesson.unfold("Paste PyTorch").box("Layers of PyTorch").fill("nn.Conv2d(1, 2, 2),  # Two.\nnn.Tanh()")
+    lesson.push("Use these layers")
+    lesson.expect("Stage 5 of 5")
+
+
+def test_a_long_run_is_on_show_while_it_grows_and_pauses_at_its_last_whole_epoch(app):
+    lesson = app("train?task=signals&epoch=0&recipe=epochs:200;batch:1&seed=5")
+    lesson.page.goto(lesson.page.url.replace("&epoch=0", ""))
+    lesson.expect(re.compile(r"Epoch [1-9]\d? of 200"))
+    lesson.push("Pause")
+    lesson.expect_link(r"epoch=\d")
+    epoch = int(re.search(r"epoch=(\d+)", lesson.ready().page.url)[1])
+    assert 0 < epoch < 200 and f"Epoch {epoch} of" in lesson.readout
+    expect(lesson.button("Pause")).to_be_disabled()
+    lesson.push("Run")
+    lesson.expect_link(f"epoch=(?!{epoch}\\b)")
+    lesson.push("Pause")
+    expect(lesson.button("Run")).to_be_enabled()
 
 
 def test_small_gradients_are_labelled_in_a_power_of_ten(offline):

@@ -103,7 +103,7 @@ def test_any_layers_run_on_every_page(layers, net):
 def test_the_usual_layers_are_shorthand_that_can_be_edited():
     student = Student("forward?net=own&pool=2,1")
     usual = case_of(student.lesson).backward.forward.outputs
-    student.unfold("More layers, and the loss")
+    student.unfold("More layers, and the loss").unfold("Paste PyTorch, or type")
     student.set("Layers", student["Layers"]["value"] + ";identity")
     assert "layers=conv;relu;max:2x1;flat;dense:3;relu;identity" in unquote(student.link)
     assert np.array_equal(case_of(student.lesson).backward.forward.outputs, usual)

@@ -80,7 +80,7 @@ def test_the_download_on_offer_stays_chosen():
         ("picture?side=12&kernels=gaussian", "Size", 3),
         ("picture?side=12", "Stride down", 0),
         ("forward?net=small", "Pool size, F1", "9,9"),
-        (f"train?{QUICK}", "Pool size", 99),
+        (f"train?{QUICK}", "Layer's size", 99),
     ],
 )
 def test_a_refusal_asks_only_for_controls_of_its_page(link, name, value):
@@ -160,8 +160,8 @@ def test_a_loaded_network_hides_the_sizes_that_it_does_not_have():
     network = nn.Network((24,), [nn.Convolution(2, 5), nn.ReLU(), nn.MaxPool(2), nn.Dense(4)])
     student = Student(f"train?{QUICK}").unfold("Your data, save and load")
     student.upload("Load a network", nn.save_network(network))
-    assert has(student, "Network in use") and not has(student, "Filters")
-    assert has(student.press("Remove Network"), "Filters")
+    assert has(student, "Network in use") and not has(student, "Layer 1")
+    assert has(student.press("Remove Network"), "Layer 1")
 
 
 def test_forward_and_save_use_the_epoch_that_train_shows():

@@ -99,7 +99,7 @@ def test_train():
     student = Student("train").press("Reset")
     changes(student, lambda: student.press("Step", "Step"))
     assert "moment=2" in student.act("forward", kind="mistake", index=0).link and not student.messages
-    changes(student.go("train"), lambda: run(student.set("Filters", 1)))
+    changes(student.go("train"), lambda: run(student.set("Layer's filters", 1)))
     for rate in 0.3, 100:
         assert f"rate:{rate}" in run(student.set("Learning rate", rate)).link and student.view["digest"]
     changes(student, lambda: student.set("Data set", "grey-pairs").send({"type": "tick"}))

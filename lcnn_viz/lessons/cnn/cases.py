@@ -137,7 +137,7 @@ def _per_map(settings: tuple[PerAxis, ...]) -> object:
     return settings[0] if len(set(settings)) == 1 else PerMap(settings)
 
 
-def _untrained(cnn: Cnn, setting: shared.Convolution) -> Case:
+def untrained_network(cnn: Cnn, setting: shared.Convolution) -> Network:
     numbers, steps = numbers_of(setting), cnn.layers or usual_layers(cnn, setting)
     own_filters = steps[0] == OWN_CONVOLUTION
     first = (
@@ -147,7 +147,12 @@ def _untrained(cnn: Cnn, setting: shared.Convolution) -> Case:
     )
     layers: list[Layer | Node] = [*first, *(step.node() for step in steps[len(first) :]), Dense(len(CLASSES))]
     loss = SquaredError() if cnn.loss == "squared" else SoftmaxCrossEntropy()
-    network = Network(setting.shape, layers, loss, channels=False if own_filters else None)
+    return Network(setting.shape, layers, loss, channels=False if own_filters else None)
+
+
+def _untrained(cnn: Cnn, setting: shared.Convolution) -> Case:
+    numbers, network = numbers_of(setting), untrained_network(cnn, setting)
+    own_filters = not cnn.layers or cnn.layers[0] == OWN_CONVOLUTION
     check_drawable(network)
     _set_simple_weights(
         network, SMALL_SEED if cnn.net == "small" else setting.seed, cnn.net == "small" and not cnn.layers
@@ -206,7 +211,8 @@ def _trained(cnn: Cnn, training: Training) -> Job[Case]:
     if drawable and cnn.drawing is not None:
         tensor, origin, label = drawn_digit(cnn.drawing), DRAWN, None
     tensor, why = cnn.edited(INPUT, tensor), ""
-    network = (yield from run.history(training.moment))[-1].network
+    # Sums by hand, and the check of a slope, need float64.
+    network = (yield from run.history(training.moment))[-1].network.with_dtype(np.float64)
     if label is None:
         with np.errstate(all="ignore"):
             label, why = int(network.forward(tensor).outputs.argmax()), UNLABELLED

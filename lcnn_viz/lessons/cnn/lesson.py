@@ -1,21 +1,32 @@
 """What Forward and Backward share: the choice of a network and its input, and their controls."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.cnn.cases import CLASSES, DRAWN, Case, case_of, convolution_of, pools_of, usual_layers
+from lcnn_viz.lessons.cnn.builder import Builder
+from lcnn_viz.lessons.cnn.cases import (
+    CLASSES,
+    DRAWN,
+    Case,
+    case_of,
+    convolution_of,
+    pools_of,
+    untrained_network,
+    usual_layers,
+)
 from lcnn_viz.lessons.cnn.ink import pictured_digit, with_stroke
-from lcnn_viz.lessons.cnn.layers_control import layers_controls
 from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import data_of, run_of
 from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.lessons.own_data import Slot, own_data
+from lcnn_viz.nn.architecture import Steps
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
@@ -167,9 +178,16 @@ class CnnLesson(ConvolutionLesson):
         cnn = self.shown().cnn
         yield row(*map(self.control, ("loss",) if cnn.layers else ("hidden", "loss")))
         usual = () if cnn.layers else usual_layers(cnn, convolution_of(cnn, self.convolution))
-        yield from layers_controls(
-            cnn.layers, usual, lambda new: self.changed(cnn=replace(self.cnn, layers=new), pin=None)
-        )
+        network = None
+        with suppress(InputError):  # The layers can be mended all the same.
+            network = untrained_network(cnn, convolution_of(cnn, self.convolution))
+
+        def change(layers: Steps) -> Self:
+            return self.changed(cnn=replace(self.cnn, layers=() if layers == usual else layers), pin=None)
+
+        yield from Builder(self, cnn.layers or usual, network, change).controls()
+        if cnn.layers:
+            yield button("The usual layers", lambda: change(()))
 
     def _untrained_controls(self) -> Iterator[Control]:
         if self.cnn.layers:

@@ -7,7 +7,7 @@ from lcnn_viz.nn.maps import Maps, maps_text
 from lcnn_viz.nn.network import Network
 
 
-def network_note(network: Network, notation: Notation) -> str:
+def network_note(network: Network, notation: Notation, title: str = "The network") -> str:
     def shape(maps: Maps) -> str:
         if notation.is_pytorch and len(set(maps)) == 1 and len(maps) > 1:
             return notation.with_channels.shape((*maps[0], len(maps)))
@@ -27,4 +27,4 @@ def network_note(network: Network, notation: Notation) -> str:
             )
         )
     layers = markdown_table(("Layer", "Output", "Parameters:", "In PyTorch"), *rows)
-    return f"### The network: {network.parameter_count:,} parameters\n{layers}"
+    return f"### {title}: {network.parameter_count:,} parameters\n{layers}"

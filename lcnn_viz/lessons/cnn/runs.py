@@ -1,45 +1,76 @@
 """From the settings to a training run. A run follows from its settings alone, so a link reproduces it."""
 
+from array import array
+from codecs import BOM_UTF8
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.datasets_file import AS_STORED, DataOptions, read_data_set
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.data.readers.reading import quoted
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.nn.files import load_network
-from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.importing import load_model
+from lcnn_viz.nn.network import Network, Node
+from lcnn_viz.nn.pretrained import lenet
+from lcnn_viz.nn.softmax import Softmax
 from lcnn_viz.nn.tasks import TASKS, Recipe
-from lcnn_viz.nn.training import Diverged, Moment, check_run
+from lcnn_viz.nn.training import Diverged, Moment, check_run, train_in_slices
+from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress
+
+LENET_RATE = 0.001  # Larger steps undo what it has learnt.
+
+
+class Record(NamedTuple):
+    """A run, as far as it has come. There are no moments until the `start` has been scored."""
+
+    data: DataSet
+    start: Network
+    epochs: int
+    steps: int
+    moments: Sequence[Moment]
+    batch_losses: Sequence[float]
 
 
 class Run:
     """The moments so far, one per epoch. Everyone with the same settings shares the work."""
 
     def __init__(self, training: Training) -> None:
-        self.training, self.data, self.recipe = training, data_of(training), recipe_of(training)
-        self.epochs = self.recipe.epochs
+        data, recipe = data_of(training), recipe_of(training)
+        self.training, self.data, self.epochs = training, data, recipe.epochs
+        self.start = first_network(training, recipe)
+        self.steps, self._steps_per_epoch = check_run(self.start, data, self.epochs, recipe.batch)
         self.moments: list[Moment] = []
-        self.divergence = ""
-        self._slices = self.recipe.train_in_slices(self.data, start=loaded_network(training))
+        self.batch_losses, self.divergence = array("f"), ""
+        self._slices = train_in_slices(
+            self.start, data, self.epochs, recipe.batch, recipe.new_optimizer(), recipe.seed
+        )
         self._lock = Lock()
 
     @property
     def last_epoch(self) -> int:
         return len(self.moments) - 1 if self.divergence else self.epochs
 
+    def record(self, epoch: int | None) -> Record:
+        """What is known up to this epoch. None is the last."""
+        wanted = self.epochs if epoch is None else epoch
+        losses = self.batch_losses[: wanted * self._steps_per_epoch]
+        return Record(self.data, self.start, self.epochs, self.steps, self.moments[: wanted + 1], losses)
+
     def history(self, epoch: int | None) -> Job[list[Moment]]:
         """The moments up to this epoch. None is the last."""
         wanted = self.epochs if epoch is None else min(epoch, self.epochs)
         while len(self.moments) <= wanted and not self.divergence:
-            done = max(len(self.moments) - 1, 0)
-            yield Progress(done / max(wanted, 1), f"Training: epoch {done + 1} of {self.epochs}")
+            share = len(self.batch_losses) / max(wanted * self._steps_per_epoch, 1)
+            yield Progress(share, f"Training: epoch {len(self.moments) or 1} of {self.epochs}")
             self._work()
         if not self.moments:
             raise InputError(self.divergence)
@@ -49,8 +80,11 @@ class Run:
     def _work(self) -> None:
         with self._lock:
             try:
-                if moment := next(self._slices):
-                    self.moments.append(moment)
+                match next(self._slices):
+                    case Moment() as moment:
+                        self.moments.append(moment)
+                    case float(loss):
+                        self.batch_losses.append(loss)
             except Diverged as error:
                 self.divergence = str(error)
             except StopIteration:  # Another visitor has finished the run, or their slice of it has failed.
@@ -79,15 +113,44 @@ def data_of(training: Training) -> DataSet:
 
 def recipe_of(training: Training) -> Recipe:
     usual = _recipe_for(data_of(training)) if training.dataset else TASKS[training.task].recipe
+    usual = replace(usual, rate=LENET_RATE) if training.start else usual
     changes: dict[str, Any] = {name: _one_for_all(value) for name, value in training.recipe}
     recipe = replace(usual, seed=training.seed, layers=training.layers, **changes)
     return recipe if "epochs" in changes else replace(recipe, epochs=_epochs_that_fit(training, recipe))
 
 
-def loaded_network(training: Training) -> Network | None:
-    if not (file := next(filter(None, training.network), None)):
-        return None
-    network = CACHE.get(("network", file), lambda: load_network(file.values.tobytes()))
+def first_network(training: Training, recipe: Recipe) -> Network:
+    """The recipe's, or one that is given, laid on the data."""
+    data, file = data_of(training), next(filter(None, training.network), None)
+    if not file and not training.start:
+        return recipe.network(data)
+    given = network_in(file) if file else lenet().network
+    nodes = list(map(Node, given.layers, given.reads, given.names))
+    if nodes[1:] and type(nodes[-1].layer) is Softmax:  # The loss has its own.
+        nodes.pop()
+    shape = example_shape(given) if given.shape != data.shape else given.shape
+    channels = given.channels and shape == given.shape
+    network = Network(shape, nodes, given.loss, recipe.seed, channels=channels, dtype=given.dtype)
+    limits.PARAMETERS.check(network.parameter_count, "The network")
+    if training.fresh:
+        return network
+    return network.with_parameters(given.parameters, given.statistics[: len(nodes)])
+
+
+def example_shape(network: Network) -> Shape:
+    """A data set of grey pictures has no axis for its one channel."""
+    return network.maps[0][0] if len(network.maps[0]) == 1 else network.shape
+
+
+def network_in(file: Upload) -> Network:
+    """A saved network is JSON. Anything else is taken for an .onnx file."""
+
+    def load() -> Network:
+        content = file.values.tobytes()
+        is_json = content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"["))
+        return load_network(content) if is_json else load_model(content).network
+
+    network = CACHE.get(("network", file), load)
     if abs(network.parameters).max(initial=0) > limits.LARGEST_WEIGHT:
         raise InputError(f"This network has weights past {limits.LARGEST_WEIGHT:g}. Load another.")
     return network
@@ -97,7 +160,7 @@ def _epochs_that_fit(training: Training, recipe: Recipe) -> int:
     """The usual number, or as many as the limits allow. If the fault is another, the run itself says so."""
     data = data_of(training)
     with suppress(InputError):
-        network = loaded_network(training) or recipe.network(data)
+        network = first_network(training, recipe)
         for epochs in range(recipe.epochs, 0, -1):
             with suppress(InputError):
                 check_run(network, data, epochs, recipe.batch)

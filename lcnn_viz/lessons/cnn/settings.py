@@ -12,6 +12,7 @@ from lcnn_viz.nn.pytorch_lines import read_any_steps
 from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
 from lcnn_viz.settings.fields import (
     AXES,
+    FLAG,
     PAIRS,
     SEED,
     Spelling,
@@ -66,6 +67,8 @@ RECIPE: dict[str, Spelling[Any]] = {
     "batch": whole(1, limits.MOST_BATCH),
 }
 CHANGE = Spelling(_read_change, lambda change: f"{change[0]}:{RECIPE[change[0]].write(change[1])}")
+CHANGES = several(CHANGE, limits.EDITS)
+START = optional(choice("lenet"))
 CHECK = Spelling(lambda text: Pin.read("at", text), lambda pin: pin.to_link()["at"])
 
 
@@ -106,20 +109,27 @@ class Training(Group):
     """A run, and the epoch and the held-out example that are looked at."""
 
     task: str = setting("digits", choice(*TASKS))
-    recipe: tuple[tuple[str, Any], ...] = setting((), several(CHANGE, limits.EDITS))  # Changes to the task's.
+    recipe: tuple[tuple[str, Any], ...] = setting((), CHANGES)  # Changes to the task's.
     layers: Steps = setting((), LAYERS)  # In place of the recipe's own.
     seed: int = setting(1, SEED, "Seed")
     dataset: Uploads = setting((), UPLOADS)  # The bytes of the files that stand in for the task.
     reading: tuple[tuple[str, Any], ...] = setting(
         (), PAIRS
     )  # The choices made about them. With none, they are as stored.
-    network: Uploads = setting((), UPLOADS)  # The bytes of a saved network, which the run starts from.
+    network: Uploads = setting((), UPLOADS)  # The bytes of a saved network or an .onnx file, to start from.
+    start: str | None = setting(None, START)  # Or a bundled one.
+    fresh: bool = setting(False, FLAG, "Forget its weights")
     moment: int | None = setting(None, EPOCH)
     example: int = setting(1, whole(1, limits.DATA_CELLS.most))
 
     @property
     def is_digits(self) -> bool:
         return self.task == "digits" and not self.dataset
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the network comes whole, instead of being built from layers."""
+        return bool(self.network or self.start)
 
     def example_among(self, count: int) -> int:
         """The 0-based held-out example; a number past the last goes round again."""

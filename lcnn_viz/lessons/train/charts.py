@@ -1,57 +1,108 @@
-"""A line chart of training and held-out scores, whose points select an epoch."""
+"""The charts of loss and accuracy, whose points select an epoch."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
-from lcnn_viz.player import CELL, Expr, Label, Marks, Part, Plot, concat
-from lcnn_viz.player.expressions import Value
+from lcnn_viz.core.words import number_text
+from lcnn_viz.lessons.cnn.runs import Record
+from lcnn_viz.player import CELL, Expr, Label, Part, Plot, Scene, concat, table, text
 
-TRAINING, HELD_OUT = "#3f7fd9", "#e8743b"
+TRAINING, HELD_OUT, KEPT, BATCHES, RULE = "#3f7fd9", "#e8743b", "#9457c9", "#3f7fd955", "#80889966"
 WIDTH, HEIGHT, LEFT, BOTTOM = 13.5, 9.0, 2.8, 1.3
+BATCH_POINTS = 200  # A longer run shows the mean of several batches at each.
 
 
-def chart(
-    title: str,
-    note: Value,
-    curves: Sequence[Sequence[float]],
-    epochs: int,
-    top: float,
-    tick: Callable[[float], str],
-    part: Part,
+class Curve(NamedTuple):
+    epochs: Sequence[float]
+    values: Sequence[float]
+    colour: str
+    dash: str = "solid"
+    width: float = 2.5
+
+
+def add_charts(scene: Scene, part: Part, run: Record, kept: Record | None) -> list[Plot]:
+    """The axis has room for all the epochs."""
+    scene.explain("wire", f"{len(run.data.training):,} training examples (dotted)", TRAINING)
+    scene.explain("wire", f"{len(run.data.held_out):,} held out", HELD_OUT)
+    scene.explain("wire", "batches, as they are learnt", BATCHES)
+    if kept:
+        scene.explain("wire", "the kept run", KEPT)
+    epochs, width = max(each.epochs for each in (run, kept) if each), WIDTH + 2 * bool(kept)
+    losses, accuracies = (list(_curves(measure, run, kept)) for measure in ("loss", "accuracy"))
+    top = round_up(max((value for curve in losses for value in curve.values), default=1))
+    plots = [
+        _chart("Loss", [*losses, _batches(run, top)], epochs, top, number_text, width),
+        _chart("Accuracy", accuracies, epochs, 1, "{:.0%}".format, width),
+    ]
+    for plot, note in zip(plots, written_scores(run, "held_out", part.index), strict=True):
+        if count := len(run.moments):
+            plot.note, points = text("held out ", note), concat(part.index, part.index + count)
+            part.pointed_at(plot, CELL % count)
+            scene.always.fill(plot, points, concat(TRAINING, HELD_OUT))
+            scene.always.ring(plot, points)
+    return plots
+
+
+def written_scores(run: Record, examples: str, epoch: Expr) -> tuple[Expr, Expr]:
+    """The loss and the accuracy, on "training" or "held_out"."""
+    scores = [getattr(moment, examples) for moment in run.moments]
+    losses = [number_text(score.loss, 3) for score in scores]
+    return table(losses)[epoch], table([f"{score.accuracy:.1%}" for score in scores])[epoch]
+
+
+def _curves(measure: str, run: Record, kept: Record | None) -> Iterator[Curve]:
+    for record, colours in (run, (TRAINING, HELD_OUT)), (kept, (KEPT, KEPT)):
+        moments = record.moments if record else []
+        for examples, colour, dash in zip(("training", "held_out"), colours, ("dot", "solid"), strict=True):
+            values = [getattr(getattr(moment, examples), measure) for moment in moments]
+            yield Curve(range(len(values)), values, colour, dash)
+
+
+def _batches(run: Record, top: float) -> Curve:
+    """It moves on within an epoch, where the other curves wait for its end."""
+    every = ceil(run.steps / BATCH_POINTS)
+    count = len(run.batch_losses) // every
+    means = np.reshape(run.batch_losses[: count * every], (count, every)).mean(axis=1)
+    middles = (np.arange(count) + 0.5) * every * run.epochs / run.steps
+    return Curve(middles.tolist(), means.clip(max=top).tolist(), BATCHES, width=1.5)
+
+
+def _chart(
+    title: str, curves: list[Curve], epochs: int, top: float, tick: Callable[[float], str], width: float
 ) -> Plot:
-    """`curves` has the training values, then the held-out ones. The axis has room for all the epochs."""
+    """The points of the first two curves are its cells."""
 
     def across(epoch: float) -> float:
-        return LEFT + (WIDTH - LEFT - 0.7) * epoch / epochs
+        return round(LEFT + (width - LEFT - 0.7) * epoch / epochs, 3)
 
     def down(value: float) -> float:
-        return HEIGHT - BOTTOM - (HEIGHT - BOTTOM - 0.6) * value / top
+        return round(HEIGHT - BOTTOM - (HEIGHT - BOTTOM - 0.6) * value / top, 3)
 
-    count, levels = len(curves[0]), (0, top / 2, top)
-    x = [across(epoch) for epoch in range(count)]
-    ys = [[down(value) for value in curve] for curve in curves]
-    rules: dict[str, Any] = {
-        "x": [end for _ in levels for end in (LEFT, across(epochs), None)],
-        "y": [end for level in levels for end in (down(level), down(level), None)],
-        "line": {"color": "rgba(128,136,153,0.4)", "width": 1},
-    }
-    lines: list[dict[str, Any]] = [
-        {"x": x, "y": y, "line": {"color": colour, "width": 2.5, "dash": dash}}
-        for y, colour, dash in zip(ys, (TRAINING, HELD_OUT), ("dot", "solid"), strict=True)
-    ]
-    foot = HEIGHT - BOTTOM / 2 + 0.1
-    plot = Plot(
+    levels, foot = (0, top / 2, top), HEIGHT - BOTTOM / 2 + 0.1
+    rules = [Curve((0, epochs), (level, level), RULE, width=1) for level in levels]
+    x = [across(epoch) for curve in curves[:2] for epoch in curve.epochs]
+    return Plot(
         title,
-        WIDTH,
+        width,
         HEIGHT,
-        note=note,
-        x=x * 2,
-        y=ys[0] + ys[1],
-        diameters=[0.55] * 2 * count,
+        x=x,
+        y=[down(value) for curve in curves[:2] for value in curve.values],
+        diameters=[0.55] * len(x),
         nearest_x=True,
-        traces=[{"type": "scatter", "mode": "lines", **each} for each in (rules, *lines)],
+        traces=[
+            {
+                "type": "scatter",
+                "mode": "lines",
+                "x": list(map(across, curve.epochs)),
+                "y": list(map(down, curve.values)),
+                "line": {"color": curve.colour, "width": curve.width, "dash": curve.dash},
+            }
+            for curve in rules + curves[::-1]
+            if curve.values
+        ],
         texts=[
             *(Label(LEFT - 0.5, down(level), tick(level), "right") for level in levels),
             *(
@@ -60,14 +111,6 @@ def chart(
             ),
         ],
     )
-    part.pointed_at(plot, CELL % count)
-    return plot
-
-
-def mark_epoch(marks: Marks, plot: Plot, epoch: Expr) -> None:
-    points = concat(epoch, epoch + len(plot.x) // 2)
-    marks.fill(plot, points, concat(TRAINING, HELD_OUT))
-    marks.ring(plot, points)
 
 
 def round_up(value: float) -> float:

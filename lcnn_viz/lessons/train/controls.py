@@ -1,32 +1,32 @@
-"""The Train page's sidebar: the data, the network's recipe, and their files."""
+"""The Train page's sidebar: the data, the network, how it learns, and their files."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.datasets_file import AS_STORED
-from lcnn_viz.lessons.cnn.layers_control import layers_controls
-from lcnn_viz.lessons.cnn.runs import data_of, recipe_of, run_of
+from lcnn_viz.lessons.cnn.builder import Builder
+from lcnn_viz.lessons.cnn.runs import data_of, example_shape, first_network, network_in, recipe_of, run_of
 from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.own_data import as_read, file_box, file_card
-from lcnn_viz.nn.architecture import OWN_CONVOLUTION
-from lcnn_viz.nn.files import load_network, save_network
+from lcnn_viz.lessons.train.comparison import VARIANTS, Kept
+from lcnn_viz.nn.architecture import Steps
+from lcnn_viz.nn.files import save_network
+from lcnn_viz.nn.pretrained import untrained_lenet
 from lcnn_viz.nn.tasks import TASKS
 from lcnn_viz.player.controls import Control, Download, button, entry, note, row
-from lcnn_viz.settings.fields import AXES, labelled, whole
+from lcnn_viz.settings.fields import labelled, whole
 from lcnn_viz.settings.files import account_of
 from lcnn_viz.settings.uploads import Upload, Uploads
 from lcnn_viz.work.jobs import finish
 
 OWN = "own"
-LABELS = {
-    "hidden": "Hidden neurons",
-    "pool": "Pool size",
-    "size": "Filter size",
-    "rate": "Learning rate",
-    "batch": "Batch size",
-}
+BUILT: dict[str, Any] = {"layers": (), "network": (), "start": None, "fresh": False}  # The usual network.
+LABELS = {"rate": "Learning rate", "batch": "Batch size"}
 
 
 @dataclass
@@ -40,59 +40,80 @@ class TrainingControls:
         titles = {name: f"Rank {len(task.shape)}: {task.title}" for name, task in TASKS.items()}
         titles |= {OWN: "Your data set"} if training.dataset else {}
         yield entry("Data set", labelled(titles), OWN if training.dataset else training.task, self._with_task)
-        yield from self._layer_rows(("filters", "hidden"), ("pooling", "pool"))
-        if training.layers and not training.network:
-            yield from self._layers()
-        yield row(self._entry("rate"), lesson.control("seed", lambda seed: self._rerun(seed=seed)))
-        examples = len(data_of(training).held_out)
-        yield entry(
-            "Watched example",
-            whole(1, examples),
-            training.example_among(examples) + 1,
-            lesson.setter("example"),
-        )
+        yield row(self._entry("rate"), self._entry("epochs"))
+        yield row(*map(self._variant, VARIANTS), label="Compare the usual network with", titled=True)
+        yield from self._network()
         yield lesson.section("More settings", self._more)
         yield lesson.section("Your data, save and load", self._files)
         yield from self._files_in_use()
         yield button(
             "Default settings",
-            lambda: self._rerun(recipe=(), layers=(), network=()),
-            disabled=not (training.recipe or training.layers or training.network),
+            lambda: self._rerun(recipe=(), **BUILT),
+            disabled=not (training.recipe or training.layers or training.is_given),
         )
 
     def _rerun(self, **changes: Any) -> Lesson:
         return self.change(replace(self.training, **changes), True)
 
     def _with_task(self, task: str) -> Lesson:
-        return self.lesson if task == OWN else self.change(Training(task=task, seed=self.training.seed), True)
+        if task == OWN:
+            return self.lesson
+        return self.change(Training(task=task, seed=self.training.seed), True).changed(kept=Kept())
+
+    def _variant(self, name: str) -> Control:
+        """The usual network is kept, and this one runs beside it."""
+        usual = replace(self.training, **BUILT)
+        layers = VARIANTS[name](recipe_of(usual).steps)
+        example = self.change(replace(usual, layers=layers), True).changed(kept=Kept.of(usual))
+        return button(name, lambda: example, pressed=self.training.layers == layers)
+
+    def _network(self) -> Iterator[Control]:
+        training = self.training
+        sources = {"built": "Your layers", "lenet": "LeNet"} | (
+            {OWN: "Your file"} if training.network else {}
+        )
+        source = OWN if training.network else training.start or "built"
+        yield entry("Network", labelled(sources), source, self._with_source)
+        if training.is_given:
+            yield self.lesson.control("fresh", lambda fresh: self._rerun(fresh=fresh))
+            return
+        recipe, network = recipe_of(training), None
+        with suppress(InputError):  # The layers can be mended all the same.
+            network = first_network(training, recipe)
+        usual = replace(recipe, layers=()).steps
+
+        def change(layers: Steps) -> Lesson:
+            return self._rerun(layers=() if layers == usual else layers)
+
+        yield from Builder(self.lesson, recipe.steps, network, change).controls()
+
+    def _with_source(self, source: str) -> Lesson:
+        if source == "lenet":
+            return self._given(untrained_lenet().shape, start=source)
+        return self.lesson if source == OWN else self._rerun(**BUILT)
+
+    def _given(self, shape: Shape, **source: Any) -> Lesson:
+        """If the network is for another built-in task, that task comes with it."""
+        fitting = [name for name, task in TASKS.items() if task.shape == shape]
+        if fitting and shape != data_of(self.training).shape:
+            training = Training(task=fitting[0], seed=self.training.seed, **source)
+            return self.change(training, False).changed(kept=Kept())
+        return self.change(replace(self.training, **BUILT | source), False)
 
     def _entry(self, name: str) -> Control:
         def change(new: object) -> Lesson:
             return self._rerun(recipe=tuple({**dict(self.training.recipe), name: new}.items()))
 
-        value, spelling = getattr(recipe_of(self.training), name), RECIPE[name]
-        value = (value,) if spelling is AXES and isinstance(value, int) else value
-        return entry(LABELS.get(name, name.title()), spelling, value, change)
-
-    def _layer_rows(self, *rows: tuple[str, ...]) -> Iterator[Control]:
-        """A loaded network has its own layers, which the page lists."""
-        training = self.training
-        used = set(RECIPE) if not training.layers else {"filters", "size", "stride"}
-        if training.network or (training.layers and OWN_CONVOLUTION not in training.layers):
-            used = set()
-        return (
-            row(*(self._entry(name) for name in names if name in used)) for names in rows if used & {*names}
+        return entry(
+            LABELS.get(name, name.title()), RECIPE[name], getattr(recipe_of(self.training), name), change
         )
 
-    def _layers(self) -> Iterator[Control]:
-        usual = recipe_of(self.training).usual_layers
-        return layers_controls(self.training.layers, usual, lambda new: self._rerun(layers=new))
-
     def _more(self) -> Iterator[Control]:
-        yield from self._layer_rows(("size", "stride"), ("activation",))
-        yield row(*map(self._entry, ("optimizer", "epochs", "batch")))
-        if not self.training.layers and not self.training.network:
-            yield from self._layers()
+        lesson, examples = self.lesson, len(data_of(self.training).held_out)
+        yield row(self._entry("optimizer"), self._entry("batch"))
+        yield lesson.control("seed", lambda seed: self._rerun(seed=seed))
+        watched = self.training.example_among(examples) + 1
+        yield entry("Watched example", whole(1, examples), watched, lesson.setter("example"))
 
     def _files(self) -> Iterator[Control]:
         yield file_box("file", "Load a data set", self._with_data_set, "bytes", several=True)
@@ -101,6 +122,7 @@ class TrainingControls:
         )
         yield button("Save the network", self._saved, help="As it is at the epoch on show")
         yield file_box("file", "Load a network", self._with_network, "bytes")
+        yield note("One that was saved here, or an .onnx file whose input and classes fit the data.")
 
     def _files_in_use(self) -> Iterator[Control]:
         def choose(argument: str, value: Any) -> Lesson:
@@ -119,7 +141,7 @@ class TrainingControls:
             )
         if training.network:
             remark = note("The run starts from it, with the layers that are listed under the picture.")
-            yield file_card("Network", _names(training.network), lambda: self._rerun(network=()), remark)
+            yield file_card("Network", _names(training.network), lambda: self._rerun(**BUILT), remark)
 
     def _saved(self) -> Download:
         moment = finish(run_of(self.training).history(self.training.moment))[-1]
@@ -127,15 +149,12 @@ class TrainingControls:
 
     def _with_data_set(self, files: list[Upload]) -> Lesson:
         reading = ("guess", True), *(files[0].origin["options"].items() if files[0].origin else ())
-        return self._rerun(dataset=tuple(files), reading=reading, network=(), recipe=(), layers=(), example=1)
+        return self._rerun(dataset=tuple(files), reading=reading, recipe=(), example=1, **BUILT).changed(
+            kept=Kept()
+        )
 
     def _with_network(self, files: list[Upload]) -> Lesson:
-        """If the network is for another built-in task, that task comes with it."""
-        shape, training = load_network(files[0].values.tobytes()).shape, self.training
-        fitting = [name for name, task in TASKS.items() if task.shape == shape]
-        if fitting and shape != data_of(training).shape:
-            training = Training(task=fitting[0], seed=training.seed)
-        return self.change(replace(training, network=(files[0],)), False)
+        return self._given(example_shape(network_in(files[0])), network=(files[0],))
 
 
 def _names(files: Uploads) -> str:

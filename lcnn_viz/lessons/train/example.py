@@ -22,8 +22,8 @@ from lcnn_viz.nn.maps import as_maps
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.pooling import MaxPool
-from lcnn_viz.nn.training import Moment
-from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, result, table, text
+from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, result, table, text, where
+from lcnn_viz.player.expressions import Value
 
 MOST_CELLS = 6400  # Of one picture. A larger one shows every few rows and columns.
 MOST_MAPS, MOST_CONVOLUTIONS = 16, 4
@@ -43,26 +43,28 @@ def folded(tensor: NDArray[Any]) -> NDArray[Any]:
 
 
 def add_example(
-    scene: Scene, part: Part, data: DataSet, history: Sequence[Moment], example: int, classes: Expr
+    scene: Scene, part: Part, data: DataSet, networks: Sequence[Network], example: int, classes: Expr
 ) -> list[Grid | str]:
     """Its row of panels. `part` selects the moment."""
     now, tensor, label = part.index, data.held_out.tensor(example), int(data.held_out.labels[example])
-    network, stages = history[0].network, _stages_shown(history[0].network)
+    network, stages = networks[0], _stages_shown(networks[0])
     pooling = next((k for k, layer in enumerate(network.layers) if isinstance(layer, MaxPool)), None)
     convolutions = [layer for layer in network.layers if isinstance(layer, Convolution)]
     frames: dict[str, list[list[Floats]]] = {}
     answers, winners, moves = [], [], []
-    for moment in history:  # One pass at a time, so that a long run of a large network is never held whole.
-        forward = moment.network.forward(tensor)
+    for (
+        each_epoch
+    ) in networks:  # One pass at a time, so that a long run of a large network is never held whole.
+        forward = each_epoch.forward(tensor)
         answers.append(forward.prediction[0])
         pictures = _pictures(forward, stages)
         if pooling is not None:
             stage = forward.stages[pooling]
             winners.append(stage.layer.switches(stage))
             marks = np.zeros(len(stage.inputs))
-            marks[winners[-1]], marks[moved := winners[-1][winners[-1] != winners[-2:][0]]] = 1, 2  # type: ignore[index]
+            marks[winners[-1]], marks[new := winners[-1][winners[-1] != winners[-2:][0]]] = 1, 2  # type: ignore[index]
             pictures["Winners"] = as_maps(marks, stage.layer.maps_in)
-            moves.append(len(moved))
+            moves.append(len(new))
         for title, tensors in pictures.items():
             frames.setdefault(title, []).append(tensors[:MOST_MAPS])
 
@@ -76,16 +78,15 @@ def add_example(
     scene.always.ring(prediction, label)
 
     guess = classes[table(np.argmax(answers, axis=1))[now]]
-    part.say(
-        f"The watched example {example + 1} is ",
-        classes[label],
-        ", and the network answers ",
-        result(guess),
-    )
+    moved: Value = ""
     if moves:
         scene.explain("fill", "winner μ", WINNER)
         scene.explain("fill", "new this epoch", MOVED)
-        part.say(plural(table(moves)[now], "pooling winner"), " moved in this epoch.", when=now)
+        moved = where(
+            now, text(" ", plural(table(moves)[now], "pooling winner"), " moved in this epoch."), ""
+        )
+    truth = f"The watched example {example + 1} is {data.classes[label]:.12}"
+    part.say(truth, ", and the network answers ", result(guess), ".", moved)
     return row
 
 

@@ -1,13 +1,15 @@
-"""Train: a run that can be started, paused and stepped, and opened in Forward at any epoch."""
+"""Train: a run that can be started, paused and stepped, compared with another, and opened at any epoch."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from typing import ClassVar, Self
 
 from lcnn_viz.lessons.cnn.notes import network_note
-from lcnn_viz.lessons.cnn.runs import run_of
+from lcnn_viz.lessons.cnn.runs import Run, run_of
 from lcnn_viz.lessons.cnn.settings import EPOCH, Training
 from lcnn_viz.lessons.lesson import Event, Lesson
+from lcnn_viz.lessons.train.comparison import Kept
 from lcnn_viz.lessons.train.controls import TrainingControls
 from lcnn_viz.lessons.train.scene import shown_mistakes, train_scene
 from lcnn_viz.player import Scene
@@ -31,7 +33,7 @@ class Train(Lesson):
     lead: ClassVar = "Many small steps against the gradient turn random filters into useful ones."
     examples: ClassVar = {
         "Digits": "task=digits",
-        "Deeper": "task=digits&layers=conv:6;relu;conv:8;relu;max:2;dense:16;tanh",
+        "Deeper": "task=digits&layers=conv:6;relu;conv:8;relu;max:2;dense:16;tanh&compare=1",
         "Rank 1": "task=signals",
         "Rank 3": "task=clips",
         "Rank 4": "task=grey-pairs",
@@ -40,9 +42,10 @@ class Train(Lesson):
 
     training: Training = group(Training())  # Its moment is the epoch on show, for Save and for Forward.
     reached: Reached = group(Reached())
+    kept: Kept = group(Kept())
 
     def shown(self) -> Self:
-        return super().shown().changed(moment=None)
+        return super().shown().changed(moment=None, kept=self.kept if self.kept.compare else Kept())
 
     def opened(self) -> Self:
         pinned = (
@@ -50,14 +53,30 @@ class Train(Lesson):
         )
         return self.changed(moment=self.reached.epoch if pinned is None else pinned).pick("running", False)
 
+    @property
+    def kept_run(self) -> Run | None:
+        return run_of(self.kept.on_data_of(self.training)) if self.kept.compare else None
+
     def scene(self) -> Job[Scene]:
-        run, epoch = run_of(self.training), self.reached.epoch
-        history = yield from run.history(epoch)
+        """Two runs take turns, so that they grow together."""
+        run, kept = run_of(self.training), self.kept_run
+        for own, other in zip_longest(run.history(self.reached.epoch), kept.history(None) if kept else ()):
+            yield own or other
+        return self._scene_of(run, kept)
+
+    def draft(self) -> Scene:
+        return self._scene_of(run_of(self.training), self.kept_run)
+
+    def _scene_of(self, run: Run, kept: Run | None) -> Scene:
         example = self.training.example_among(len(run.data.held_out))
-        return train_scene(run.data, history, run.epochs, example, self.notation)
+        return train_scene(
+            run.record(self.reached.epoch), kept.record(None) if kept else None, example, self.notation
+        )
 
     def notes(self) -> str:
-        return network_note(finish(run_of(self.training).history(0))[0].network, self.notation)
+        runs = {"The network": run_of(self.training), "The kept run's network": self.kept_run}
+        notes = (network_note(run.start, self.notation, title) for title, run in runs.items() if run)
+        return "\n\n".join(notes)
 
     def sidebar(self) -> Iterator[Control]:
         return TrainingControls(self, self.training, self._with_training).all()
@@ -80,27 +99,34 @@ class Train(Lesson):
 
     def above(self) -> Iterator[Control]:
         run, epoch, running = run_of(self.training), self.epoch, self.is_running
-        finished = epoch == run.last_epoch
+        finished, done = epoch == run.last_epoch, min(epoch, max(len(run.moments) - 1, 0))
+        busy = running or done < epoch
         yield row(
             button(
                 "Run",
                 lambda: self._at(0 if finished else epoch, True),
-                disabled=running,
+                disabled=busy,
                 primary=True,
                 undoable=False,
             ),
-            button("Pause", lambda: self._at(epoch), disabled=not running, undoable=False),
+            button("Pause", lambda: self._at(done), disabled=not busy, undoable=False),
             button(
                 "Step", lambda: self._at(epoch + 1), disabled=finished, help="One more epoch", undoable=False
             ),
             button("Reset", lambda: self._at(0), disabled=not epoch and not running, undoable=False),
-            Control("progress", f"Epoch {epoch} of {run.epochs}", name="Epoch", value=epoch / run.epochs),
+            Control("progress", f"Epoch {done} of {run.epochs}", name="Epoch", value=done / run.epochs),
         )
+        if self.kept.compare:
+            yield button("Stop comparing", lambda: self.changed(kept=Kept()))
+        keeping = Kept.of(self.training)
+        if keeping == self.kept:
+            yield note("Kept. Now change a layer or a setting.", "plain")
+        else:
+            yield button("Keep this run to compare", lambda: self.changed(kept=keeping))
         if finished and run.divergence:
             yield note(run.divergence, "error")
 
     def on_tick(self, event: Event) -> Self:
-        """A tick waits for two new epochs at most."""
         if not self.is_running:
             return self
         run = run_of(self.training)
@@ -113,14 +139,19 @@ class Train(Lesson):
         return super().on_select(event).changed(moment=moment)
 
     def on_forward(self, event: Event) -> Link:
-        """Forward or Backward opens on this epoch, with the selected mistake or else the watched example."""
-        run, training = run_of(self.training), self.on_select(event).training
-        mistakes = shown_mistakes(run.data, finish(run.history(training.moment))[-1].held_out)
-        if event["kind"] == "mistake" and event["index"] < len(mistakes):
-            training = replace(training, example=mistakes[event["index"]] + 1)
-        groups = training, replace(self.mode, pin=None), self.writing
-        return Link(
-            event["name"], {"net": "trained"} | {k: v for each in groups for k, v in each.to_link().items()}
-        )
+        return self._link_to(event, net="trained")
 
     on_backward = on_forward
+
+    def on_explore(self, event: Event) -> Link:
+        return self._link_to(event, model="trained")
+
+    def _link_to(self, event: Event, **source: str) -> Link:
+        """The page opens on this epoch, with the selected mistake or else the watched example."""
+        run, training = run_of(self.training), self.on_select(event).training
+        if event["kind"] == "mistake":
+            mistakes = shown_mistakes(run.data, finish(run.history(training.moment))[-1].held_out)
+            for example in mistakes[event["index"] : event["index"] + 1]:
+                training = replace(training, example=example + 1)
+        groups = training, replace(self.mode, pin=None), self.writing
+        return Link(event["name"], source | {k: v for each in groups for k, v in each.to_link().items()})

@@ -1,26 +1,31 @@
 """The Train lesson: a run's whole history, so that scrubbing through it never needs the server."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from math import ceil
 from typing import cast
 
 import numpy as np
 
-from lcnn_viz.core.notation import PAPER, Notation
-from lcnn_viz.core.words import number_text
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.drawing.cnn.layers.view import plural
 from lcnn_viz.drawing.cnn.sheets import sheet
-from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, TRAINING, chart, mark_epoch, round_up
+from lcnn_viz.lessons.cnn.cases import check_drawable
+from lcnn_viz.lessons.cnn.runs import Record
+from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores
 from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.example import add_example, folded
-from lcnn_viz.nn.training import Moment, Score
+from lcnn_viz.nn.summary import summarize
+from lcnn_viz.nn.training import Score
 from lcnn_viz.player import (
     CELL,
     Expr,
     Grid,
     Label,
+    Part,
     Scale,
     Scene,
     concat,
@@ -31,75 +36,71 @@ from lcnn_viz.player import (
     text,
     where,
 )
+from lcnn_viz.player.expressions import Value
+from lcnn_viz.player.panels import Panel
 
 MISTAKES, LARGE_MISTAKES = 10, 5
 LARGE = 300  # Cells in an example.
 MOST_CLASSES = 20  # On show in the confusion matrix.
 
 
-def train_scene(
-    data: DataSet, history: Sequence[Moment], epochs: int, example: int, notation: Notation = PAPER
-) -> Scene:
+def train_scene(run: Record, kept: Record | None, example: int, notation: Notation) -> Scene:
     """`example` is the 0-based held-out example to watch. It rests on the last epoch."""
-    scene = Scene("Train", pace=350, plays=False, opens_on=len(history) - 1, notation=notation)
-    scene.actions = {"forward": "Open in Forward", "backward": "Backward"}
-    part = scene.part("moment", len(history), "epochs")
+    data, networks = run.data, [moment.network for moment in run.moments] or [run.start]
+    scene = Scene("Train", pace=350, plays=False, opens_on=len(networks) - 1, notation=notation)
+    scene.actions = {"explore": "Open in Explore"}
+    with suppress(InputError):
+        check_drawable(run.start)
+        scene.actions |= {"forward": "Forward", "backward": "Backward"}
+    part = scene.part("moment", len(networks), "epochs")
     part.base = 0
     now, classes = part.index, table([f"{name:.12}" for name in data.classes])
-    scores = [moment.training for moment in history], [moment.held_out for moment in history]
-    losses = [[score.loss for score in each] for each in scores]
-    accuracies = [[score.accuracy for score in each] for each in scores]
-    loss = [table([number_text(value, 3) for value in each])[now] for each in losses]
-    right = [table([f"{value:.1%}" for value in each])[now] for each in accuracies]
-    charts = [
-        chart(
-            "Loss",
-            text("held out ", loss[1]),
-            losses,
-            epochs,
-            round_up(np.max(losses)),
-            number_text,
-            part,
-        ),
-        chart(
-            "Accuracy",
-            text("held out ", right[1]),
-            accuracies,
-            epochs,
-            1,
-            "{:.0%}".format,
-            part,
-        ),
-    ]
-    for plot in charts:
-        mark_epoch(scene.always, plot, now)
-    scene.explain("wire", f"{len(data.training):,} training examples (dotted)", TRAINING)
-    scene.explain("wire", f"{len(data.held_out):,} held out", HELD_OUT)
-
-    if trouble := diagnosis(data, history):
-        part.say(trouble)
-    part.say(
-        strong("Epoch ", now),
-        f" of {epochs}, after ",
-        table([f"{moment.step:,}" for moment in history])[now],
-        " steps.",
-    )
-    part.say(
-        "Training: loss ",
-        loss[0],
-        ", ",
-        right[0],
-        " right. Held out, never trained on: loss ",
-        loss[1],
-        ", ",
-        result(right[1]),
-        " right.",
-    )
-    watched = add_example(scene, part, data, history, example, classes)
-    confusion = _confusion(scene, scores[1], now, classes, data.classes)
-    mistakes = _mistakes(scene, data, scores[1], now, classes, confusion)
-    scene.rows = [[*charts, confusion, mistakes], watched]
+    top: list[Panel] = [*add_charts(scene, part, run, kept)]
+    _tell_scores(part, run)
+    watched = add_example(scene, part, data, networks, example, classes)
+    if kept and kept.moments and run.moments:
+        top.append(_side_by_side(part, run, kept))
+    elif scores := [moment.held_out for moment in run.moments]:
+        confusion = _confusion(scene, scores, now, classes, data.classes)
+        top += [confusion, _mistakes(scene, data, scores, now, classes, confusion)]
+    scene.rows = [top, watched]
     return scene
+
+
+def _tell_scores(part: Part, run: Record) -> None:
+    if not run.moments:
+        part.say(strong("Epoch 0"), f" of {run.epochs}. The network is being scored, before it learns.")
+        return
+    now, steps = part.index, table([f"{moment.step:,}" for moment in run.moments])
+    if trouble := diagnosis(run.data, run.moments):
+        part.say(trouble)
+    part.say(strong("Epoch ", now), f" of {run.epochs}, after ", steps[now], " steps.")
+    loss, right = written_scores(run, "training", now)
+    training = text("Training: loss ", loss, ", ", right, " right.")
+    loss, right = written_scores(run, "held_out", now)
+    part.say(training, " Held out, never trained on: loss ", loss, ", ", result(right), " right.")
+
+
+def _side_by_side(part: Part, run: Record, kept: Record) -> Grid:
+    """Both runs at the selected epoch, or at the kept one's last if that is earlier."""
+    cells: list[Value] = ["", "parameters", "multiply-adds", "epoch", "right, training", "right, held out"]
+    rows, last = len(cells), len(kept.moments) - 1
+    kept_epoch = where(part.index > last, last, part.index)
+    for name, each, epoch in ("this run", run, part.index), ("kept run", kept, kept_epoch):
+        cost = summarize(each.start)
+        right = [written_scores(each, examples, epoch)[1] for examples in ("training", "held_out")]
+        cells += [name, f"{cost.parameters:,}", f"{cost.multiply_adds:,}", text(epoch), *right]
+    part.say("The kept run has ", result(cells[-1]), " right at epoch ", kept_epoch, ".")
+    return Grid(
+        "Side by side",
+        (rows, 3),
+        values=CELL // rows,
+        scale=Scale(("#80889914", f"{HELD_OUT}38", f"{KEPT}38"), 0, 2, legend=False),
+        labels=concat(*cells)[CELL],
+        ticks=False,
+        aspect=4.2,
+        zoom=(HEIGHT - 0.6) / rows,
+    )
 
 
 def shown_mistakes(data: DataSet, score: Score) -> list[int]:
@@ -205,6 +206,6 @@ def _mistakes(
         result(classes[guess]),
         when=found,
     )
-    part.say("Click it, then Open in Forward, to see why.", when=found)
+    part.say("Click it, then Open in Explore, to see why.", when=found)
     part.say("There are no more mistakes at epoch ", now, ".", when=~found)
     return grid

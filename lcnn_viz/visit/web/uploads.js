@@ -14,15 +14,15 @@ export const FILE_WIDGETS = {
     };
     return { root: element("label", {}, label, element("small", {}, "Click, or drop a file here"), input) };
   },
-  paste: ({ name, label }, page) => {
-    const box = element("textarea", { rows: 4, placeholder: "1 0 -1\n2 0 -2\n1 0 -1" });
+  paste: ({ name, label, placeholder = "1 0 -1\n2 0 -2\n1 0 -1", submit = "Use these numbers" }, page) => {
+    const box = element("textarea", { rows: 4, placeholder });
     const onclick = () => page.upload(name, [new File([box.value], "Pasted text")]);
     return {
       root: element(
         "div",
         {},
         element("label", {}, label, box),
-        element("button", { onclick }, "Use these numbers"),
+        element("button", { onclick }, submit),
       ),
     };
   },

@@ -25,6 +25,7 @@ const WIDGETS = {
   ...FIELDS,
   ...FILE_WIDGETS,
   row: container("group"),
+  list: container("group"),
   table: container("group"),
   switch: container("group"),
   status: container("status"),

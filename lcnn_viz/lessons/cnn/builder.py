@@ -1,0 +1,172 @@
+"""The list of a network's layers, in which they are added, changed, moved and removed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.lessons.cnn.settings import LAYERS
+from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.lessons.own_data import file_box
+from lcnn_viz.nn.architecture import (
+    COUNTS,
+    KINDS,
+    OWN_CONVOLUTION,
+    Step,
+    Steps,
+    read_setting,
+    rearranged,
+    residual_block,
+    setting_text,
+)
+from lcnn_viz.nn.maps import Maps, Vector, maps_text
+from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.pytorch_lines import read_steps
+from lcnn_viz.player.controls import Control, button, entry, note, row
+from lcnn_viz.settings.fields import Spelling, labelled, whole
+from lcnn_viz.settings.uploads import Upload
+
+TITLES = {
+    "conv": "Convolution",
+    "relu": "ReLU",
+    "max": "Max pooling",
+    "mean": "Mean pooling",
+    "dense": "Dense",
+    "norm": "Batch norm",
+    "drop": "Dropout",
+    "tanh": "tanh",
+    "sigmoid": "Sigmoid",
+    "globalmean": "Global mean",
+    "up": "Upsampling",
+    "flat": "Flatten",
+}
+"""The layers in the menu. The rarer ones are typed or pasted."""
+FIRST_NUMBERS = {"conv": (8,), "dense": (16,), "drop": (25,)}
+JOINS = {"add": "Add", "mul": "Multiply", "cat": "Concatenate"}
+OPEN = "Open layer"
+PASTE_HINT = "nn.Conv2d(1, 8, 3),\nnn.ReLU(),\nnn.MaxPool2d(2)"
+
+
+@dataclass
+class Builder:
+    """`network` is what the steps make, if they make one. It ends on one more layer, the scores."""
+
+    lesson: Lesson
+    steps: Steps
+    network: Network | None
+    change: Callable[[Steps], Lesson]
+
+    @property
+    def chosen(self) -> int:
+        """The layer whose settings are on show, counted from 1."""
+        numbers = range(1, len(self.steps) + 1)
+        return picked if (picked := self.lesson.picked(OPEN, 1)) in numbers else numbers[-1]
+
+    def controls(self) -> Iterator[Control]:
+        yield Control("list", "Layers: click one to change it", None, self._layers(), titled=True)
+        yield self.lesson.section("Paste PyTorch, or type", self._as_text)
+
+    def _layers(self) -> Iterator[Control]:
+        for number, step in enumerate(self.steps, 1):
+            title = (TITLES | JOINS).get(step.kind, step.kind)
+            shape = f" → {maps_text(maps)}" if (maps := self._maps(number)) else ""
+            yield button(
+                f"{number}. {title}{shape}",
+                partial(self.lesson.pick, OPEN, number),
+                name=f"Layer {number}",
+                pressed=number == self.chosen,
+                undoable=False,
+            )
+            if number == self.chosen:
+                yield from self._editor(step)
+        if self.network:
+            yield note(f"Then a dense layer gives the {self.network.output_count} classes their scores.")
+
+    def _editor(self, step: Step) -> Iterator[Control]:
+        number, last = self.chosen, len(self.steps)
+        if step != OWN_CONVOLUTION and step.settings:
+            yield row(*(self._setting(step, name) for name in KINDS[step.kind].settings))
+        if step.kind in JOINS:
+            yield self._other_stage(step)
+        kinds = labelled({"": "Add a layer below…", "residual": "Residual block", **TITLES})
+        yield row(
+            button("↑", partial(self._moved, number - 1), disabled=number == 1, help="Move up"),
+            button("↓", partial(self._moved, number + 1), disabled=number == last, help="Move down"),
+            button("Remove", self._removed, name="Remove layer", disabled=last == 1),
+        )
+        yield entry("Add a layer", kinds, "", self._added)
+
+    def _setting(self, step: Step, name: str) -> Control:
+        spelling: Spelling[Any] = Spelling(
+            lambda text: read_setting(text.replace(" ", "").replace(",", "x"), name, step.kind), setting_text
+        )
+        if name in COUNTS:
+            spelling = whole(0, 99) if name == "percent" else whole(1, limits.LAYER_FILTERS.most)
+        return entry(
+            name.title(),
+            spelling,
+            step.settings[name],
+            lambda new: self._with(step.changed(**{name: new})),
+            name=f"Layer's {name}",
+            placeholder="as size" if name == "stride" else "",
+        )
+
+    def _other_stage(self, step: Step) -> Control:
+        """A join reads the layer before it, and one further back."""
+        stages = labelled({k: f"layer {k}" if k else "the input" for k in range(self.chosen)})
+        return entry(
+            "Its shortcut comes from",
+            stages,
+            step.reads[-1] % self.chosen,
+            lambda k: self._with(replace(step, reads=(*(step.reads[:-1] or (-1,)), k - self.chosen))),
+        )
+
+    def _as_text(self) -> Iterator[Control]:
+        pasting = file_box("paste", "Layers of PyTorch", self._pasted, "bytes")
+        pasting.looks |= {"placeholder": PASTE_HINT, "submit": "Use these layers"}
+        yield pasting
+        yield entry("Layers", LAYERS, self.steps, self.change)
+        yield note(f"As in a link. The kinds are {', '.join(KINDS)}.")
+
+    def _maps(self, stage: int) -> Maps:
+        return self.network.maps[stage] if self.network else ()
+
+    def _with(self, step: Step) -> Lesson:
+        return self.change((*self.steps[: self.chosen - 1], step, *self.steps[self.chosen :]))
+
+    def _arranged(self, order: Sequence[int | Step], chosen: int) -> Lesson:
+        return self.change(rearranged(self.steps, order)).pick(OPEN, chosen)
+
+    def _others(self) -> list[int | Step]:
+        return [number for number in range(1, len(self.steps) + 1) if number != self.chosen]
+
+    def _moved(self, place: int) -> Lesson:
+        order = self._others()
+        order.insert(place - 1, self.chosen)
+        return self._arranged(order, place)
+
+    def _removed(self) -> Lesson:
+        return self._arranged(self._others(), max(1, self.chosen - 1))
+
+    def _added(self, kind: str) -> Lesson:
+        if not kind:
+            return self.lesson
+        maps, order = self._maps(self.chosen), self._others()
+        if kind in ("conv", "residual") and maps and isinstance(maps[0], Vector):
+            raise InputError("Here the maps are already flat. Add it above Flatten and the dense layers.")
+        new = (
+            residual_block(len(maps) or 1)
+            if kind == "residual"
+            else [Step(kind, FIRST_NUMBERS.get(kind, ()))]
+        )
+        order[self.chosen - 1 : self.chosen - 1] = [self.chosen, *new]
+        return self._arranged(order, self.chosen + 1)
+
+    def _pasted(self, files: list[Upload]) -> Lesson:
+        """The page has its own last layer and softmax, so the pasted ones would come twice."""
+        steps = read_steps(files[0].values.tobytes().decode(errors="replace"))
+        for own in Step("softmax"), Step("dense", (self.network.output_count if self.network else 0,)):
+            steps = steps[:-1] if steps[-1:] == (own,) else steps
+        return self.change(steps or (Step("flat"),)).pick(OPEN, 1)
