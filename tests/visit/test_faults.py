@@ -80,7 +80,7 @@ def test_the_download_on_offer_stays_chosen():
         ("picture?side=12&kernels=gaussian", "Size", 3),
         ("picture?side=12", "Stride down", 0),
         ("forward?net=small", "Pool size, F1", "9,9"),
-        (f"train?{QUICK}", "Layer's size", 99),
+        (f"train?{QUICK}&layers=dense:4", "Layer's neurons", 999),
     ],
 )
 def test_a_refusal_asks_only_for_controls_of_its_page(link, name, value):

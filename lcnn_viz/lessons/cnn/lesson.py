@@ -182,7 +182,7 @@ class CnnLesson(ConvolutionLesson):
         with suppress(InputError):  # The layers can be mended all the same.
             network = untrained_network(cnn, convolution_of(cnn, self.convolution))
 
-        def change(layers: Steps) -> Self:
+        def change(layers: Steps) -> CnnLesson:
             return self.changed(cnn=replace(self.cnn, layers=() if layers == usual else layers), pin=None)
 
         yield from Builder(self, cnn.layers or usual, network, change).controls()
