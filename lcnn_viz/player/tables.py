@@ -43,16 +43,21 @@ class Table(NamedTuple):
         return b"".join(self.content[n * size : (n + 1) * size].ljust(size, b"\0") for n in numbers)
 
 
-def compressed(content: bytes) -> bytes:
-    """As gzip. On tables of numbers, looking only for runs is quicker and tighter than the usual search."""
-    packer = zlib.compressobj(1, wbits=31, strategy=zlib.Z_RLE)
-    return packer.compress(content) + packer.flush()
+def compressed(content: bytes, head: int = 0) -> bytes:
+    """As a zlib stream. Past a head of text, it looks for runs alone, which suits numbers better.
+
+    >>> zlib.decompress(compressed(b"text" + bytes(5), head=4))
+    b'text\\x00\\x00\\x00\\x00\\x00'
+    """
+    text, numbers = zlib.compressobj(1), zlib.compressobj(1, wbits=-15, strategy=zlib.Z_RLE)
+    start = text.compress(content[:head]) + text.flush(zlib.Z_FULL_FLUSH)
+    return start + numbers.compress(content[head:]) + numbers.flush() + zlib.adler32(content).to_bytes(4)
 
 
 def sent_whole(tables: Mapping[str, Table], held: Collection[str], budget: float) -> list[str]:
     """Of the tables that a browser lacks, those that it needs whole, and then the smallest that fit.
 
-    >>> tables = {name: Table(bytes(range(250)) * n, "u1", Use.LOOK_UP) for name, n in zip("abc", (1, 2, 900))}
+    """Of the tables that a browser lacks: those that it needs whole, then the pictures and others that fit.
     >>> sent_whole(tables, ["a"], budget=1000)
     ['b']
     """

@@ -20,7 +20,7 @@ def over_a_network(student, **request):
     view, tables = json.loads(head), {}
     for name, _, size in view["tables"]:
         tables[name], rest = rest[:size], rest[size:]
-    return view, tables, len(compressed(reply))
+    return view, tables, len(compressed(reply, len(head)))
 
 
 @pytest.mark.parametrize("page", ["windows", "backward"])

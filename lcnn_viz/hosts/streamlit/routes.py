@@ -26,7 +26,6 @@ FILES = {
 PATHS = {name: f"files/{sha256(content).hexdigest()[:12]}/{name}" for name, content in FILES.items()}
 ADDRESSES = {"visit": "visit", **{Path(name).stem: path for name, path in PATHS.items()}}
 MESSAGE_TYPE = "application/x-lcnn-visit"  # No form has it, so another site's page cannot send one.
-PACKED = {"Content-Encoding": "gzip"}
 # Few requests are worked on at once, which bounds the memory. Uploads and GIFs wait in a lane of their own.
 LIGHT_LANE, HEAVY_LANE, HEAVY_BYTES = CapacityLimiter(4), CapacityLimiter(1), 300_000
 
@@ -44,13 +43,16 @@ async def _visit(request: Request) -> Response:
         return Response(status_code=413)
     message = await request.body()
     lane = HEAVY_LANE if len(message) > HEAVY_BYTES else LIGHT_LANE
-    return Response(
-        await to_thread.run_sync(lambda: compressed(reply_to(message)), limiter=lane), headers=PACKED
-    )
+    reply = await to_thread.run_sync(_compressed_reply, message, limiter=lane)
+    return Response(reply, headers={"Content-Encoding": "deflate"})
+
+
+def _compressed_reply(message: bytes) -> bytes:
+    return compressed(reply := reply_to(message), head=reply.index(b"\n"))
 
 
 def _file(name: str, _: Request) -> Response:
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", **PACKED}
+    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "gzip"}
     return Response(
         _packed(name), headers=headers, media_type="text/javascript" if name.endswith(".js") else "text/html"
     )
