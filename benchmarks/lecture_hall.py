@@ -1,178 +1,253 @@
-"""A class on one machine: real WebSocket clients on loopback, for a bounded time."""
+"""A class on one machine: real clients on loopback, for a bounded time. Each row has a server of its own."""
 
-import asyncio
-import json
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from itertools import count, islice
+from base64 import b64encode
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from io import BytesIO
+from itertools import cycle, islice
 from statistics import median
+from threading import Event, Thread
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import psutil
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed
-from websockets.typing import Subprotocol
+from PIL import Image
 
 from benchmarks.harness import running_app
+from benchmarks.student import Student
 from benchmarks.tables import ms, ratio, row, table
-from lcnn_viz.hosts.streamlit import express
+from lcnn_viz.core import limits
+from lcnn_viz.hosts.streamlit.server import RELEASE_SECONDS
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.paths import ASSETS
 
+T = TypeVar("T")
+STUDENTS, GROUP, PAUSE = 200, 60, 10
 PAGES = ("windows", "indices", "network", "forward", "backward")
-STUDENTS, TRAINERS, PAUSE = 200, 60, 10
-PATIENCE = 120
-FRESH_SEEDS = count(1000)
+SIZE = "Input size, axis 1"
+LARGEST = (
+    "network?shape=2440,2440&filter=3,3",
+    "windows?shape=2440,2440&filter=3,3",
+    "backward?net=own&shape=380,380&filter=7,7",
+    "volumes?pixels=256",
+    f"backward?net=own&{EXAMPLES['Example 3']}",
+)
 
 
-class Student:
-    """Speaks to the server as a browser tab does."""
-
-    def __init__(self, socket: ClientConnection, page: str, query: str) -> None:
-        self.socket, self.page, self.query = socket, page, query
-        self.widgets: dict[str, str] = {}
-        self.errors = 0
-        self.token = ""
-
-    async def act(self, label: str = "", value: float | None = None) -> float:
-        """Type in a box, press a button, or just load the page. Returns the reply time in milliseconds."""
-        message = BackMsg()
-        state = message.rerun_script
-        state.page_name, state.query_string = self.page, self.query
-        if label:
-            widget = state.widget_states.widgets.add(id=self.widgets[label], trigger_value=True)
-            if value is not None:
-                widget.double_value = value
-        start, scenes = time.perf_counter(), 0
-        await self.socket.send(message.SerializeToString())
-        async with asyncio.timeout(PATIENCE):
-            while True:
-                reply = ForwardMsg.FromString(await self.socket.recv(decode=False))
-                kind = reply.delta.new_element.WhichOneof("type")
-                if kind in ("number_input", "button"):
-                    element = getattr(reply.delta.new_element, kind)
-                    self.widgets[element.label] = element.id
-                if kind == "bidi_component":
-                    scenes += 1
-                    self.token = self.token or json.loads(reply.delta.new_element.bidi_component.json)["line"]
-                self.errors += kind in ("exception", "alert")
-                if reply.HasField("page_info_changed"):
-                    self.query = reply.page_info_changed.query_string
-                if (
-                    reply.HasField("script_finished")
-                    and reply.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY
-                ):
-                    self.errors += not scenes
-                    return 1000 * (time.perf_counter() - start)
+class Server(NamedTuple):
+    url: str
+    megabytes: list[float]  # Its memory, every 50 ms.
 
 
-def opening(url: str, path: str, subprotocol: str) -> connect:
-    address = f"{url.replace('http', 'ws')}/{path}"
-    return connect(
-        address, subprotocols=[Subprotocol(subprotocol)], max_size=None, proxy=None, open_timeout=PATIENCE
-    )
+@contextmanager
+def watched_server() -> Iterator[Server]:
+    with running_app() as app:
+        server, done, process = Server(app.url, []), Event(), psutil.Process(app.process.pid)
+
+        def watch() -> None:
+            while not done.wait(0.05):
+                server.megabytes.append(process.memory_info().rss / 1e6)
+
+        (watcher := Thread(target=watch)).start()
+        try:
+            yield server
+        finally:
+            done.set()
+            watcher.join()
 
 
-async def confirm_scenes(line: ClientConnection) -> None:
-    with suppress(ConnectionClosed):
-        async for _ in line:
-            await line.send("received")
+def together(count: int, work: Callable[[int], T]) -> list[T]:
+    with ThreadPoolExecutor(count) as threads:
+        return list(threads.map(work, range(count)))
 
 
-@asynccontextmanager
-async def joining(url: str, page: str, query: str) -> AsyncIterator[Student]:
-    async with opening(url, "_stcore/stream", "streamlit") as socket:
-        student = Student(socket, page, query)
-        await student.act()
-        async with opening(url, express.PATH, student.token) as line:
-            confirming = asyncio.create_task(confirm_scenes(line))
-            yield student
-        await confirming
-
-
-async def study(url: str, number: int, seconds: float, pause: float = PAUSE) -> tuple[list[float], int]:
-    """One student, who keeps changing a setting of their own. Returns their reply times and errors."""
+def study(url: str, number: int, seconds: float, pause: float) -> tuple[list[float], int]:
+    """One student, who keeps changing a small setting of their own. The result is reply times and errors."""
     random, deadline, times = np.random.RandomState(number), time.monotonic() + seconds, []
-    await asyncio.sleep(random.uniform(0, pause))
-    async with joining(
-        url, PAGES[number % len(PAGES)], f"net=own&shape=6,7&filter=2,3&stride=1,2&seed={number}"
-    ) as student:
-        size = 6
-        while (wait := pause * random.uniform(0.8, 1.2)) < deadline - time.monotonic():
-            await asyncio.sleep(wait)
-            size = random.choice([n for n in range(5, 10) if n != size])
-            times.append(await student.act("Input size, axis 1", size))
-        return times, student.errors
+    time.sleep(random.uniform(0, pause))
+    student, size = Student(url), 6
+    student.open(f"{PAGES[number % len(PAGES)]}?net=own&{EXAMPLES['Example 1']}&seed={number}")
+    while (wait := pause * random.uniform(0.8, 1.2)) < deadline - time.monotonic():
+        time.sleep(wait)
+        size = random.choice([n for n in range(5, 10) if n != size])
+        times.append(student.set(SIZE, str(size)))
+    return times, len(student.errors)
 
 
-async def a_class(url: str, size: int, seconds: float, pause: float = PAUSE) -> tuple[list[float], int]:
-    results = await asyncio.gather(*(study(url, number, seconds, pause) for number in range(size)))
+def readers(url: str, count: int, seconds: float, pause: float) -> tuple[list[float], int]:
+    results = together(count, lambda number: study(url, number, seconds, pause))
     return [each for times, _ in results for each in times], sum(errors for _, errors in results)
 
 
-async def heavy_job(url: str, page: str, query: str, button: str = "") -> None:
-    """Asks for the job again and again until it is cancelled, each time with a seed that no cache has."""
-    for seed in islice(FRESH_SEEDS, 1000):
-        async with joining(url, page, f"{query}&seed={seed}&draw={seed}") as student:
-            if button:
-                await student.act(button)
+@cache
+def phone_photo() -> bytes:
+    """12 million pixels, with a sensor's noise."""
+    picture = np.asarray(Image.open(ASSETS / "photos" / "cat.png").convert("RGB").resize((4000, 3000)))
+    noisy = picture + np.random.RandomState(0).normal(0, 2, (3000, 4000, 1))
+    Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(file := BytesIO(), "JPEG", quality=88)
+    return file.getvalue()
 
 
-async def beside(url: str, jobs: list[tuple[str, ...]], seconds: float = 20) -> tuple[list[float], int]:
-    """Ten readers' reply times while the jobs run. Then the jobs' tabs are closed."""
-    running = [asyncio.create_task(heavy_job(url, *job)) for job in jobs]
-    try:
-        return await a_class(url, 10, seconds, pause=2)
-    finally:
-        for job in running:
-            job.cancel()
-        for outcome in await asyncio.gather(*running, return_exceptions=True):
-            if not isinstance(outcome, asyncio.CancelledError):
-                raise RuntimeError(f"A heavy job failed: {outcome!r}")
-
-
-async def measure(url: str, server: psutil.Process, minutes: float) -> None:
-    await a_class(url, len(PAGES), 2, pause=0.5)  # The first visit to each page imports its code.
-    alone = median(
-        [each for number in range(len(PAGES)) for each in (await study(url, number, 6, pause=0.4))[0]]
+@cache
+def gif_frames() -> list[str]:
+    """As many, and as large, as the player sends at most."""
+    Image.open(ASSETS / "photos" / "cat.png").resize((28, 14)).resize((1400, 700), 0).save(
+        file := BytesIO(), "PNG"
     )
-    table(
-        f"A class (a lone student's median reply takes {ms(alone)})",
-        "Load",
+    return [f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"] * 48
+
+
+def opening(url: str, link: str, number: int) -> tuple[float, Student]:
+    """With a seed that nobody else has, so that no work is shared."""
+    student = Student(url)
+    return student.open(f"{link}&seed={1000 + number}&draw={1000 + number}"), student
+
+
+def _crowds(wait_for_release: bool) -> None:
+    table("Everyone opens a heavy link at once", "Who", "Errors", "Picture: median", "Slowest", "Peak memory")
+
+    def crowd(who: str, count: int, *links: str) -> Server:
+        with watched_server() as server:
+            times, students = zip(
+                *together(count, lambda n: opening(server.url, links[n % len(links)], n)), strict=True
+            )
+            peak = max(server.megabytes)
+            memory = f"{peak:,.0f} MB" if peak < 1500 else f"**{peak:,.0f} MB (miss)**"
+            queued = sum(any("queue" in label for label in each.labels) for each in students)
+            errors = sum(len(each.errors) for each in students)
+            row(
+                f"{who} ({queued} saw their place in the queue)",
+                errors,
+                ms(median(times)),
+                ms(max(times)),
+                memory,
+            )
+            if wait_for_release and count == STUDENTS:
+                time.sleep(limits.CACHE_SECONDS + RELEASE_SECONDS + 5)
+        return server
+
+    crowd(f"{GROUP} on Forward, 256×256 with 7×7", GROUP, "forward?net=own&shape=256,256&filter=7,7")
+    crowd(f"{GROUP} on Backward, Example 3", GROUP, LARGEST[-1])
+    crowd(f"{GROUP} train at rank 6", GROUP, "train?task=colour-pairs")
+    memory = crowd(f"{STUDENTS} on the largest links", STUDENTS, *LARGEST).megabytes
+    if wait_for_release:
+        print(f"\nThat server began with {memory[0]:.0f} MB, and has {memory[-1]:.0f} MB once idle.")
+
+
+def _beside_heavy_work() -> None:
+    def training(url: str, number: int, done: Event) -> None:
+        _, student = opening(url, "train?task=colour-pairs&epoch=0", number)
+        student.set("Run")
+        while student.view["ticks"] and not done.wait(0.3):
+            student.send({"type": "tick"})
+
+    def largest(url: str, number: int, done: Event) -> None:
+        for seed in range(1000):
+            if not done.is_set():
+                opening(url, LARGEST[0], seed)
+
+    def exporting(url: str, number: int, done: Event) -> None:
+        _, student = opening(url, f"windows?{EXAMPLES['Example 1']}", number)
+        student.send({"type": "action", "name": "gif", "frames": gif_frames(), "speed": 1})
+        assert student.download.startswith(b"GIF")
+
+    with watched_server() as server:
+        readers(server.url, len(PAGES), 2, pause=0.5)  # The first visit to each page imports its code.
+        alone = median(each for number in range(len(PAGES)) for each in study(server.url, number, 3, 0.25)[0])
+    columns = (
+        "While",
         "Replies",
         "Errors",
         "Median",
         "95th percentile",
         "Against a lone student",
+        "Peak memory",
+    )
+    table(f"Ten readers beside heavy work (a lone student's median reply takes {ms(alone)})", *columns)
+    jobs = {
+        f"{GROUP} train at rank 6": (GROUP, training),
+        "One asks for the largest network": (1, largest),
+        "Ten export a GIF (target 4x)": (10, exporting),
+    }
+    for name, (count, job) in jobs.items():
+        with watched_server() as server, ThreadPoolExecutor(count) as threads:
+            readers(server.url, len(PAGES), 1, pause=0.3)
+            done = Event()
+            running = [threads.submit(job, server.url, number, done) for number in range(count)]
+            times, errors = readers(server.url, 10, 15, pause=1)
+            done.set()
+            for each in running:
+                each.result()
+        slow, most = float(np.percentile(times, 95)), 4 if job is exporting else np.inf
+        row(
+            name,
+            len(times),
+            errors,
+            ms(median(times)),
+            ms(slow),
+            ratio(slow / alone, most=most),
+            f"{max(server.megabytes):,.0f} MB",
+        )
+
+
+def follow_course(url: str, number: int, seconds: float, links: list[str]) -> tuple[list[float], int, int]:
+    """A step every ten seconds, and at times a change, an upload or a download. One in ten has a slow link.
+
+    The result is the reply times, the errors, and the entries or files that were lost.
+    """
+    random, deadline = np.random.RandomState(number), time.monotonic() + seconds
+    student, times, lost = Student(url, slow=number % 10 == 0), [], 0
+    time.sleep(random.uniform(0, PAUSE))
+    for link in islice(cycle(links), number % 2 * len(links) // 2, None):
+        if time.monotonic() > deadline:
+            break
+        times.append(student.open(link))
+        time.sleep(PAUSE * random.uniform(0.4, 0.6))
+        if size := student.value_of(SIZE):
+            times.append(student.set(SIZE, larger := str(int(size) + random.randint(1, 4))))
+            lost += student.value_of(SIZE) != larger
+        if random.rand() < 0.02:
+            lost += not _upload_and_download(student)
+        time.sleep(PAUSE * random.uniform(0.4, 0.6))
+    return [] if student.slow else times, len(student.errors), lost
+
+
+def _upload_and_download(student: Student) -> bool:
+    student.open("picture")
+    student.set("Your own data", True)
+    student.upload("Choose a picture, a table or an array", phone_photo())
+    student.set("Downloads and code", True)
+    student.set("NumPy .npy")
+    return bool(np.load(BytesIO(student.download)).shape == (150, 200))
+
+
+def _course(minutes: float) -> None:
+    links = course_links()
+    phone_photo()
+    with watched_server() as server:
+        results = together(STUDENTS, lambda number: follow_course(server.url, number, 60 * minutes, links))
+    times = [each for own, _, _ in results for each in own]
+    errors, lost = (sum(each[n] for each in results) for n in (1, 2))  # type: ignore[misc]
+    title = f"{STUDENTS} students follow the tour and the lecture for {minutes:g} minutes"
+    table(title, "Replies", "Errors", "Lost", "Median", "95th percentile", "Peak memory")
+    row(
+        f"{len(times):,}",
+        errors,
+        lost,
+        ms(median(times)),
+        ms(float(np.percentile(times, 95))),
+        f"{max(server.megabytes):,.0f} MB",
     )
 
-    def summarise(load: str, times: list[float], errors: int, most: float = float("inf")) -> None:
-        slow = float(np.percentile(times, 95))
-        row(load, f"{len(times):,}", errors, ms(median(times)), ms(slow), ratio(slow / alone, most=most))
 
-    crowd, memory = asyncio.create_task(a_class(url, STUDENTS, 60 * minutes + PAUSE)), []
-    for _ in range(4):
-        await asyncio.sleep(15 * minutes)
-        memory.append(f"{server.memory_info().rss / 1e6:.0f}")
-    summarise(f"{STUDENTS} students for {minutes:g} minutes (target 4x)", *await crowd, most=4)
-
-    trainers: list[tuple[str, ...]] = [("train", "epoch=0", "Run")] * TRAINERS
-    summarise(f"10 students, while {TRAINERS} train", *await beside(url, trainers))
-    for name, job in LARGEST.items():
-        summarise(f"10 students, while one asks for {name}", *await beside(url, [job]))
-    await asyncio.sleep(3)
-    print(f"\nServer memory at each quarter of the long run: {', '.join(memory)} MB.")
-    print(f"Server CPU use three seconds after the last tab closed: {server.cpu_percent(2):.0f}%.")
+def course_links() -> list[str]:
+    return [f"{page}?net=own&{query}" for page in PAGES for query in EXAMPLES.values()]
 
 
-LARGEST: dict[str, tuple[str, ...]] = {
-    "the largest network": ("network", "shape=2440,2440&filter=3,3"),
-    "the article's volumes": ("volumes", "pixels=256"),
-    "the longest training": ("train", "task=colour-pairs&recipe=epochs:100&epoch=0", "Run"),
-}
-
-
-def report(minutes: float) -> None:
-    with running_app() as app:
-        asyncio.run(measure(app.url, psutil.Process(app.process.pid), minutes))
+def report(minutes: float, wait_for_release: bool = True) -> None:
+    _course(minutes)
+    _beside_heavy_work()
+    _crowds(wait_for_release)

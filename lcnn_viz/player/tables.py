@@ -57,7 +57,7 @@ def compressed(content: bytes, head: int = 0) -> bytes:
 def sent_whole(tables: Mapping[str, Table], held: Collection[str], budget: float) -> list[str]:
     """Of the tables that a browser lacks, those that it needs whole, and then the smallest that fit.
 
-    """Of the tables that a browser lacks: those that it needs whole, then the pictures and others that fit.
+    >>> tables = {n: Table(bytes(range(250)) * k, "u1", Use.LOOK_UP) for n, k in zip("abc", (1, 2, 900))}
     >>> sent_whole(tables, ["a"], budget=1000)
     ['b']
     """
