@@ -34,7 +34,8 @@ class Examples:
 
     def neurons(self, examples: Ints | slice) -> Floats:
         """Input neurons, one column per example."""
-        return np.asarray(np.divide(self.vectors[examples].T, self.divisor, dtype=np.float64, order="C"))
+        neurons = self.vectors[examples].T.astype(np.float64, order="C")
+        return neurons if self.divisor == 1 else neurons / self.divisor
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from math import prod
+from operator import add
 from typing import Any, Self
 
 import numpy as np
@@ -140,6 +141,7 @@ class Network:
                 "Give one number for each, as a vector."
             )
         other.weights = self.split(other.parameters)
+        vars(other).pop("_steps", None)
         return other
 
     def with_dtype(self, dtype: DTypeLike) -> "Network":
@@ -155,7 +157,8 @@ class Network:
     def forward_in_slices(self, inputs: ArrayLike, off: Off | None = None) -> Work[Forward]:
         """In float64, sums that are equal by hand come out equal, so rounding decides no tie and no ReLU."""
         record, done = self._start(self.neurons_of(inputs), off), 0
-        for layer, weights, arriving in self._steps(record):
+        for layer, weights, reads in self._steps:
+            arriving = record.read(reads)
             work = layer.forward_in_slices(arriving, weights)
             outputs, memo = yield from as_share(work, done, layer.work, self.work)
             if layer.adds_up and self.dtype == np.float64:
@@ -172,25 +175,25 @@ class Network:
         With `training`, dropout draws from it, and batch norm measures the batch and updates `statistics`.
         """
         record = self._start(neurons.astype(self.dtype, copy=False), off)
-        for layer, weights, arriving in self._steps(record):
-            made = (
-                layer.forward_in_training(arriving, weights, training)
-                if training
-                else layer.forward(arriving, weights)
-            )
-            record.add(Stage(layer, weights, arriving, *made))
+        for layer, weights, reads in self._steps:
+            arriving = record.read(reads)
+            if training:
+                outputs, memo = layer.forward_in_training(arriving, weights, training)
+            else:
+                outputs, memo = layer.forward(arriving, weights)
+            record.add(Stage(layer, weights, arriving, outputs, memo))
         return record
 
     def _start(self, neurons: Floats, off: Off | None) -> Forward:
-        masks = {stage: self._switched_off(stage, channels) for stage, channels in (off or {}).items()}
+        if not off:
+            return Forward(self, [neurons], [], {})
+        masks = {stage: self._switched_off(stage, channels) for stage, channels in off.items()}
         return Forward(self, [without(masks.get(0), neurons)], [], masks)
 
-    def _steps(self, record: Forward) -> Iterator[tuple[Layer, Weights, Floats]]:
-        """Each layer with its arrays, and what arrives from the pass so far."""
-        for layer, weights, statistics, reads in zip(
-            self.layers, self.weights, self.statistics, self.reads, strict=True
-        ):
-            yield layer, weights + statistics, stacked([record.values[k] for k in reads])
+    @cached_property
+    def _steps(self) -> list[tuple[Layer, Weights, Shape]]:
+        """Each layer with its arrays, and the stages that it reads."""
+        return list(zip(self.layers, map(add, self.weights, self.statistics), self.reads, strict=True))
 
     def _switched_off(self, stage: int, channels: Sequence[int]) -> Mask:
         if stage not in range(len(self.maps)):

@@ -1,5 +1,6 @@
 """The record of a pass: every stage's values going forward, and its gradients going back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -27,9 +28,13 @@ class Forward:
     stages: list[Stage]
     off: dict[int, Mask] = field(default_factory=dict)
 
+    def read(self, stages: Sequence[int]) -> Floats:
+        """Their neurons, one stage after another."""
+        return self.values[stages[0]] if len(stages) == 1 else np.concatenate([self.values[k] for k in stages])
+
     def add(self, stage: Stage) -> None:
         self.stages.append(stage)
-        self.values.append(without(self.off.get(len(self.stages)), stage.outputs))
+        self.values.append(without(self.off.get(len(self.stages)), stage.outputs) if self.off else stage.outputs)
 
     @property
     def outputs(self) -> Floats:
@@ -68,16 +73,17 @@ class Forward:
 
     def chain_rule(self, stage: int, gradient: Floats, to_input: bool = True) -> Work[list[Floats]]:
         """Every stage's gradient, from that of one. A stage that several layers read gets their sum."""
-        found = {stage: gradient.astype(self.network.dtype, copy=False)}
-        found[stage] = without(self.off.get(stage), found[stage])
-        for number in range(stage, 0, -1):
-            parts = self.network.parts_read[number - 1]
-            if number in found and (to_input or any(self.network.reads[number - 1])):
+        network, found = self.network, {stage: gradient.astype(self.network.dtype, copy=False)}
+        for number in range(stage, -1, -1):
+            if number not in found:
+                continue
+            if number in self.off:
+                found[number] = without(self.off[number], found[number])
+            if number and (to_input or any(network.reads[number - 1])):
                 own = self.stages[number - 1]
                 arriving = own.layer.backward(own, found[number])
-                for k, rows in parts:
-                    part = without(self.off.get(k), arriving[rows])
-                    found[k] = found[k] + part if k in found else part
+                for k, rows in network.parts_read[number - 1]:
+                    found[k] = found[k] + arriving[rows] if k in found else arriving[rows]
                 yield 1 - (number - 1) / stage
         return [found[k] if k in found else np.zeros(v.shape, v.dtype) for k, v in enumerate(self.values)]
 

@@ -126,9 +126,8 @@ class Pooling(Layer):
 def to_winners(winners: Ints, gradient: Floats, inputs: int) -> Floats:
     """Only the winners get gradient. A cell that wins several windows gets their sum."""
     batch = gradient.shape[1]
-    total = np.zeros(inputs * batch, gradient.dtype)
-    np.add.at(total, (winners * batch + np.arange(batch)).ravel(), gradient.ravel())
-    return total.reshape(inputs, batch)
+    total = np.bincount((winners * batch + np.arange(batch)).ravel(), gradient.ravel(), inputs * batch)
+    return np.asarray(total, gradient.dtype).reshape(inputs, batch)
 
 
 class MaxPool(Pooling):

@@ -20,7 +20,10 @@ from lcnn_viz.nn.passes import one_hot
 
 DIVERGED_GROWTH = 50  # A loss this many times the first one is taken as lost.
 # Examples are scored a few at a time, so that their values stay in the cache and a slice stays short.
-SCORING_EXAMPLES, SCORING_NEURONS, SCORING_WORK = 128, 1 << 18, 1 << 25
+SCORING_EXAMPLES, SCORING_NEURONS, SCORING_WORK = 256, 1 << 18, 1 << 25
+# Once a block this large has been freed, the C library keeps smaller ones for reuse. Until then it hands
+# each pass's memory back to the system, which takes as long as the arithmetic.
+KEPT_BYTES = 1 << 24
 
 
 class Diverged(InputError):
@@ -75,8 +78,7 @@ def _scoring(network: Network, examples: Examples) -> Iterator[Score | None]:
     for first in range(0, len(examples), batch):
         part = slice(first, first + batch)
         with np.errstate(all="ignore"):  # Overflow is reported as divergence, not as a warning.
-            forward = network.run(examples.neurons(part))  # Held until the next, whose memory is then reused.
-            outputs = forward.outputs
+            outputs = network.run(examples.neurons(part)).outputs
             loss += network.loss.measure(outputs, one_hot(examples.labels[part], len(outputs)))[0].sum()
         guesses.append(outputs.argmax(axis=0))
         yield None
@@ -154,6 +156,7 @@ def _moments(
     optimizer: Optimizer | None,
     random: np.random.RandomState,
 ) -> Iterator[Moment | float | None]:
+    np.empty(KEPT_BYTES, np.uint8)
     network = start.with_parameters(start.parameters)
     update = (optimizer or Adam()).start(network.parameter_count, network.dtype)
     examples, step, seen = data.training, 0, 0
