@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from math import prod
 
 import numpy as np
@@ -95,10 +96,14 @@ def ties_with(values: Floats, largest: Floats) -> Mask:
 def first_tied(candidates: Floats, largest: Floats) -> Ints:
     """The first place on the first axis that ties with the largest. Whole rows are compared at once, which is
     several times faster than argmax."""
-    last = len(candidates) - 1
-    priority = np.arange(last, -1, -1, dtype=np.min_scalar_type(last))
-    claims = ties_with(candidates, largest) * priority.reshape(-1, *[1] * largest.ndim)
-    return np.asarray(last - np.maximum.reduce(claims), np.int64)
+    claims = ties_with(candidates, largest).view(np.uint8) * _priorities(len(candidates), largest.ndim)
+    return np.subtract(len(candidates) - 1, np.maximum.reduce(claims), dtype=np.int64)
+
+
+@lru_cache(maxsize=64)
+def _priorities(places: int, rank: int) -> Ints:
+    """Down to 0 along the first axis, in the narrowest type."""
+    return np.arange(places - 1, -1, -1, dtype=np.min_scalar_type(places)).reshape(-1, *[1] * rank)
 
 
 def first_largest(candidates: Floats) -> tuple[Floats, Ints]:

@@ -21,7 +21,7 @@ from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights, Work, finish
 from lcnn_viz.nn.maps import Maps, distinct, one_block, stacked
 from lcnn_viz.nn.separable import Edges, carried, carried_back
-from lcnn_viz.nn.unfolding import BAND_VALUES, bands, check_unfolding
+from lcnn_viz.nn.unfolding import BAND_VALUES, SMALL_TABLE, bands, check_unfolding
 
 FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon outweighs their noise.
 
@@ -169,7 +169,24 @@ class Convolution(Layer):
         return [omega if self.first_biases is None else np.column_stack([omega, self.first_biases])]
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, Memo]:
-        return finish(self.forward_in_slices(inputs, weights))
+        table, batch = self._table, inputs.shape[1]
+        if table is None or table.size * batch > BAND_VALUES:
+            return finish(self.forward_in_slices(inputs, weights))
+        read = np.empty((len(table) + self.biased, table.shape[1], batch), inputs.dtype)
+        inputs.take(table, axis=0, out=read[: len(table)], mode="wrap")
+        read[len(table) :] = 1
+        columns = read.reshape(len(read), -1)
+        return (weights[0] @ columns).reshape(-1, batch), {self.banks[0]: [(slice(None), columns[None])]}
+
+    @cached_property
+    def _table(self) -> Ints | None:
+        """Entry [weight, window] is an input neuron. None unless the layer is small, plain and unpadded."""
+        bank, plain = self.banks[0], self.groups == len(self.banks) == 1
+        whole = len(bank.cells) == bank.width and bank.placed.chosen is None
+        if not (plain and whole) or bank.width * bank.windows.size > SMALL_TABLE:
+            return None
+        table = bank.placed.windows.table().T
+        return None if (table == PADDING_CELL).any() else np.ascontiguousarray(table)
 
     def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, Memo]]:
         """Each row of weights times each window's column. The memo keeps the columns, if they are few."""

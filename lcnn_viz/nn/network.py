@@ -1,6 +1,6 @@
 """A graph of layers. Its stages are numbered: 0 is the input, and k is what layer k makes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +19,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.layer import Layer, Stage, Weights, Work, as_share, finish
 from lcnn_viz.nn.losses import Loss, SoftmaxCrossEntropy
-from lcnn_viz.nn.maps import Maps, channel_count, distinct, neuron_count, stacked
+from lcnn_viz.nn.maps import Maps, channel_count, distinct, neuron_count
 from lcnn_viz.nn.passes import Forward, without
 from lcnn_viz.nn.rounding import as_by_hand
 

@@ -30,11 +30,15 @@ class Forward:
 
     def read(self, stages: Sequence[int]) -> Floats:
         """Their neurons, one stage after another."""
-        return self.values[stages[0]] if len(stages) == 1 else np.concatenate([self.values[k] for k in stages])
+        return (
+            self.values[stages[0]] if len(stages) == 1 else np.concatenate([self.values[k] for k in stages])
+        )
 
     def add(self, stage: Stage) -> None:
         self.stages.append(stage)
-        self.values.append(without(self.off.get(len(self.stages)), stage.outputs) if self.off else stage.outputs)
+        self.values.append(
+            without(self.off.get(len(self.stages)), stage.outputs) if self.off else stage.outputs
+        )
 
     @property
     def outputs(self) -> Floats:
@@ -111,10 +115,10 @@ class Gradients:
     @cached_property
     def parameters(self) -> Floats:
         """The gradient of the network's parameters. It is worked out when first asked for."""
-        stages = zip(self.forward.stages, self.gradients[1:], strict=True)
-        pieces = [
-            each for stage, gradient in stages for each in stage.layer.weight_gradients(stage, gradient)
-        ]
+        pieces: list[Floats] = []
+        for number, stage in enumerate(self.forward.stages, 1):
+            if stage.weights:
+                pieces += stage.layer.weight_gradients(stage, self.gradients[number])
         return np.concatenate(pieces, axis=None) if pieces else np.zeros(0)
 
     @property

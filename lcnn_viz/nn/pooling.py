@@ -16,7 +16,7 @@ from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor, p
 from lcnn_viz.core.words import counted
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, stacked
-from lcnn_viz.nn.unfolding import Band, check_unfolding
+from lcnn_viz.nn.unfolding import SMALL_TABLE, Band, check_unfolding
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,17 @@ class Alike:
 
     def candidates(self, inputs: Floats, padding_value: float) -> Floats:
         """Entry [place, window, example]. A window's places are in reading order."""
+        if self._table is not None:
+            return inputs.take(self._table, axis=0)
         by_place = self.band.unfold(self.before.of(inputs), padding_value).transpose(self._places_first)
         return by_place.reshape(self.width, -1, inputs.shape[1])
+
+    @cached_property
+    def _table(self) -> Ints | None:
+        if self.band.padded or self.width * self.windows.size * self.after.channels > SMALL_TABLE:
+            return None
+        starts, offsets = self.steps
+        return offsets[:, None] + starts.T
 
     @cached_property
     def steps(self) -> tuple[Ints, Ints]:
@@ -126,7 +135,9 @@ class Pooling(Layer):
 def to_winners(winners: Ints, gradient: Floats, inputs: int) -> Floats:
     """Only the winners get gradient. A cell that wins several windows gets their sum."""
     batch = gradient.shape[1]
-    total = np.bincount((winners * batch + np.arange(batch)).ravel(), gradient.ravel(), inputs * batch)
+    cells = winners * batch
+    cells += np.arange(batch)
+    total = np.bincount(cells.ravel(), gradient.ravel(), inputs * batch)
     return np.asarray(total, gradient.dtype).reshape(inputs, batch)
 
 

@@ -14,6 +14,7 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.windows import PowerTensor
 
 BAND_VALUES = 1 << 18  # A band of this many stays in the cache.
+SMALL_TABLE = 8192  # Up to this many cells, looking the windows up in a table is quicker than unfolding.
 FEWEST_COLUMNS = 256  # A narrower matrix product is slow.
 
 
