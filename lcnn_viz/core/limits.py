@@ -35,6 +35,13 @@ UPLOADS = Limit(16, "arrays", "Remove some.")  # In one parameter of a link.
 SHARED_LINK = Limit(7_000, "characters", "Use a lesson file instead.")  # Proxies refuse longer addresses.
 QUESTIONS = Limit(100, "questions", "Ask for fewer, or make a second sheet with another seed.")
 
+# The Channels lesson, which draws every cell.
+CELLS_BY_HAND = Limit(1_000, "cells", "Use a smaller one, or the Windows lesson.")
+CHANNELS_BY_HAND = Limit(FILTERS.most, "channels", "Use fewer, or the Volumes lesson.")
+PRODUCTS_BY_HAND = Limit(40_000, "products", "Use fewer channels or filters, or a smaller input.")
+MATRIX_BY_HAND = Limit(100_000, "entries", "Use fewer channels or filters, or a smaller input.")
+SIDE_BY_HAND = 10  # An own picture is scaled down to this.
+
 # Users' files.
 UPLOAD_BYTES = Limit(64_000_000, "bytes", "Save a smaller file.")
 PIXELS = Limit(120_000_000, "pixels", "Save a smaller picture.")

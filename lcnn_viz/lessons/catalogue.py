@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from lcnn_viz.core.arrays import as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.backward.lesson import Backward
+from lcnn_viz.lessons.channels.lesson import Channels
 from lcnn_viz.lessons.exercises.lesson import Exercises
 from lcnn_viz.lessons.forward.lesson import Forward
 from lcnn_viz.lessons.indices.lesson import Indices
@@ -27,7 +28,7 @@ from lcnn_viz.work.jobs import finish
 
 SECTIONS: dict[str, list[type[Lesson]]] = {
     "": [Start],
-    "The convolution": [Windows, Indices, Network],
+    "The convolution": [Windows, Indices, Network, Channels],
     "The whole CNN": [Forward, Backward, Train],
     "Real data": [Picture, Volumes],
     "Class": [Exercises, Paper],

@@ -81,10 +81,10 @@ def stack_script(library: str, tensor: ArrayLike, stack: VolumeStack) -> Script:
             arrays[f"filters{number}"] = stack.filters(number)
         lines.append(f"volumes.append({call.format(**settings)})")
     fields = {"layers": "\n".join(lines), "seed": stack.seed, "gain": 1 + stack.relu}
-    return _fill(f"stack_{library}", arrays, **fields)
+    return filled(f"stack_{library}", arrays, **fields)
 
 
-def _fill(template: str, arrays: Arrays, **fields: object) -> Script:
+def filled(template: str, arrays: Arrays, **fields: object) -> Script:
     """A template with its fields filled in, and `$arrays` defining each array by its name."""
     stored = {name: values for name, values in arrays.items() if values.size > INLINE_CELLS}
     lines = [f'values = np.load("{VALUES_FILE}")  # Keep that file beside this script.'] if stored else []
@@ -112,7 +112,7 @@ def _convolution(template: str, tensor: ArrayLike, network: PartialNetwork) -> S
             arrays[f"chosen{n}"] = each.chosen
             choices.append(f"maps[{n - 1}] = maps[{n - 1}].T[chosen{n}.T]  # The chosen windows alone.")
     maps = "\n".join(["maps = [", *calls, "]", *choices])
-    return _fill(template, arrays, maps=maps, rank=len(network.shape))
+    return filled(template, arrays, maps=maps, rank=len(network.shape))
 
 
 def _literal(opening: str, values: NDArray[Any]) -> str:

@@ -42,11 +42,12 @@ class Member(NamedTuple):
     default: Group
     key: str
     linked: bool = True
+    local: bool = False  # Only a link that shows it sets it, so other groups may have the same names.
 
 
-def group(default: G, key: str = "", linked: bool = True) -> G:
+def group(default: G, key: str = "", linked: bool = True, local: bool = False) -> G:
     """A field of Settings. Its key is its name, unless one is given. An unlinked one is in no link."""
-    return field(default=default, metadata={"key": key, "linked": linked})
+    return field(default=default, metadata={"key": key, "linked": linked, "local": local})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +58,12 @@ class Settings:
     @cache
     def members(cls) -> dict[str, Member]:
         return {
-            each.name: Member(each.default, each.metadata["key"] or each.name, each.metadata["linked"])
+            each.name: Member(
+                each.default,
+                each.metadata["key"] or each.name,
+                each.metadata["linked"],
+                each.metadata["local"],
+            )
             for each in sorted(fields(cls), key=lambda each: each.name in ("mode", "writing"))
             if isinstance(each.default, Group)
         }

@@ -21,6 +21,7 @@ NAMES = {  # Each group's parameters.
     for member in lesson.members().values()
     if member.linked
 }
+LOCAL = {each.key for lesson in LESSONS.values() for each in lesson.members().values() if each.local}
 
 
 class Step(NamedTuple):
@@ -123,7 +124,7 @@ class Memory:
         opened, _ = lesson.read(link, self.attached)
         keys = [lesson.members()[name].key for name in opened.on_show()]
         others = link.keys() - {name for key in keys for name in NAMES[key]}
-        keys += [key for key, names in NAMES.items() if others & names and key != "subject"]
+        keys += [key for key, names in NAMES.items() if others & names and key not in LOCAL]
         groups = {key: {name: link[name] for name in NAMES[key] if name in link} for key in keys}
         self.write(groups, None, undoable=any(self.groups.get(key) for key in keys if key != "mode"))
 

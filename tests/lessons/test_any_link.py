@@ -78,6 +78,14 @@ AWKWARD = {
     "volume": "1 2 10",
     "slide": "2 512",
     "probe": f"{SIZES} 0,1,1 1,1,1 1,0,0 -1,-1,-1 2,{HUGE},1",
+    "size": SIZES,
+    "output_padding": SIZES,
+    "channels": "1 2 8",
+    "filters": "1 4 8",
+    "groups": "1 2 8",
+    "bias": "0 1e12 0.5,-1e-300",
+    "stamp": "1 2 7",
+    "enlarge": "3 4",
     "topics": " ".join(TOPICS),
     "level": "2 3",
     "about": "setting",
@@ -95,21 +103,24 @@ CHOICES = {
     if each.spelling.options
 }
 QUICK = {"side": "12", "pixels": "9", "stack": "conv:3;conv:2,2;up:2", "recipe": "epochs:1;filters:1"}
-EVERY_LESSON = [each for each in LESSONS.values() if each().on_show() != ["mode"]]
+EVERY_LESSON = [each for each in LESSONS.values() if set(each().on_show()) - {"mode", "writing"}]
 
 
 def random_link(random, lesson):
     """A setting that works, with a few awkward values thrown in."""
     link = dict(QUICK, about=random.choice(["generated", "setting", "setting"]))
     link["topics"] = random.choice(list(TOPICS))
-    if random.rand() < 0.5:
+    if random.rand() < 0.5 and "convolution" in lesson.members():
         link |= parse_qsl(random_query(random, random.randint(1, 5), random.randint(1, 3)))
     for name, values in AWKWARD.items():
         own = name in parameters_of(lesson).keys() - parameters_of(LESSONS[""])
         if random.rand() < (0.15 if own else 0.06):
             link[name] = random.choice(values.split())
+    choices = {name: each.spelling.options for name, each in parameters_of(lesson).items()}
     return link | {
-        name: random.choice(list(options)) for name, options in CHOICES.items() if name not in AWKWARD
+        name: random.choice(list(options))
+        for name, options in choices.items()
+        if options and name not in AWKWARD
     }
 
 

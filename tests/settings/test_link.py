@@ -49,13 +49,16 @@ def test_what_a_link_leaves_out_fits_the_rest(query, shape, sizes, stride):
 def test_settings_round_trip(lesson, rank):
     random = np.random.RandomState(rank)
     for _ in range(5):
-        before = lesson.from_query(f"{random_query(random, rank, 2)}&order=C&about=setting&at=edge:3")
+        shared = random_query(random, rank, 2) if "convolution" in lesson.members() else f"seed={rank}"
+        before = lesson.from_query(f"{shared}&order=C&about=setting&at=edge:3")
         assert lesson.from_query(before.link().query).shown() == before.shown()
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values())
 def test_no_two_groups_of_a_page_share_a_name_by_accident(lesson):
-    names = [name for each in lesson.members().values() if each.linked for name in each.default.settings()]
+    shown = lesson().on_show()
+    members = [each for name, each in lesson.members().items() if name in shown or not each.local]
+    names = [name for each in members if each.linked for name in each.default.settings()]
     assert {name for name in parameters_of(lesson) if names.count(name) > 1} <= {"seed", "layers"}
 
 

@@ -38,7 +38,7 @@ class Exercises(ConvolutionLesson):
     examples: ClassVar = {name: EXAMPLES[name].partition("&window")[0] for name in ("Example 1", "Example 3")}
 
     quiz: Questions = group(Questions())
-    convolution: Convolution = group(Convolution(), key="subject")
+    convolution: Convolution = group(Convolution(), key="subject", local=True)
     lessons: Convolution = group(Convolution(), key="convolution", linked=False)
     answers: Answers = group(Answers(), linked=False)
     solved: bool = False  # For the scene.

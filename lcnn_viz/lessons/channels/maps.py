@@ -1,0 +1,90 @@
+"""A tensor with channels as one panel: a labelled map per channel, whole, with its numbers."""
+
+from dataclasses import dataclass, replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.drawing.grids import aspect_for, coordinates, label_length
+from lcnn_viz.drawing.style import quiet_scale
+from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scene, table
+from lcnn_viz.player.expressions import Value
+
+
+@dataclass(eq=False, kw_only=True)
+class Maps(Grid):
+    noun: str = ""  # What the last axis counts. It labels each map.
+
+    def slice_label(self, notation: Notation) -> tuple[str, Shape, str]:
+        if not self.noun:
+            return super().slice_label(notation)
+        return notation.worded(f"{self.noun} "), (len(self.shape) - 1,), ""
+
+
+def maps(
+    title: Value,
+    tensor: Floats,
+    rank: int,
+    *,
+    pitch: int = 0,
+    across: int = 0,
+    noun: str = "channel",
+    values: Expr | None = None,
+    **more: Any,
+) -> Grid:
+    """The channels run down, `pitch` cells apart, unless some go `across`. One more axis makes columns.
+
+    NaN leaves a cell out. `values` may pick others of the tensor's kind, as the selection changes.
+    """
+    cells, (channels, *columns) = tensor.shape[:rank], tensor.shape[rank:]
+    lone, present = tensor.size == prod(cells), tensor[~np.isnan(tensor)]
+    shape = cells if lone else (1,) * (rank == 1) + tensor.shape
+    values = numbers(tensor)[CELL] if values is None else values
+    usual = {
+        "values": values,
+        "labels": values,
+        "scale": replace(quiet_scale(present), legend=False),
+        "aspect": aspect_for(label_length(present)),
+        "ticks": rank > 1 or lone,
+    }
+    slices = prod(cells[2:])
+    grid = Maps(
+        title, shape, noun=noun if rank < 3 else "", slices_across=slices * (across or 1), **usual | more
+    )
+    if not across and not lone:
+        pitch, width = max(pitch, shape[0] + 1), shape[1] + 1
+        places = np.ndindex(prod(columns), channels, slices)
+        grid.slices = [((column * slices + s) * width, c * pitch) for column, c, s in places]
+        grid.width, grid.height = prod(columns) * slices * width - 1, (channels - 1) * pitch + shape[0]
+    return grid
+
+
+def numbers(tensor: Floats) -> Expr:
+    """A table that may hold NaN, which the player reads wherever a look-up misses."""
+    missing = np.isnan(tensor)
+    if not missing.any():
+        return table(tensor)
+    places = np.arange(tensor.size).reshape(tensor.shape, order="F")
+    return table(np.nan_to_num(tensor))[table(np.where(missing, -1, places))]
+
+
+def cells_of(scene: Scene, kind: str, shape: Shape) -> Part:
+    """A tensor's cells as things to select, in the notation's order."""
+    return scene.part(kind, prod(shape), f"{kind} cells", Address(shape, named=False))
+
+
+def cell_name(scene: Scene, cell: Expr, shape: Shape, first: Shape = ()) -> Expr:
+    """Its coordinates, with the channel only where there are several."""
+    if shape[-1] > 1:
+        return coordinates(cell, shape, first and (*first, 1), scene.notation)
+    return coordinates(cell, shape[:-1], first, replace(scene.notation, has_channels=False))
+
+
+def size_of(scene: Scene, tensor: Floats) -> str:
+    """Its shape, likewise."""
+    if tensor.shape[-1] > 1:
+        return scene.notation.shape(tensor.shape)
+    return replace(scene.notation, has_channels=False).shape(tensor.shape[:-1])
