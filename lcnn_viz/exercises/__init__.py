@@ -3,6 +3,6 @@
 from lcnn_viz.exercises.layers import Layer
 from lcnn_viz.exercises.marking import Attempt, Verdict, mark
 from lcnn_viz.exercises.question import Question
-from lcnn_viz.exercises.quiz import LEVELS, TOPICS, Quiz
+from lcnn_viz.exercises.quiz import LEVELS, TOPICS, USUAL, Quiz
 
-__all__ = ["LEVELS", "TOPICS", "Attempt", "Layer", "Question", "Quiz", "Verdict", "mark"]
+__all__ = ["LEVELS", "TOPICS", "USUAL", "Attempt", "Layer", "Question", "Quiz", "Verdict", "mark"]

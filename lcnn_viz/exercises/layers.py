@@ -143,18 +143,18 @@ def if_padded(windows: PowerTensor, convention: str) -> list[str]:
 
 
 def window_facts(windows: PowerTensor, same: bool = False) -> list[str]:
-    facts = [f"stride {_per_axis(windows.stride)}"]
+    facts = [f"stride {per_axis_text(windows.stride)}"]
     if same:
         facts.append('padding "same"')
     elif windows.padded_shape == windows.shape:
         facts.append("no padding")
     elif all(before == after for before, after in windows.padding):
-        facts.append(f"padding {_per_axis(tuple(before for before, _ in windows.padding))} at both ends")
+        facts.append(f"padding {per_axis_text(tuple(before for before, _ in windows.padding))} at both ends")
     else:
         before, after = zip(*windows.padding, strict=True)
-        facts.append(f"padding {_per_axis(before)} before and {_per_axis(after)} after")
-    return [*facts, f"dilation {_per_axis(windows.dilation)}"] if max(windows.dilation) > 1 else facts
+        facts.append(f"padding {per_axis_text(before)} before and {per_axis_text(after)} after")
+    return [*facts, f"dilation {per_axis_text(windows.dilation)}"] if max(windows.dilation) > 1 else facts
 
 
-def _per_axis(numbers: Shape) -> str:
+def per_axis_text(numbers: Shape) -> str:
     return str(numbers[0]) if len(set(numbers)) == 1 else f"({shape_text(numbers).replace('×', ',')})"

@@ -11,7 +11,19 @@ from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.layers import Layer
 from lcnn_viz.exercises.question import Question
-from lcnn_viz.exercises.topics import channels, counts, gradients, indices, pooling, sums, windows
+from lcnn_viz.exercises.topics import (
+    channels,
+    counts,
+    fields,
+    gradients,
+    groups,
+    indices,
+    parameters,
+    pooling,
+    sums,
+    transposed,
+    windows,
+)
 
 DRAWS = 6
 CONVENTIONS = "Everything counts from 1, indices run down each column in turn, and filters are not flipped."
@@ -37,6 +49,13 @@ TOPICS = {
     "gradient": Topic("Where a gradient goes", "backward", gradients.gradient_route),
     "tied": Topic("A tied weight's gradient", "backward", gradients.tied_gradient),
 }
+USUAL = tuple(TOPICS)  # A quiz that names no topics has these. Adding one would change every such link.
+TOPICS |= {
+    "groups": Topic("Groups", "channels", groups.groups),
+    "parameters": Topic("Parameters with bias", "channels", parameters.parameters),
+    "transposed": Topic("Transposed shape", "channels", transposed.transposed_shape),
+    "field": Topic("Receptive field", "forward", fields.receptive_field),
+}
 LEVELS = {1: "First steps", 2: "Practised", 3: "Expert"}
 
 
@@ -48,7 +67,7 @@ class Quiz:
     'What is the linear index of cell (5,2)?'
     """
 
-    topics: tuple[str, ...] = tuple(TOPICS)
+    topics: tuple[str, ...] = USUAL
     level: int = 1
     seed: int = 0
     layer: Layer | None = None

@@ -188,6 +188,48 @@ class Student:
         tensor = self.values("Input")
         return sum(tensor[self.slider.reads(w, self.named[0])] * g for w, g in self.arriving().items())
 
+    def channels_and_filters(self):
+        return ints(self.question.facts[0])[-1], ints(self.question.facts[1])[0]
+
+    def solve_groups(self):
+        (channels, filters), area = self.channels_and_filters(), prod(self.slider.size)
+        if "separable" in self.text:
+            return area * channels + channels * filters
+        (groups,) = ints(self.question.facts[-1])
+        pairs = product(range(filters), range(channels))
+        joined = [(m + 1, c + 1) for m, c in pairs if m * groups // filters == c * groups // channels]
+        return (
+            [c for m, c in joined if (m,) == ints(self.text)] if "Which" in self.text else area * len(joined)
+        )
+
+    def solve_parameters(self):
+        (channels, filters), last = self.channels_and_filters(), self.question.facts[-1]
+        first = filters * (prod(self.slider.size) * channels + 1)
+        if not last.startswith("then"):
+            return first
+        units, *size = ints(last)
+        return first + units * (prod(size or self.slider.counts) * filters + 1)
+
+    def solve_transposed(self):
+        """The least size that a convolution takes to the input's, and then the output padding."""
+        _, size, *words, extra = self.question.facts
+        extra = np.broadcast_to(ints(extra) or 0, len(self.shape))
+
+        def count(n, k):
+            slider = Slider((n,) * len(self.shape), ints(size), " ".join(words))
+            reach = (slider.size[k] - 1) * slider.dilation[k] + 1
+            return slider.counts[k] if n + slider.before[k] + slider.after[k] >= reach else 0
+
+        least = [next(n for n in range(-9, 4000) if count(n, k) == q) for k, q in enumerate(self.shape)]
+        return least + extra
+
+    def solve_field(self):
+        sizes = [ints(re.search(r"[a-z] ([\d×]+),", fact)[1]) for fact in self.question.facts]
+        corner = (1,) * len(sizes[0])
+        for size, fact in zip(sizes[::-1], self.question.facts[::-1], strict=True):
+            corner = Slider((9999,) * len(size), size, fact).reads(corner, size)
+        return corner
+
 
 def own(shape, filters, fractions=False, **settings):
     random = np.random.RandomState(1)
@@ -234,8 +276,8 @@ def test_the_answer_follows_from_what_is_shown(topic, name):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_generated_questions_can_be_diagnosed_and_their_solutions_seen(level):
-    questions = Quiz(level=level, seed=2).questions(110)
-    assert len({(q.text, q.facts) for q in questions}) > 100
+    questions = Quiz(tuple(TOPICS), level, seed=2).questions(10 * len(TOPICS))
+    assert len({(q.text, q.facts) for q in questions}) > 9 * len(TOPICS)
     for question in questions:
         assert question.mistakes
         assert any(cell.tone is not None for diagram in question.diagrams for cell in diagram.cells)
@@ -253,6 +295,7 @@ def first_about(topic, words, layer, level=1):
 
 X_WITH_K = Layer(np.arange(1.0, 10).reshape(3, 3), PartialNetwork((3, 3), [[[1, 2], [3, 4]]]))
 SOBEL = Layer(np.zeros((4, 4)), PartialNetwork((4, 4), [np.outer([1, 2, 1], [-1, 0, 1])], padding=1))
+STRIDED = Layer(np.zeros((6, 6)), PartialNetwork((6, 6), [np.ones((3, 3))], stride=2, padding=1))
 TIE = Layer(np.array([[1.0, 2], [2, 2]]), PartialNetwork((2, 2), [[[1]]]))
 NEGATIVE = Layer(np.array([-3.0, -1, -2]), PartialNetwork((3,), [[1]]))
 
@@ -271,6 +314,8 @@ NEGATIVE = Layer(np.array([-3.0, -1, -2]), PartialNetwork((3,), [[1]]))
         ("weight", "i = 5 to sop neuron j = 4", X_WITH_K, 1, "4", "place inside the window"),
         ("counts", "connections", SOBEL, 2, "144", "padding"),
         ("counts", "parameters", SOBEL, 2, "6", "weights that are 0"),
+        ("transposed", "", STRIDED, 2, "5×5", "leaves the output padding out"),
+        ("transposed", "", STRIDED, 2, "10×10", "adds the padding"),
         ("argmax", "wins", TIE, 1, "(2,1)", "ties"),
         ("argmax", "What value", NEGATIVE, 3, "0", "padding"),
     ],

@@ -10,7 +10,7 @@ from lcnn_viz.exercises.arithmetic import dot, product_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import WHOLE_WINDOWS
 from lcnn_viz.exercises.diagrams import Diagram, TensorBox, cells_of
-from lcnn_viz.exercises.generated import channel_layer
+from lcnn_viz.exercises.generated import channel_layer, random_layer
 from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of, window_facts
 from lcnn_viz.exercises.question import Question, ask
 from lcnn_viz.exercises.topics.counts import WITH_BIAS
@@ -34,12 +34,10 @@ def channels(chance: Chance, level: int, own: Layer | None, notation: Notation) 
     """A layer without channels is given some, on a new last axis."""
     focus = (own or channel_layer(chance, level)).pick(chance)
     windows, count = focus.windows, len(focus.layer.network.filters)
-    spans = windows.rank > 1 and 1 < windows.shape[-1] == windows.filter_shape[-1] == windows.padded_shape[-1]
+    flat = sliding_part(windows)
+    spans = flat.rank < windows.rank
     if spans and level > 1 and focus.filter.values.size <= MOST_TERMS and chance.one_in(2):
         return _summed_value(chance, focus, notation)
-    axes = slice(-1 if spans else None)
-    shape, size, stride = windows.shape[axes], windows.filter_shape[axes], windows.stride[axes]
-    flat = PowerTensor(shape, size, stride, windows.padding[axes], windows.dilation[axes])
     depth = windows.shape[-1] if spans else chance.between(2, 4)
     count = count if count > 1 else chance.between(5, 8)
     if level == 3:
@@ -47,11 +45,24 @@ def channels(chance: Chance, level: int, own: Layer | None, notation: Notation) 
     return _weights(flat, depth, count) if chance.one_in(2) else _stacked_shape(flat, depth, count, notation)
 
 
+def sliding_part(windows: PowerTensor) -> PowerTensor:
+    """Without the last axis, if the filter spans that whole."""
+    spans = windows.rank > 1 and 1 < windows.shape[-1] == windows.filter_shape[-1] == windows.padded_shape[-1]
+    axes = slice(-1 if spans else None)
+    shape, size, stride = windows.shape[axes], windows.filter_shape[axes], windows.stride[axes]
+    return PowerTensor(shape, size, stride, windows.padding[axes], windows.dilation[axes])
+
+
+def some_windows(chance: Chance, level: int, own: Layer | None) -> PowerTensor:
+    """For a question that brings its own channels."""
+    return sliding_part((own or random_layer(chance, level)).pick(chance).windows)
+
+
 def _stack_text(shape: Shape, channels: int) -> str:
     return either(lambda notation: notation.with_channels.shape((*shape, channels)))
 
 
-def _facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
+def channel_facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
     return [
         f"input {shape_text(flat.shape)} with {depth} channels",
         f"{counted(count, 'filter')}, each {shape_text(flat.filter_shape)} on the sliding axes",
@@ -59,7 +70,7 @@ def _facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
     ]
 
 
-def _first_window(flat: PowerTensor, depth: int) -> list[Diagram]:
+def first_window(flat: PowerTensor, depth: int) -> list[Diagram]:
     box = TensorBox("Input {T|x}", (*flat.shape, depth), (*flat.padding, (0, 0)))
     return box.outline([], [*runs_of(flat, (1,) * flat.rank), range(1, depth + 1)])
 
@@ -75,8 +86,8 @@ def _stacked_shape(flat: PowerTensor, depth: int, count: int, notation: Notation
         "The feature maps are stacked on a {last axis|first dim}. What shape is the stack?",
         form="shape",
         conventions=[WHOLE_WINDOWS],
-        facts=_facts(flat, depth, count),
-        diagrams=_first_window(flat, depth),
+        facts=channel_facts(flat, depth, count),
+        diagrams=first_window(flat, depth),
         answer=stack(*maps, count),
         slips=[
             (
@@ -103,8 +114,8 @@ def _weights(flat: PowerTensor, depth: int, count: int) -> Question:
     area = prod(flat.filter_shape)
     return ask(
         "How many weights do the filters have together? There is no bias.",
-        facts=_facts(flat, depth, count),
-        diagrams=_first_window(flat, depth),
+        facts=channel_facts(flat, depth, count),
+        diagrams=first_window(flat, depth),
         answer=area * depth * count,
         slips=[
             (area * count, FLAT),
@@ -127,8 +138,8 @@ def _second_layer(flat: PowerTensor, depth: int, count: int, later: int) -> Ques
     return ask(
         f"The maps are stacked and fed to a second layer of {later} filters, each {shape_text(size)} on the "
         "sliding axes. How many weights has the second layer? There is no bias.",
-        facts=_facts(flat, depth, count),
-        diagrams=_first_window(flat, depth),
+        facts=channel_facts(flat, depth, count),
+        diagrams=first_window(flat, depth),
         answer=area * count * later,
         slips=[
             (area * later, FLAT),

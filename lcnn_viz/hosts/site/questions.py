@@ -26,13 +26,13 @@ RULES = {
 
 
 def question_sets(store: Store) -> dict[str, dict[int, str]]:
-    """The stored name of each setting's questions, level by level. They are the app's first ones."""
+    """The stored name of each setting's questions, level by level. They take every topic in turn."""
     queries = {RANDOM: "", **{name: f"about=setting&{query}" for name, query in Exercises.examples.items()}}
     sets: dict[str, dict[int, str]] = {name: {} for name in queries}
     for name, query in queries.items():
         count = len(TOPICS) * (PER_TOPIC_ON_EXAMPLES if query else PER_TOPIC)
         for level in LEVELS:
-            quiz = Exercises.from_query(query).changed(level=level).questions()
+            quiz = Exercises.from_query(query).changed(level=level, topics=tuple(TOPICS)).questions()
             sets[name][level] = store.add([question_data(each) for each in quiz.questions(count)])
     return sets
 

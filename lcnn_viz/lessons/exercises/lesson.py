@@ -6,7 +6,7 @@ from hashlib import sha256
 from typing import Any, ClassVar, Self
 
 from lcnn_viz.core import limits
-from lcnn_viz.exercises import TOPICS, Layer, Question, Quiz, mark
+from lcnn_viz.exercises import TOPICS, USUAL, Layer, Question, Quiz, mark
 from lcnn_viz.exercises.scenes import click_answers, question_scene, walkthrough_scene
 from lcnn_viz.exercises.worksheet import DEFAULT_TITLE, worksheet
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES, ConvolutionLesson
@@ -62,7 +62,7 @@ class Exercises(ConvolutionLesson):
         if quiz.about == "setting":
             numbers = numbers_of(self.convolution)
             layer = Layer(numbers.tensor, numbers.network)
-        return Quiz(quiz.topics or tuple(TOPICS), quiz.level, quiz.seed, layer, self.notation)
+        return Quiz(quiz.topics or USUAL, quiz.level, quiz.seed, layer, self.notation)
 
     @property
     def question(self) -> Question:
@@ -184,7 +184,7 @@ class Exercises(ConvolutionLesson):
         )
         yield Control(
             "switch",
-            "Topics" if quiz.topics else "Topics: all, until you pick some",
+            "Topics" if quiz.topics else f"Topics: the first {len(USUAL)}, until you pick some",
             None,
             map(self._topic, TOPICS),
             name="Topics",

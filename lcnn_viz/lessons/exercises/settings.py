@@ -25,7 +25,9 @@ def _read_topics(text: str) -> tuple[str, ...]:
 
 @dataclass(frozen=True, kw_only=True)
 class Questions(Group):
-    topics: tuple[str, ...] = setting((), Spelling(_read_topics, ",".join))  # None picked means all.
+    topics: tuple[str, ...] = setting(
+        (), Spelling(_read_topics, ",".join)
+    )  # None picked means the usual ones.
     level: int = setting(1, labelled(LEVELS), "Level")
     about: str = setting("generated", labelled(ABOUT), "Ask about")
     seed: int = setting(1, SEED, "Seed")
