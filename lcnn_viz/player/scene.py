@@ -39,6 +39,8 @@ class Scene:
     links_by_place: bool = False  # A link's number counts in the notation's order, not in the paper's.
     opens_on: int = 0
     pin: Pin | None = None  # Where an export or a notebook opens, paused.
+    predict: bool = False  # Whether it opens there with the results hidden.
+    caption: str = ""  # Words from the page around it, without which an exported picture says too little.
     json: str = ""  # Set once it is packed; see wire_format.py.
     tables: dict[str, Table] = field(default_factory=dict)
 

@@ -66,6 +66,7 @@ class _Writer:
         scene, worded = self.source, self.source.notation.worded
         return {
             "title": scene.title,
+            "caption": scene.caption,
             "panels": list(map(self.panel, self.numbers)),
             "arrangements": [
                 [[self.stack(item) for item in row if item] for row in rows]

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.player import Scene
 from lcnn_viz.player.html import page_html
-from lcnn_viz.player.pictures import gif_of
+from lcnn_viz.player.pictures import beamer_frames, gif_of
+from lcnn_viz.player.pdf import pdf_of
+from lcnn_viz.player.controls import Download
 from lcnn_viz.player.wire_format import packed
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Task
 
-EXPORTS = ("html", "gif")
 DRAFT_SECONDS = 0.5
+EXPORTS = ("html", "gif", "pdf", "beamer")
 
 
 class Figure(NamedTuple):
@@ -66,8 +68,14 @@ def with_selection(scene: Scene | None, event: Event) -> Event:
     return {**event, "index": item(kind, place), "held": held, "pin": pin}
 
 
-def exported(scene: Scene, event: Event) -> bytes:
+def exported(scene: Scene, event: Event, name: str) -> Download:
     if event["name"] == "html":
-        return page_html(replace(scene, pin=event["pin"])).encode()
-    frames = [b64decode(frame.partition(",")[2]) for frame in event["frames"]]
-    return gif_of(frames, scene.pace / event["speed"])
+        opened = replace(scene, pin=event["pin"], predict=bool(event.get("predict")))
+        return Download(f"{name}.html", page_html(opened).encode())
+    if event["name"] == "gif":
+        frames = [b64decode(frame.partition(",")[2]) for frame in event["frames"]]
+        return Download(f"{name}.gif", gif_of(frames, scene.pace / event["speed"]))
+    pdf = pdf_of(event, scene.title)
+    if event["name"] == "pdf":
+        return Download(f"{name}.pdf", pdf)
+    return Download(f"{name}-frames.zip", beamer_frames(pdf, len(event["pages"]), f"{name}-frames"))

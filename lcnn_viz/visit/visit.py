@@ -83,7 +83,7 @@ class Visit(State):
         scene = self.scene()
         event = with_selection(scene, event)
         if scene and name in EXPORTS:
-            return Download(f"lcnn-{self.lesson.slug or 'start'}.{name}", exported(scene, event))
+            return exported(scene, event, f"lcnn-{self.lesson.slug or 'start'}")
         handler: Callable[[Event], Outcome] | None = getattr(self.lesson, f"on_{name}", None)
         return handler(event) if handler else None
 

@@ -1,81 +1,132 @@
-// Pictures of the player itself, for slides: its three layers and its readout on one canvas.
+// Frames for export. A twin of the stage draws them out of sight, so nothing on the screen moves or shows.
 /** @import { Player } from "./player.js" */
-import { css } from "./colours.js";
+/** @import { Frames, Wanted } from "./types.d.ts" */
 import { Pen } from "./pen.js";
+import { writeReadout } from "./readout.js";
+import { boxAround, Recording } from "./recording.js";
+import { Stage } from "./stage.js";
 
-// The frames travel to the page in one message.
-const [MOST_FRAMES, WIDEST] = [48, 1400];
+const MOST_FRAMES = 48; // They travel to the page in one message.
 
-/** @param {Player} player */
-export async function saveStill(player) {
-  const [href] = await capture(player, [player.choice.index], 3);
-  const download = `lcnn-${player.stage.scene.title.toLowerCase().replaceAll(/\W+/g, "-")}.png`;
-  Object.assign(document.createElement("a"), { href, download }).click();
-}
+/** @typedef {{ index: number, predict: "off" | "hidden" | "revealed" }} Moment */
 
-/** Every step, or the next few if there are many. @param {Player} player */
-export function captureAnimation(player) {
+/** What is on screen. @param {Player} player @param {Wanted} wanted */
+export const captureStill = (player, wanted) =>
+  capture(player, wanted, [{ index: player.choice.index, predict: player.predict }], true);
+
+/** What → would show: every step, or the next few if there are many. @param {Player} player @param {Wanted} wanted */
+export function captureSteps(player, wanted) {
   const { kind, index } = player.choice, count = player.kindNamed(kind)?.count ?? 1;
-  const first = count > MOST_FRAMES ? index : 0;
-  return capture(
-    player,
-    Array.from({ length: Math.min(count, MOST_FRAMES) }, (_, i) => (first + i) % count),
-    Math.min(1, WIDEST / player.stage.width),
-  );
+  /** @type {Moment["predict"][]} */
+  const phases = player.predicting ? ["hidden", "revealed"] : ["off"];
+  const length = Math.min(count, MOST_FRAMES / phases.length), first = length < count ? index : 0;
+  const moments = Array.from({ length }, (_, i) => (first + i) % count)
+    .flatMap((index) => phases.map((predict) => ({ index, predict })));
+  return capture(player, wanted, moments, false);
 }
 
-/** @param {Player} player @param {number[]} indices @param {number} sharpness */
-async function capture(player, indices, sharpness) {
-  await player.drawing;
-  const { stage, choice, playing, revealed } = player,
-    { width, height } = stage,
-    readout = player.find("[data-readout]");
-  player.play(false);
-  await player.draw(sharpness);
-  const figure = new Image(), known = structuredClone([...stage.revealed.values()]);
-  if (stage.hasTraces) {
-    figure.src = await Plotly.toImage(stage.figure, { format: "png", width, height, scale: sharpness });
-    await figure.decode();
+/** @param {Player} player @param {Wanted} wanted @param {Moment[]} moments @param {boolean} isStill @returns {Promise<Frames>} */
+async function capture(player, wanted, moments, isStill) {
+  const { stage, choice: { kind } } = player, held = { ...player.held }, room = player.find(".room");
+  const parts = player.kindNamed(kind)?.parts ?? [];
+  const wings = document.createElement("div");
+  wings.className = "wings";
+  wings.style.width = `${room.clientWidth}px`;
+  wings.innerHTML = player.find("template").innerHTML;
+  player.root.append(wings);
+  const [caption, picture, readout] = /** @type {HTMLElement[]} */ ([...wings.children]);
+  const twin = twinOf(stage, picture, wanted, isStill), { scene, theme } = twin;
+  const pointedAt = twin.panels.find((_, n) => isStill && stage.panels[n] === player.pointedAt);
+  const [base, top] = [new Recording(), new Recording()];
+  [twin.base, twin.top] = [base, top].map((each) => new Pen(/** @type {any} */ (each), theme));
+  try {
+    twin.expressions.select(held);
+    await twin.draw(room.clientWidth, room.clientHeight);
+    const legend = base.take(), edges = (copyLines(twin.figure, base), base.take());
+    const hasReadout = wanted.readout && parts.length > 0;
+    let height = twin.height;
+    const frames = moments.map(({ index, predict }) => {
+      const part = parts.find((part) => index < part.first + part.count);
+      twin.expressions.select({ ...held, [kind]: index });
+      twin.lettered.clear();
+      twin.paint(part?.marks ?? [], pointedAt, predict);
+      if (hasReadout) writeReadout(readout, part, twin, predict === "hidden");
+      caption.textContent = readout.textContent?.includes(scene.caption) ? "" : scene.caption;
+      for (const words of [caption, readout]) copyText(words, picture, twin.top);
+      if (hasReadout) height = Math.max(height, twin.height + readout.offsetHeight);
+      return [...edges, ...legend, ...base.take(), ...top.take()];
+    });
+    if (!hasReadout) return { frames, box: boxAround(frames.flat(), theme.em / 2), paper: theme.paper };
+    const [width, above] = [twin.width, caption.offsetHeight];
+    const wash = getComputedStyle(readout).backgroundColor;
+    twin.base.fill({ x: 0, y: twin.height, width, height: height - twin.height }, wash);
+    const box = { x: 0, y: -above, width, height: above + height };
+    return { frames: frames.map((drawn) => [...base.drawn, ...drawn]), box, paper: theme.paper };
+  } finally {
+    if (twin.hasTraces) globalThis.Plotly?.purge(twin.figure);
+    wings.remove();
   }
-  const pen = new Pen(document.createElement("canvas"), stage.theme),
-    fullHeight = height + readout.offsetHeight;
-  const frames = indices.map((index) => {
-    player.choose({ kind: choice.kind, index });
-    if (revealed && player.predicting) player.step(1);
-    pen.resize(width, fullHeight, sharpness);
-    pen.fill({ x: 0, y: 0, width, height: fullHeight }, css(stage.theme.paper));
-    for (
-      const layer of [...figure.src ? [figure] : [], stage.base.context.canvas, stage.top.context.canvas]
-    ) {
-      pen.context.drawImage(layer, 0, 0, width, height);
-    }
-    copyText(readout, pen, height);
-    return pen.context.canvas.toDataURL();
-  });
-  [...stage.revealed.keys()].forEach((panel, n) => stage.revealed.set(panel, known[n]));
-  player.choose(choice);
-  player.revealed = revealed;
-  player.draw();
-  player.play(playing);
-  return frames;
 }
 
-/** Copy an element's words to where the browser set them. @param {HTMLElement} element @param {Pen} pen @param {number} top */
-function copyText(element, pen, top) {
-  const origin = element.getBoundingClientRect(), range = new Range();
+/** The same scene, scrolled to the same cells. @param {Stage} stage @param {HTMLElement} element @param {Wanted} wanted @param {boolean} isStill */
+function twinOf(stage, element, { omitted, legend }, isStill) {
+  const twin = new Stage(element, { ...stage.scene, legend: legend ? stage.scene.legend : [] }, stage.theme);
+  Object.assign(twin, { enlarged: stage.enlarged, omitted });
+  stage.panels.forEach((panel, n) => {
+    twin.panels[n].origin = panel.origin;
+    const revealed = stage.revealed.get(panel);
+    if (revealed && isStill) twin.revealed.set(twin.panels[n], new Set(revealed));
+  });
+  return twin;
+}
+
+/** Copy the straight lines that Plotly drew. @param {HTMLElement} figure @param {Recording} recording */
+function copyLines(figure, recording) {
+  for (const line of figure.querySelectorAll("path[d^=M]")) {
+    const style = getComputedStyle(line), group = line.closest(".trace") ?? line;
+    const opacity = Number(getComputedStyle(group).opacity);
+    recording.path = line.getAttribute("d") ?? "";
+    recording.lineWidth = parseFloat(style.strokeWidth);
+    recording.setLineDash((style.strokeDasharray.match(/[\d.]+/g) ?? []).map(Number));
+    Object.assign(recording, { fillStyle: style.fill, globalAlpha: opacity * Number(style.fillOpacity) });
+    if (style.fill !== "none") recording.fill();
+    Object.assign(recording, { strokeStyle: style.stroke, globalAlpha: opacity * Number(style.strokeOpacity) });
+    if (style.stroke !== "none" && recording.lineWidth) recording.stroke();
+  }
+  recording.globalAlpha = 1;
+}
+
+/** Copy an element's words to where the browser set them. @param {HTMLElement} element @param {HTMLElement} picture @param {Pen} pen */
+function copyText(element, picture, pen) {
+  const origin = picture.getBoundingClientRect();
   /** @param {DOMRect} box */
-  const moved = ({ x, y, width, height }) => ({ x: x - origin.x, y: y - origin.y + top, width, height });
+  const moved = ({ x, y, width, height }) => ({ x: x - origin.x, y: y - origin.y, width, height });
   for (const span of element.querySelectorAll("span")) {
     for (const box of span.getClientRects()) pen.fill(moved(box), getComputedStyle(span).backgroundColor);
   }
   const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   for (let node = texts.nextNode(); node?.parentElement; node = texts.nextNode()) {
     const { fontWeight, fontSize, fontFamily, color } = getComputedStyle(node.parentElement);
-    pen.context.font = `${fontWeight} ${fontSize} ${fontFamily}`;
-    for (const word of node.textContent?.matchAll(/\S+/g) ?? []) {
-      range.setStart(node, word.index), range.setEnd(node, word.index + word[0].length);
-      const box = range.getBoundingClientRect(), { x, y, height } = moved(box);
-      if (box.bottom <= origin.bottom) pen.write(word[0], x, y + height * 0.54, color);
+    pen.context.font = pen.currentFont = `${fontWeight} ${fontSize} ${fontFamily}`;
+    for (const line of linesOf(node)) {
+      const { x, y, width, height } = moved(line.getBoundingClientRect());
+      pen.write(String(line).replaceAll(/\s+/g, " "), x, y + height * 0.54, color, "left", width);
     }
   }
+}
+
+/** The stretches of a text that each stay on one line, without the spaces at their ends. @param {Node} node */
+function linesOf(node) {
+  /** @type {Range[]} */
+  const lines = [];
+  let level = NaN;
+  for (const { index, 0: character } of node.textContent?.matchAll(/\S/gu) ?? []) {
+    const range = new Range();
+    range.setStart(node, index), range.setEnd(node, index + character.length);
+    const { top } = range.getBoundingClientRect();
+    if (top === level) lines.at(-1)?.setEnd(node, range.endOffset);
+    else lines.push(range);
+    level = top;
+  }
+  return lines;
 }

@@ -1,9 +1,9 @@
 // The pointer, the keys and the bar of buttons.
 /** @import { Player } from "./player.js" */
-import { captureAnimation, saveStill } from "./capture.js";
 import { isDark } from "./colours.js";
 import { listenForCoordinates, moveAlong, selectedCell } from "./coordinates.js";
 import { listenForStrokes, openEditor } from "./editing.js";
+import { drawnPages, listPanels, paintedSteps, saveStill } from "./exports.js";
 
 /** What each button does, by its `data-do`. @type {Record<string, (player: Player) => void>} */
 const COMMANDS = {
@@ -42,8 +42,12 @@ const COMMANDS = {
   },
   share: (player) => act(player, "share"),
   html: (player) => act(player, "html"),
-  png: saveStill,
-  gif: async (player) => act(player, "gif", { frames: await captureAnimation(player), speed: player.speed }),
+  export: listPanels,
+  png: (player) => saveStill(player, "png"),
+  svg: (player) => saveStill(player, "svg"),
+  pdf: async (player) => act(player, "pdf", await drawnPages(player, true)),
+  beamer: async (player) => act(player, "beamer", await drawnPages(player, false)),
+  gif: async (player) => act(player, "gif", { frames: await paintedSteps(player), speed: player.speed }),
 };
 
 /** Clickers send Page Up and Page Down. @type {Record<string, string>} */

@@ -3,8 +3,8 @@
 
 /** @type {Promise<unknown> | undefined} */
 let loading;
-/** The stage that the figure belongs to. It may change while plotly.js loads. @type {Stage | undefined} */
-let figureOwner;
+/** The stage that each figure belongs to. It may change while plotly.js loads. @type {WeakMap<Element, Stage>} */
+const owners = new WeakMap();
 
 /** Starting plotly.js blocks the page for half a second, so that waits until the first picture is painted. */
 function loadPlotly() {
@@ -17,10 +17,10 @@ function loadPlotly() {
 
 /** A scene with no traces never loads plotly.js. @param {Stage} stage */
 export async function drawFigure(stage) {
-  figureOwner = stage;
+  owners.set(stage.figure, stage);
   if (!stage.hasTraces) return globalThis.Plotly?.purge(stage.figure);
   if (!globalThis.Plotly) await loadPlotly();
-  if (stage !== figureOwner) return;
+  if (stage !== owners.get(stage.figure)) return;
   const { width, height } = stage;
   const traces = stage.panels.filter((panel) => stage.shows(panel)).flatMap((panel) =>
     panel.data.traces.map((trace) => placed(trace, panel))

@@ -66,10 +66,7 @@ function writeHeading(panel, stage) {
   let x = body.x + (note ? pen.widthOf(note) + 1.1 * em : 0);
   pen.write(ends[0], x, y, muted);
   x += pen.widthOf(ends[0]) + 0.25 * em;
-  const ramp = pen.context.createLinearGradient(x, 0, x + RAMP * em, 0);
-  stage.scaleOf(panel).stops.forEach((stop, i, { length }) => ramp.addColorStop(i / (length - 1), css(stop)));
-  pen.context.fillStyle = ramp;
-  pen.context.fillRect(x, y - 0.3 * em, RAMP * em, 0.55 * em);
+  pen.ramp({ x, y: y - 0.3 * em, width: RAMP * em, height: 0.55 * em }, stage.scaleOf(panel));
   pen.write(ends[1], x + (RAMP + 0.25) * em, y, muted);
 }
 

@@ -1,5 +1,5 @@
 // A canvas, with the few strokes that the overlay is made of.
-/** @import { Box, Theme } from "./types.d.ts" */
+/** @import { Box, Rgb, Theme } from "./types.d.ts" */
 import { css, grey } from "./colours.js";
 import { asText } from "./expressions.js";
 
@@ -91,6 +91,14 @@ export class Pen {
     this.trace(box, round, grow);
     this.context.fillStyle = colour;
     this.context.fill();
+  }
+
+  /** A scale's colours from left to right, in strips that overlap so that no seam shows. @param {Box} box @param {{ low: number, high: number, at: (value: number) => Rgb }} scale */
+  ramp(box, { low, high, at }, strips = 17) {
+    for (let n = 0; n < strips; n++) {
+      const start = box.width * n / strips, colour = css(at(low + (high - low) * n / (strips - 1)));
+      this.fill({ ...box, x: box.x + start, width: box.width - start }, colour);
+    }
   }
 
   /** Stroke the current path. @param {string} colour @param {number} thickness @param {number[]} dash */

@@ -119,10 +119,13 @@ export class Player {
     return this.kindNamed(kind)?.parts.find((part) => index < part.first + part.count);
   }
 
+  get predict() {
+    return !this.predicting ? "off" : this.revealed ? "revealed" : "hidden";
+  }
+
   render() {
     if (!this.drawnFor) return;
-    const { stage, part, choice } = this, readout = this.find("[data-readout]");
-    const predict = !this.predicting ? "off" : this.revealed ? "revealed" : "hidden";
+    const { stage, part, choice, predict } = this, readout = this.find("[data-readout]");
     stage.expressions.select({ ...this.held, [choice.kind]: choice.index });
     stage.paint(part?.marks ?? [], this.pointedAt, predict);
     // Screen readers hear what was chosen, but not every frame of play or every cell passed over.

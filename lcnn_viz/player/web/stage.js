@@ -29,6 +29,8 @@ export class Stage {
     this.signs = [];
     /** The number of the one panel on show, or −1 for all. */
     this.enlarged = -1;
+    /** The numbers of the panels that an export leaves out. @type {number[]} */
+    this.omitted = [];
     this.hasTraces = scene.panels.some(({ traces }) => traces.length);
     /** Each grid's colours, a pixel per cell, and what they were made for. @type {Map<StagePanel, [string, OffscreenCanvas]>} */
     this.images = new Map();
@@ -49,7 +51,7 @@ export class Stage {
       if (panel instanceof Grid) panel.wrap(phone ? width / (1.4 * em) : Infinity);
     }
     const arrangements = (alone ? [[[[this.enlarged]]]] : this.scene.arrangements).map((rows) =>
-      rows.map((row) => row.map((item) => typeof item === "string" ? item : item.map((n) => this.panels[n])))
+      rows.map((row) => this.shownOf(row))
     );
     const margins = new Map(this.panels.map((panel) => [panel, marginsOf(panel, this)]));
     const legend = legendLines(this, width), legendHeight = legend.length * 1.4 * em + inset;
@@ -113,7 +115,17 @@ export class Stage {
 
   /** @param {StagePanel} panel */
   shows(panel) {
-    return this.enlarged < 0 || this.panels[this.enlarged] === panel;
+    const number = this.panels.indexOf(panel);
+    return this.enlarged < 0 ? !this.omitted.includes(number) : number === this.enlarged;
+  }
+
+  /** A row's panels on show. A sign goes when a neighbour does. @param {(string | number[])[]} row */
+  shownOf(row) {
+    const items = row.map((item) =>
+      typeof item === "string" ? item : item.map((n) => this.panels[n]).filter((panel) => this.shows(panel))
+    );
+    const isGone = (/** @type {number} */ n) => Array.isArray(items[n]) && !items[n].length;
+    return items.filter((item, n) => typeof item === "string" ? !isGone(n - 1) && !isGone(n + 1) : !isGone(n));
   }
 
   /** The number of the panel whose title is here, or −1. @param {number} x @param {number} y */

@@ -80,6 +80,7 @@ export interface Part {
 
 export interface SceneData {
   title: string;
+  caption: string;
   // deno-lint-ignore no-explicit-any
   nodes: [operation: string, ...rest: any[]][];
   panels: PanelData[];
@@ -114,6 +115,17 @@ export interface Theme {
   em: number;
   font: string;
 }
+
+/** What an export includes. */
+export type Wanted = { omitted: number[]; legend: boolean; readout: boolean };
+
+/** A shape is filled unless it has a thickness. Words start at (x, y), on their baseline. */
+export type Drawn =
+  | { path: string; rgb: Rgb; alpha: number; thickness?: number; dash?: number[] }
+  | Omit<Box, "height"> & { text: string; rgb: Rgb; alpha: number; size: number; weight: number; family: string }
+  | Box & { image: OffscreenCanvas };
+
+export type Frames = { frames: Drawn[][]; box: Box; paper: Rgb };
 
 declare global {
   // deno-lint-ignore no-explicit-any

@@ -1,19 +1,13 @@
 // Shows each view: the scene in the player, and the controls around it.
 /** @import { Control, Host, Listener, Sender, View, VisitEvent } from "./types.d.ts" */
+import { saveDownload } from "../../player/web/exports.js";
 import { Player } from "../../player/web/player.js";
 import { Connection } from "./connection.js";
-import { element, keepingFocus } from "./dom.js";
+import { keepingFocus } from "./dom.js";
 import { followLink, showText } from "./text.js";
 import { showControls } from "./widgets.js";
 
 const TICK = 300; // Milliseconds.
-
-/** @param {string} name @param {Blob} content */
-function saveDownload(name, content) {
-  const href = URL.createObjectURL(content);
-  element("a", { href, download: name }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 /** @implements {Sender} @implements {Listener} */
 export class Page {
