@@ -60,7 +60,7 @@ def click_answers(question: Question) -> list[str]:
 
 def walkthrough_scene(question: Question) -> Scene:
     """For presenting: the question, the hint, each line of the solution, and the answer."""
-    scene = Scene(question.text, plays=False, notation=question.notation)
+    scene = Scene(question.text, caption=question.text, plays=False, notation=question.notation)
     asking, solving = scene.part("step", 2), scene.part("step", len(question.solution) + 1)
     board, grids = _board(question, solving.index >= 0)
     scene.rows, scene.legend = board.rows, board.legend
@@ -86,6 +86,7 @@ def _board(question: Question, solved: Expr) -> tuple[Scene, list[Grid]]:
         [row for row in rows if any(row)],
         plays=False,
         notation=question.notation,
+        caption=f"{question.text}\n{question.setting}",
     )
     kinds = {cell.kind for diagram in question.diagrams for cell in diagram.cells}
     if any(cell.given for diagram in question.diagrams for cell in diagram.cells):

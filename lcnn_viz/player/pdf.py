@@ -37,7 +37,14 @@ class Font:
         numbers, widths = zip(*map(self.glyph, self.used), strict=True)
         file = (FONTS / f"{self.name}.ttf").read_bytes()
         name = f"/LCNNVZ+{self.name}"
-        measures = {"Flags": 4, "ItalicAngle": 0, "Ascent": 760, "Descent": -240, "CapHeight": 730, "StemV": 80}
+        measures = {
+            "Flags": 4,
+            "ItalicAngle": 0,
+            "Ascent": 760,
+            "Descent": -240,
+            "CapHeight": 730,
+            "StemV": 80,
+        }
         descriptor = {
             "Type": "/FontDescriptor",
             "FontName": name,
@@ -96,7 +103,9 @@ def pdf_of(drawing: Data, title: str) -> bytes:
         size = Array([0, 0, POINTS * box["width"], POINTS * box["height"]])
         contents = {"Resources": resources.reference, "Contents": _added(pdf, stream), "MediaBox": size}
         pdf.add_page(Dictionary({"Type": "/Page", "Parent": pdf.pages.reference, **contents}))
-    resources["Font"] = Dictionary({font.name: _added(pdf, font.embedded(pdf)) for font in fonts if font.used})
+    resources["Font"] = Dictionary(
+        {font.name: _added(pdf, font.embedded(pdf)) for font in fonts if font.used}
+    )
     file = BytesIO()
     pdf.write(file, version=b"1.5")  # The newest that pdfLaTeX includes without a warning.
     return file.getvalue()
@@ -143,7 +152,9 @@ def _image(pdf: PDF, image: Data) -> bytes:
     common = {"Subtype": "/Image", "Width": image["width"], "Height": image["height"], "BitsPerComponent": 8}
     common["Filter"] = "/FlateDecode"
     mask = _added(pdf, Stream([b64decode(image["alpha"])], common | {"ColorSpace": "/DeviceGray"}))
-    return _added(pdf, Stream([b64decode(image["rgb"])], common | {"ColorSpace": "/DeviceRGB", "SMask": mask}))
+    return _added(
+        pdf, Stream([b64decode(image["rgb"])], common | {"ColorSpace": "/DeviceRGB", "SMask": mask})
+    )
 
 
 def _added(pdf: PDF, thing: Dictionary | Stream) -> bytes:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.player import Scene
-from lcnn_viz.player.html import page_html
-from lcnn_viz.player.pictures import beamer_frames, gif_of
-from lcnn_viz.player.pdf import pdf_of
 from lcnn_viz.player.controls import Download
+from lcnn_viz.player.html import page_html
+from lcnn_viz.player.pdf import pdf_of
+from lcnn_viz.player.pictures import beamer_frames, gif_of
 from lcnn_viz.player.wire_format import packed
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Task

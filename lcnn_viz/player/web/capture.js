@@ -39,9 +39,18 @@ async function capture(player, wanted, moments, isStill) {
   const pointedAt = twin.panels.find((_, n) => isStill && stage.panels[n] === player.pointedAt);
   const [base, top] = [new Recording(), new Recording()];
   [twin.base, twin.top] = [base, top].map((each) => new Pen(/** @type {any} */ (each), theme));
+  const [heading, ...details] = scene.caption.split(/(?=\n)/);
+  caption.append(Object.assign(document.createElement("b"), { textContent: heading }), ...details);
   try {
     twin.expressions.select(held);
     await twin.draw(room.clientWidth, room.clientHeight);
+    if (twin.enlarged < 0 && (wanted.omitted.length || !wanted.readout)) {
+      // The panels are centred in the room. Take away what is spare, so that the legend comes close.
+      const spare = 2 *
+        Math.min(...twin.panels.filter((each) => twin.shows(each)).map(({ frame }) => frame.y));
+      base.take();
+      await twin.draw(room.clientWidth, room.clientHeight - Math.max(0, spare - theme.em));
+    }
     const legend = base.take(), edges = (copyLines(twin.figure, base), base.take());
     const hasReadout = wanted.readout && parts.length > 0;
     let height = twin.height;
@@ -51,7 +60,7 @@ async function capture(player, wanted, moments, isStill) {
       twin.lettered.clear();
       twin.paint(part?.marks ?? [], pointedAt, predict);
       if (hasReadout) writeReadout(readout, part, twin, predict === "hidden");
-      caption.textContent = readout.textContent?.includes(scene.caption) ? "" : scene.caption;
+      caption.hidden = Boolean(readout.textContent?.includes(scene.caption));
       for (const words of [caption, readout]) copyText(words, picture, twin.top);
       if (hasReadout) height = Math.max(height, twin.height + readout.offsetHeight);
       return [...edges, ...legend, ...base.take(), ...top.take()];
@@ -90,7 +99,10 @@ function copyLines(figure, recording) {
     recording.setLineDash((style.strokeDasharray.match(/[\d.]+/g) ?? []).map(Number));
     Object.assign(recording, { fillStyle: style.fill, globalAlpha: opacity * Number(style.fillOpacity) });
     if (style.fill !== "none") recording.fill();
-    Object.assign(recording, { strokeStyle: style.stroke, globalAlpha: opacity * Number(style.strokeOpacity) });
+    Object.assign(recording, {
+      strokeStyle: style.stroke,
+      globalAlpha: opacity * Number(style.strokeOpacity),
+    });
     if (style.stroke !== "none" && recording.lineWidth) recording.stroke();
   }
   recording.globalAlpha = 1;

@@ -42,7 +42,9 @@ function wanted(player) {
 
 /** @param {Player} player @param {"png" | "svg"} format */
 export async function saveStill(player, format) {
-  const name = `lcnn-${player.stage.scene.title.toLowerCase().replaceAll(/\W+/g, "-").slice(0, 60)}.${format}`;
+  const name = `lcnn-${
+    player.stage.scene.title.toLowerCase().replaceAll(/\W+/g, "-").slice(0, 60)
+  }.${format}`;
   const still = await captureStill(player, wanted(player));
   if (format === "svg") saveDownload(name, new Blob([asSvg(still)], { type: "image/svg+xml" }));
   else painted(still.frames[0], still, 3).toBlob((png) => png && saveDownload(name, png));

@@ -18,7 +18,12 @@ export class Recording {
     );
     this.real.textBaseline = "middle";
     this.canvas = {};
-    this.fillStyle = this.strokeStyle = this.font = this.textAlign = this.path = "";
+    this.fillStyle =
+      this.strokeStyle =
+      this.font =
+      this.textAlign =
+      this.path =
+        "";
     this.lineWidth = this.globalAlpha = 1;
     this.dash = /** @type {number[]} */ ([]);
     this.drawn = /** @type {Drawn[]} */ ([]);

@@ -125,7 +125,9 @@ export class Stage {
       typeof item === "string" ? item : item.map((n) => this.panels[n]).filter((panel) => this.shows(panel))
     );
     const isGone = (/** @type {number} */ n) => Array.isArray(items[n]) && !items[n].length;
-    return items.filter((item, n) => typeof item === "string" ? !isGone(n - 1) && !isGone(n + 1) : !isGone(n));
+    return items.filter((item, n) =>
+      typeof item === "string" ? !isGone(n - 1) && !isGone(n + 1) : !isGone(n)
+    );
   }
 
   /** The number of the panel whose title is here, or −1. @param {number} x @param {number} y */

@@ -122,7 +122,14 @@ export type Wanted = { omitted: number[]; legend: boolean; readout: boolean };
 /** A shape is filled unless it has a thickness. Words start at (x, y), on their baseline. */
 export type Drawn =
   | { path: string; rgb: Rgb; alpha: number; thickness?: number; dash?: number[] }
-  | Omit<Box, "height"> & { text: string; rgb: Rgb; alpha: number; size: number; weight: number; family: string }
+  | Omit<Box, "height"> & {
+    text: string;
+    rgb: Rgb;
+    alpha: number;
+    size: number;
+    weight: number;
+    family: string;
+  }
   | Box & { image: OffscreenCanvas };
 
 export type Frames = { frames: Drawn[][]; box: Box; paper: Rgb };
