@@ -110,6 +110,15 @@ def test_in_predict_an_export_hides_what_the_screen_hides_and_moves_nothing(app,
     assert alone.page.locator(".result").text_content() == "?"
 
 
+@needs_poppler
+def test_frames_wait_for_the_values_of_a_large_tensor(app):
+    lesson = app("windows?shape=900,900&filter=2,2&stride=100,1&window=1,500")
+    frames = ZipFile(BytesIO(exported(lesson, "Beamer", "Input T", "Feature map")))
+    last = pages_of(frames.read("lcnn-windows-frames.pdf"))[-1]
+    lesson.press(*["ArrowRight"] * 47)
+    assert squeezed(lesson.ready().readout) in squeezed(last)
+
+
 def test_an_exercise_has_its_question_but_not_its_solution(app):
     question = Quiz(("sop",), seed=1).question(1)
     words = squeezed(*words_of(exported(app("exercises?topics=sop"), "SVG")))

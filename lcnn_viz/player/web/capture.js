@@ -25,8 +25,19 @@ export function captureSteps(player, wanted) {
   return capture(player, wanted, moments, false);
 }
 
-/** @param {Player} player @param {Wanted} wanted @param {Moment[]} moments @param {boolean} isStill @returns {Promise<Frames>} */
+/**
+ * Of a large tensor, the values are fetched as they are looked up. Then the frames are drawn again.
+ * @param {Player} player @param {Wanted} wanted @param {Moment[]} moments @param {boolean} isStill @returns {Promise<Frames>}
+ */
 async function capture(player, wanted, moments, isStill) {
+  const frames = await record(player, wanted, moments, isStill);
+  if (!player.stage.expressions.isWaiting) return frames;
+  while (player.stage.expressions.isWaiting) await new Promise(requestAnimationFrame);
+  return capture(player, wanted, moments, isStill);
+}
+
+/** @param {Player} player @param {Wanted} wanted @param {Moment[]} moments @param {boolean} isStill @returns {Promise<Frames>} */
+async function record(player, wanted, moments, isStill) {
   const { stage, choice: { kind } } = player, held = { ...player.held }, room = player.find(".room");
   const parts = player.kindNamed(kind)?.parts ?? [];
   const wings = document.createElement("div");
