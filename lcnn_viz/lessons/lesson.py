@@ -154,7 +154,7 @@ class Lesson(Settings):
         """A choice that is no setting, such as what to download: the option picked, and the control."""
         name = f"{self.slug} {label}"
         value = picked if (picked := self.picked(name, "")) in options else options[0]
-        spelling = labelled({option: option for option in options})
+        spelling = labelled({option: self.notation.worded(option) for option in options})
         return value, draw(label, spelling, value, lambda new: self.pick(name, new), **looks)
 
     def section(self, label: str, content: Callable[[], Iterable[Control]], kind: str = "section") -> Control:

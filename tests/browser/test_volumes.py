@@ -75,6 +75,6 @@ def test_upsampling_as_a_network(offline):
 
 def test_an_own_filter_makes_the_first_channel(app):
     driver = app("volumes?pixels=5&stack=conv:2&volume=1").unfold("Your own data")
-    driver.push("Filter of layer 1")
+    driver.box("Use it as").select_option("Filter of layer 1")
     driver.settled().upload("filter.txt", b"[0 0 0; 0 100 0; 0 0 0]")
     driver.expect(f"whole sum, {number_text(100 * Volumes().source.pixels(5, 'grey')[2, 2])}.")
