@@ -71,6 +71,8 @@ TRAINING_WORK = Limit(100_000_000_000, "multiplications", "Use fewer epochs, or 
 BATCH_WORK = Limit(60_000_000, "connections", "Use a smaller batch, or a smaller network.")
 STEPPING_WORK = Limit(400_000_000, "multiplications", "Take fewer steps, or use a smaller setting.")
 DRAWN_PASS = Limit(8_000_000, "connections", "Raise a stride, or use fewer or smaller filters.")
+CHANNELS_OFF = Limit(100, "channels switched off", "Switch some on again.")
+OPENED_MODELS = 8  # Traces that stay live in a notebook.
 
 # The server.
 CACHE_BYTES = 600_000_000  # Scenes, runs and users' files, for all visitors together.

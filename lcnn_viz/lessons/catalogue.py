@@ -11,6 +11,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.backward.lesson import Backward
 from lcnn_viz.lessons.channels.lesson import Channels
 from lcnn_viz.lessons.exercises.lesson import Exercises
+from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.lessons.forward.lesson import Forward
 from lcnn_viz.lessons.indices.lesson import Indices
 from lcnn_viz.lessons.lesson import Lesson
@@ -29,7 +30,7 @@ from lcnn_viz.work.jobs import finish
 SECTIONS: dict[str, list[type[Lesson]]] = {
     "": [Start],
     "The convolution": [Windows, Indices, Network, Channels],
-    "The whole CNN": [Forward, Backward, Train],
+    "The whole CNN": [Forward, Backward, Train, Explore],
     "Real data": [Picture, Volumes],
     "Class": [Exercises, Paper],
 }

@@ -79,6 +79,16 @@ def channel_count(maps: Maps) -> int:
     return maps[0][0] if len(maps) == 1 and isinstance(maps[0], Vector) else len(maps)
 
 
+def tensor_shape(maps: Maps) -> Shape:
+    """The neurons as one tensor, with the channels last. Maps that do not stack make a flat vector.
+
+    >>> tensor_shape(((6, 7),) * 3), tensor_shape(((2, 2), (3,)))
+    ((6, 7, 3), (7,))
+    """
+    flat = isinstance(maps[0], Vector) or len(set(maps)) > 1
+    return (neuron_count(maps),) if flat else (*maps[0], len(maps))
+
+
 def stacked(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
     """Rows after rows. A single part is not copied."""
     return parts[0] if len(parts) == 1 else np.concatenate(parts)

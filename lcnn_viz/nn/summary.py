@@ -8,6 +8,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.layer import Box
 from lcnn_viz.nn.maps import Maps, maps_text
 from lcnn_viz.nn.network import Network
 
@@ -62,15 +63,21 @@ def field_size(network: Network, stage: int) -> Shape | None:
     None after a layer that has no windows, such as a dense one or a global pooling.
     """
     middle = np.array(network.maps[stage][0]) // 2
-    boxes = {stage: np.array([middle, middle])}
+    box = reach_back(network, stage, np.array([middle, middle])).get(0)
+    return None if box is None else tuple(np.maximum(box[1] - box[0] + 1, 0).tolist())
+
+
+def reach_back(network: Network, stage: int, cells: Box) -> dict[int, Box]:
+    """The box that a box of cells reads in each earlier stage, as far back as the layers have windows."""
+    boxes = {stage: cells}
     for number in range(stage, 0, -1):
         if number in boxes:
             if (box := network.layers[number - 1].reach(boxes[number])) is None:
-                return None
+                return {k: each for k, each in boxes.items() if k >= number}
             for k in network.reads[number - 1]:
                 low, high = boxes.get(k, box)
                 boxes[k] = np.array([np.minimum(low, box[0]), np.maximum(high, box[1])])
-    return tuple(np.maximum(boxes[0][1] - boxes[0][0] + 1, 0).tolist())
+    return boxes
 
 
 def field_box(network: Network, stage: int, neuron: int) -> tuple[range, ...]:

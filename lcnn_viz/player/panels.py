@@ -57,6 +57,7 @@ class Panel:
     largest: float | None = None  # Its cells grow no taller than this many ems.
     shrinks: bool = False  # If it is too wide, it shrinks alone, and leaves the other panels as they are.
     title_beside: bool = False
+    centred: bool = False  # It lies on the middle line of its row, with room below for arcs.
     secret: bool = False  # Predict hides its cells until each is revealed.
     telling: bool = False  # Its highlights give the result away, so Predict holds them back.
     brush: str = ""  # If set, strokes drawn on the panel are sent to the page under this name.
@@ -76,9 +77,11 @@ class Grid(Panel):
     view: Shape = ()
     column: bool = False  # Draw a vector downwards, not across.
     aspect: float = 1  # A cell's width over its height, for long labels.
+    bars: bool = False  # Each cell is a bar as long as its value. A tab in its label parts left from right.
     rgb: bool = False  # Each value is the cell's own colour: red + 256 green + 65,536 blue.
     first: Shape | None = None  # The first coordinate of each axis, as the paper counts; none means 1.
     ticks: bool = True  # Number the rows and columns.
+    ruled: bool = True  # Part large cells with lines.
     count: int | None = None  # Leave out the cells from this one on: a vector wrapped into columns.
     slice_prefix: str | None = "·,·,"  # Stands for the rows and columns in a slice's label; none: no labels.
     slices_across: int | None = None  # None means as many as make a landscape picture.

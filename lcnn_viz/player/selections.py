@@ -71,6 +71,10 @@ class Marks:
     ) -> None:
         self.marks.append(Mark("wire", panel, tails, colours, labels, heads, end_panel))
 
+    def arc(self, panel: Panel, end_panel: Panel) -> None:
+        """An arrow from one `centred` panel to another, which passes under those between them."""
+        self.marks.append(Mark("arc", panel, end_panel=end_panel))
+
     def veil(self, panel: Panel, when: Value = 1) -> None:
         """Fade a whole panel."""
         self.marks.append(Mark("veil", panel, when))

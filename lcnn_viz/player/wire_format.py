@@ -85,6 +85,7 @@ class _Writer:
             "always": self.marks(scene.always),
             "legend": [(swatch, worded(meaning), colour) for swatch, meaning, colour in scene.legend],
             "actions": scene.actions,
+            "asks": scene.asks,
             "pace": scene.pace,
             "plays": scene.plays,
             "opensOn": scene.opens_on,

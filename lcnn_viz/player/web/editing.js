@@ -44,14 +44,18 @@ export function listenForStrokes(player, element, place) {
     const [x, y] = place(event);
     return [(x - body.x) / unitX, (y - body.y) / unitY];
   };
-  /** @param {PointerEvent} event @param {number} least How far the pen must have moved, in cells. */
+  /** @param {PointerEvent} event @param {number} least How far the pen must have moved, as a share of the panel. */
   const extend = (event, least) => {
     const panel = player.stage?.panels[drawingOn];
     if (!panel) return;
     const point = inCells(event, panel);
-    if (Math.hypot(point[0] - last[0], point[1] - last[1]) < least) return;
+    if (Math.hypot(point[0] - last[0], point[1] - last[1]) < least * panel.data.width) return;
     const [from, to] = [last, point].map(([x, y]) => panel.box(x, y));
-    player.stage.top.lines([[from.x, from.y, to.x, to.y]], css(player.stage.theme.ink), panel.unitX / 2);
+    player.stage.top.lines(
+      [[from.x, from.y, to.x, to.y]],
+      css(player.stage.theme.ink),
+      panel.body.width / 16,
+    );
     player.send?.({ type: "stroke", name: panel.data.brush, start: last, end: point });
     last = point;
   };
@@ -63,6 +67,7 @@ export function listenForStrokes(player, element, place) {
     element.setPointerCapture(event.pointerId);
     extend(event, 0);
   });
-  element.addEventListener("pointermove", (event) => extend(event, 0.6));
+  element.addEventListener("pointermove", (event) => extend(event, 0.07));
+  element.addEventListener("pointerup", (event) => extend(event, 0.01));
   element.addEventListener("lostpointercapture", () => drawingOn = -1);
 }

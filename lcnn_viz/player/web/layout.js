@@ -101,17 +101,28 @@ function settle({ lines, height }, room) {
   let y = Math.max(0, (room.height - height) / 2);
   for (const line of lines) {
     let x = (room.width - line.width) / 2;
-    const middles = line.items.flatMap(({ stack }) => stack.slice(0, 1)).map((each) =>
-      each.top + each.body.height / 2
+    const dropOf = (/** @type {(typeof line.items)[0]} */ { stack, height }) =>
+      stack[0]?.panel.data.centred ? (line.height - height) / 2 : 0;
+    const middles = line.items.filter(({ stack }) => stack.length).map((item) =>
+      dropOf(item) +
+      (item.stack[1] && item.stack[0].panel.data.centred
+        ? line.height
+        : item.stack[0].top + item.stack[0].body.height / 2)
     );
-    for (const { sign, stack, width } of line.items) {
+    for (const item of line.items) {
+      const { sign, stack, width } = item;
+      const drop = stack[1] ? 0 : dropOf(item);
       if (sign && middles.length) {
         signs.push({ text: sign, x: x + width / 2, y: y + Math.max(Math.min(...middles), 3 * em) });
       }
       let top = y;
       for (const each of stack) {
-        each.panel.frame = { x: Math.round(x), y: Math.round(top), width, height: each.height };
-        each.panel.body = { x: Math.round(x + each.left), y: Math.round(top + each.top), ...each.body };
+        each.panel.frame = { x: Math.round(x), y: Math.round(top), width, height: each.height + drop };
+        each.panel.body = {
+          x: Math.round(x + each.left),
+          y: Math.round(top + drop + each.top),
+          ...each.body,
+        };
         top += each.height + GAP.stacked * em;
       }
       x += width + GAP.across * em;

@@ -8,13 +8,13 @@ import { labelText } from "./pen.js";
 
 const TEXTURES = ["", "dotted", "striped", "crossed"];
 // Sizes in ems.
-const [TITLE, NOTE, TICK, RAMP] = [1, 0.85, 0.75, 2];
+const [TITLE, NOTE, LINE, TICK, RAMP, ARC] = [1, 0.85, 1.15, 0.75, 2, 0.8];
 
 /** @param {StagePanel} panel @param {Stage} stage */
 function heading({ data }, stage) {
   const [title, note] = [data.title, data.note].map((node) => asText(stage.expressions.value(node)[0] ?? ""));
   const ends = data.scale?.legend ? [data.scale.low, data.scale.high].map(labelText) : [];
-  return { title, note, ends };
+  return { title, notes: note ? note.split("\n") : [], ends };
 }
 
 /** The room that a panel needs around its cells. @param {StagePanel} panel @param {Stage} stage */
@@ -22,18 +22,25 @@ export function marginsOf(panel, stage) {
   const { data } = panel,
     { em } = stage.theme,
     pen = stage.base,
-    { title, note, ends } = heading(panel, stage);
+    { title, notes, ends } = heading(panel, stage);
   const titleWidth = pen.font(TITLE * em, 600).widthOf(title);
   if (data.titleBeside) return { left: Math.ceil(titleWidth / em + 0.4) * em, top: 0, bottom: 0, least: 0 };
-  const noteWidth = pen.font(NOTE * em).widthOf(note + ends.join("")) + (ends.length ? (RAMP + 1.7) * em : 0);
+  const noteWidth =
+    Math.max(...["", ...notes].map((note) => pen.font(NOTE * em).widthOf(note + ends.join("")))) +
+    (ends.length ? (RAMP + 1.7) * em : 0);
   const rowTicks = data.ticks && panel instanceof Grid && !panel.across;
   const left = rowTicks ? (String(data.shape[0]).length * 0.45 + 0.5) * em : 0;
   const sliceLabels = data.grid && data.shape.length > 2 && data.slicePrefix !== null;
-  const top = (title ? 1.3 : 0) + (note || ends.length ? 1.15 : 0) + (sliceLabels ? 0.95 : 0.15);
+  const top = (title ? 1.3 : 0) + Math.max(notes.length, ends.length && 1) * LINE +
+    (sliceLabels ? 0.95 : 0.15);
   return {
     left,
     top: top * em,
-    bottom: data.ticks ? 1.1 * em : 2,
+    bottom: data.ticks
+      ? 1.1 * em
+      : data.centred && stage.scene.always.some(({ look }) => look === "arc")
+      ? ARC * em
+      : 2,
     least: left + Math.max(titleWidth, noteWidth),
   };
 }
@@ -43,6 +50,7 @@ export function letterPanel(panel, stage, covered) {
   const { theme, base: pen } = stage, { frame } = panel;
   pen.clear({ x: frame.x - 4, y: frame.y - 1, width: frame.width + theme.em, height: frame.height + 2 });
   writeHeading(panel, stage);
+  if (panel.data.bars) return drawBars(panel, stage);
   if (panel.data.values !== null) (panel instanceof Grid ? colourGrid : colourNodes)(panel, stage);
   if (panel instanceof Grid) ruleSlices(panel, pen);
   writeCells(panel, stage, covered);
@@ -55,13 +63,16 @@ export function letterPanel(panel, stage, covered) {
 /** @param {StagePanel} panel @param {Stage} stage */
 function writeHeading(panel, stage) {
   const { theme, base: pen } = stage, { em } = theme, { frame, body } = panel, muted = grey(theme, 0.72);
-  const { title, note, ends } = heading(panel, stage), room = frame.x + frame.width - body.x + 0.7 * em;
+  const { title, notes, ends } = heading(panel, stage),
+    [note = ""] = notes,
+    room = frame.x + frame.width - body.x + 0.7 * em;
   if (panel.data.titleBeside) {
     return pen.font(NOTE * em, 600).write(title, body.x - 0.4 * em, body.y + body.height / 2, muted, "right");
   }
   pen.font(TITLE * em, 600).write(title, body.x, frame.y + 0.65 * em, css(theme.ink), "left", room);
   const y = frame.y + (title ? 1.85 : 0.6) * em;
-  pen.font(NOTE * em).write(note, body.x, y, muted, "left", room);
+  pen.font(NOTE * em);
+  notes.forEach((line, n) => pen.write(line, body.x, y + n * LINE * em, muted, "left", room));
   if (!ends.length) return;
   let x = body.x + (note ? pen.widthOf(note) + 1.1 * em : 0);
   pen.write(ends[0], x, y, muted);
@@ -78,6 +89,28 @@ function colourNodes(panel, stage) {
     if (!box || Number.isNaN(value)) return;
     stage.base.fill(box, css(scale.at(value)), true);
     stage.base.stroke(grey(stage.theme, 0.5), 1);
+  });
+}
+
+/** Each bar runs from 0 to its value, under its label. @param {StagePanel} panel @param {Stage} stage */
+function drawBars(panel, stage) {
+  const { theme, base: pen } = stage,
+    { cells, x, y } = panel.shown(),
+    { low, high, stops } = stage.scaleOf(panel);
+  const values = stage.valuesOf(panel, cells);
+  stage.labelsOf(panel, cells).forEach((label, i) => {
+    const whole = panel.box(x[i], y[i]), box = { ...whole, y: whole.y + 1, height: whole.height - 2 };
+    const value = entry(values, i),
+      [left, right = ""] = label.split("\t"),
+      middle = box.y + box.height / 2 + 1;
+    const [from, to] = [Math.min(value, 0), Math.max(value, 0)].map((end) =>
+      box.width * (end - low) / (high - low)
+    );
+    pen.fill(box, grey(theme, 0.06));
+    pen.fill({ ...box, x: box.x + from, width: to - from }, css(stops[value < 0 ? 0 : stops.length - 1]));
+    pen.font(Math.min(theme.em, 0.8 * whole.height), 600);
+    pen.write(right, box.x + box.width - 4, middle, css(theme.ink), "right");
+    pen.write(left, box.x + 4, middle, css(theme.ink), "left", box.width - pen.widthOf(right) - 12);
   });
 }
 
@@ -126,7 +159,7 @@ function ruleSlices(grid, pen) {
   };
   data.slices.forEach(([left, top], slice) => {
     const { x, y, width, height } = grid.box(left, top, columns, rows);
-    if (Math.min(unitX, unitY) >= 7) {
+    if (data.ruled && Math.min(unitX, unitY) >= 7) {
       const down = Array.from(
         { length: columns + 1 },
         (_, i) => [x + i * unitX, y, x + i * unitX, y + height],

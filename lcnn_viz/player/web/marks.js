@@ -15,6 +15,8 @@ export function paintMark(mark, stage, hidden) {
     return;
   }
 
+  if (mark.look === "arc") return paintArc(panel, stage.panels[mark.endPanel ?? mark.panel], stage);
+
   const nodes = [mark.cells, mark.ends, mark.colours, mark.labels], memory = new Map();
   const shown = nodes.some((node) => expressions.usesCell(node)) ? panel.shown().cells : [];
   const [cells, ends, colours, labels] = nodes.map((node) =>
@@ -94,6 +96,19 @@ export function coverSecrets(panel, revealed, stage) {
       stage.top.fill(box, grey(stage.theme, 0.1), !panel.data.grid, box.height >= 7 ? -0.5 : 0.5);
     }
   }
+}
+
+/** Down from one panel, along under the row, and up into another. @param {StagePanel} from @param {StagePanel} to @param {Stage} stage */
+function paintArc(from, to, { panels, top: pen, theme }) {
+  const forwards = to.body.x > from.body.x, row = panels.filter(({ frame }) => frame.y === to.frame.y);
+  const [x0, x1] = [from, to].map(({ body }, end) => body.x + body.width * (forwards === !end ? 0.7 : 0.3));
+  const [y0, y1] = [from, to].map(({ body }) => body.y + body.height + 2), tip = 0.25 * theme.em;
+  const floor = Math.max(y0, ...row.map(({ body }) => body.y + body.height)) + 0.8 * theme.em;
+  const { context } = pen;
+  context.beginPath(), context.moveTo(x0, y0);
+  context.arcTo(x0, floor, x1, floor, 2 * tip), context.arcTo(x1, floor, x1, y1, tip), context.lineTo(x1, y1);
+  context.moveTo(x1 - tip, y1 + tip), context.lineTo(x1, y1), context.lineTo(x1 + tip, y1 + tip);
+  pen.stroke(grey(theme, 0.6), 1.5);
 }
 
 /** The segment between the rims of two cells. @param {Box} from @param {Box} to */

@@ -153,8 +153,21 @@ export class Player {
     this.render();
   }
 
-  /** Stop at this selection. @param {Choice} choice */
-  choose({ kind, index }) {
+  /** Go to this selection. @param {Choice} choice */
+  choose(choice) {
+    this.ask(choice);
+    this.stopAt(choice);
+  }
+
+  /** Pin a step, if the page has more to show of it. @param {Choice} choice */
+  ask(choice) {
+    if (this.stage.scene.asks.includes(choice.kind)) {
+      this.send?.({ type: "pin", name: "step", ...choice }, true);
+    }
+  }
+
+  /** @param {Choice} choice */
+  stopAt({ kind, index }) {
     this.held[this.kind = kind] = index;
     this.hover = undefined;
     this.playing = this.revealed = false;
@@ -166,7 +179,7 @@ export class Player {
     if (choice || this.pinned) this.send?.({ type: "pin", ...choice });
     if (choice) this.root.dispatchEvent(new CustomEvent("pin", { detail: choice, bubbles: true }));
     this.pinned = Boolean(choice);
-    this.choose(choice ?? this.choice);
+    this.stopAt(choice ?? this.choice);
   }
 
   /** While predicting, a step forward first reveals the result. @param {number} by */
@@ -192,7 +205,7 @@ export class Player {
     if (!this.playing || !count) return;
     this.timer = setTimeout(() => {
       if (this.playing && !this.hover && !this.pointedAt) {
-        this.held[this.kind] = (this.held[this.kind] + 1) % count, this.render();
+        this.held[this.kind] = (this.held[this.kind] + 1) % count, this.render(), this.ask(this.choice);
       }
       if (this.root.isConnected) this.schedule();
     }, this.stage.scene.pace / this.speed);

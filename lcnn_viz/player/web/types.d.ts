@@ -19,6 +19,7 @@ export interface PanelData {
   largest: number | null;
   shrinks: boolean;
   titleBeside: boolean;
+  centred: boolean;
   secret: boolean;
   telling: boolean;
   brush: string;
@@ -30,6 +31,8 @@ export interface PanelData {
   // A Grid has:
   shape: number[];
   view: number[];
+  bars: boolean;
+  ruled: boolean;
   first: number[];
   slices: [x: number, y: number][];
   slicePrefix: string | null;
@@ -50,7 +53,7 @@ export interface PanelData {
 }
 
 export interface Mark {
-  look: "fill" | "ring" | "dashed" | "box" | "badge" | "wire" | "veil";
+  look: "fill" | "ring" | "dashed" | "box" | "badge" | "wire" | "arc" | "veil";
   panel: number;
   cells: Expr;
   colours: Expr | null;
@@ -89,6 +92,7 @@ export interface SceneData {
   always: Mark[];
   legend: [swatch: string, meaning: string, colour: string][];
   actions: Record<string, string>;
+  asks: string[];
   pace: number;
   plays: boolean;
   opensOn: number;
@@ -106,7 +110,8 @@ export interface Options {
 }
 
 /** Sends the page an event. An export has no page, and so no buttons that need one. */
-export type Send = (event: Record<string, unknown>) => void;
+/** `replaces`: it makes a waiting event of the same name needless. */
+export type Send = (event: Record<string, unknown>, replaces?: boolean) => void;
 
 export interface Theme {
   ink: Rgb;

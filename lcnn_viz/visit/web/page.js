@@ -21,7 +21,7 @@ export class Page {
     this.host = host;
     this.player = new Player(
       this.find("[data-scene]"),
-      (event) => this.send({ held: this.player.held, type: "", ...event }),
+      (event, replaces) => this.send({ held: this.player.held, type: "", ...event }, replaces),
     );
     this.connection = new Connection(host, this);
     /** The page that the visit is on, or on its way to. */

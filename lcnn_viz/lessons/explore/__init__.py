@@ -1,0 +1,1 @@
+"""Explore: any CNN, from the whole network down to one product."""

@@ -1,0 +1,110 @@
+"""Explore's settings, and what follows from them: the model, its run, and the chosen layer, cell or weight."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self
+
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import PAPER, PYTORCH, Notation
+from lcnn_viz.lessons.cnn.settings import Training
+from lcnn_viz.lessons.explore.board import Board
+from lcnn_viz.lessons.explore.filters import filter_shape
+from lcnn_viz.lessons.explore.inputs import Inputs
+from lcnn_viz.lessons.explore.models import TRAINED, is_users, outline_of
+from lcnn_viz.lessons.explore.runs import inputs_of, run_of
+from lcnn_viz.lessons.explore.settings import DRAW, OWN, Experiment, Source, Viewpoint
+from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
+from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.player import Address
+from lcnn_viz.settings.link import group
+from lcnn_viz.settings.pin import Pin
+from lcnn_viz.work.jobs import Job
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploring(Lesson):
+    source: Source = group(Source())
+    training: Training = group(Training())
+    experiment: Experiment = group(Experiment())
+    viewpoint: Viewpoint = group(Viewpoint())
+
+    @property
+    def usual_notation(self) -> Notation:
+        return PAPER if self.source.model in ("lenet", TRAINED) else PYTORCH
+
+    def hidden(self) -> Collection[str]:
+        return () if self.source.model == TRAINED else ["training"]
+
+    def shown(self) -> Self:
+        source, experiment = self.source, self.experiment
+        if not is_users(source):
+            source = Source(model=source.model)
+        image, strokes = experiment.image if experiment.input == OWN else (), experiment.strokes
+        experiment = replace(experiment, image=image, strokes=strokes if experiment.input == DRAW else ())
+        source = source if source.model == OWN else replace(source, onnx=(), takes=None)
+        return replace(super().shown(), source=source, experiment=experiment)
+
+    @property
+    def pin(self) -> Pin:
+        """With no cell pinned, the player rests on the layer."""
+        return self.mode.pin or Pin("layer", number=self.viewpoint.layer + 1)
+
+    def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
+        """Detail comes with a pin, so here the pin is part of the scene."""
+        return self.for_link().changed(pin=self.pin if self.pin.cell else None)
+
+    @property
+    def inputs(self) -> Inputs:
+        shown = self.shown()
+        return inputs_of(outline_of(shown.source, shown.training), shown.source, shown.training)
+
+    @property
+    def stages(self) -> Stages:
+        """It needs no run, so Train's network may not have its weights yet."""
+        return Stages(self.inputs.model.network, ModelNotation.of(self.notation))
+
+    @property
+    def chosen(self) -> Neuron | None:
+        stages, layer = self.stages, self.viewpoint.layer
+        number = self._pinned("cell", stages.shape(layer)) if layer < len(stages) else None
+        return None if number is None else Neuron(layer, number)
+
+    @property
+    def weight(self) -> int | None:
+        return self._pinned("weight", filter_shape(self.stages, self.viewpoint.layer))
+
+    def board(self) -> Job[Board]:
+        shown, view = self.shown(), self.viewpoint
+        if view.layer >= (count := len(self.stages)):
+            raise InputError(f"There is no layer {view.layer}. Pick one from 1 to {count - 1}.")
+        experiment = shown.experiment
+        if not experiment.input and shown.source.model == TRAINED and (data := self.inputs.data):
+            experiment = replace(experiment, input=str(shown.training.example_among(len(data.held_out)) + 1))
+        run = yield from run_of(shown.source, shown.training, experiment)
+        stages = Stages(run.model.network, ModelNotation.of(self.notation))
+        start = view.origin or Neuron(stages.scores, int(run.forward.values[stages.scores].argmax()))
+        if run.given.is_empty and view.way != "forward":
+            raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
+        gradients = [] if view.way == "forward" else (yield from run.gradients(start))
+        return Board(run, stages, view.layer, self.chosen, start, gradients, view.way == "backward")
+
+    def at(self, neuron: Neuron) -> Self:
+        return self.changed(layer=neuron.stage, through=None, pin=Pin("cell", self.stages.cell(neuron)))
+
+    def at_layer(self, layer: int) -> Self:
+        return self.changed(layer=layer, through=None, pin=None)
+
+    def with_source(self, source: Source) -> Self:
+        """Another model starts afresh, but for the direction."""
+        view = Viewpoint(way=self.viewpoint.way, method=self.viewpoint.method)
+        return self.changed(source=source, experiment=Experiment(), viewpoint=view, pin=None)
+
+    def _pinned(self, kind: str, shape: Shape | None) -> int | None:
+        """A pin that does not fit is left for the scene to report."""
+        with suppress(InputError):
+            if shape and self.pin.kind == kind and self.pin.cell:
+                return Address(shape).index(self.pin.cell, kind)
+        return None

@@ -1,0 +1,144 @@
+"""A convolution's filters as pictures, and a shared weight's gradient as its sum."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from lcnn_viz import nn
+from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.indices import cell_at
+from lcnn_viz.core.words import counted, number_text
+from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.drawing.grids import coordinates
+from lcnn_viz.lessons.explore.board import DETAIL, Board
+from lcnn_viz.lessons.explore.pictures import Picture, most_active
+from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
+from lcnn_viz.lessons.explore.words import sum_text
+from lcnn_viz.nn.separable import carried
+from lcnn_viz.player import CELL, Address, Grid, result, strong, table
+from lcnn_viz.player.scene import Row
+
+FILTERS, CHANNELS, COLOUR_FILTERS = 16, 6, 64  # The most that are drawn.
+TERMS = 8  # Of a weight's gradient, that are written out.
+
+
+def filter_shape(stages: Stages, stage: int) -> Shape | None:
+    """A layer's filters as one tensor: a window, then channels, then filters. None if it has no such thing."""
+    layer = stages.layer(stage) if stage else None
+    layer = layer.convolution if isinstance(layer, nn.TransposedConvolution) else layer
+    if not isinstance(layer, nn.Convolution) or layer.banks[1:] or layer.banks[0].placed.chosen is not None:
+        return None
+    return (*layer.banks[0].windows.filter_shape, layer.depth, layer.banks[0].count)
+
+
+@dataclass
+class Filters:
+    """A transposed convolution is a convolution from its gradient back to its input."""
+
+    board: Board
+    stage: int
+    shape: Shape
+
+    def __post_init__(self) -> None:
+        board, own = self.board, self.board.run.forward.stages[self.stage - 1]
+        self.is_transposed = isinstance(own.layer, nn.TransposedConvolution)
+        self.layer: nn.Convolution = getattr(own.layer, "convolution", own.layer)
+        self.notation = ModelNotation.of(board.stages.notation, leading=2)
+        self.values = self.shown = self._tensor(own.weights[0])
+        if board.backward:
+            self.shown = self._tensor(own.layer.weight_gradients(own, board.gradients[self.stage])[0])
+        self.part = board.scene.part(
+            "weight", prod(self.shape), address=Address(self.shape, notation=self.notation)
+        )
+
+    def sheet(self, room: Room, weight: int | None) -> Grid:
+        """A column for each filter, with a row for each channel that it reads."""
+        *window, depth, count = self.shape
+        board, wanted = self.board, [] if weight is None else [weight // prod(self.shape[:-1])]
+        maps = self.shown if self.is_transposed else board.shown(self.stage)
+        in_colour = depth == 3 and len(window) == 2 and not board.backward and self.stage == 1
+        filters = most_active(maps, COLOUR_FILTERS if in_colour or depth == 1 else FILTERS, wanted)
+        some = f"top {len(filters)} of {count:,}" if len(filters) < count else ""
+        if in_colour:
+            return self._in_colour(filters.tolist(), room, some, weight)
+        rows = most_active(
+            self.shown.swapaxes(-1, -2), CHANNELS, [weight // prod(window) % depth] if wanted else []
+        )
+        slices, across = (rows[:, None] + depth * filters).ravel(), len(filters) if depth > 1 else None
+        picture = Picture(self.shown.reshape(*window, -1, order="F"), room, slices.tolist(), across=across)
+        self.part.pointed_at(picture.grid, picture.neuron)
+        picture.ring(self.part, self.part.index)
+        self._name(
+            weight, ": gradient about " if board.backward else ": about ", picture.about(self.part.index)
+        )
+        down = (
+            f"{len(rows)} of {depth:,} channels"
+            if len(rows) < depth
+            else "a row per channel"
+            if depth > 1
+            else ""
+        )
+        note = ", ".join(
+            filter(None, [self.notation.shape(self.shape), *([] if picture.is_flat else [some, down])])
+        )
+        return picture.titled("∂ filters" if board.backward else "filters", note)
+
+    def explain(self, weight: int) -> Row:
+        """Its tied edges: what each one reads and, going backward, their sum."""
+        board, part = self.board, self.part
+        *tap, channel, number = (at - 1 for at in cell_at(weight + 1, self.shape))
+        read, paired, real = self._tied(tuple(tap), channel, number)
+        cell, when = self.notation.cell(cell_at(weight + 1, self.shape)), part.index.equals(weight)
+        value = number_text(float(self.values[*tap, channel, number]))
+        shared = f" is {value}. It is shared by {counted(real, 'edge')}, one in each window that has no padding there."
+        part.say(strong(f"Layer {self.stage}, weight {cell}"), shared, when=when)
+        if not board.backward:
+            return []
+        total, products = number_text(float(self.shown[*tap, channel, number])), read * paired
+        order = np.argsort(-abs(products), axis=None)[: np.count_nonzero(products)]
+        terms = sum_text(read.ravel()[order], paired.ravel()[order], TERMS)
+        part.say(f"Its gradient is their sum: Σ input·gradient = {terms} = ", result(total), when=when)
+        names = ("what it reads", "their gradients")[:: -1 if self.is_transposed else 1]
+        notes = "one per window", "one per window", f"their sum is {total}"
+        left, right, both = (
+            Picture(values[..., None], (DETAIL, DETAIL)).titled(title, note)
+            for title, note, values in zip((*names, "products"), notes, (read, paired, products), strict=True)
+        )
+        return [left, "×", right, "=", both]
+
+    def _tied(self, tap: Shape, channel: int, number: int) -> tuple[Floats, Floats, int]:
+        """In each window: what the weight multiplies, and the gradient there. Then how many edges are real."""
+        layer, (bank,) = self.layer, self.layer.banks
+        read, paired = self.board.run.forward.stages[self.stage - 1].inputs, self.board.gradients[self.stage]
+        read, paired = (paired, read) if self.is_transposed else (read, paired)
+        own = number // (bank.count // layer.groups) * layer.depth + channel
+        padded = carried(bank.copying, layer.block.of(read)[[own]])[0, ..., 0].T
+        under, real = (bank.sliding.crop(each)[..., *tap] for each in (padded, np.ones_like(padded)))
+        return under, paired[:, 0].reshape(*bank.map, -1, order="F")[..., number], int(real.sum())
+
+    def _in_colour(self, filters: list[int], room: Room, some: str, weight: int | None) -> Grid:
+        values = self.values[..., filters]
+        shades = np.rint(127.5 + 127 * values / abs(values).max(axis=(0, 1, 2)).clip(1e-30))
+        picture = Picture(shades[:, :, 0], room)
+        grid, plane = picture.grid, prod(self.shape[:2])
+        grid.values, grid.rgb = table(np.tensordot(shades, [1, 256, 65_536], (2, 0)))[CELL], True
+        self.part.pointed_at(grid, CELL % plane + table(filters)[CELL // plane] * (3 * plane))
+        slots = np.full(self.shape[-1], -1)
+        slots[filters] = range(len(filters))
+        self.part.ring(grid, self.part.index % plane + table(slots)[self.part.index // (3 * plane)] * plane)
+        self._name(weight)
+        return picture.titled(
+            "filters", ", ".join(filter(None, [self.notation.shape(self.shape), some, "in colour"]))
+        )
+
+    def _name(self, weight: int | None, *about: object) -> None:
+        part, cell = self.part, coordinates(self.part.index, self.shape, notation=self.notation)
+        other = 1 if weight is None else ~part.index.equals(weight)
+        part.say(
+            strong(f"Layer {self.stage}, weight ", cell), *about, ". Click it to see its edges.", when=other
+        )
+
+    def _tensor(self, rows: Floats) -> Floats:
+        (bank,) = self.layer.banks
+        return bank.with_holes(rows)[:, : bank.width].T.reshape(self.shape, order="F")

@@ -1,0 +1,65 @@
+"""A heat map over the input, divided into places that can be pointed at."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.drawing.grids import joined
+from lcnn_viz.lessons.explore.board import FIELD, Board
+from lcnn_viz.lessons.explore.pictures import Picture, brightness
+from lcnn_viz.player import Expr, Scale, table, text
+
+FOR, AGAINST = "#ff3d00", "#00a2ff"
+ROOM = 16.0, 19.0
+
+
+class Heat:
+    """`heat` runs from −1 to 1. On each axis of the input, a place runs from one of `starts` to the next."""
+
+    def __init__(self, board: Board, heat: Floats, starts: list[Ints]) -> None:
+        self.sizes, self.starts, self.base = heat.shape, starts, board.stages.notation.base
+        self.peak: Shape = tuple(map(int, np.unravel_index(heat.argmax(), heat.shape)))
+        self.part = board.scene.part("place", prod(map(len, starts)))
+        self.along = self.part.index.unravel(list(map(len, starts)))
+        self.picture = Picture(
+            _tinted(board.run.given.picture, heat), ROOM, photograph=True, through=self.peak
+        )
+        self.point_at(self.picture)
+        if heat.min() < 0:
+            board.explain("fill", "speaks against it", AGAINST)
+
+    def point_at(self, picture: Picture) -> None:
+        """Of anything that has the input's size."""
+        place, before = table([0]), 1
+        for at, firsts, n in zip(
+            picture.neuron.unravel(picture.shape), self.starts, self.sizes, strict=False
+        ):
+            place += table(np.searchsorted(firsts, np.arange(n), "right") - 1)[at] * before
+            before *= len(firsts)
+        self.part.pointed_at(picture.grid, place)
+
+    def outline(self, firsts: list[Ints], size: Sequence[int]) -> list[Expr]:
+        """A block for each place. The result is the selected one's first cell."""
+        lasts = [
+            np.minimum(each + side, n) - 1 for each, side, n in zip(firsts, size, self.sizes, strict=True)
+        ]
+        low, high = (
+            [table(each)[at] for each, at in zip(ends, self.along, strict=True)] for ends in (firsts, lasts)
+        )
+        self.picture.box(self.part, low, high, table([0]), FIELD)
+        return low
+
+    def cell(self, along: list[Expr]) -> Expr:
+        return text("(", joined([each + self.base for each in along], ","), ")")
+
+
+def heat_scale(largest: float) -> Scale:
+    return Scale((f"{AGAINST}c0", "#80889918", f"{FOR}c0"), -(largest or 1), largest or 1, legend=False)
+
+
+def _tinted(picture: Floats, heat: Floats) -> Floats:
+    grey, share = brightness(picture).mean(axis=-1, keepdims=True), abs(heat).clip(0, 1)[..., None]
+    tints = (np.frombuffer(bytes.fromhex(each[1:]), np.uint8) / 255 for each in (FOR, AGAINST))
+    return np.asarray(grey * (0.75 - 0.5 * share) + 0.75 * share * np.where(heat[..., None] > 0, *tints))

@@ -1,0 +1,71 @@
+"""A chosen layer: its weights, its whole maps and its line of PyTorch."""
+
+from math import prod
+
+from lcnn_viz import nn
+from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.lessons.explore.board import DETAIL, Board
+from lcnn_viz.lessons.explore.filters import Filters, filter_shape
+from lcnn_viz.lessons.explore.pictures import Picture, most_active
+from lcnn_viz.lessons.explore.table import line_text
+from lcnn_viz.player import Grid, code, strong, verbatim
+from lcnn_viz.player.scene import Row
+
+MAPS, MAP_CELLS = 64, 52_000  # The most that are drawn.
+
+
+def layer_detail(board: Board, weight: int | None) -> Row:
+    stages, stage = board.stages, board.layer
+    _introduce(board)
+    arrow = "←" if board.backward else "→"
+    if shape := filter_shape(stages, stage):
+        filters = Filters(board, stage, shape)
+        sheet = filters.sheet((22, DETAIL), weight)
+        if weight is not None and (working := filters.explain(weight)):
+            return [sheet, *working]
+        return [sheet, arrow, _maps(board, stage, (31, DETAIL))]
+    if isinstance(stages.layer(stage), nn.Dense):
+        return [_weights(board, stage), arrow, _maps(board, stage, (20, DETAIL))]
+    reads = stages.network.reads[stage - 1][:3]
+    room = 52 / (len(reads) + 1), DETAIL
+    return [*(_maps(board, earlier, room) for earlier in reads), arrow, _maps(board, stage, room)]
+
+
+def _introduce(board: Board) -> None:
+    stages, stage = board.stages, board.layer
+    layer, name, notation = stages.layer(stage), stages.network.names[stage - 1], stages.notation
+    before = " and ".join(notation.shape(stages.shape(k)) for k in stages.network.reads[stage - 1])
+    counts = (
+        counted(sum(map(prod, layer.weight_shapes)), "parameter"),
+        counted(layer.multiply_adds, "multiply-add"),
+    )
+    called = verbatim(f" ({name:.40})" if name else "")
+    board.tell(
+        strong(stages.name(stage), called),
+        f": {before} → {notation.shape(stages.shape(stage))}, with {' and '.join(counts)}.",
+    )
+    if line := line_text(layer):
+        board.tell("In PyTorch: ", code(verbatim(line)))
+    weights = ", or a weight to see its edges" if filter_shape(stages, stage) else ""
+    board.tell(f"Click a cell to see how it comes about{weights}.")
+
+
+def _maps(board: Board, stage: int, room: Room) -> Grid:
+    stages = board.stages
+    *sizes, count = shape = stages.shape(stage)
+    most = max(min(MAPS, MAP_CELLS // prod(sorted(min(n, 56) for n in sizes)[-2:])), 1) if sizes[1:] else 8
+    wanted = board.run.off.get(stage, ())[:most]
+    picture = board.picture(stage, room, most_active(board.shown(stage), most, wanted), side=56)
+    some = f", the {len(picture.channels)} most active maps" if len(picture.channels) < count else ""
+    title = f"{'∂ ' if board.backward else ''}{stages.title(stage)}"
+    return picture.titled(title, f"layer {stage}: {stages.notation.shape(shape)}{some}")
+
+
+def _weights(board: Board, stage: int) -> Grid:
+    own = board.run.forward.stages[stage - 1]
+    omega = (own.layer.weight_gradients(own, board.gradients[stage]) if board.backward else own.weights)[0].T
+    picture = Picture(omega[..., None], (30, DETAIL), side=400 if omega.size < 60_000 else 200)
+    thinned = ", thinned" if max(picture.steps) > 1 else ""
+    note = f"{shape_text(omega.shape)}: a row for each neuron{thinned}"
+    return picture.titled("∂ weights" if board.backward else "weights", note)

@@ -1,0 +1,111 @@
+"""Explore: any CNN, from the whole network down to one product."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.strokes import as_strokes
+from lcnn_viz.lessons.explore import controls
+from lcnn_viz.lessons.explore.cell_detail import sum_of
+from lcnn_viz.lessons.explore.exploring import Exploring
+from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE, Inputs
+from lcnn_viz.lessons.explore.models import offer
+from lcnn_viz.lessons.explore.scene import explore_scene
+from lcnn_viz.lessons.explore.settings import OWN
+from lcnn_viz.lessons.explore.table import layers_table
+from lcnn_viz.lessons.lesson import Event
+from lcnn_viz.nn import Trace
+from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.player import Scene
+from lcnn_viz.player.controls import Control, switch
+from lcnn_viz.settings.uploads import Upload
+from lcnn_viz.work.jobs import Job, finish
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explore(Exploring):
+    slug: ClassVar = "explore"
+    title: ClassVar = "Explore"
+    lead: ClassVar = "A real CNN, from the whole network down to one product."
+
+    @classmethod
+    def of_trace(cls, trace: Trace) -> Self:
+        """On the trace's first example."""
+        model, inputs = trace.model, Inputs(trace.model)
+        picture = inputs.unscaled(trace.forward.values[0][:, 0].reshape(inputs.shape, order="F"))
+        example = model.as_input(picture.reshape(-1, 1, order="F").astype(np.float64))
+        return cls().changed(model=offer(model), input=OWN, image=(Upload(example),))
+
+    def scene(self) -> Job[Scene]:
+        board = yield from self.board()
+        return (yield from explore_scene(board, self.viewpoint, self.experiment, self.weight))
+
+    def notes(self) -> str:
+        return layers_table(self.stages)
+
+    def above(self) -> Iterator[Control]:
+        for name in ("way", "method")[: 2 if self.viewpoint.way == "why" else 1]:
+            each = self.setting(name)
+            yield switch(each.label, each.spelling, self[name], self.setter(name, through=None))
+        yield controls.input_switch(self)
+
+    def sidebar(self) -> Iterator[Control]:
+        """If the model cannot be opened, the controls that choose another are still there."""
+        for part in (
+            controls.model_controls,
+            controls.layer_controls,
+            controls.input_controls,
+            controls.own_model_controls,
+        ):
+            with suppress(InputError):
+                yield from part(self)
+
+    def on_select(self, event: Event) -> Self:
+        """Stepping through edges or classes goes nowhere until Enter is pressed."""
+        return self
+
+    def on_pin(self, event: Event) -> Self:
+        """A click goes to the thing. Letting go climbs from a cell to its layer, and then to the network."""
+        index, view = event["index"], self.viewpoint
+        match event.get("kind") if event["pin"] else None:
+            case "layer":
+                return self.at_layer(index)
+            case "cell":
+                firsts = np.cumsum([0, *self.stages.network.sizes])
+                stage = int(np.searchsorted(firsts, index, "right")) - 1
+                return self.at(Neuron(stage, index - int(firsts[stage])))
+            case "class":
+                score = Neuron(self.stages.scores, index)
+                asked_about = view.way == "backward" or (view.way == "why" and view.method != "patches")
+                return self.changed(origin=score) if asked_about else self.at(score)
+            case "edge":
+                return self._along(index)
+            case "subtotal":
+                return self.changed(through=index + 1)
+            case "weight" | "place":
+                return self.changed(pin=event["pin"])
+        return self.at_layer(view.layer if self.mode.pin else 0)
+
+    def on_stroke(self, event: Event) -> Self:
+        ((start, end),) = as_strokes([np.divide([event["start"], event["end"]], SHOWN_SIDE)])
+        *earlier, last = self.experiment.strokes or ((),)
+        strokes = (
+            (*earlier, (*last, end)) if last[-1:] == (start,) else (*self.experiment.strokes, (start, end))
+        )
+        return self.changed(strokes=as_strokes(strokes))
+
+    def on_clear(self, event: Event) -> Self:
+        return self.changed(strokes=())
+
+    def _along(self, edge: int) -> Self:
+        """To the cell at the far end of one of the chosen cell's edges. Padding leads nowhere."""
+        if not (chosen := self.chosen):
+            return self
+        own = sum_of(finish(self.board()), chosen, self.viewpoint.through)
+        number = own.window().ravel(order="F")[edge]
+        stage, end = int(own.edges.stages[number]), int(own.edges.ends[number])
+        return self if end < 0 else self.at(Neuron(stage, end))

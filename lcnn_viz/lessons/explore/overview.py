@@ -1,0 +1,155 @@
+"""The whole network in one row: each step's maps as pictures, with arrows, skip connections and the answer."""
+
+from os.path import commonprefix
+
+from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.drawing.style import SIGNED
+from lcnn_viz.lessons.explore.answer import answer_bars
+from lcnn_viz.lessons.explore.board import FIELD, WIDTH, Board
+from lcnn_viz.lessons.explore.folding import Column, columns_of
+from lcnn_viz.lessons.explore.pictures import Picture, most_active
+from lcnn_viz.nn.activations import Activation
+from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.layer import Cellwise
+from lcnn_viz.player import Grid, Panel, verbatim
+from lcnn_viz.player.scene import Row
+
+TALL, LOW = 19.0, 7.4  # Alone, and above a row of detail.
+COLUMNS, ARROW = 8, 1.7
+INPUT, PAD, ANSWER, VECTOR = 7.0, 10.0, 8.5, 3.0  # Widths.
+SIDE = 56  # The most cells of a map's side that are sent.
+
+
+def overview(board: Board, tall: bool, picking: bool, drawing: bool) -> Row:
+    stages, height = board.stages, TALL if tall else LOW
+    first = _input(board, height, tall and board.run.given.original is not None, drawing)
+    columns = columns_of(stages, board.layer, COLUMNS - (first[0] is not first[-1] and not board.backward))
+    panels: dict[int, Grid] = {0: first[-1]}
+    with_maps = sum(not stages.is_flat(each.stage) for each in columns)
+    spare = WIDTH - max(each.width * each.zoom * each.aspect for each in first) - ARROW * len(columns)
+    spare -= VECTOR * (len(columns) - with_maps) + (ANSWER - VECTOR) * stages.has_classes
+    for column in columns:
+        if column is columns[-1] and stages.has_classes:
+            panels[column.stage] = answer_bars(board, (ANSWER, height), picking)
+        else:
+            width = VECTOR if stages.is_flat(column.stage) else min(spare / with_maps, 12)
+            panels[column.stage] = _maps(board, column, (width, height))
+    _line_up([first[0], *list(panels.values())[1:]])
+    board.explain("fill", "above 0", SIGNED[-1])
+    board.explain("fill", "below 0", SIGNED[0])
+    row: list[Panel | list[Grid] | str] = [first]
+    for column in columns:
+        follows = column.layers[0] - 1 in column.reads
+        row += [("←" if board.backward else "→") if follows else "", panels[column.stage]]
+        _join(board, column, panels)
+    if board.run.given.is_empty:
+        for column in columns[:-1]:
+            board.scene.always.veil(panels[column.stage])
+    return row
+
+
+def _input(board: Board, height: float, with_original: bool, drawing: bool) -> list[Grid]:
+    """Above it, what it was made from, or its own gradient."""
+    given, stages = board.run.given, board.stages
+    size, halves = stages.notation.shape(stages.shape(0)), height == TALL and board.backward
+    room = (INPUT - 1.5, INPUT - 1.5) if with_original else (INPUT, min(INPUT, height))
+    seen = board.input_picture(room)
+    if board.backward and not halves:
+        seen = board.input = board.picture(0, room, seen.channels[:1])
+        return [seen.titled("∂ input", size)]
+    grids = [board.pointable(seen, 0).titled("input", size, given.note, _slice_note(board, seen))]
+    if halves:
+        grids.append(board.picture(0, room, seen.channels[:1]).titled("∂ input", _first_only(board)))
+    elif with_original and given.original is not None:
+        original = Picture(given.original, (PAD, PAD), photograph=True)
+        original.grid.brush = "stroke" if drawing else ""
+        grids.insert(0, original.titled("draw here" if drawing else "your picture"))
+    return grids
+
+
+def _first_only(board: Board) -> str:
+    return f"channel {board.stages.notation.base}" if board.stages.shape(0)[-1] > 1 else ""
+
+
+def _maps(board: Board, column: Column, room: Room) -> Grid:
+    """All of them if they can be made out, and else the most active."""
+    stages, stage = board.stages, column.stage
+    *sizes, count = shape = stages.shape(stage)
+    across, down = _tiling(sizes, count, room)
+    wanted = [*board.run.off.get(stage, ())][: across * down - 1]
+    if board.chosen and board.layer in column.layers and stages.shape(board.layer)[-1] == count:
+        wanted.append(stages.channel_of(board.chosen))
+    channels = most_active(board.shown(stage), across * down, wanted)
+    picture = board.picture(
+        stage, room, channels, side=SIDE, across=across if len(channels) < count else None
+    )
+    some = f"top {len(channels)} of {count:,}" if len(picture.channels) < count else ""
+    if some:
+        board.explain("none", "top: the most active maps")
+    title = ("▸ " if board.layer in column.layers else "") + _title(board, column)
+    return picture.titled(
+        verbatim(title),
+        stages.notation.shape(shape),
+        _slice_note(board, picture),
+        some or _followers(board, column),
+    )
+
+
+def _tiling(sizes: list[int], count: int, room: Room) -> tuple[int, int]:
+    """How many maps go across and down."""
+    if len(sizes) < 2:
+        return 1, int(room[1] / 1.1)
+    smallest = min(max(0.12 * max(sizes), 1.15), 2.0)
+    across, down = (max(int(length / smallest), 1) for length in room)
+    if count <= across * down:
+        return across, down
+    across = max(round(room[0] / (4.5 if max(sizes) > 20 and room[1] == TALL else 2.2)), 1)
+    return across, max(round(room[1] * across / room[0] - 0.2), 1)
+
+
+def _title(board: Board, column: Column) -> str:
+    """A block goes by the name that its layers share, if they have one."""
+    stages = board.stages
+    makers = _makers(board, column)
+    if len(makers) < 2:
+        return stages.short_title((makers or column.layers)[0])
+    shared = commonprefix([stages.network.names[k - 1] for k in makers]).rpartition(".")[0]
+    return shared[-9:] or f"{len(column.layers)} layers"
+
+
+def _makers(board: Board, column: Column) -> list[int]:
+    return [k for k in column.layers if not isinstance(board.stages.layer(k), Cellwise | Flatten)]
+
+
+def _followers(board: Board, column: Column) -> str:
+    activated = len(_makers(board, column)) == 1 and isinstance(board.stages.layer(column.stage), Activation)
+    return f"+ {board.stages.title(column.stage)}" if activated else ""
+
+
+def _slice_note(board: Board, picture: Picture) -> str:
+    if not picture.fixed or picture.is_flat:
+        return ""
+    base = board.stages.notation.base
+    return "slice " + ",".join(str(at + base) for at in picture.fixed.values())
+
+
+def _line_up(grids: list[Grid]) -> None:
+    """With headings of one height, the pictures have one middle line."""
+    notes = [str(each.note) for each in grids]
+    lines = max(note.count("\n") for note in notes)
+    for grid, note in zip(grids, notes, strict=True):
+        grid.centred, grid.note = True, verbatim((note or " ") + "\n" * (lines - note.count("\n")))
+
+
+def _join(board: Board, column: Column, panels: dict[int, Grid]) -> None:
+    """Arcs for skip connections. For the cell under the pointer, a line from each window that it reads."""
+    stage, part = column.stage, board.cells[column.stage]
+    for earlier in column.reads:
+        if column.has_skip or earlier != column.layers[0] - 1:
+            ends = panels[earlier], panels[stage]
+            board.scene.always.arc(*ends[:: -1 if board.backward else 1])
+            board.explain("wire", "skip connection", "#808899")
+        if stage in board.pictures and earlier in board.pictures:
+            source, own = board.pictures[earlier][0], board.pictures[stage][0]
+            for middles in board.light_field(part, stage, part.index, earlier, source):
+                part.wire(source.grid, middles, own.grid, own.cell(part.index), FIELD)

@@ -1,0 +1,218 @@
+"""A tensor as a small 8-bit picture that knows which of the tensor's cells each of its own stands for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil, floor, log10, prod
+from typing import Any
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core.indices import place_values
+from lcnn_viz.core.words import number_text
+from lcnn_viz.drawing.cnn.diagram import ink_scale
+from lcnn_viz.drawing.cnn.sheets import Room, sheet
+from lcnn_viz.drawing.style import SIGNED
+from lcnn_viz.drawing.wiring import NOTHING
+from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, table, where
+from lcnn_viz.player.expressions import Value
+from lcnn_viz.player.scene import Row
+
+LEVELS = 127  # On each side of 0.
+STRIP = 3  # A signal is a strip of this many equal rows.
+BLACK_TO_WHITE = Scale(("#000000", "#ffffff"), 0, 255, legend=False)
+
+
+class Picture:
+    """Some channels of a tensor that has them last. It keeps at most `side` cells of an axis, evenly spaced.
+
+    Above rank 2 it is the slice through the cell `through`, along the two longest axes. A `photograph`
+    is one picture in its own colours.
+    """
+
+    def __init__(
+        self,
+        tensor: Floats,
+        room: Room,
+        channels: Sequence[int] | None = None,
+        *,
+        side: int = 112,
+        through: Shape = (),
+        photograph: bool = False,
+        across: int | None = None,
+    ) -> None:
+        self.shape = tensor.shape
+        *sizes, count = self.shape
+        self.is_flat, self.is_photograph = prod(sizes) == 1 and not photograph, photograph
+        self.channels = np.arange(count) if channels is None or self.is_flat else np.array(channels)
+        self.axes = sorted(sorted(range(len(sizes)), key=lambda axis: -sizes[axis])[:2])
+        self.steps = [ceil(sizes[axis] / (side if sizes[1:] else 4 * side)) for axis in self.axes]
+        self.fixed = {k: through[k] if through else n // 2 for k, n in enumerate(sizes) if k not in self.axes}
+        if self.is_flat:
+            self.grid = sheet("", (count,), 1, room, aspect=1, **self._coloured(tensor.ravel()))
+            return
+        shown = self._planes(tensor)
+        self.rows, self.columns = shown.shape[:2]
+        look = _as_photograph(shown) if photograph else self._coloured(shown)
+        self.grid = self._laid_out(1 if photograph else len(self.channels), room, across, look)
+        self.grid.ruled = not photograph and len(self.channels) == 1
+
+    def titled(self, title: Value, *notes: str) -> Grid:
+        self.grid.title, self.grid.note = title, "\n".join(filter(None, notes))
+        return self.grid
+
+    @property
+    def neuron(self) -> Expr:
+        """The tensor's 0-based cell at the picture's CELL."""
+        if self.is_flat:
+            return CELL
+        places = place_values(self.shape)
+        *along, slot = CELL.unravel((self.rows, self.columns, len(self.channels)))
+        first = table(self.channels * places[-1] + sum(at * places[k] for k, at in self.fixed.items()))[slot]
+        drawn = zip(along[-len(self.axes) :], self.axes, self.steps, strict=True)
+        return sum((at * (step * places[axis]) for at, axis, step in drawn), first)
+
+    def cell(self, neurons: Expr) -> Expr:
+        """Where these cells of the tensor are in the picture, or the nearest to them. Negative if nowhere."""
+        *along, channel = neurons.unravel(self.shape)
+        return neurons if self.is_flat else self._cell(along, self.slots(channel), 0)
+
+    def slots(self, channels: Expr) -> Expr:
+        """Which of the picture's maps each channel is. Negative if none."""
+        slots = np.full(self.shape[-1], 0 if self.is_photograph else -1)
+        slots[self.channels] = 0 if self.is_photograph else np.arange(len(self.channels))
+        return table(slots)[channels]
+
+    def about(self, neuron: Expr) -> Expr:
+        """A cell's value, to the picture's precision. NaN if the picture leaves the cell out."""
+        if self.is_photograph:
+            return table([0])[neuron * 0 - 1]
+        *along, _ = neuron.unravel(self.shape)
+        value = self.levels[self.cell(neuron)] * self.unit
+        for axis, step in () if self.is_flat else zip(self.axes, self.steps, strict=True):
+            value = where(along[axis] % step, NOTHING, value) if step > 1 else value
+        for axis, at in () if self.is_flat else self.fixed.items():
+            value = where(along[axis].equals(at), value, NOTHING)
+        return value
+
+    def box(self, marks: Marks, low: Sequence[Expr], high: Sequence[Expr], slots: Expr, colour: str) -> None:
+        marks.box(self.grid, self._cell(low, slots, 0), self._cell(high, slots, STRIP - 1), colour or None)
+
+    def ring(self, marks: Marks, neurons: Expr, colour: str = "") -> None:
+        *along, channel = neurons.unravel(self.shape)
+        if self.is_flat:
+            marks.ring(self.grid, neurons, colour or None)
+        else:
+            self.box(marks, along, along, self.slots(channel), colour)
+
+    def middle(self, low: Sequence[Expr], high: Sequence[Expr], slots: Expr) -> Expr:
+        return self._cell([(a + b) // 2 for a, b in zip(low, high, strict=True)], slots, STRIP // 2)
+
+    def _cell(self, along: Sequence[Expr], slots: Expr, strip_row: int) -> Expr:
+        *row, column = (along[axis] // step for axis, step in zip(self.axes, self.steps, strict=True))
+        return slots * (self.rows * self.columns) + column * self.rows + (row[0] if row else strip_row)
+
+    def _planes(self, tensor: Floats) -> Floats:
+        steps = dict(zip(self.axes, self.steps, strict=True))
+        kept = (self.fixed.get(k, slice(None, None, steps.get(k))) for k in range(tensor.ndim - 1))
+        planes = tensor[*kept][..., self.channels]
+        return planes if self.axes[1:] else np.repeat(planes[None], STRIP, axis=0)
+
+    def _coloured(self, values: Floats) -> dict[str, Any]:
+        """A few extreme cells do not set the scale, or all the others would be pale."""
+        self.unit = _round_step(float(abs(values).max()) / LEVELS)
+        levels = np.rint(values.astype(np.float64) / self.unit)
+        self.levels, strong = (
+            table(levels),
+            float(np.quantile(abs(levels[levels != 0]), 0.98)) if levels.any() else 1,
+        )
+        scale = ink_scale(np.array([-strong if levels.min() < 0 else 0, strong]))
+        return {"values": self.levels[CELL], "scale": scale}
+
+    def _laid_out(self, count: int, room: Room, across: int | None, look: dict[str, Any]) -> Grid:
+        plane, is_strip = (self.rows, self.columns), not self.axes[1:]
+        if not is_strip and not across:
+            return sheet("", plane, count, room, **look)
+        across, gap = across or 1, 1 if is_strip else ceil(min(plane) / 10)
+        grid = Grid(
+            "", (*plane, count), slices_across=across, slice_gap=gap, slice_prefix=None, ticks=False, **look
+        )
+        grid.zoom = min(room[1] / grid.height, 0.5 if is_strip else min(room[0] / grid.width, 1.7))
+        grid.aspect = room[0] / grid.width / grid.zoom if is_strip else 1
+        return grid
+
+
+def bars(title: Value, names: Sequence[str], values: Floats, room: Room, share: bool = False) -> Grid:
+    """With `share`, the values are probabilities. The names stay text."""
+    said = map(percent, values) if share else (number_text(float(value), 3) for value in values)
+    low, high = (0, 1) if share else (min(float(values.min()), 0), max(float(values.max()), 0))
+    zoom = min(room[1] / len(names), 1.7)
+    return Grid(
+        title,
+        (len(names),),
+        column=True,
+        bars=True,
+        values=table(values)[CELL],
+        labels=table([f"{name}\t{value}" for name, value in zip(names, said, strict=True)])[CELL],
+        scale=Scale(SIGNED, low, high if high > low else 1, legend=False),
+        ticks=False,
+        zoom=zoom,
+        aspect=room[0] / zoom,
+    )
+
+
+def numbers(title: Value, values: Floats, room: Room) -> Grid:
+    """A few values, exactly, with their digits wherever there is room for them."""
+    exact, widening = table(values)[CELL], 1.45 if values.size <= 64 else 1
+    signal = values.ndim == 1 and values.size <= 5
+    shape = (1, values.size) if signal else values.shape
+    largest = float(abs(values).max()) or 1
+    look = {"values": exact, "labels": exact, "scale": Scale(SIGNED, -largest, largest, legend=False)}
+    if len(shape) == 1:
+        return sheet(title, shape, 1, room, aspect=widening, **look)
+    return replace(sheet(title, shape, 1, (room[0] / widening, room[1]), **look), aspect=widening)
+
+
+def centred(row: Row) -> Row:
+    for grid in row:
+        if isinstance(grid, Grid):
+            grid.centred = True
+    return row
+
+
+def percent(share: float) -> str:
+    """Only a certainty is 100%, and only nothing is 0%.
+
+    >>> [percent(each) for each in (0.5, 0.9934, 0.99999, 0.004, 1e-9)]
+    ['50%', '99.3%', '>99.9%', '0.4%', '<0.1%']
+    """
+    if not 0.001 <= share <= 0.999:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{share:.0%}" if 0.1 <= share <= 0.9 else f"{share:.1%}"
+
+
+def most_active(tensor: Floats, count: int, wanted: Sequence[int] = ()) -> Ints:
+    """The channels with the largest peaks, in order. Those that are `wanted` come in any case."""
+    activity = abs(tensor).max(axis=tuple(range(tensor.ndim - 1)))
+    activity[list(wanted)] = np.inf
+    return np.sort(np.argsort(-activity, kind="stable")[:count])
+
+
+def brightness(picture: Floats) -> Floats:
+    """From 0 to 1. A wider range is squeezed in."""
+    black, white = min(float(picture.min()), 0), max(float(picture.max()), 1)
+    return (picture - black) / (white - black)
+
+
+def _as_photograph(planes: Floats) -> dict[str, Any]:
+    shades = np.rint(255 * brightness(planes))
+    if planes.shape[-1] == 1:
+        return {"values": table(shades)[CELL], "scale": BLACK_TO_WHITE}
+    red, green, blue = (table(shades[..., k])[CELL] for k in range(3))
+    return {"values": red + green * 256 + blue * 65_536, "rgb": True}
+
+
+def _round_step(least: float) -> float:
+    """One digit, so that its multiples read well."""
+    power = 10.0 ** floor(log10(least)) if least > 1e-300 else 1
+    return max(ceil(least / power), 1) * power

@@ -1,0 +1,98 @@
+"""One pass of a model. Everyone with the same model and input shares it, and its gradients."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from lcnn_viz import nn
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.lessons.cnn.runs import data_of
+from lcnn_viz.lessons.cnn.settings import Training
+from lcnn_viz.lessons.explore.inputs import Given, Inputs
+from lcnn_viz.lessons.explore.models import TRAINED, model_of
+from lcnn_viz.lessons.explore.settings import Experiment, Source
+from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.layer import Work
+from lcnn_viz.nn.network import Off
+from lcnn_viz.nn.passes import Forward
+from lcnn_viz.work.jobs import Job, Progress, shared
+
+T = TypeVar("T")
+TURN_WORK = 2_000_000_000  # Multiplications between two reports of progress: about a pass of ResNet-18.
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    key: Hashable
+    inputs: Inputs
+    given: Given
+    off: Off
+    forward: Forward
+
+    @property
+    def model(self) -> nn.Model:
+        return self.inputs.model
+
+    def gradients(self, start: Neuron) -> Job[list[Floats]]:
+        """Of one neuron, with respect to every stage."""
+        sizes = self.model.network.sizes
+        if start.stage >= len(sizes) or start.number >= sizes[start.stage]:
+            raise InputError(f"There is no neuron {start.number + 1:,} in layer {start.stage} to start from.")
+        first = np.zeros_like(self.forward.values[start.stage])
+        first[start.number] = 1
+        return self.job(
+            ("gradients", start), self.forward.chain_rule(start.stage, first), 1, "Going backward"
+        )
+
+    def job(self, name: Hashable, work: Work[T], passes: int, label: str) -> Job[T]:
+        """Work on this run that takes as long as so many passes. It is done once."""
+        return shared((self.key, name), lambda: _in_turns(work, passes * self.model.network.work, label))
+
+
+def inputs_of(model: nn.Model, source: Source, training: Training) -> Inputs:
+    return Inputs(model, data_of(training) if source.model == TRAINED else None)
+
+
+def run_of(source: Source, training: Training, experiment: Experiment) -> Job[Run]:
+    key = "explore", source, training, experiment
+
+    def start() -> Job[Run]:
+        inputs = inputs_of(model, source, training)
+        given, network, off = inputs.given(experiment), model.network, _channels_off(experiment)
+        work = network.forward_in_slices(model.scaling.apply(given.picture).reshape(network.shape), off)
+        forward = yield from _in_turns(work, network.work, "Going forward")
+        if not all(abs(each).max() < limits.LARGEST_VALUE for each in map(_extremes, forward.values)):
+            raise InputError("The model's numbers overflow on this input. Check the input's scaling.")
+        return Run(key, inputs, given, off, forward)
+
+    model = yield from model_of(source, training)
+    return (yield from shared(key, start))
+
+
+def _extremes(values: Floats) -> Floats:
+    return np.array([values.min(), values.max()], np.float64)
+
+
+def _channels_off(experiment: Experiment) -> Off:
+    off: dict[int, list[int]] = {}
+    for stage, channel in experiment.off:
+        off.setdefault(stage, []).append(channel)
+    return off
+
+
+def _in_turns(work: Work[T], multiplications: int, label: str) -> Job[T]:
+    turns = 0
+    try:
+        while True:
+            with np.errstate(all="ignore"):
+                share = next(work)
+            if share * multiplications // TURN_WORK > turns:
+                turns += 1
+                yield Progress(share, label)
+    except StopIteration as end:
+        result: T = end.value
+        return result

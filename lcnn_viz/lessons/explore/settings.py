@@ -1,0 +1,88 @@
+"""Which model Explore runs, on which input, and what is looked at."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.strokes import Strokes, read_strokes, spell_strokes
+from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.settings.fields import (
+    AXES,
+    NUMBER,
+    TEXT,
+    Spelling,
+    labelled,
+    optional,
+    read_axes,
+    read_number,
+    several,
+    whole,
+    write_axes,
+    write_number,
+)
+from lcnn_viz.settings.group import Group, setting
+from lcnn_viz.settings.uploads import UPLOADS, Uploads
+
+WAYS = {"forward": "Forward", "backward": "Backward", "why": "Why this answer?"}
+METHODS = {"saliency": "Saliency", "gradcam": "Grad-CAM", "occlusion": "Occlusion", "patches": "Patches"}
+DRAW, OWN = "draw", "own"
+
+LAYER, NTH = whole(0, limits.LAYERS.most), whole(1, limits.NETWORK_NEURONS.most)
+
+
+def _read_neuron(text: str) -> Neuron:
+    layer, colon, number = text.partition(":")
+    if not colon:
+        raise InputError("Write a layer and a number from 1, as in 2:5.")
+    return Neuron(LAYER.read(layer), NTH.read(number) - 1)
+
+
+def _read_names(text: str) -> tuple[str, ...]:
+    return tuple(name for each in text.replace("\n", ",").split(",") if (name := " ".join(each.split())))
+
+
+NEURON = Spelling(_read_neuron, lambda neuron: f"{neuron.stage}:{neuron.number + 1}")
+PER_CHANNEL = Spelling(
+    lambda text: read_axes(text, read_number), lambda numbers: write_axes(map(write_number, numbers))
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(Group):
+    """All but the first are for a model of the user's own."""
+
+    model: str = setting("lenet", TEXT, "Model")
+    onnx: Uploads = setting((), UPLOADS)  # The file's bytes, then those of a second file of weights.
+    takes: Shape | None = setting(None, optional(AXES), "Input's shape, if the file leaves it open")
+    white: float = setting(1.0, NUMBER, "White is")
+    mean: tuple[float, ...] = setting((0.0,), PER_CHANNEL, "Minus mean")
+    deviation: tuple[float, ...] = setting((1.0,), PER_CHANNEL, "Over deviation")
+    classes: tuple[str, ...] = setting((), Spelling(_read_names, ",".join), "Class names, with commas")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment(Group):
+    """The input, and what is done to it and to the network."""
+
+    input: str = setting("", TEXT)  # An example's number, a photograph's name, DRAW or OWN.
+    image: Uploads = setting((), UPLOADS)
+    strokes: Strokes = setting((), Spelling(read_strokes, spell_strokes))
+    shift: Shape | None = setting(None, optional(AXES))
+    cover: Shape | None = setting(None, optional(AXES))  # The first cell of a blank patch.
+    patch: int = setting(25, whole(5, 60), "Patch, % of the side")
+    off: tuple[Neuron, ...] = setting((), several(NEURON, limits.CHANNELS_OFF))  # Each numbers a channel.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Viewpoint(Group):
+    """Layer 0 is the input. With no cell pinned, it stands for the whole network."""
+
+    renamed: ClassVar = {"origin": "from"}
+
+    way: str = setting("forward", labelled(WAYS), "Direction")
+    method: str = setting("gradcam", labelled(METHODS), "Method")
+    layer: int = setting(0, LAYER, "Layer")
+    through: int | None = setting(None, optional(NTH))  # Which of a cell's subtotals is written out.
+    origin: Neuron | None = setting(None, optional(NEURON))  # Of the gradient. None is the answer.

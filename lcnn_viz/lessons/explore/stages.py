@@ -1,0 +1,101 @@
+"""How a network's stages and their cells are named."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from lcnn_viz import nn
+from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.indices import cell_at
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.nn.edges import Neuron, sources_at
+from lcnn_viz.nn.flatten import Rearrangement
+from lcnn_viz.nn.layer import Cellwise
+from lcnn_viz.nn.maps import tensor_shape
+
+PASSES_ON = Cellwise | Rearrangement | nn.Upsample  # Each output is made from one input.
+SHORT = {
+    "convolution": "conv",
+    "transposed convolution": "up-conv",
+    "concatenation": "join",
+    "upsampling": "upsample",
+    "flat vector": "flatten",
+}
+
+
+@dataclass(frozen=True)
+class ModelNotation(Notation):
+    """A model's maps keep their axes in its own order. PyTorch only puts the last `leading` axes first."""
+
+    leading: int = 1
+
+    @classmethod
+    def of(cls, notation: Notation, leading: int = 1) -> "ModelNotation":
+        return cls(notation.name, notation.base, notation.order, notation.is_pytorch, True, leading)
+
+    def axes(self, rank: int) -> Shape:
+        kept = max(rank - self.leading, 0)
+        return self.pick(tuple(range(rank)), (*reversed(range(kept, rank)), *range(kept)))
+
+
+@dataclass(frozen=True)
+class Stages:
+    network: nn.Network
+    notation: ModelNotation
+
+    def __len__(self) -> int:
+        return len(self.network.sizes)
+
+    def layer(self, stage: int) -> nn.Layer:
+        return self.network.layers[stage - 1]
+
+    def shape(self, stage: int) -> Shape:
+        return tensor_shape(self.network.maps[stage])
+
+    def is_flat(self, stage: int) -> bool:
+        """Whether each channel is one number."""
+        return prod(self.shape(stage)[:-1]) == 1
+
+    def channel_of(self, neuron: Neuron) -> int:
+        return neuron.number // prod(self.shape(neuron.stage)[:-1])
+
+    def title(self, stage: int) -> str:
+        return self.layer(stage).title if stage else "input"
+
+    def short_title(self, stage: int) -> str:
+        title = self.title(stage)
+        return "pool" if title.endswith("pooling") else SHORT.get(title, title)
+
+    def name(self, stage: int) -> str:
+        return f"Layer {stage}, {self.title(stage)}" if stage else "The input"
+
+    def cell(self, neuron: Neuron) -> Shape:
+        return cell_at(neuron.number + 1, self.shape(neuron.stage))
+
+    def cell_name(self, neuron: Neuron) -> str:
+        return f"{self.name(neuron.stage)}, cell {self.notation.cell(self.cell(neuron))}"
+
+    def traced(self, neuron: Neuron) -> list[Neuron]:
+        """This neuron, and those that it was passed on from, back to one that reads several or none."""
+        chain = [neuron]
+        while neuron.stage and isinstance(layer := self.layer(neuron.stage), PASSES_ON):
+            stages, ends = sources_at(self.network, neuron.stage, layer.sources(np.array([neuron.number])))
+            chain.append(neuron := Neuron(int(stages[0]), int(ends[0])))
+        return chain
+
+    def maker(self, stage: int) -> int:
+        """The layer whose maps these are: the last one up to here that does not work cell by cell."""
+        while stage and isinstance(self.layer(stage), Cellwise) and self.network.reads[stage - 1][0]:
+            stage = self.network.reads[stage - 1][0]
+        return stage
+
+    @property
+    def scores(self) -> int:
+        """The last stage before any closing softmax."""
+        last = len(self) - 1
+        return self.network.reads[-1][0] if isinstance(self.layer(last), nn.Softmax) else last
+
+    @property
+    def has_classes(self) -> bool:
+        return self.is_flat(len(self) - 1)

@@ -1,0 +1,50 @@
+"""Every layer's shape, parameters, multiply-adds, receptive field and line of PyTorch."""
+
+from functools import lru_cache
+
+from lcnn_viz import nn
+from lcnn_viz.core.notation import PAPER
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.lessons.explore.stages import Stages
+from lcnn_viz.lessons.lesson import markdown_table
+from lcnn_viz.nn.pytorch_lines import NoLine, line_of
+
+JOINS = {nn.Add: "a + b", nn.Multiply: "a * b"}
+
+
+def line_text(layer: nn.Layer) -> str:
+    """Empty if there is none. A model's axes are stored in its own order, so they are not rearranged."""
+    if isinstance(layer, nn.Concatenate):
+        return f"torch.cat([a, b], dim={1 if layer.axis is None else layer.axis + 2})"
+    try:
+        return JOINS.get(type(layer)) or line_of(layer, PAPER)
+    except NoLine:
+        return ""
+
+
+@lru_cache(maxsize=2)
+def layers_table(stages: Stages) -> str:
+    summary, shape = nn.summarize(stages.network), stages.notation.shape
+    heading = (
+        "Layer:",
+        "Kind",
+        "Reads",
+        "Output",
+        "Parameters:",
+        "Multiply-adds:",
+        "Receptive field",
+        "PyTorch",
+    )
+    rows: list[tuple[object, ...]] = [(0, "input", "", shape(stages.shape(0)), "", "", "", "")]
+    for stage, row in enumerate(summary.rows, 1):
+        reads, line = ", ".join(map(str, stages.network.reads[stage - 1])), line_text(stages.layer(stage))
+        counts, field = (
+            (f"{row.parameters:,}", f"{row.multiply_adds:,}"),
+            shape_text(row.field or ()) or "all",
+        )
+        rows.append(
+            (stage, row.title, reads, shape(stages.shape(stage)), *counts, field, line and f"`{line}`")
+        )
+    totals = "", "**Total**", "", "", f"**{summary.parameters:,}**", f"**{summary.multiply_adds:,}**", "", ""
+    key = "Parameters include the biases. A receptive field is that of a middle cell, padding included."
+    return f"### Every layer\n{markdown_table(heading, *rows, totals)}\n\n{key}"

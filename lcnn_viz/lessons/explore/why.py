@@ -1,0 +1,166 @@
+"""Why this answer? Saliency, Grad-CAM and occlusion, each with the numbers that it is made from."""
+
+from math import ceil
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Ints
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import counted, number_text, shape_text
+from lcnn_viz.drawing.grids import coordinates, factor, product
+from lcnn_viz.lessons.explore.answer import answer_bars, neuron_name
+from lcnn_viz.lessons.explore.board import FIELD, Board
+from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
+from lcnn_viz.lessons.explore.pictures import Picture, bars, centred, numbers
+from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
+from lcnn_viz.player import Expr, listing, result, span, strong, table, text, verbatim
+from lcnn_viz.player.scene import Row
+from lcnn_viz.work.jobs import Job
+
+PLACES, MAPS = 3200, 4  # The most places that can be pointed at, and Grad-CAM's maps that are shown.
+
+
+def saliency(board: Board) -> Row:
+    """On a large input, a place is a small block of pixels, and speaks of the strongest number in it."""
+    gradient, notation = board.gradient(0), board.stages.notation
+    size = abs(gradient).max(axis=-1)
+    steps = [ceil(n / PLACES ** (1 / size.ndim)) for n in size.shape]
+    starts = [np.arange(0, n, step) for n, step in zip(size.shape, steps, strict=True)]
+    heat, strongest = Heat(board, size / (np.quantile(size, 0.995) or 1), starts), _strongest(gradient, steps)
+    part, channel = heat.part, int(abs(gradient).reshape(size.size, -1).sum(axis=0).argmax())
+    pixel, slope = table(strongest)[part.index], table(gradient.ravel(order="F")[strongest])[part.index]
+    signed, along = (
+        Picture(gradient, (14, 14), [channel], through=heat.peak),
+        pixel.unravel(gradient.shape)[:-1],
+    )
+    heat.point_at(signed)
+    for picture in (signed, heat.picture):
+        picture.box(part, along, along, table([0]), FIELD)
+    part.say(
+        strong("Input cell ", coordinates(pixel, gradient.shape, notation=notation)),
+        ": gradient ",
+        result(slope),
+    )
+    change = "0.01·", factor(slope), " = ", slope * 0.01
+    part.say("Raising it by 0.01 changes ", _subject(board), " by about ", *change, ".")
+    _introduce(
+        board, "Saliency", "How much would a little more of each pixel change it? That is its gradient."
+    )
+    board.explain("fill", "it matters here", FOR)
+    which = f"channel {channel + notation.base}: " if gradient.shape[-1] > 1 else ""
+    working = signed.titled("∂ input", f"{which}blue raises it, orange lowers it")
+    return _row(board, [working, "→", heat.picture.titled("saliency", "the gradient's size")])
+
+
+def gradcam(board: Board) -> Row:
+    stage, sizes, base = _cam_stage(board), board.stages.shape(0)[:-1], board.stages.notation.base
+    maps = board.values(stage)
+    weights, terms, coarse = grad_cam(maps, board.gradient(stage))
+    top = np.argsort(-terms.clip(0).reshape(coarse.size, -1).sum(axis=0), kind="stable")[:MAPS]
+    starts = [np.arange(q) * n // q for q, n in zip(coarse.shape, sizes, strict=True)]
+    heat = Heat(board, stretched(coarse, sizes) / (coarse.max() or 1), starts)
+    heat.outline(starts, [ceil(n / q) for q, n in zip(coarse.shape, sizes, strict=True)])
+    part, peak = heat.part, tuple(map(int, np.unravel_index(coarse.argmax(), coarse.shape)))
+    shown = Picture(maps, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
+    total = Picture(coarse[..., None], (8.0, 8.0), through=peak)
+    total.grid.scale = heat_scale(float(coarse.max()) / total.unit)
+    for picture in (shown, total):
+        part.pointed_at(picture.grid, picture.neuron % coarse.size)
+        picture.ring(part, table(picture.channels) * coarse.size + part.index)
+    products = product(table(weights[top]), table(maps[..., top])[span(len(top)) * coarse.size + part.index])
+    rest, others = table(np.delete(terms, top, axis=-1).sum(axis=-1))[part.index], len(weights) - len(top)
+    more = text(" + ", factor(rest), f" from {counted(others, 'more map')}") if others else ""
+    working = ": ReLU(Σ α·map) = ReLU(", listing(products, " + "), more, ") = "
+    part.say(strong("Cell ", heat.cell(heat.along)), *working, result(table(coarse)[part.index]))
+    how = f"Each map of layer {stage} is weighted by its mean gradient α, and they are added up."
+    _introduce(board, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
+    board.explain("fill", "speaks for it", FOR)
+    alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (8.0, 12.0))
+    alphas.note = "mean gradient"
+    shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
+    total.titled("their sum", f"{shape_text(coarse.shape)}, where above 0")
+    over = heat.picture.titled("Grad-CAM", "stretched over the input")
+    return _row(board, [shown.grid, "×", alphas, "=", total.grid, "→", over])
+
+
+def occluded(board: Board, percent: int) -> Job[Row]:
+    run, start, sizes = board.run, board.start, board.stages.shape(0)[:-1]
+    patches = Patches.over(sizes, percent)
+    work, count = (
+        occlusion(run.model.network, board.values(0), patches, start, run.off),
+        len(patches.blocks()),
+    )
+    after = yield from run.job(
+        ("occlusion", start, percent), work, count, f"Covering {count} patches in turn"
+    )
+    falls = _score(board) - after.astype(np.float64)
+    mean, axes = patches.spread(falls, sizes), zip(patches.starts, patches.size, strict=True)
+    nearest = [np.r_[0, (each[1:] + each[:-1] + side) // 2] for each, side in axes]
+    heat = Heat(board, mean / (abs(mean).max() or 1), nearest)
+    part, corner = heat.part, heat.cell(heat.outline(patches.starts, patches.size))
+    grid = numbers("the fall", falls, (17.0, 13.0))
+    grid.note, grid.scale = (
+        f"with each patch of {shape_text(patches.size)} covered",
+        heat_scale(abs(falls).max()),
+    )
+    part.pointed_at(grid)
+    part.ring(grid, part.index)
+    change = f" goes from {number_text(_score(board))} to ", table(after)[part.index], ": a fall of "
+    part.say(
+        strong("With the patch at ", corner, " covered"),
+        ", ",
+        _subject(board),
+        *change,
+        result(table(falls)[part.index]),
+    )
+    _introduce(
+        board,
+        "Occlusion",
+        f"The network runs {count} more times, each with one patch blank. Where does it fall most?",
+    )
+    board.explain("fill", "speaks for it", FOR)
+    return _row(board, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
+
+
+def _strongest(gradient: Floats, steps: list[int]) -> Ints:
+    """For each block of this size, the neuron with the largest gradient of either sign."""
+    *along, _ = np.unravel_index(np.arange(gradient.size), gradient.shape, order="F")
+    blocks = [at // step for at, step in zip(along, steps, strict=True)]
+    block = np.ravel_multi_index(blocks, [each.max() + 1 for each in blocks], order="F")
+    order = np.lexsort((abs(gradient).ravel(order="F"), block))
+    return order[np.flatnonzero(np.diff(block[order], append=-1))]
+
+
+def _cam_stage(board: Board) -> int:
+    """The chosen layer if it has maps, and else the last maps that no pooling has made."""
+    stages = board.stages
+    able = [
+        k
+        for k in range(1, board.start.stage)
+        if not stages.is_flat(k) and len(stages.shape(k)) == len(stages.shape(0))
+    ]
+    if not able:
+        raise InputError("Grad-CAM needs a layer with maps before the cell that it explains. Use saliency.")
+    unpooled = [k for k in able if "pooling" not in stages.title(stages.maker(k))]
+    return board.layer if board.layer in able else (unpooled or able)[-1]
+
+
+def _score(board: Board) -> float:
+    return float(board.run.forward.values[board.start.stage][board.start.number, 0])
+
+
+def _subject(board: Board) -> Expr:
+    return verbatim(neuron_name(board, board.start))
+
+
+def _introduce(board: Board, method: str, how: str) -> None:
+    board.layers.say(strong(method, " of ", _subject(board)), f", which is {number_text(_score(board))}.")
+    board.layers.say(how)
+    other = ", or click another class" if board.stages.has_classes else ""
+    board.layers.say(f"Point at the picture for its numbers{other}.")
+
+
+def _row(board: Board, working: Row) -> Row:
+    return centred(
+        [*working, answer_bars(board, (8.5, 16.0), picking=True)] if board.stages.has_classes else working
+    )
