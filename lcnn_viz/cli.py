@@ -13,11 +13,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         prog="lcnn-viz", description="See a convolution as one sparse layer of neurons."
     )
-    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
-    parser.add_argument(
-        "--host", default="127.0.0.1", help="a network address lets a class in (default: this computer only)"
-    )
-    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+    _add_server_options(parser)
     commands = parser.add_subparsers(dest="command")
     commands.add_parser("export", help="write the course as static pages").add_argument(
         "folder", type=Path, metavar="DIR"
@@ -25,6 +21,13 @@ def main() -> None:
     commands.add_parser("fetch", help="download a model's weights from the Hugging Face hub").add_argument(
         "name", metavar="MODEL", help="resnet18"
     )
+    opening = commands.add_parser("open", help="start the app on a model", argument_default=argparse.SUPPRESS)
+    opening.add_argument("model", metavar="MODEL.onnx", help="or lenet, or resnet18")
+    opening.add_argument(
+        "--shape", default="", help="of one input, as in 3,224,224, if the file leaves it open"
+    )
+    _add_server_options(opening)
+    parser.set_defaults(host="127.0.0.1")
     arguments = parser.parse_args()
     # Into a pipe, Windows writes cp1252, which has no blocks for the QR code.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
@@ -42,6 +45,22 @@ def main() -> None:
         else:
             from lcnn_viz.hosts.streamlit.server import serve
 
-            serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
+            link = _link_to(arguments.model, arguments.shape) if arguments.command == "open" else ""
+            serve(arguments.host, arguments.port, not arguments.no_browser, link)
     except (InputError, OSError) as error:
         sys.exit(f"lcnn-viz: {error}")
+
+
+def _add_server_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help="default: the first free one from 8501")
+    parser.add_argument("--host", help="a network address lets a class in (default: this computer only)")
+    parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
+
+
+def _link_to(model: str, shape: str) -> str:
+    """A model that cannot be opened is refused before the server starts."""
+    from lcnn_viz.lessons.explore.models import offer
+    from lcnn_viz.nn import open_model
+    from lcnn_viz.settings.fields import read_axes
+
+    return f"explore?model={offer(open_model(model, read_axes(shape) if shape else None))}"

@@ -59,10 +59,10 @@ def _allow_open_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(OPEN_FILES, most)), most))
 
 
-def serve(host: str, port: int | None, open_browser: bool) -> None:
+def serve(host: str, port: int | None, open_browser: bool, link: str = "") -> None:
     address, port = _free_address(host, port)
     shown = socket.gethostname() if ip_address(address).is_unspecified else host
-    WHEN_READY.append(lambda: _announce(shown, address, port, open_browser))
+    WHEN_READY.append(lambda: _announce(shown, address, port, open_browser, link))
     options = {
         "server.address": address,
         "server.port": port,
@@ -72,10 +72,10 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
     cli.main(["run", str(HOME / "app.py"), *(f"--{name}={value}" for name, value in options.items())])
 
 
-def _announce(shown: str, address: str, port: int, open_browser: bool) -> None:
+def _announce(shown: str, address: str, port: int, open_browser: bool, link: str = "") -> None:
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     path = f"/{st.get_option('server.baseUrlPath').strip('/')}/".replace("//", "/")
-    url = f"{scheme}://{f'[{shown}]' if ':' in shown else shown}:{port}{path}"
+    url = f"{scheme}://{f'[{shown}]' if ':' in shown else shown}:{port}{path}{link}"
     print(f"lcnn-viz is at {url}  (Ctrl+C stops it)")
     if not ip_address(address).is_loopback:
         print("Class mode: anyone who can reach this computer's address can open it. There is no password.")

@@ -34,7 +34,7 @@ def fits_whole(layer: nn.Convolution) -> bool:
 
 
 def window_link(page: str, layer: nn.Convolution, forward: Forward, own: Sum) -> Link:
-    """The window among as many of its neighbours as a link holds. Too deep a one is cut to its open channel."""
+    """The window, with as many neighbours as a link holds. A deep one is cut to its open channel."""
     (bank,), made = layer.banks, own.chain[-1]
     windows, which = bank.sliding, slice(None) if fits_whole(layer) else slice(own.open, own.open + 1)
     weights = own.edges.weights.reshape(*windows.filter_shape, -1, order="F")[..., which]

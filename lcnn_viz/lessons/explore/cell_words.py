@@ -99,7 +99,8 @@ def _passed_on(board: Board, neuron: Neuron) -> str:
         shift = (
             board.run.forward.stages[neuron.stage - 1].outputs[neuron.number, 0] - before * edges.weights[0]
         )
-        return f"Then {layer.title}: {sum_text(np.array([before]), edges.weights, 1)} + {factor_text(shift)} = {after}."
+        scaled = sum_text(np.array([before]), edges.weights, 1)
+        return f"Then {layer.title}: {scaled} + {factor_text(shift)} = {after}."
     return f"Layer {neuron.stage} passes it on."
 
 
@@ -131,7 +132,8 @@ def _passed_back(board: Board, earlier: Neuron, later: Neuron) -> str:
         return "Its channel is switched off, so the gradient stops."
     (slope,) = edges_in(board.run.forward, later).weights
     closed = ", which is closed" if isinstance(board.stages.layer(later.stage), nn.ReLU) and not slope else ""
-    return f"Back through {board.stages.title(later.stage)}{closed}: × {factor_text(slope)} = {_gradient(board, earlier)}."
+    step = f"× {factor_text(slope)} = {_gradient(board, earlier)}"
+    return f"Back through {board.stages.title(later.stage)}{closed}: {step}."
 
 
 def _tell_products(board: Board, own: Sum) -> None:
@@ -153,7 +155,8 @@ def _tell_place(board: Board, own: Sum, enter: str) -> None:
     if chosen.stage and (reach := reaches(stages.network, chosen.stage).get(0)) is not None:
         ends = [reach[at - 1, :, axis] for axis, at in enumerate(stages.cell(chosen)[:-1])]
         runs = " × ".join("".join(map(str, notation.run(low, high - low + 1))) for low, high in ends)
-        said += f" Its receptive field is {runs} of the input ({shape_text(high - low + 1 for low, high in ends)})."
+        size = shape_text(high - low + 1 for low, high in ends)
+        said += f" Its receptive field is {runs} of the input ({size})."
     elif chosen.stage:
         said += " Its receptive field is the whole input."
     board.tell(said)

@@ -1,4 +1,4 @@
-"""Explore's settings, and what follows from them: the model, its run, and the chosen layer, cell or weight."""
+"""Explore's settings, and what follows from them: the model, its run, and what is chosen."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -48,13 +48,14 @@ class Exploring(Lesson):
         return replace(super().shown(), source=source, experiment=experiment)
 
     @property
-    def pin(self) -> Pin:
+    def pin(self) -> Pin | None:
         """With no cell pinned, the player rests on the layer."""
-        return self.mode.pin or Pin("layer", number=self.viewpoint.layer + 1)
+        layer = self.viewpoint.layer
+        return self.mode.pin or (Pin("layer", number=layer + 1) if layer else None)
 
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         """Detail comes with a pin, so here the pin is part of the scene."""
-        return self.for_link().changed(pin=self.pin if self.pin.cell else None)
+        return self.for_link().changed(pin=self.pin if self.pin and self.pin.cell else None)
 
     @property
     def inputs(self) -> Inputs:
@@ -105,6 +106,6 @@ class Exploring(Lesson):
     def _pinned(self, kind: str, shape: Shape | None) -> int | None:
         """A pin that does not fit is left for the scene to report."""
         with suppress(InputError):
-            if shape and self.pin.kind == kind and self.pin.cell:
+            if shape and self.pin and self.pin.kind == kind and self.pin.cell:
                 return Address(shape).index(self.pin.cell, kind)
         return None

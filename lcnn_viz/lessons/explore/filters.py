@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from math import prod
+from typing import cast
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.explore.words import sum_text
 from lcnn_viz.nn.separable import carried
 from lcnn_viz.player import CELL, Address, Grid, result, strong, table
+from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.scene import Row
 
 FILTERS, CHANNELS, COLOUR_FILTERS = 16, 6, 64  # The most that are drawn.
@@ -24,8 +26,8 @@ TERMS = 8  # Of a weight's gradient, that are written out.
 
 
 def filter_shape(stages: Stages, stage: int) -> Shape | None:
-    """A layer's filters as one tensor: a window, then channels, then filters. None if it has no such thing."""
-    layer = stages.layer(stage) if stage else None
+    """A layer's filters as one tensor, if they make one: a window, then channels, then filters."""
+    layer = stages.layer(stage) if 0 < stage < len(stages) else None
     layer = layer.convolution if isinstance(layer, nn.TransposedConvolution) else layer
     if not isinstance(layer, nn.Convolution) or layer.banks[1:] or layer.banks[0].placed.chosen is not None:
         return None
@@ -43,7 +45,7 @@ class Filters:
     def __post_init__(self) -> None:
         board, own = self.board, self.board.run.forward.stages[self.stage - 1]
         self.is_transposed = isinstance(own.layer, nn.TransposedConvolution)
-        self.layer: nn.Convolution = getattr(own.layer, "convolution", own.layer)
+        self.layer = cast(nn.Convolution, getattr(own.layer, "convolution", own.layer))
         self.notation = ModelNotation.of(board.stages.notation, leading=2)
         self.values = self.shown = self._tensor(own.weights[0])
         if board.backward:
@@ -55,30 +57,25 @@ class Filters:
     def sheet(self, room: Room, weight: int | None) -> Grid:
         """A column for each filter, with a row for each channel that it reads."""
         *window, depth, count = self.shape
-        board, wanted = self.board, [] if weight is None else [weight // prod(self.shape[:-1])]
+        board, cell = self.board, () if weight is None else np.unravel_index(weight, self.shape, order="F")
         maps = self.shown if self.is_transposed else board.shown(self.stage)
-        in_colour = depth == 3 and len(window) == 2 and not board.backward and self.stage == 1
-        filters = most_active(maps, COLOUR_FILTERS if in_colour or depth == 1 else FILTERS, wanted)
+        sees_colours = self.stage == 1 and depth == 3 and len(window) == 2 and prod(window) > 1
+        in_colour = sees_colours and not board.backward
+        filters = most_active(maps, COLOUR_FILTERS if in_colour or depth == 1 else FILTERS, cell[-1:])
         some = f"top {len(filters)} of {count:,}" if len(filters) < count else ""
         if in_colour:
             return self._in_colour(filters.tolist(), room, some, weight)
-        rows = most_active(
-            self.shown.swapaxes(-1, -2), CHANNELS, [weight // prod(window) % depth] if wanted else []
-        )
+        rows = most_active(self.shown.swapaxes(-1, -2), CHANNELS, cell[-2:-1])
         slices, across = (rows[:, None] + depth * filters).ravel(), len(filters) if depth > 1 else None
-        picture = Picture(self.shown.reshape(*window, -1, order="F"), room, slices.tolist(), across=across)
+        picture = Picture(
+            self.shown.reshape(*window, -1, order="F"), room, slices, across=across, through=cell[:-2]
+        )
         self.part.pointed_at(picture.grid, picture.neuron)
         picture.ring(self.part, self.part.index)
         self._name(
             weight, ": gradient about " if board.backward else ": about ", picture.about(self.part.index)
         )
-        down = (
-            f"{len(rows)} of {depth:,} channels"
-            if len(rows) < depth
-            else "a row per channel"
-            if depth > 1
-            else ""
-        )
+        down = f"{len(rows)} of {depth:,} channels" if len(rows) < depth else ""
         note = ", ".join(
             filter(None, [self.notation.shape(self.shape), *([] if picture.is_flat else [some, down])])
         )
@@ -91,13 +88,13 @@ class Filters:
         read, paired, real = self._tied(tuple(tap), channel, number)
         cell, when = self.notation.cell(cell_at(weight + 1, self.shape)), part.index.equals(weight)
         value = number_text(float(self.values[*tap, channel, number]))
-        shared = f" is {value}. It is shared by {counted(real, 'edge')}, one in each window that has no padding there."
+        shared = f" is {value}. It is shared by {counted(real, 'edge')} of the partial network."
         part.say(strong(f"Layer {self.stage}, weight {cell}"), shared, when=when)
         if not board.backward:
             return []
         total, products = number_text(float(self.shown[*tap, channel, number])), read * paired
         order = np.argsort(-abs(products), axis=None)[: np.count_nonzero(products)]
-        terms = sum_text(read.ravel()[order], paired.ravel()[order], TERMS)
+        terms = sum_text(read.ravel()[order], paired.ravel()[order], TERMS) if order.size else "only zeros"
         part.say(f"Its gradient is their sum: Σ input·gradient = {terms} = ", result(total), when=when)
         names = ("what it reads", "their gradients")[:: -1 if self.is_transposed else 1]
         notes = "one per window", "one per window", f"their sum is {total}"
@@ -108,13 +105,13 @@ class Filters:
         return [left, "×", right, "=", both]
 
     def _tied(self, tap: Shape, channel: int, number: int) -> tuple[Floats, Floats, int]:
-        """In each window: what the weight multiplies, and the gradient there. Then how many edges are real."""
+        """In each window, what the weight multiplies and the gradient there. Then the number of edges."""
         layer, (bank,) = self.layer, self.layer.banks
         read, paired = self.board.run.forward.stages[self.stage - 1].inputs, self.board.gradients[self.stage]
         read, paired = (paired, read) if self.is_transposed else (read, paired)
         own = number // (bank.count // layer.groups) * layer.depth + channel
         padded = carried(bank.copying, layer.block.of(read)[[own]])[0, ..., 0].T
-        under, real = (bank.sliding.crop(each)[..., *tap] for each in (padded, np.ones_like(padded)))
+        under, real = (bank.sliding.crop(each).T[tap[::-1]].T for each in (padded, np.ones_like(padded)))
         return under, paired[:, 0].reshape(*bank.map, -1, order="F")[..., number], int(real.sum())
 
     def _in_colour(self, filters: list[int], room: Room, some: str, weight: int | None) -> Grid:
@@ -132,7 +129,7 @@ class Filters:
             "filters", ", ".join(filter(None, [self.notation.shape(self.shape), some, "in colour"]))
         )
 
-    def _name(self, weight: int | None, *about: object) -> None:
+    def _name(self, weight: int | None, *about: Value) -> None:
         part, cell = self.part, coordinates(self.part.index, self.shape, notation=self.notation)
         other = 1 if weight is None else ~part.index.equals(weight)
         part.say(

@@ -29,7 +29,7 @@ def columns_of(stages: Stages, chosen: int, most: int) -> list[Column]:
     kept = sorted(sorted(steps[:-1], key=_worth(stages, steps, chosen).__getitem__)[::-1][: most - 1])
     shown, reads = [0, *kept, steps[-1]], stages.network.reads
     origins = [{0}]
-    for stage, own in enumerate(reads, 1):
+    for own in reads:
         origins.append(set().union(*({k} if k in shown else origins[k] for k in own)))
     columns = []
     for before, stage in pairwise(shown):

@@ -88,7 +88,7 @@ class Inputs:
     def unscaled(self, tensor: Floats) -> Floats:
         """It undoes the model's scaling."""
         scaling = self.model.scaling
-        return (tensor * np.array(scaling.deviation) + np.array(scaling.mean)) / scaling.top
+        return np.asarray((tensor * np.array(scaling.deviation) + np.array(scaling.mean)) / scaling.top)
 
     def _bundled(self, name: str) -> Given:
         if data := self.data:
@@ -139,7 +139,7 @@ class Inputs:
         top, left = ((max(size) - n) // 2 for n in size)
         middle = middle_square(picture, max(size), max(size))[top : top + size[0], left : left + size[1]]
         colour = middle.clip(0, 1) * np.ones(3)
-        return colour if channels == 3 else (colour @ LUMA)[..., None]
+        return np.asarray(colour if channels == 3 else (colour @ LUMA)[..., None])
 
     def _altered(self, picture: Floats, experiment: Experiment) -> Floats:
         """Shifted, then covered. What is left bare is 0 once it is scaled."""

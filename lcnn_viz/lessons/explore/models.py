@@ -22,10 +22,11 @@ _names = (f"opened{number}" for number in count(1))
 
 def offer(model: Model) -> str:
     """Let Explore show a model. The result is its name in a link, for as long as this program runs."""
-    known = {**OPENED, "lenet": pretrained.lenet()}
-    name = next((name for name, each in known.items() if each is model), None) or next(_names)
-    if name not in known:
-        OPENED[name] = model
+    for name, bundled in pretrained.MODELS.items():
+        if model.name == TITLES[name] and pretrained.is_fetched(name) and model is bundled():
+            return name
+    name = next((name for name, each in OPENED.items() if each is model), None) or next(_names)
+    OPENED[name] = model
     for old in list(OPENED)[: -limits.OPENED_MODELS]:
         del OPENED[old]
     return name

@@ -1,6 +1,6 @@
-"""The whole network in one row: each step's maps as pictures, with arrows, skip connections and the answer."""
+"""The whole network in one row: maps as pictures, with arrows, skip connections and the answer."""
 
-from os.path import commonprefix
+from itertools import takewhile
 
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.style import SIGNED
@@ -113,8 +113,9 @@ def _title(board: Board, column: Column) -> str:
     makers = _makers(board, column)
     if len(makers) < 2:
         return stages.short_title((makers or column.layers)[0])
-    shared = commonprefix([stages.network.names[k - 1] for k in makers]).rpartition(".")[0]
-    return shared[-9:] or f"{len(column.layers)} layers"
+    paths = [stages.network.names[k - 1].split(".")[:-1] for k in makers]
+    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
+    return ".".join(parts[0] for parts in shared)[-9:] or f"{len(column.layers)} layers"
 
 
 def _makers(board: Board, column: Column) -> list[int]:

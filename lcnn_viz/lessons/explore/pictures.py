@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.diagram import ink_scale
@@ -34,10 +34,10 @@ class Picture:
         self,
         tensor: Floats,
         room: Room,
-        channels: Sequence[int] | None = None,
+        channels: Sequence[int] | Ints | None = None,
         *,
         side: int = 112,
-        through: Shape = (),
+        through: Sequence[Any] = (),
         photograph: bool = False,
         across: int | None = None,
     ) -> None:
@@ -110,7 +110,8 @@ class Picture:
 
     def _cell(self, along: Sequence[Expr], slots: Expr, strip_row: int) -> Expr:
         *row, column = (along[axis] // step for axis, step in zip(self.axes, self.steps, strict=True))
-        return slots * (self.rows * self.columns) + column * self.rows + (row[0] if row else strip_row)
+        cell: Expr = slots * (self.rows * self.columns) + column * self.rows
+        return cell + (row[0] if row else strip_row)
 
     def _planes(self, tensor: Floats) -> Floats:
         steps = dict(zip(self.axes, self.steps, strict=True))
@@ -191,7 +192,7 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if 0.1 <= share <= 0.9 else f"{share:.1%}"
 
 
-def most_active(tensor: Floats, count: int, wanted: Sequence[int] = ()) -> Ints:
+def most_active(tensor: Floats, count: int, wanted: Sequence[Any] = ()) -> Ints:
     """The channels with the largest peaks, in order. Those that are `wanted` come in any case."""
     activity = abs(tensor).max(axis=tuple(range(tensor.ndim - 1)))
     activity[list(wanted)] = np.inf

@@ -27,7 +27,7 @@ class Sum:
     def __post_init__(self) -> None:
         self.products = self.carried * self.edges.weights
         self.maps, self.map_of = np.unique(self._far_maps(), axis=0, return_inverse=True)
-        self.subtotals = np.bincount(self.map_of, self.products)
+        self.subtotals: Floats = np.bincount(self.map_of, self.products).astype(np.float64)
         usual = int(abs(self.subtotals).argmax()) if self.products.size else 0
         self.open = self.through - 1 if self.through and self.through <= len(self.maps) else usual
 
@@ -51,7 +51,8 @@ class Sum:
         chain = [neuron]
         while True:
             every = edges_out(forward, chain[-1])
-            edges = Edges(*(each[every.stages <= start.stage] for each in every[:3]))
+            sends = every.stages <= start.stage
+            edges = Edges(every.stages[sends], every.ends[sends], every.weights[sends])
             onward = len(edges.ends) == 1 and edges.stages[0] < start.stage
             if not onward or not isinstance(stages.layer(edges.stages[0]), PASSES_ON):
                 return cls(stages, chain, edges, edges.carrying(gradients), through)

@@ -9,7 +9,7 @@ from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.lessons.lesson import markdown_table
 from lcnn_viz.nn.pytorch_lines import NoLine, line_of
 
-JOINS = {nn.Add: "a + b", nn.Multiply: "a * b"}
+JOINS: dict[type, str] = {nn.Add: "a + b", nn.Multiply: "a * b"}
 
 
 def line_text(layer: nn.Layer) -> str:
