@@ -77,7 +77,7 @@ class Grid(Panel):
     view: Shape = ()
     column: bool = False  # Draw a vector downwards, not across.
     aspect: float = 1  # A cell's width over its height, for long labels.
-    bars: bool = False  # Each cell is a bar as long as its value. A tab in its label parts left from right.
+    bars: bool = False  # Each cell is a bar, with its label's two lines at the left and the right.
     rgb: bool = False  # Each value is the cell's own colour: red + 256 green + 65,536 blue.
     first: Shape | None = None  # The first coordinate of each axis, as the paper counts; none means 1.
     ticks: bool = True  # Number the rows and columns.

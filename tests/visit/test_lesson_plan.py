@@ -55,6 +55,16 @@ def test_indices():
     assert student.scene["kinds"][0]["count"] == 7 * 7
 
 
+def test_explore():
+    for link in re.findall(r"\((explore\?[^)]*)\)", LESSONS["explore"].prose()):
+        student = Student(link)
+        assert student.view["digest"] and not student.messages, link
+    student = Student("explore?layer=5&cell=5,5,3")
+    changes(student, lambda: point(student, "edge"))
+    student = Student("explore?way=why")
+    changes(student, lambda: student.send({"type": "pin", "kind": "class", "index": 3}))
+
+
 def test_network():
     point(student := Student("network"), "weight")
     network = numbers_of(student.edit("F1", 0, 0).lesson.convolution).network

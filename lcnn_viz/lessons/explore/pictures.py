@@ -154,7 +154,7 @@ def bars(title: Value, names: Sequence[str], values: Floats, room: Room, share: 
         column=True,
         bars=True,
         values=table(values)[CELL],
-        labels=table([f"{name}\t{value}" for name, value in zip(names, said, strict=True)])[CELL],
+        labels=table([f"{name}\n{value}" for name, value in zip(names, said, strict=True)])[CELL],
         scale=Scale(SIGNED, low, high if high > low else 1, legend=False),
         ticks=False,
         zoom=zoom,

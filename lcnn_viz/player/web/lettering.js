@@ -101,7 +101,7 @@ function drawBars(panel, stage) {
   stage.labelsOf(panel, cells).forEach((label, i) => {
     const whole = panel.box(x[i], y[i]), box = { ...whole, y: whole.y + 1, height: whole.height - 2 };
     const value = entry(values, i),
-      [left, right = ""] = label.split("\t"),
+      [left, right = ""] = label.split("\n"),
       middle = box.y + box.height / 2 + 1;
     const [from, to] = [Math.min(value, 0), Math.max(value, 0)].map((end) =>
       box.width * (end - low) / (high - low)
