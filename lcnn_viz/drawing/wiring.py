@@ -160,7 +160,7 @@ class CopyingWiring(Wiring):
 
     def cells_read(self, taps: Ints) -> Ints:
         spots = self.windows.starts[self.placed.kept, None] + self.windows.offsets[taps]
-        return index_table(self.copied, self.windows.shape)[spots]
+        return np.take(index_table(self.copied, self.windows.shape), spots)
 
     def readers_of(self, cell: Expr) -> tuple[Expr, Expr]:
         """Those that read the cell itself, or any copy of it."""

@@ -40,6 +40,8 @@ def add_groups(scene: Scene, setting: Groups) -> None:
         panels = LayerPanels(scene, worked, before, filters, output)
         blocks = Blocks(scene, "Wᵀ", worked, note=title.lower() or "outputs down, inputs across")
         part = panels.add_outputs(noun)
+        if not is_last:
+            part.say("The depthwise layer keeps the channels apart. The 1×1 layer then mixes them.")
         part.pointed_at(blocks.grid, blocks.output)
         blocks.select_row(part, part.index)
         if worked is layers[0]:

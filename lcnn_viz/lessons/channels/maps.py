@@ -43,7 +43,7 @@ def maps(
     lone, present = tensor.size == prod(cells), tensor[~np.isnan(tensor)]
     shape = cells if lone else (1,) * (rank == 1) + tensor.shape
     values = numbers(tensor)[CELL] if values is None else values
-    usual = {
+    usual: dict[str, Any] = {
         "values": values,
         "labels": values,
         "scale": replace(quiet_scale(present), legend=False),

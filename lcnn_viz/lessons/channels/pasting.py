@@ -23,7 +23,8 @@ def pasted(text: str, now: str) -> tuple[str, Sums, str]:
         raise InputError("Paste one convolution, or a depthwise one followed by a 1×1.")
     whole = call["in_channels"], calls[-1]["out_channels"], call["groups"]
     channels, filters, groups = shown = _drawable(*whole)
-    given = _geometry(call) | {"channels": channels, "filters": filters, "groups": groups}
+    given = _geometry(call)
+    given.update(channels=channels, filters=filters, groups=groups)
     given["bias"] = Sums.bias if calls[-1]["bias"] else ()
     remark = (
         ""
@@ -35,15 +36,17 @@ def pasted(text: str, now: str) -> tuple[str, Sums, str]:
     )
     if call.family == "ConvTranspose#d":
         extra = PYTORCH.stored(call.per_axis("output_padding"))
+        # An input large enough that cutting the padding off leaves something.
         axes = zip(*(call.per_axis(name) for name in ("kernel_size", "stride", "padding")), strict=True)
-        shape = PYTORCH.stored([max(2, (2 * p - f + 1) // s + 2) for f, s, p in axes])  # Cutting leaves some.
-        return "transposed", Transposed(**given | {"shape": shape}, output_padding=extra), remark
+        given["shape"] = PYTORCH.stored([max(2, (2 * p - f + 1) // s + 2) for f, s, p in axes])
+        return "transposed", Transposed(**given, output_padding=extra), remark
     given["border"] = _causal(causal, call) if causal else call["padding_mode"]
     if after or groups > 1:
         kind = "separable" if after else "depthwise" if groups == channels else "grouped"
         return "groups", Groups(**given, kind=kind), remark
     if now == "equivariance":
-        return now, Equivariance(**given | {"shape": Equivariance().with_rank(call.rank).shape}), remark
+        given["shape"] = (10,) if call.rank == 1 else Equivariance().with_rank(call.rank).shape
+        return now, Equivariance(**given), remark
     return (
         ("sums", Sums(**given), remark)
         if given["border"] == "zeros"

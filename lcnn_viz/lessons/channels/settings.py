@@ -224,7 +224,7 @@ class Padding(Sums):
     def usual_input(self, shape: Shape) -> Floats:
         """Counted off in reading order, so that a copy shows where it is from."""
         places = PYTORCH.with_channels.place(np.arange(prod(shape)), shape)
-        return 1.0 + places.reshape(shape, order="F")
+        return (1 + places).reshape(shape, order="F").astype(float)
 
 
 @dataclass(frozen=True, kw_only=True)
