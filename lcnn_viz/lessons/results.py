@@ -12,7 +12,7 @@ from lcnn_viz.core.filters import Filter, PlacedFilter
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.data import downloads
 from lcnn_viz.lessons.scripts import TORCH_RANK, Script, numpy_script, stack_script, torch_script
-from lcnn_viz.lessons.volumes.volumes import Volumes, VolumeStack
+from lcnn_viz.lessons.volumes.volumes import Activations, VolumeStack
 
 WEIGHTS = "Weights W"
 
@@ -65,7 +65,9 @@ def convolution_results(tensor: Floats, network: PartialNetwork) -> Results:
     return Results(files, {name: partial(write, tensor, network) for name, write in writers.items()})
 
 
-def volume_results(tensor: Floats, stack: VolumeStack, channel: int, run: Callable[[], Volumes]) -> Results:
+def volume_results(
+    tensor: Floats, stack: VolumeStack, channel: int, run: Callable[[], Activations]
+) -> Results:
     files = {"Input": array_files("input", tensor.shape, tensor.view)}
     for k, shape in enumerate(stack.shapes[1:], 1):
         z = min(channel, shape[-1])

@@ -34,6 +34,7 @@ from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.merging import Add, Concatenate, Multiply
 from lcnn_viz.nn.network import Node
 from lcnn_viz.nn.normalization import BatchNorm
+from lcnn_viz.nn.padding import Pad
 from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pool, Pooling
 from lcnn_viz.nn.resizing import Resize
 from lcnn_viz.nn.softmax import Softmax
@@ -114,6 +115,7 @@ KINDS = {
     "add": Kind(Add),
     "mul": Kind(Multiply),
     "cat": Kind(Concatenate),
+    "pad": Kind(Pad, {"padding": 1}),
     "linear": Kind(Resize, {"factor": 2}),
     "up": Kind(Upsample, {"factor": 2}),
     "flat": Kind(Flatten),

@@ -26,6 +26,8 @@ SETTINGS = [
     "layers=conv:4,1,2,0;conv:6,1,2,1,2;conv:6,2,2,1,6",
     "layers=conv:2,1,3,2,1,1,reflect;conv:2,2,3,1,2,1,circular;conv:1,1,2,1,1,1,replicate",
     "layers=conv:2,2;tconv:4,2,3,1,1,2;mean:2",
+    "net=trained&moment=1&recipe=epochs:1&layers=conv:2,2;norm;drop;globalmean;mul@-1,-2;cat@-1,1;globalmax",
+    "layers=conv:2,2;pad:1;linear:2x1;adaptive:3x2;softmax;globalmean;add@-1,-2",
 ]
 NUMBER = r"−?[\d.]+(?:e[−+]?\d+)?"
 FUNCTIONS = {"ReLU": lambda x: max(x, 0), "sigmoid": lambda x: 1 / (1 + math.exp(-x)), "identity": float}

@@ -12,7 +12,7 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import map_scale, picture_scale, rgb_values
 from lcnn_viz.drawing.style import value_scale
-from lcnn_viz.lessons.volumes.volumes import Volumes
+from lcnn_viz.lessons.volumes.volumes import Activations
 from lcnn_viz.player import CELL, Expr, Grid, Label, table
 
 SLANT = 0.35  # Depth is drawn at 45° and half its length: a cabinet projection.
@@ -26,7 +26,7 @@ EDGE = "rgba(128,136,153,0.9)"
 class Fronts:
     """The channel on show in each volume. An upsampled one is looked up in the channel that it copies."""
 
-    def __init__(self, volumes: Volumes, channel: int, notation: Notation = PAPER) -> None:
+    def __init__(self, volumes: Activations, channel: int, notation: Notation = PAPER) -> None:
         self.volumes, self.stack, self.notation = volumes, volumes.stack, notation
         self.channels = [min(channel, shape[-1]) for shape in self.stack.shapes]
         originals = {self.stack.original(k) for k in range(len(self.channels))}

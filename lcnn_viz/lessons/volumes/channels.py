@@ -8,7 +8,7 @@ from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import GREY, OUTLINE, map_scale
-from lcnn_viz.lessons.volumes.volumes import Volumes
+from lcnn_viz.lessons.volumes.volumes import Activations
 from lcnn_viz.player import CELL, Grid, Scale, Scene, strong, table, text
 
 SENT_CELLS = 1_100_000  # A larger volume is thinned out before it goes to the browser, at a byte a cell.
@@ -16,7 +16,7 @@ SHEET_CELLS = 150_000
 LEVELS = 255
 
 
-def channels_scene(volumes: Volumes, volume: int, channel: int = 1, notation: Notation = PAPER) -> Scene:
+def channels_scene(volumes: Activations, volume: int, channel: int = 1, notation: Notation = PAPER) -> Scene:
     scene, shape = Scene("Channels", pace=600, notation=notation), volumes.stack.shapes[volume]
     made = volumes.stack.original(volume)  # Upsampled channels look just like these.
     whole = volumes.volume(made)

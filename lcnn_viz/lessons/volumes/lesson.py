@@ -19,8 +19,7 @@ from lcnn_viz.lessons.volumes.channels import channels_scene
 from lcnn_viz.lessons.volumes.settings import RANGES, Stack
 from lcnn_viz.lessons.volumes.stack import probe_at, stack_scene
 from lcnn_viz.lessons.volumes.upsampling import upsampling_scene
-from lcnn_viz.lessons.volumes.volumes import Volumes as Activations
-from lcnn_viz.lessons.volumes.volumes import VolumeStack
+from lcnn_viz.lessons.volumes.volumes import Activations, VolumeStack
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, row, switch

@@ -16,7 +16,7 @@ from lcnn_viz.drawing.layer_text import layer_text
 from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
 from lcnn_viz.lessons.volumes.boxes import Fronts, volume_boxes
 from lcnn_viz.lessons.volumes.sums import DETAIL_HEIGHT, add_sums
-from lcnn_viz.lessons.volumes.volumes import Volumes, VolumeStack
+from lcnn_viz.lessons.volumes.volumes import Activations, VolumeStack
 from lcnn_viz.player import (
     CELL,
     Address,
@@ -52,7 +52,9 @@ class Run(NamedTuple):
 Field = list[Run]  # Down, and across.
 
 
-def stack_scene(volumes: Volumes, channel: int = 1, probe: Shape = (), notation: Notation = PAPER) -> Scene:
+def stack_scene(
+    volumes: Activations, channel: int = 1, probe: Shape = (), notation: Notation = PAPER
+) -> Scene:
     """`probe` is the volume, row and column of the cell that is taken apart; by default, one of the last.
 
     The scene plays through that cell's sums. While another cell is lit, they fade.

@@ -9,14 +9,14 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.grids import aspect_for, product
 from lcnn_viz.drawing.style import value_scale
-from lcnn_viz.lessons.volumes.volumes import Volumes
+from lcnn_viz.lessons.volumes.volumes import Activations
 from lcnn_viz.player import CELL, Grid, Part, Scene, listing, result, span, strong, table, text
 
 DETAIL_HEIGHT = 4.1  # In the scene's cells.
 LISTED = 9
 
 
-def add_sums(scene: Scene, volumes: Volumes, volume: int, cell: Shape) -> tuple[Part | None, list[Grid]]:
+def add_sums(scene: Scene, volumes: Activations, volume: int, cell: Shape) -> tuple[Part | None, list[Grid]]:
     """Its terms as things to select, and their panels. For an upsampled cell, they are its original's."""
     stack, made = volumes.stack, volumes.stack.original(volume)
     notation = scene.notation

@@ -9,7 +9,7 @@ from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.drawing.grids import aspect_for, coordinates
 from lcnn_viz.drawing.style import CELL_COLOURS
-from lcnn_viz.lessons.volumes.volumes import Volumes
+from lcnn_viz.lessons.volumes.volumes import Activations
 from lcnn_viz.nn.upsampling import Upsample
 from lcnn_viz.player import (
     CELL,
@@ -30,7 +30,9 @@ BLANK = len(CELL_COLOURS)
 OWN_COLOURS = Scale([*CELL_COLOURS, "#8088991c"], 0, BLANK, legend=False)
 
 
-def upsampling_scene(volumes: Volumes, volume: int, channel: int = 1, notation: Notation = PAPER) -> Scene:
+def upsampling_scene(
+    volumes: Activations, volume: int, channel: int = 1, notation: Notation = PAPER
+) -> Scene:
     """On a few cells that enter the next upsampling layer, from `volume` on; with none, on that volume's."""
     scene, stack = Scene("Upsampling", notation=notation), volumes.stack
     factors = {

@@ -104,8 +104,8 @@ class VolumeStack:
             bank[: len(own)] = own
         return bank
 
-    def run(self, tensor: ArrayLike) -> Work["Volumes"]:
-        volumes = Volumes(self, {0: self.network.neurons_of(tensor)})
+    def run(self, tensor: ArrayLike) -> Work["Activations"]:
+        volumes = Activations(self, {0: self.network.neurons_of(tensor)})
         done, total = 0, sum(layer.work for layer in self.convolutions.values())
         for number, layer in self.convolutions.items():
             work = layer.forward_in_slices(
@@ -159,7 +159,7 @@ class VolumeStack:
 
 
 @dataclass(frozen=True, eq=False)
-class Volumes:
+class Activations:
     """The values of a stack. Only the convolutions' are stored; the others are quick to work out again."""
 
     stack: VolumeStack

@@ -1,15 +1,17 @@
 """One view per kind of layer. Any other kind gets the plain LayerView: its numbers, but no sums."""
 
 import lcnn_viz.nn as nn
-from lcnn_viz.drawing.cnn.layers.activation import ActivationView
-from lcnn_viz.drawing.cnn.layers.add import AddView
+from lcnn_viz.drawing.cnn.layers.cellwise import ActivationView, BatchNormView, DropoutView
 from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
 from lcnn_viz.drawing.cnn.layers.dense import DenseView
+from lcnn_viz.drawing.cnn.layers.listed import AdaptiveMaxView, CopyingView, SeparableView, SoftmaxView
+from lcnn_viz.drawing.cnn.layers.merging import AddView, MultiplyView
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView, MeanPoolView
 from lcnn_viz.drawing.cnn.layers.transposed import TransposedView
-from lcnn_viz.drawing.cnn.layers.upsampling import UpsampleView
 from lcnn_viz.drawing.cnn.layers.view import LayerView
 from lcnn_viz.nn.activations import Activation
+from lcnn_viz.nn.flatten import Rearrangement
+from lcnn_viz.nn.separable import Separable
 
 VIEWS: dict[type, type[LayerView]] = {
     nn.Convolution: ConvolutionView,
@@ -17,7 +19,14 @@ VIEWS: dict[type, type[LayerView]] = {
     Activation: ActivationView,
     nn.MaxPool: MaxPoolView,
     nn.MeanPool: MeanPoolView,
-    nn.Upsample: UpsampleView,
+    nn.AdaptiveMaxPool: AdaptiveMaxView,
+    nn.Upsample: CopyingView,
+    Rearrangement: CopyingView,
+    Separable: SeparableView,
+    nn.BatchNorm: BatchNormView,
+    nn.Dropout: DropoutView,
+    nn.Softmax: SoftmaxView,
+    nn.Multiply: MultiplyView,
     nn.Dense: DenseView,
     nn.Add: AddView,
 }

@@ -1,4 +1,4 @@
-"""An activation: one edge per neuron, which going backward weighs the gradient by the slope."""
+"""Activations, batch norm and dropout: one edge per neuron, weighed by its slope on the way back."""
 
 from typing import cast
 
@@ -7,15 +7,52 @@ from numpy.typing import ArrayLike
 
 from lcnn_viz.drawing.cnn.diagram import Diagram
 from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView
-from lcnn_viz.nn.activations import Activation, ReLU
+from lcnn_viz.drawing.grids import factor
+from lcnn_viz.nn.activations import ReLU
+from lcnn_viz.nn.normalization import BatchNorm
 from lcnn_viz.player import CELL, Expr, Grid, Texture, table, where
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.readout import Phrase
 
 
-class ActivationView(LayerView):
+class CellwiseView(LayerView):
     rule = "slope·∂"
 
+    def incoming(self, neuron: Expr) -> Edges:
+        return Edges(neuron)
+
+    def outgoing(self, source: Expr) -> Edges:
+        return Edges(
+            source, table(self.stage.layer.backward(self.stage, np.ones_like(self.stage.outputs)))[source]
+        )
+
+    def spread(self, neurons: Expr) -> Expr:
+        return neurons
+
+
+class BatchNormView(CellwiseView):
+    def story(self) -> str:
+        return "Batch norm: γ·(x − mean) / deviation + β, with the mean and deviation that training measured."
+
+    def story_backward(self) -> str:
+        return "Back through batch norm: multiply by the channel's γ / deviation."
+
+    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+        layer, (gamma, beta, mean, variance) = cast(BatchNorm, self.stage.layer), self.stage.weights
+        channel, deviation = neuron // (self.level.size // layer.channels), np.sqrt(variance + layer.epsilon)
+        scale, shift, centre, unit = (factor(table(each)[channel]) for each in (gamma, beta, mean, deviation))
+        return [scale, "·(", self.arriving[neuron], " − ", centre, ") / ", unit, " + ", shift]
+
+
+class DropoutView(CellwiseView):
+    def story(self) -> str:
+        return "Dropout silences random neurons in training only. In this pass it keeps them all."
+
+    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+        return [self.arriving[neuron], "·1"]
+
+
+class ActivationView(CellwiseView):
     @property
     def closes(self) -> bool:
         return isinstance(self.stage.layer, ReLU)
@@ -27,20 +64,6 @@ class ActivationView(LayerView):
     def story_backward(self) -> str:
         closing = " A closed ReLU stops the gradient." if self.closes else ""
         return f"Back through {self.title}: multiply by its slope.{closing}"
-
-    def incoming(self, neuron: Expr) -> Edges:
-        return Edges(neuron)
-
-    def outgoing(self, source: Expr) -> Edges:
-        return Edges(
-            source,
-            table(cast(Activation, self.stage.layer).derivative(self.stage.inputs, self.stage.outputs))[
-                source
-            ],
-        )
-
-    def spread(self, neurons: Expr) -> Expr:
-        return neurons
 
     def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
         return [f"{self.title}(", self.arriving[neuron], ")"]
