@@ -116,6 +116,15 @@ def test_an_onnx_file_is_trained_without_its_softmax():
     assert not isinstance(after.network.layers[-1], nn.Softmax)
 
 
+def test_forward_shows_the_network_so_far(monkeypatch):
+    monkeypatch.setattr(jobs, "TURN_SECONDS", 0)
+    visit = Visit(Memory())
+    visit.handle({"type": "open", "link": "forward?net=trained&task=signals&seed=78"})
+    jobs.finish(run_of(visit.lesson.training).history(1))
+    view, figure = view_of(visit)
+    assert view["progress"] and figure.digest == Student(f"forward?{view['query']}&moment=1").digest
+
+
 def test_a_link_shows_a_picture_at_once_which_grows_within_an_epoch_and_can_be_paused(monkeypatch):
     monkeypatch.setattr(jobs, "TURN_SECONDS", 0)
     monkeypatch.setattr(figures, "DRAFT_SECONDS", -1)

@@ -97,6 +97,11 @@ class CnnLesson(ConvolutionLesson):
     def notes(self) -> str:
         return network_note(finish(self.case()).backward.forward.network, self.notation)
 
+    def draft(self) -> Scene | None:
+        """While the network is being trained, it is shown as it is so far."""
+        moments = run_of(self.training).record(self.training.moment).moments if self.net == "trained" else ()
+        return self.draw(finish(self.changed(moment=len(moments) - 1).case()), None) if moments else None
+
     def draw(self, case: Case, earlier: Case | None) -> Scene:
         raise NotImplementedError
 

@@ -17,12 +17,12 @@ from lcnn_viz.data.readers.reading import quoted
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.nn.files import load_network
 from lcnn_viz.nn.importing import load_model
+from lcnn_viz.nn.losses import SoftmaxCrossEntropy
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.pretrained import lenet
 from lcnn_viz.nn.softmax import Softmax
 from lcnn_viz.nn.tasks import TASKS, Recipe
 from lcnn_viz.nn.training import Diverged, Moment, check_run, train_in_slices
-from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress
 
@@ -121,14 +121,14 @@ def recipe_of(training: Training) -> Recipe:
 
 def first_network(training: Training, recipe: Recipe) -> Network:
     """The recipe's, or one that is given, laid on the data."""
-    data, file = data_of(training), next(filter(None, training.network), None)
-    if not file and not training.start:
+    data = data_of(training)
+    if not training.is_given:
         return recipe.network(data)
-    given = network_in(file) if file else lenet().network
+    given = _given_network(training)
     nodes = list(map(Node, given.layers, given.reads, given.names))
-    if nodes[1:] and type(nodes[-1].layer) is Softmax:  # The loss has its own.
-        nodes.pop()
-    shape = example_shape(given) if given.shape != data.shape else given.shape
+    if nodes[1:] and type(nodes[-1].layer) is Softmax and isinstance(given.loss, SoftmaxCrossEntropy):
+        nodes.pop()  # The loss has its own.
+    shape = _example_shape(given) if given.shape != data.shape else given.shape
     channels = given.channels and shape == given.shape
     network = Network(shape, nodes, given.loss, recipe.seed, channels=channels, dtype=given.dtype)
     limits.PARAMETERS.check(network.parameter_count, "The network")
@@ -137,20 +137,38 @@ def first_network(training: Training, recipe: Recipe) -> Network:
     return network.with_parameters(given.parameters, given.statistics[: len(nodes)])
 
 
-def example_shape(network: Network) -> Shape:
+def fits(training: Training) -> bool:
+    """Whether the given network takes these examples, and has their classes."""
+    given, data = _given_network(training), data_of(training)
+    return data.shape in (given.shape, _example_shape(given)) and given.output_count == len(data.classes)
+
+
+def on_fitting_task(training: Training) -> Training:
+    """If the given network is for another built-in task, that task comes with it."""
+    given = _given_network(training)
+    fitting = [name for name, task in TASKS.items() if task.shape in (given.shape, _example_shape(given))]
+    if fits(training) or not fitting:
+        return training
+    return Training(task=fitting[0], seed=training.seed, network=training.network, start=training.start)
+
+
+def _example_shape(network: Network) -> Shape:
     """A data set of grey pictures has no axis for its one channel."""
     return network.maps[0][0] if len(network.maps[0]) == 1 else network.shape
 
 
-def network_in(file: Upload) -> Network:
-    """A saved network is JSON. Anything else is taken for an .onnx file."""
+def _given_network(training: Training) -> Network:
+    """A saved network is JSON. Anything else is taken for an .onnx file, which its weights may follow."""
+    if not (files := tuple(filter(None, training.network))):
+        return lenet().network
 
     def load() -> Network:
-        content = file.values.tobytes()
-        is_json = content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"["))
-        return load_network(content) if is_json else load_model(content).network
+        content, *weights = (file.values.tobytes() for file in files)
+        if content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
+            return load_network(content)
+        return load_model(content, weights=next(iter(weights), None)).network
 
-    network = CACHE.get(("network", file), load)
+    network = CACHE.get(("network", files), load)
     if abs(network.parameters).max(initial=0) > limits.LARGEST_WEIGHT:
         raise InputError(f"This network has weights past {limits.LARGEST_WEIGHT:g}. Load another.")
     return network

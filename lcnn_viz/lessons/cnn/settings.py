@@ -129,7 +129,7 @@ class Training(Group):
     @property
     def is_given(self) -> bool:
         """Whether the network comes whole, instead of being built from layers."""
-        return bool(self.network or self.start)
+        return any(self.network) or bool(self.start)
 
     def example_among(self, count: int) -> int:
         """The 0-based held-out example; a number past the last goes round again."""

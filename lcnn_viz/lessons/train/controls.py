@@ -3,21 +3,20 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
-from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.datasets_file import AS_STORED
 from lcnn_viz.lessons.cnn.builder import Builder
-from lcnn_viz.lessons.cnn.runs import data_of, example_shape, first_network, network_in, recipe_of, run_of
+from lcnn_viz.lessons.cnn.runs import data_of, first_network, fits, on_fitting_task, recipe_of, run_of
 from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.own_data import as_read, file_box, file_card
 from lcnn_viz.lessons.train.comparison import VARIANTS, Kept
 from lcnn_viz.nn.architecture import Steps
 from lcnn_viz.nn.files import save_network
-from lcnn_viz.nn.pretrained import untrained_lenet
-from lcnn_viz.nn.tasks import TASKS
+from lcnn_viz.nn.tasks import TASKS, Recipe
 from lcnn_viz.player.controls import Control, Download, button, entry, note, row
 from lcnn_viz.settings.fields import labelled, whole
 from lcnn_viz.settings.files import account_of
@@ -34,6 +33,14 @@ class TrainingControls:
     lesson: Lesson
     training: Training
     change: Callable[[Training, bool], Lesson]  # And whether the new run starts by itself.
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return recipe_of(self.training)
+
+    @property
+    def usual_layers(self) -> Steps:
+        return replace(self.recipe, layers=()).steps
 
     def all(self) -> Iterator[Control]:
         lesson, training = self.lesson, self.training
@@ -63,7 +70,7 @@ class TrainingControls:
     def _variant(self, name: str) -> Control:
         """The usual network is kept, and this one runs beside it."""
         usual = replace(self.training, **BUILT)
-        layers = VARIANTS[name](recipe_of(usual).steps)
+        layers = VARIANTS[name](self.usual_layers)
         example = self.change(replace(usual, layers=layers), True).changed(kept=Kept.of(usual))
         return button(name, lambda: example, pressed=self.training.layers == layers)
 
@@ -77,36 +84,30 @@ class TrainingControls:
         if training.is_given:
             yield self.lesson.control("fresh", lambda fresh: self._rerun(fresh=fresh))
             return
-        recipe, network = recipe_of(training), None
+        network = None
         with suppress(InputError):  # The layers can be mended all the same.
-            network = first_network(training, recipe)
-        usual = replace(recipe, layers=()).steps
+            network = first_network(training, self.recipe)
 
         def change(layers: Steps) -> Lesson:
-            return self._rerun(layers=() if layers == usual else layers)
+            return self._rerun(layers=() if layers == self.usual_layers else layers)
 
-        yield from Builder(self.lesson, recipe.steps, network, change).controls()
+        yield from Builder(self.lesson, self.recipe.steps, network, change).controls()
 
     def _with_source(self, source: str) -> Lesson:
         if source == "lenet":
-            return self._given(untrained_lenet().shape, start=source)
+            return self._given(start=source)
         return self.lesson if source == OWN else self._rerun(**BUILT)
 
-    def _given(self, shape: Shape, **source: Any) -> Lesson:
-        """If the network is for another built-in task, that task comes with it."""
-        fitting = [name for name, task in TASKS.items() if task.shape == shape]
-        if fitting and shape != data_of(self.training).shape:
-            training = Training(task=fitting[0], seed=self.training.seed, **source)
-            return self.change(training, False).changed(kept=Kept())
-        return self.change(replace(self.training, **BUILT | source), False)
+    def _given(self, **source: Any) -> Lesson:
+        training = on_fitting_task(replace(self.training, **BUILT | source))
+        lesson = self.change(training, False)
+        return lesson if data_of(training) is data_of(self.training) else lesson.changed(kept=Kept())
 
     def _entry(self, name: str) -> Control:
         def change(new: object) -> Lesson:
             return self._rerun(recipe=tuple({**dict(self.training.recipe), name: new}.items()))
 
-        return entry(
-            LABELS.get(name, name.title()), RECIPE[name], getattr(recipe_of(self.training), name), change
-        )
+        return entry(LABELS.get(name, name.title()), RECIPE[name], getattr(self.recipe, name), change)
 
     def _more(self) -> Iterator[Control]:
         lesson, examples = self.lesson, len(data_of(self.training).held_out)
@@ -149,12 +150,15 @@ class TrainingControls:
 
     def _with_data_set(self, files: list[Upload]) -> Lesson:
         reading = ("guess", True), *(files[0].origin["options"].items() if files[0].origin else ())
-        return self._rerun(dataset=tuple(files), reading=reading, recipe=(), example=1, **BUILT).changed(
-            kept=Kept()
+        training = replace(
+            self.training, dataset=tuple(files), reading=reading, recipe=(), layers=(), example=1
         )
+        if training.is_given and not fits(training):
+            training = replace(training, **BUILT)
+        return self.change(training, True).changed(kept=Kept())
 
     def _with_network(self, files: list[Upload]) -> Lesson:
-        return self._given(example_shape(network_in(files[0])), network=(files[0],))
+        return self._given(network=(files[0],))
 
 
 def _names(files: Uploads) -> str:
