@@ -1,6 +1,7 @@
 """Building a network in the page, starting from a given one, comparing two runs, and watching one grow."""
 
 import json
+from copy import deepcopy
 from urllib.parse import unquote
 
 import numpy as np
@@ -94,6 +95,8 @@ def test_lenet_starts_from_its_weights_or_afresh():
     assert fresh.maps == lenet().network.maps and not np.allclose(
         fresh.parameters, lenet().network.parameters
     )
+    own = deepcopy(student).press("Change its layers").lesson
+    assert np.array_equal(run_of(own.training).start.parameters, fresh.parameters)
     assert not student.act("backward", kind="moment", index=0).messages
 
 

@@ -14,7 +14,7 @@ from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.own_data import as_read, file_box, file_card
 from lcnn_viz.lessons.train.comparison import VARIANTS, Kept
-from lcnn_viz.nn.architecture import Steps
+from lcnn_viz.nn.architecture import Steps, read_layers
 from lcnn_viz.nn.files import save_network
 from lcnn_viz.nn.tasks import TASKS, Recipe
 from lcnn_viz.player.controls import Control, Download, button, entry, note, row
@@ -24,6 +24,9 @@ from lcnn_viz.settings.uploads import Upload, Uploads
 from lcnn_viz.work.jobs import finish
 
 OWN = "own"
+LENET_LAYERS = read_layers(
+    "conv:6,1,5,2;relu;max:2;conv:16,1,5,0;relu;max:2;flat;dense:120;relu;dense:84;relu"
+)
 BUILT: dict[str, Any] = {"layers": (), "network": (), "start": None, "fresh": False}  # The usual network.
 LABELS = {"rate": "Learning rate", "batch": "Batch size"}
 
@@ -83,6 +86,8 @@ class TrainingControls:
         yield entry("Network", labelled(sources), source, self._with_source)
         if training.is_given:
             yield self.lesson.control("fresh", lambda fresh: self._rerun(fresh=fresh))
+            if training.start:
+                yield button("Change its layers", lambda: self._rerun(**BUILT | {"layers": LENET_LAYERS}))
             return
         network = None
         with suppress(InputError):  # The layers can be mended all the same.
