@@ -28,10 +28,22 @@ def main() -> None:
     )
     _add_server_options(opening)
     parser.set_defaults(host="127.0.0.1")
+    for each in (parser, *(command for name, command in commands.choices.items() if name != "fetch")):
+        each.add_argument(
+            "--lessons",
+            type=Path,
+            default=argparse.SUPPRESS,  # So that it may stand before or after the command.
+            metavar="FOLDER",
+            help="add your own guided lessons, one Markdown file each",
+        )
     arguments = parser.parse_args()
     # Into a pipe, Windows writes cp1252, which has no blocks for the QR code.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     try:
+        if "lessons" in arguments:
+            from lcnn_viz.lessons.catalogue import add_guides
+
+            add_guides(arguments.lessons)
         if arguments.command == "export":
             from lcnn_viz.hosts.site import export_course
 

@@ -50,6 +50,7 @@ TEXT_ROWS = Limit(1_100_000, "rows", "Save it as a .npy file.")  # More than a s
 DATA_BYTES = Limit(250_000_000, "bytes when unpacked", "Use fewer examples, or a smaller number type.")
 DATA_ROW = Limit(2_000_000, "characters", "Put each example on a line of its own, or use an .npz file.")
 DATA_FILES = Limit(4, "files", "Give images and labels, for training and for testing.")
+GUIDE_BYTES = Limit(1_000_000, "bytes", "Split it into several lessons.")
 PICTURE_FILTER = Limit(15, "cells on its longest side", "Use a smaller one, or the Windows lesson.")
 PICTURE_FILTERS = Limit(4, "filters", "Remove a filter.")
 SAVED_CELLS = Limit(10_000_000, "cells", "Download one channel, or run the code instead.")

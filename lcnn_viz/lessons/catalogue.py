@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from pathlib import Path
 
 from numpy.typing import ArrayLike
 
@@ -13,6 +14,8 @@ from lcnn_viz.lessons.channels.lesson import Channels
 from lcnn_viz.lessons.exercises.lesson import Exercises
 from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.guides.checks import Checker
+from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.indices.lesson import Indices
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.network.lesson import Network
@@ -36,6 +39,35 @@ SECTIONS: dict[str, list[type[Lesson]]] = {
 }
 LESSONS = {lesson.slug: lesson for section in SECTIONS.values() for lesson in section}
 NEXT = dict(pairwise(LESSONS.values()))
+OURS = [Guide(Path(__file__).with_name("guides") / f"{name}.md") for name in ("tour", "examples", "lecture")]
+GUIDES = {guide.slug: guide for guide in OURS}
+RESERVED = ("", "index", "start", "visit", "files", "static", "media", "component", "healthz")  # The hosts'.
+
+
+def menu() -> dict[str, Sequence[type[Lesson] | Guide]]:
+    """Every page, by its section."""
+    own = [guide for guide in GUIDES.values() if guide not in OURS]
+    guided = {"Your course": own, "Guided": [guide for guide in GUIDES.values() if guide in OURS]}
+    return {"": SECTIONS[""], **{name: guides for name, guides in guided.items() if guides}, **SECTIONS}
+
+
+def pages() -> dict[str, type[Lesson] | Guide]:
+    return {page.slug: page for section in menu().values() for page in section}
+
+
+def add_guides(folder: Path) -> None:
+    """A teacher's Markdown files, once all are found right. One that is named like ours takes its place."""
+    files = (file for file in sorted(folder.iterdir()) if file.suffix.lower() in (".md", ".markdown"))
+    guides: dict[str, Guide] = {}
+    for guide in (Guide(file) for file in files if file.stem.lower() != "readme" and file.name[0] != "."):
+        if guide.slug in (*RESERVED, *LESSONS, *guides):
+            raise InputError(f'{guide.file}: Its address, "/{guide.slug}", is taken. Rename the file.')
+        guides[guide.slug] = guide
+    if not guides:
+        raise InputError(f"{folder} has no lesson. Each is a Markdown file, such as strides.md.")
+    for guide in guides.values():
+        Checker(LESSONS, [*GUIDES, *guides]).check(guide)
+    GUIDES.update(guides)
 
 
 def lesson_at(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLike] = ()) -> Lesson:

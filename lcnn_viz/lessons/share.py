@@ -15,6 +15,7 @@ from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.uploads import Origin, Upload
 
 QR_CHARACTERS = 1200  # A denser code cannot be scanned across a room.
+STEP = "## A title\nScene: {link}\n\nYour words.\n"
 PRESENTING = "Open in presenter mode"
 
 
@@ -34,7 +35,8 @@ def link_controls(label: str, address: str) -> Iterator[Control]:
         )
 
 
-def share_controls(lesson: Lesson) -> Iterator[Control]:
+def share_controls(lesson: Lesson, step: Link | None = None) -> Iterator[Control]:
+    """`step` leads to the step of a guide that is being read."""
     presenting = lesson.picked(PRESENTING, lesson.mode.present)
     shared = lesson.changed(present=presenting)
     link, address = shared.link(), address_of(shared)
@@ -54,9 +56,15 @@ def share_controls(lesson: Lesson) -> Iterator[Control]:
     if address and len(address) <= QR_CHARACTERS:
         import segno
 
-        code = segno.make(address, error="l", micro=False).png_data_uri(scale=10)
-        yield Control("image", "The link as a QR code", value=code)
+        picture = segno.make(address, error="l", micro=False).png_data_uri(scale=10)
+        yield Control("image", "The link as a QR code", value=picture)
     yield button("Save a lesson file", lambda: Download("lesson.lcnn", write_lesson(link)))
+    if step:
+        yield Control("code", "This step, with its words", value=step.address(lesson.tab.address), wraps=True)
+    if address:
+        pasted = STEP.format(link=lesson.changed(present=False).link().address(""))
+        code = Control("code", "Paste this into its file", value=pasted, wraps=True)
+        yield lesson.section("As a step of your own guided lesson", lambda: [code])
 
 
 def _described(upload: Upload) -> str:

@@ -29,7 +29,18 @@ class Link(NamedTuple):
         ('windows', {'shape': '6,7'})
         """
         path, _, query = address.partition("?")
-        return cls(path.rpartition("/")[2], dict(parse_qsl(query, keep_blank_values=True)))
+        page = path.rpartition("/")[2].removesuffix("index.html").removesuffix(".html")  # As the site has it.
+        return cls(page, dict(parse_qsl(query, keep_blank_values=True)))
+
+    def address(self, start: str) -> str:
+        """In the app or the site that has its Start page at this address.
+
+        >>> [Link("windows", {"seed": "2"}).address(start) for start in ("/app/", "/site/index.html")]
+        ['/app/windows?seed=2', '/site/windows.html?seed=2']
+        """
+        home = start.removesuffix("index.html")
+        page = self.page if home == start else f"{self.page or 'index'}.html"
+        return f"{home}{page}?{self.query}".rstrip("?")
 
     @property
     def query(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from lcnn_viz.core import limits
@@ -14,7 +14,7 @@ from lcnn_viz.settings.uploads import Origin, Upload
 
 L = TypeVar("L", bound=Lesson)
 LASTING = ("answers",)  # The groups that outlive a tab.
-TABS_OWN = "page", "undo", "refused", "as_linked", "drawn"
+TABS_OWN = "page", "undo", "refused", "as_linked", "drawn", "visited", "bookmark", "aside"
 NAMES = {  # Each group's parameters.
     member.key: member.default.settings().keys()
     for lesson in LESSONS.values()
@@ -41,6 +41,15 @@ class Refusal(NamedTuple):
         return isinstance(self.entry, str)
 
 
+class Bookmark(NamedTuple):
+    """How far the student has come in the guide that was last read."""
+
+    guide: str
+    step: int
+    beat: int
+    answers: dict[str, str | None]  # By the step. None is for an answer that was shown.
+
+
 @dataclass
 class Memory:
     page: str = ""
@@ -50,6 +59,9 @@ class Memory:
     origins: dict[str, Origin] = field(default_factory=dict)  # By the upload's digest.
     as_linked: bool = False  # Nothing was changed since a link was opened.
     drawn: bool = False  # The browser has had the scene of these settings.
+    visited: dict[str, bool] = field(default_factory=dict)  # By the page.
+    bookmark: Bookmark = field(default_factory=lambda: Bookmark("", 0, 0, {}))
+    aside: dict[str, Any] | None = None  # While a guide is read: the tab's own part, as it was before.
 
     @classmethod
     def restore(cls, tab: Any, browser: Any) -> "Memory":
@@ -62,6 +74,12 @@ class Memory:
             match step:
                 case [str() | None as page, dict(replaced)]:
                     memory.undo.append(Step(page, _groups(replaced)))
+        memory.visited = _table(tab.get("visited"))
+        match tab.get("bookmark"):
+            case [str(guide), int(place), int(beat), dict(answers)]:
+                given = {n: text for n, text in answers.items() if isinstance(text, str | None)}
+                memory.bookmark = Bookmark(guide, place, beat, given)
+        memory.aside = tab["aside"] if isinstance(tab.get("aside"), dict) else None
         for name, refusal in _table(tab.get("refused")).items():
             match refusal:
                 case [entry, str(message), list(account)]:
@@ -82,6 +100,21 @@ class Memory:
             "browser": {"groups": browser, "origins": self.origins},
         }
 
+    def for_guide(self, slug: str) -> "Memory":
+        """With no settings. The student's own wait aside."""
+        aside = self.saved()["tab"] if self.aside is None else self.aside
+        bookmark = self.bookmark if self.bookmark.guide == slug else Bookmark(slug, 0, 0, {})
+        return replace(self, groups=self._lasting(), undo=[], refused={}, bookmark=bookmark, aside=aside)
+
+    def without_guide(self) -> "Memory":
+        if self.aside is None:
+            return self
+        own = Memory.restore(self.aside, {"groups": self._lasting()})
+        return replace(self, page=own.page, groups=own.groups, undo=own.undo, visited=own.visited, aside=None)
+
+    def _lasting(self) -> dict[str, Parameters]:
+        return {key: group for key, group in self.groups.items() if key in LASTING}
+
     def attached(self, digest: str) -> Upload | None:
         """None if the browser does not name it, or names it in a way that no longer reads."""
         with suppress(KeyError, TypeError, ValueError):
@@ -97,7 +130,7 @@ class Memory:
         new = {each.digest: each.origin for each in uploads if each.origin}
         origins = [*(each for each in self.origins.items() if each[0] not in new), *new.items()]
         if len(origins) > limits.KEPT_FILES:
-            settings = str(self.groups)
+            settings = str((self.groups, self.aside))
             origins.sort(key=lambda each: each[0] in new or each[0] in settings)
         self.origins = dict(origins[-limits.KEPT_FILES :])
 

@@ -19,6 +19,7 @@ from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.files import MissingFile, hold
 from lcnn_viz.visit.figures import Figure, draft_figure
 from lcnn_viz.visit.memory import Memory
+from lcnn_viz.visit.reader import article
 from lcnn_viz.visit.refusals import reporting
 from lcnn_viz.visit.text import MARKDOWN, page_text
 from lcnn_viz.visit.visit import PAGE, Visit
@@ -30,7 +31,7 @@ WEB = Path(__file__).with_name("web")
 def page_markup() -> str:
     """What web/page.js starts from."""
     style = web_file("player.css") + "".join(
-        web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets")
+        web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets", "guide")
     )
     return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
 
@@ -56,11 +57,7 @@ def reply_to(message: bytes) -> bytes:
         return json.dumps({"needs": missing.args[0]}).encode() + b"\n"
     name, content = visit.download or (None, b"")
     view |= {"handled": handled, "download": name, **visit.memory.saved()}
-    lesson = visit.lesson
-    view["textName"] = f"{lesson.slug} {lesson.notation.name}"
-    view["text"] = (
-        None if view["textName"] == request.get("textName") else page_text(lesson.slug, lesson.notation)
-    )
+    view |= _text(visit, request.get("textName"))
     scene, tables = _news(figure, request)
     view["tables"] = [[name, pages, len(part)] for name, pages, part in tables]
     head = f'{{"scene":{scene},{json.dumps(view, separators=(",", ":"))[1:]}\n'
@@ -81,6 +78,17 @@ def _news(figure: Figure | None, request: Mapping[str, Any]) -> tuple[str, list[
     return figure.scene.json, [(name, None, tables[name].content) for name in whole]
 
 
+def _text(visit: Visit, known: str | None) -> dict[str, Any]:
+    """The page's words, unless the browser has them."""
+    lesson, guide = visit.lesson, visit.guide
+    name = f"{guide.slug} {guide.digest}" if guide else f"{lesson.slug} {lesson.notation.name}"
+    if name == known:
+        return {"textName": name, "text": None}
+    if guide:
+        return {"textName": name, "text": ("", []), "article": article(guide)}
+    return {"textName": name, "text": page_text(lesson.slug, lesson.notation)}
+
+
 def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
     """What the page shows. A long job is given one turn, and the page asks again until it is done."""
     problems, figure, pin = list(visit.problems), None, None
@@ -97,13 +105,13 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
             pin = figure.scene.find(visit.lesson.pin)
     lesson, parts = visit.lesson, visit.controls(problems.append)
     # A link with a fault stays in the address bar, to be mended, until something is changed.
-    query = None if visit.problems else lesson.link().query
+    query = None if visit.problems and not visit.guide else visit.link().query
     if PAGE in visit.memory.refused:
         problems.append(visit.memory.refused[PAGE].message)
     parts["messages"] = [note(each, "error") for each in dict.fromkeys(problems)]
     parts["notes"] = [markdown(figure.notes)] if figure and figure.notes else []
     view = {
-        "page": lesson.slug,
+        "page": visit.link().page,
         "query": query,
         "digest": figure and figure.digest,
         "options": {"pin": pin_option(pin), "present": lesson.mode.present, "predict": lesson.mode.predict},
@@ -114,6 +122,8 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
         "wait": wait,
         "ticks": lesson.is_running and bool(figure) and not progress,
     }
+    if visit.guide:
+        view["reading"] = visit.reading(figure.scene if figure else None)
     return view, figure
 
 

@@ -14,8 +14,8 @@ from lcnn_viz.settings.files import account_of
 from lcnn_viz.settings.link import Link
 from lcnn_viz.visit.figures import EXPORTS, exported, with_selection
 from lcnn_viz.visit.memory import Memory, Refusal
+from lcnn_viz.visit.reader import Reader
 from lcnn_viz.visit.refusals import BOXES, reporting, with_refusals
-from lcnn_viz.visit.state import State
 
 Outcome = Lesson | Link | Download | None
 PAGE = ""  # Stands for the control when a refusal has none.
@@ -23,7 +23,7 @@ LOOKING = ("select", "pin", "present", "share", "tick", "next")  # Events that U
 FORGET = "Forget my work"
 
 
-class Visit(State):
+class Visit(Reader):
     """
     >>> visit = Visit(Memory())
     >>> visit.handle({"type": "open", "link": "windows?shape=6,7&filter=2,3"})
@@ -38,9 +38,15 @@ class Visit(State):
         with reporting(lambda message: self.memory.refused.update({PAGE: Refusal(None, message)})):
             match event:
                 case {"type": "open", "link": link}:
-                    self.open(Link.parse(link))
+                    self.arrive(Link.parse(link))
                 case {"type": "go", "page": page}:
-                    self.open(Link(page))
+                    self.arrive(Link(page))
+                case {"type": "advance", "by": 1 | -1 as by} if self.guide:
+                    self.advance(by)
+                case {"type": "phrase", "step": int(step), "phrase": int(number)}:
+                    self.follow_phrase(step, number)
+                case {"type": "answer", "step": int(step), "given": str() | None as given}:
+                    self.answer(step, given)
                 case {"type": "control", "name": name}:
                     self._operate(name, event.get("value"))
                 case {"type": "action", "name": name} | {"type": name}:
@@ -67,17 +73,22 @@ class Visit(State):
         parts["notation"] = [lesson.notation_switch()]
         if type(lesson).sidebar is not Lesson.sidebar:
             parts["sidebar"].append(own)
+        parts["settings"] = []
+        if self.guide:  # Its words have the sidebar's room, so the controls fold away.
+            parts["settings"], parts["sidebar"] = parts["notation"] + parts["sidebar"], []
+            parts["notation"] = []
         return parts
 
     def _dialogs(self) -> Iterator[Control]:
-        def forget() -> Link:
-            self.memory = Memory()
-            return Link(self.lesson.slug, {})
+        def forget() -> None:
+            page, self.memory = self.link().page, Memory()
+            self.arrive(Link(page, {}))
 
         kept = "This browser keeps your files, your answers and this tab's settings. Nobody else has them."
         forgetting = note(kept, "plain"), button("Forget them all", forget, primary=True)
         yield self.lesson.section(f"{FORGET}?", lambda: forgetting, "dialog")
-        yield self.lesson.section("Share", lambda: share_controls(self.lesson), "dialog")
+        step = self.link() if self.guide else None
+        yield self.lesson.section("Share", lambda: share_controls(self.lesson, step), "dialog")
 
     def _act(self, name: str, event: Event) -> Outcome:
         scene = self.scene()

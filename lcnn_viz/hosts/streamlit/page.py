@@ -1,11 +1,15 @@
 """The menu, and a lesson's page. These run when a page is opened, and never for a change of setting."""
 
+import re
+from functools import partial
 from pathlib import Path
+from string import punctuation
 
 import streamlit as st
 
 from lcnn_viz.hosts.streamlit.routes import ADDRESSES, WEB
-from lcnn_viz.lessons.catalogue import LESSONS, NEXT, SECTIONS
+from lcnn_viz.lessons.catalogue import NEXT, menu, pages
+from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.paths import ASSETS, HOME
 from lcnn_viz.player.html import web_file
@@ -18,20 +22,20 @@ def page_file(slug: str) -> Path:
 
 
 def run_page() -> None:
-    pages = {
-        section: [
-            st.Page(page_file(each.slug), title=each.title, url_path=each.slug or None, default=not each.slug)
-            for each in lessons
-        ]
-        for section, lessons in SECTIONS.items()
-    }
-    page = st.navigation(pages, position="top")
+    sections = {name: [_menu_entry(each) for each in section] for name, section in menu().items()}
+    page = st.navigation(sections, position="top")
     st.set_page_config(
         f"{page.title} · lcnn-viz", str(ASSETS / "icon.svg"), "wide", initial_sidebar_state=300
     )
     st.html(WEB / "style.css")
     with st.container(gap="xsmall", key="page"):
         page.run()
+
+
+def _menu_entry(page: type[Lesson] | Guide) -> st.Page:
+    script = partial(mount, page, "main") if isinstance(page, Guide) else page_file(page.slug)
+    title = re.sub(f"[{re.escape(punctuation)}]", r"\\\g<0>", page.title)  # The menu reads Markdown.
+    return st.Page(script, title=title, url_path=page.slug or None, default=not page.slug)
 
 
 def lesson_page(lesson: type[Lesson]) -> None:
@@ -42,9 +46,9 @@ def lesson_page(lesson: type[Lesson]) -> None:
     link_to_next(lesson)
 
 
-def mount(lesson: type[Lesson], place: str) -> None:
+def mount(lesson: type[Lesson] | Guide, place: str) -> None:
     """The visit's picture or its sidebar."""
-    data = {"page": lesson.slug, "place": place, "pages": list(LESSONS), **ADDRESSES}
+    data = {"page": lesson.slug, "place": place, "pages": list(pages()), **ADDRESSES}
     _component(key=f"{place}-{lesson.slug}", data=data)
 
 

@@ -75,6 +75,11 @@ class Picture(PhotoLesson):
 
     picture: Filters = group(Filters())
 
+    def first_look(self) -> Self:
+        """Edges, in whichever photograph Volumes has too."""
+        is_untouched = self.picture == Filters() and not self.source.edits and len(self.source.uploads) < 2
+        return self.changed(picture=self.example(self.examples["Edges"]).picture) if is_untouched else self
+
     def numbers(self) -> tuple[Floats, PartialNetwork]:
         return self.picture.numbers(self.source)
 

@@ -4,6 +4,7 @@ import { saveDownload } from "../../player/web/exports.js";
 import { Player } from "../../player/web/player.js";
 import { Connection } from "./connection.js";
 import { keepingFocus } from "./dom.js";
+import { Guide } from "./guide.js";
 import { followLink, showText } from "./text.js";
 import { showControls } from "./widgets.js";
 
@@ -24,6 +25,7 @@ export class Page {
       (event, replaces) => this.send({ held: this.player.held, type: "", ...event }, replaces),
     );
     this.connection = new Connection(host, this);
+    this.guide = new Guide(this);
     /** The page that the visit is on, or on its way to. */
     this.slug = "";
     /** @type {View | undefined} */
@@ -102,12 +104,14 @@ export class Page {
   show(view, download, handled) {
     const { events } = this.connection, { dataset } = this.main;
     if (view.text) showText(this, view.text);
-    if (view.page !== this.view?.page) {
+    const lesson = view.reading?.lesson ?? view.page;
+    if (view.page !== this.view?.page || lesson !== dataset.page) {
       this.pin = "";
-      Object.assign(dataset, { page: view.page, blank: "true" });
+      Object.assign(dataset, { page: lesson, blank: "true" });
       if (location.hash) document.getElementById(location.hash.slice(1))?.scrollIntoView();
     }
     this.view = view;
+    this.guide.show(view);
     if (!events.some((event) => "page" in event)) this.slug = view.page;
     this.followsUpload = handled.some(({ value }) => value instanceof Object && "files" in value);
     const [share, label] = view.progress ?? [];

@@ -17,7 +17,7 @@ export function showText(page, [heading, sections]) {
 /** A link to one of our pages stays within the visit, and so keeps the setting. @param {Page} page @param {MouseEvent} event */
 export function followLink(page, event) {
   const href = /** @type {Element} */ (event.target).closest("a")?.getAttribute("href");
-  const [, slug, query] = href?.match(/^\/?([a-z]+)(?:\?(.*))?$/) ?? [];
+  const [, slug, query] = href?.match(/^\/?([a-z\d-]+)(?:\?(.*))?$/) ?? [];
   if (!slug || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   if (query) page.open(slug, query);

@@ -1,5 +1,5 @@
 /** The data that visit/view.py sends and receives. */
-import type { Options, SceneData } from "../../player/web/types.d.ts";
+import type { Choice, Options, SceneData } from "../../player/web/types.d.ts";
 
 export interface Control {
   kind: string;
@@ -48,6 +48,9 @@ export interface View extends Memory {
   /** The heading's HTML, and each section's anchor and HTML. Null if the request named it. */
   text: [string, [string, string][]] | null;
   textName: string;
+  /** A guide's words come with the text. */
+  article?: Article;
+  reading?: Reading;
   options: Options;
   parts: Record<string, Control[]>;
   progress: [share: number, label: string] | null;
@@ -57,6 +60,22 @@ export interface View extends Memory {
   tables: [digest: string, pages: number[] | null, bytes: number][];
   ticks: boolean;
   download: string | null;
+}
+
+/** Every string is HTML. A question with no choices takes a typed answer. */
+export interface Article {
+  opening: string;
+  steps: { title: string; words: string; question: string | null; choices: string[] }[];
+}
+
+/** Where the student is in a guide. Steps count from 0, and phrases, which are also beats, from 1. */
+export interface Reading {
+  /** The page of the step's scene. */
+  lesson: string;
+  step: number;
+  beat: number;
+  lights: (Choice | null)[];
+  verdicts: Record<number, { given: string | null; kind: string; message: string }>;
 }
 
 /** What a host provides. */

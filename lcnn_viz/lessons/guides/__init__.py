@@ -1,0 +1,1 @@
+"""Guided lessons. Each is one Markdown file, whose steps open the other lessons' links."""

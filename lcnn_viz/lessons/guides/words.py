@@ -1,0 +1,94 @@
+"""A teacher's Markdown as HTML. Their own HTML stays text, and nothing in it loads or runs."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.lessons.guides.formulas import mathml
+from lcnn_viz.lessons.guides.source import Line, blaming
+from lcnn_viz.settings.link import Link
+
+OUTSIDE = re.compile(r"https?://(?!(localhost|127\.0\.0\.1)[:/])|mailto:", re.IGNORECASE)
+OURS = re.compile(r"https?://|[\w./-]*(\?|$)", re.IGNORECASE)
+NOT_THE_SCENES = ("embed", "embed_options", "present", "page")
+
+
+class Reference(NamedTuple):
+    link: Link
+    line: Line
+
+
+def pasted_link(text: str) -> Link:
+    """As it comes from the address bar of the app or the site, whatever their host.
+
+    >>> pasted_link("<https://example.edu/cnn/windows.html?shape=6,7&present=1#top>")[:2]
+    ('windows', {'shape': '6,7'})
+    """
+    address = re.sub(r"^\[.*\]\((.*)\)$", r"\1", text).strip("<>`").partition("#")[0]
+    path, _, query = address.replace("&amp;", "&").replace("\\&", "&").partition("?")
+    page, parameters, _ = Link.parse(f"{re.sub(r'^[a-z]+://[^/]*', '', path).rstrip('/')}?{query}")
+    page = (parameters or {}).get("page", page)  # On a disk, the site names its page so.
+    return Link(page, {name: text for name, text in (parameters or {}).items() if name not in NOT_THE_SCENES})
+
+
+@cache
+def _markdown() -> MarkdownIt:
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+    markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+    vars(markdown).update(validateLink=lambda _: True)  # Words refuses a bad link, and names its line.
+    dollars = {"allow_labels": False, "allow_space": False, "allow_digits": False, "double_inline": True}
+    return markdown.use(dollarmath_plugin, **dollars)
+
+
+class Words:
+    """Renders the parts of one step, and collects their phrases and their links to our pages."""
+
+    def __init__(self) -> None:
+        self.phrases: list[Reference] = []
+        self.references: list[Reference] = []
+
+    def block(self, lines: Sequence[Line]) -> str:
+        return self._html(_markdown().parse("\n".join(line.text for line in lines)), lines)
+
+    def inline(self, line: Line, text: str) -> str:
+        return self._html(_markdown().parseInline(text), [line])
+
+    def _html(self, tokens: list[Token], lines: Sequence[Line]) -> str:
+        row = 0
+        for block in tokens:
+            row = block.map[0] if block.map else row
+            for token in block.children or [block]:
+                with blaming(lines[row]):
+                    breaks = token.type.endswith("break") + token.content.count("\n")
+                    self._rewrite(token, lines[row])
+                row = min(row + breaks, len(lines) - 1)
+        return str(_markdown().renderer.render(tokens, _markdown().options, {}))
+
+    def _rewrite(self, token: Token, line: Line) -> None:
+        if token.type == "image":
+            raise InputError("A lesson shows no picture but its scene. Link to the picture instead.")
+        if token.type == "text" and "$$" in token.content:
+            raise InputError("This formula has no closing $$.")
+        if token.type.startswith("math_"):
+            token.content, token.type = mathml(token.content, token.type != "math_inline"), "html_inline"
+        if token.type == "link_open":
+            token.attrs = {**self._target(str(token.attrs["href"]), line)}
+
+    def _target(self, href: str, line: Line) -> dict[str, str]:
+        if OUTSIDE.match(href):
+            return {"href": href, "target": "_blank", "rel": "noreferrer"}
+        if not OURS.match(href):
+            raise InputError(f'"{unquote(href)}" is not a web address, one of our pages, or a phrase.')
+        link = pasted_link(href)
+        if href.startswith("?"):
+            self.phrases.append(Reference(link, line))
+            return {"href": "#", "role": "button", "data-phrase": str(len(self.phrases))}
+        self.references.append(Reference(link, line))
+        return {"href": f"{link.page}?{link.query}".rstrip("?") or "./"}

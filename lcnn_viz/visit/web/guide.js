@@ -1,0 +1,208 @@
+// A guide's words, beside the figure. Scrolling, a phrase or a clicker tells the visit where the reader is.
+/** @import { Page } from "./page.js" */
+/** @import { Article, Reading, View } from "./types.d.ts" */
+import { element } from "./dom.js";
+
+const READING_LINE = 0.35; // The step that crosses this share of the column's height is the one on show.
+const MARGIN = 12; // Pixels.
+const REST = 120; // Milliseconds without scrolling, so that steps which fly past are not built.
+/** @type {Record<string, number>} */
+const CLICKER = { PageUp: -1, PageDown: 1 };
+
+export class Guide {
+  /** @param {Page} page */
+  constructor(page) {
+    this.page = page;
+    this.words = page.find(".lcnn-guide article");
+    /** @type {HTMLElement[]} */
+    this.steps = [];
+    /** @type {Reading | undefined} */
+    this.reading = undefined;
+    /** The step whose words are marked. The visit may not have answered yet. */
+    this.marked = -1;
+    /** Where the last scroll of our own has left the words. */
+    this.rests = 0;
+    this.timer = 0;
+    this.listen();
+  }
+
+  listen() {
+    const { page, words } = this;
+    words.onscroll = () => {
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => this.followScroll(), REST);
+    };
+    words.onpointerover = ({ target }) => this.light(target);
+    words.onpointerleave = () => this.light(null);
+    words.addEventListener("focusin", ({ target }) => this.light(target));
+    words.addEventListener("focusout", () => this.light(null));
+    words.onclick = (event) => this.click(event);
+    page.find(".lcnn-guide [data-by='-1']").onclick = () => this.turn(-1);
+    page.find(".lcnn-guide [data-by='1']").onclick = () => this.turn(1);
+    page.find(".lcnn-guide [data-do=present]").onclick = () => page.send({ type: "action", name: "present" });
+    page.find(".picture").addEventListener("wheel", (event) => this.wheel(event), { passive: false });
+    addEventListener("keydown", (event) => this.press(event), { capture: true }); // Before the player.
+  }
+
+  /** @param {Article} article Python has rendered it, and has kept the teacher's text as text. */
+  write({ opening, steps }) {
+    this.steps = steps.map(({ title, words, question, choices }, n) => {
+      const step = element("section", { innerHTML: `<h2>${title}</h2>${words}` });
+      if (question !== null) step.append(this.form(n, question, choices));
+      return step;
+    });
+    this.words.replaceChildren(element("header", { innerHTML: opening }), ...this.steps);
+    this.marked = -1;
+  }
+
+  /** @param {number} step @param {string} question @param {string[]} choices */
+  form(step, question, choices) {
+    const box = element("input", { autocomplete: "off", maxLength: 200, ariaLabel: "Your answer" });
+    const buttons = choices.map((innerHTML, value) => element("button", { innerHTML, value }));
+    const entries = element("div", {}, ...choices.length ? buttons : [box, element("button", {}, "Check")]);
+    const answer = (/** @type {string | null} */ given) => this.page.send({ type: "answer", step, given });
+    const reveal = element("button", { type: "button", onclick: () => answer(null) }, "Show the answer");
+    const form = element(
+      "form",
+      {},
+      element("p", { innerHTML: question }),
+      entries,
+      element("output"),
+      reveal,
+    );
+    form.onsubmit = (event) => {
+      event.preventDefault();
+      answer(choices.length ? /** @type {HTMLButtonElement} */ (event.submitter).value : box.value);
+    };
+    return form;
+  }
+
+  /** @param {View} view */
+  show({ reading, article, options }) {
+    const { page } = this, before = this.reading, { dataset } = page.main;
+    const resized = dataset.guide !== (dataset.guide = reading ? options.present ? "presented" : "read" : "");
+    this.reading = reading;
+    if (!reading) return;
+    if (article) this.write(article);
+    const moved = reading.step !== before?.step || reading.beat !== before.beat || Boolean(article);
+    const isAnswer = reading.beat > reading.lights.length;
+    if (moved && !isAnswer) page.pin = ""; // The player starts afresh, even on the same scene.
+    const isLatest = !page.connection.events.some(({ type }) => type === "open");
+    if (isLatest && (reading.step !== this.marked || resized)) this.scrollTo(reading.step);
+    for (const each of this.words.querySelectorAll("[data-phrase][aria-current]")) each.ariaCurrent = null;
+    const phrase = this.steps[reading.step].querySelector(`[data-phrase="${reading.beat}"]`);
+    if (phrase) phrase.ariaCurrent = "true";
+    if (phrase && moved) this.bring(phrase);
+    this.steps.forEach((step, n) => this.showVerdict(step, reading.verdicts[n], !article));
+  }
+
+  /** @param {HTMLElement} step @param {Reading["verdicts"][number] | undefined} verdict @param {boolean} isNews */
+  showVerdict(step, verdict, isNews) {
+    const form = step.querySelector("form"), output = form?.querySelector("output");
+    if (!form || !output || form.dataset.shown === JSON.stringify(verdict ?? null)) return;
+    Object.assign(form.dataset, { shown: JSON.stringify(verdict ?? null), verdict: verdict?.kind ?? "" });
+    output.innerHTML = verdict?.message ?? "";
+    for (const box of form.querySelectorAll("input")) box.value ||= verdict?.given ?? "";
+    for (const choice of form.querySelectorAll("button[value]")) {
+      choice.ariaPressed = String(choice.getAttribute("value") === verdict?.given);
+    }
+    if (verdict && isNews) this.bring(output);
+  }
+
+  /** @param {number} step */
+  mark(step) {
+    this.marked = step;
+    this.steps.forEach((each, n) => each.ariaCurrent = n === step ? "step" : null);
+    this.page.find(".lcnn-guide nav span").textContent = `${step + 1} / ${this.steps.length}`;
+  }
+
+  /** @param {number} step */
+  scrollTo(step) {
+    this.mark(step);
+    this.scrollBy((step && this.steps[step].offsetTop) - this.words.scrollTop);
+  }
+
+  /** @param {number} pixels */
+  scrollBy(pixels) {
+    this.words.scrollTop += pixels;
+    this.rests = this.words.scrollTop;
+  }
+
+  /** @param {Element} target */
+  bring(target) {
+    const { top, bottom } = target.getBoundingClientRect(), room = this.words.getBoundingClientRect();
+    this.scrollBy(Math.max(0, bottom + MARGIN - room.bottom) + Math.min(0, top - room.top));
+  }
+
+  followScroll() {
+    const { scrollTop, clientHeight } = this.words;
+    if (!this.reading || scrollTop === this.rests || this.page.player.options.present) return;
+    this.rests = -1;
+    const line = scrollTop && scrollTop + READING_LINE * clientHeight;
+    this.open(Math.max(0, this.steps.findLastIndex(({ offsetTop }) => offsetTop <= line)));
+  }
+
+  /** @param {number} step */
+  open(step) {
+    if (step === this.marked) return;
+    this.mark(step);
+    this.page.open(this.page.slug, step ? `step=${step + 1}` : "");
+  }
+
+  /** The rest of a long step comes before the next one. @param {number} by */
+  turn(by) {
+    const { words } = this, step = this.marked + by, last = this.steps[this.marked].lastElementChild ?? words;
+    const unseen = last.getBoundingClientRect().bottom - words.getBoundingClientRect().bottom;
+    if (this.page.player.options.present) this.advance(by);
+    else if (by > 0 && unseen > 1) this.scrollBy(Math.min(unseen + MARGIN, 0.8 * words.clientHeight));
+    else if (this.steps[step]) this.open(step), this.scrollTo(step);
+  }
+
+  /** While predicting, a press first reveals the result. @param {number} by */
+  advance(by) {
+    const { player, connection } = this.page;
+    if (by > 0 && player.predicting && !player.revealed && !connection.events.length) player.step(1);
+    else this.page.send({ type: "advance", by });
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const by = CLICKER[event.key], isCovered = document.querySelector("dialog:modal");
+    if (!by || !this.reading || event.ctrlKey || event.metaKey || isCovered) return;
+    event.preventDefault();
+    event.stopPropagation();
+    this.advance(by);
+  }
+
+  /** Over a picture that is all in view, the wheel moves the words. @param {WheelEvent} event */
+  wheel(event) {
+    const { top, bottom } = this.page.find(".picture").getBoundingClientRect();
+    if (!this.reading || event.ctrlKey || top < 0 || bottom > innerHeight) return;
+    event.preventDefault();
+    this.words.scrollTop += event.deltaY;
+  }
+
+  /** The step and the phrase that an element is in; −1 and 0 for none. @param {EventTarget | null} target */
+  placeOf(target) {
+    const inside = /** @type {Element | null} */ (target);
+    const phrase = Number(inside?.closest("[data-phrase]")?.getAttribute("data-phrase") ?? 0);
+    return { step: this.steps.findIndex((each) => each.contains(inside)), phrase };
+  }
+
+  /** @param {EventTarget | null} target */
+  light(target) {
+    const { step, phrase } = this.placeOf(target), { reading, page: { player } } = this;
+    const choice = step === reading?.step ? reading.lights[phrase - 1] : null;
+    if (player.stage) player.point(choice ?? undefined, undefined);
+  }
+
+  /** @param {MouseEvent} event */
+  click(event) {
+    const { step, phrase } = this.placeOf(event.target);
+    if (phrase) {
+      event.preventDefault();
+      this.mark(step);
+      this.page.send({ type: "phrase", step, phrase });
+    } else if (step >= 0 && !(/** @type {Element} */ (event.target).closest("a"))) this.open(step);
+  }
+}

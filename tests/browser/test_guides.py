@@ -1,0 +1,72 @@
+"""A guide in the browser: scrolled, pointed at, answered and presented."""
+
+from playwright.sync_api import expect
+
+from lcnn_viz.lessons.catalogue import GUIDES
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touch": True}
+
+
+def step_on_show(lesson):
+    return lesson.main.locator("section[aria-current=step]")
+
+
+def test_a_clicker_alone_goes_from_the_first_step_to_the_last(app):
+    lesson, steps = app("lecture?present=1"), GUIDES["lecture"].steps
+    for number, step in enumerate(steps, 1):
+        expect(lesson.main.locator("section:visible h2")).to_have_text([step.title])
+        hides = "predict" in step.link.parameters
+        for beat in range(step.beats):
+            if hides and beat <= len(step.phrases):
+                assert "?" in lesson.ready().readout, (number, beat)
+                lesson.page.keyboard.press("PageDown")
+                assert "?" not in lesson.readout
+            if step.question:
+                is_shown = "The answer" in step_on_show(lesson).locator("output").text_content()
+                assert is_shown == (beat == step.beats - 1)
+            assert not lesson.alerts.count()
+            lesson.page.keyboard.press("PageDown")
+            lesson.ready()
+    lesson.expect_link(rf"/lecture\?step={len(steps)}&present=1$")
+    lesson.page.keyboard.press("Escape")
+    expect(lesson.main.locator("section:visible")).to_have_count(len(steps))
+    expect(step_on_show(lesson).locator("h2")).to_be_in_viewport()
+
+
+def test_scrolling_turns_the_scene_and_a_phrase_lights_its_cells(app):
+    lesson = app("examples")
+    lesson.button("two across").hover()
+    assert lesson.lit("Input") == [12, 13, 18, 19, 24, 25]
+    lesson.page.mouse.wheel(0, 600)
+    lesson.expect_link(r"/examples\?step=2$")
+    lesson.expect("Window (5,3)")
+    lesson.page.reload()
+    lesson.expect("Window (5,3)")
+    expect(step_on_show(lesson).locator("h2")).to_be_in_viewport()
+    lesson.push("Settings")
+    lesson.set("Stride, axis 1", 2)
+    lesson.expect("of 9")
+
+
+def test_on_a_phone_the_figure_the_words_and_the_verdict_are_in_view(app):
+    lesson = app("examples?step=2", **PHONE)
+    lesson.push("Next step")  # The question was out of sight.
+    step_on_show(lesson).get_by_label("Your answer").fill("5x1")
+    step_on_show(lesson).get_by_role("button", name="Check").tap()
+    expect(step_on_show(lesson).locator("output")).to_contain_text("Add 1")
+    for part in (
+        step_on_show(lesson).locator("output"),
+        lesson.scene.locator(".stage"),
+        lesson.readout_element,
+    ):
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_a_link_in_the_words_leaves_the_guide(app):
+    lesson = app("examples?step=8")
+    lesson.main.get_by_role("link", name="its test on a photograph").click()
+    lesson.expect_link("/picture$")
+    expect(lesson.main.locator(".lcnn-guide")).to_be_hidden()
+    lesson.page.go_back()
+    lesson.expect("652")
+    expect(step_on_show(lesson).locator("h2")).to_be_in_viewport()
