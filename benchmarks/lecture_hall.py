@@ -1,6 +1,7 @@
 """A class on one machine: real clients on loopback, for a bounded time. Each row has a server of its own."""
 
 import time
+import zlib
 from base64 import b64encode
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -94,10 +95,8 @@ def phone_photo() -> bytes:
 @cache
 def gif_frames() -> list[str]:
     """As many, and as large, as the player sends at most."""
-    Image.open(ASSETS / "photos" / "cat.png").resize((28, 14)).resize((1400, 700), 0).save(
-        file := BytesIO(), "PNG"
-    )
-    return [f"data:image/png;base64,{b64encode(file.getvalue()).decode()}"] * 48
+    pixels = Image.open(ASSETS / "photos" / "cat.png").resize((28, 14)).resize((1400, 700), 0).convert("RGBA")
+    return [b64encode(zlib.compress(pixels.tobytes())).decode()] * 48
 
 
 def opening(url: str, link: str, number: int) -> tuple[float, Student]:
@@ -151,7 +150,9 @@ def _beside_heavy_work() -> None:
 
     def exporting(url: str, number: int, done: Event) -> None:
         _, student = opening(url, f"windows?{EXAMPLES['Example 1']}", number)
-        student.send({"type": "action", "name": "gif", "frames": gif_frames(), "speed": 1})
+        student.send(
+            {"type": "action", "name": "gif", "frames": gif_frames(), "size": [1400, 700], "speed": 1}
+        )
         assert student.download.startswith(b"GIF")
 
     with watched_server() as server:

@@ -15,8 +15,17 @@ def main() -> None:
     )
     _add_server_options(parser)
     commands = parser.add_subparsers(dest="command")
-    commands.add_parser("export", help="write the course as static pages").add_argument(
-        "folder", type=Path, metavar="DIR"
+    export = commands.add_parser("export", help="write the course as a site that needs no server")
+    export.add_argument("folder", type=Path, metavar="DIR")
+    export.add_argument(
+        "--ahead",
+        action="append",
+        default=[],
+        metavar="LINK",
+        help="compute this link now, if it is too heavy for a browser (may be repeated)",
+    )
+    export.add_argument(
+        "--require-python", action="store_true", help="fail if the site is left without Python"
     )
     commands.add_parser("fetch", help="download a model's weights from the Hugging Face hub").add_argument(
         "name", metavar="MODEL", help="resnet18"
@@ -45,10 +54,7 @@ def main() -> None:
 
             add_guides(arguments.lessons)
         if arguments.command == "export":
-            from lcnn_viz.hosts.site import export_course
-
-            export_course(arguments.folder)
-            print(f"Open {arguments.folder / 'index.html'}")
+            _export(arguments.folder, arguments.ahead, arguments.require_python)
         elif arguments.command == "fetch":
             from lcnn_viz.nn.pretrained import fetch
 
@@ -76,3 +82,14 @@ def _link_to(model: str, shape: str) -> str:
     from lcnn_viz.settings.fields import read_axes
 
     return f"explore?model={offer(open_model(model, read_axes(shape) if shape else None))}"
+
+
+def _export(folder: Path, ahead: list[str], requires_python: bool) -> None:
+    from lcnn_viz.hosts.site import Chosen, export_course
+
+    print("Computing the examples, and packing Python for the browser…")
+    if trouble := export_course(folder, map(Chosen, ahead)):
+        print(f"lcnn-viz: The site has no Python, so only its examples work.\n{trouble}", file=sys.stderr)
+        if requires_python:
+            sys.exit(1)
+    print(f"Open {folder / 'index.html'}")

@@ -1,8 +1,12 @@
 """Every limit on what a user may ask for. Each is checked before anything is allocated."""
 
+import sys
 from dataclasses import dataclass
 
 from lcnn_viz.core.errors import InputError
+
+IN_BROWSER = sys.platform == "emscripten"  # The exported site, where matrix products run at 0.6 GFLOPS.
+THE_APP = "The lcnn-viz app can do it: run the lcnn-viz command, and open this setting there."
 
 
 @dataclass(frozen=True)
@@ -10,12 +14,18 @@ class Limit:
     most: int
     unit: str
     way_out: str
+    in_browser: int | None = None  # A lower limit for the exported site.
 
     def check(self, amount: int, subject: str) -> None:
         """Refuse an amount past the limit. `subject` names what has it, as in "The input"."""
         if amount > self.most:
             raise InputError(
                 f"{subject} has {amount:,} {self.unit}, but the limit is {self.most:,}. {self.way_out}"
+            )
+        if IN_BROWSER and self.in_browser and amount > self.in_browser:
+            raise InputError(
+                f"{subject} has {amount:,} {self.unit}, too many for a browser, where the limit is "
+                f"{self.in_browser:,}. {self.way_out} {THE_APP}"
             )
 
 
@@ -47,7 +57,9 @@ UPLOAD_BYTES = Limit(64_000_000, "bytes", "Save a smaller file.")
 PIXELS = Limit(120_000_000, "pixels", "Save a smaller picture.")
 PICTURE_SIDE = Limit(20_000, "pixels on its longest side", "Crop it.")  # As a model's input.
 TEXT_ROWS = Limit(1_100_000, "rows", "Save it as a .npy file.")  # More than a spreadsheet holds.
-DATA_BYTES = Limit(250_000_000, "bytes when unpacked", "Use fewer examples, or a smaller number type.")
+DATA_BYTES = Limit(
+    250_000_000, "bytes when unpacked", "Use fewer examples, or a smaller number type.", 100_000_000
+)
 DATA_ROW = Limit(2_000_000, "characters", "Put each example on a line of its own, or use an .npz file.")
 DATA_FILES = Limit(4, "files", "Give images and labels, for training and for testing.")
 GUIDE_BYTES = Limit(1_000_000, "bytes", "Split it into several lessons.")
@@ -56,19 +68,22 @@ PICTURE_FILTERS = Limit(4, "filters", "Remove a filter.")
 SAVED_CELLS = Limit(10_000_000, "cells", "Download one channel, or run the code instead.")
 SAVED_W = Limit(20_000_000, "entries", "Build it in Python, with lcnn_viz.PartialNetwork.")
 SAVED_GRAPH = Limit(400_000, "neurons and edges", "Download W instead.")
+GIF_PIXELS = Limit(200_000_000, "pixels", "Make the window smaller.")
 TEXT_CELLS = Limit(2_000_000, "entries", "Download the .npy or .npz file instead.")
 
 # Networks, training and deep volumes.
 LAYER_FILTERS = Limit(512, "filters", "Use fewer filters.")
 PARAMETERS = Limit(2_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.")
 CLASSES = Limit(100, "classes", "Give labels that name classes, not measurements.")
-DATA_CELLS = Limit(60_000_000, "cells", "Use fewer or smaller examples.")
+DATA_CELLS = Limit(60_000_000, "cells", "Use fewer or smaller examples.", 16_000_000)
 TRAINING_STEPS = Limit(200_000, "steps", "Use fewer epochs or a larger batch.")
 HISTORY = Limit(20_000_000, "numbers", "Use fewer epochs or a smaller network.")
 DRAWN_LAYERS = Limit(10, "layers", "Remove a layer.")
 DRAWN_DEPTH = Limit(40, "layers", "Remove a layer.")
-VOLUME_CELLS = Limit(34_000_000, "cells", "Use fewer filters, a larger stride or fewer layers.")
-TRAINING_WORK = Limit(100_000_000_000, "multiplications", "Use fewer epochs, or a smaller network.")
+VOLUME_CELLS = Limit(34_000_000, "cells", "Use fewer filters, a larger stride or fewer layers.", 12_000_000)
+TRAINING_WORK = Limit(
+    100_000_000_000, "multiplications", "Use fewer epochs, or a smaller network.", 10_000_000_000
+)
 BATCH_WORK = Limit(60_000_000, "connections", "Use a smaller batch, or a smaller network.")
 STEPPING_WORK = Limit(400_000_000, "multiplications", "Take fewer steps, or use a smaller setting.")
 DRAWN_PASS = Limit(8_000_000, "connections", "Raise a stride, or use fewer or smaller filters.")
@@ -76,7 +91,8 @@ CHANNELS_OFF = Limit(100, "channels switched off", "Switch some on again.")
 OPENED_MODELS = 8  # Traces that stay live in a notebook.
 
 # The server.
-CACHE_BYTES = 600_000_000  # Scenes, runs and users' files, for all visitors together.
+# Scenes, runs and users' files, for all visitors together.
+CACHE_BYTES = 200_000_000 if IN_BROWSER else 600_000_000
 SENT_TABLES = 260_000  # Bytes with a scene, compressed. Of larger tables, the browser asks for pages.
 CACHE_SECONDS = 300  # What nobody has used for this long is released.
 LESSON_BYTES = Limit(250_000_000, "bytes", "Use smaller data.")  # A lesson file, packed or unpacked.
@@ -101,8 +117,12 @@ BUILT_WEIGHTS = Limit(200_000_000, "connections", "Use sop() or feature_maps(), 
 LAYERS = Limit(256, "layers", "Remove a layer.")  # These five admit ResNet-50.
 NETWORK_FILTERS = Limit(4096, "channels", "Use fewer filters.")
 NETWORK_NEURONS = Limit(60_000_000, "neurons", "Use fewer filters, a larger stride or fewer layers.")
-NETWORK_PARAMETERS = Limit(30_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.")
-NETWORK_WORK = Limit(20_000_000_000, "multiplications", "Use fewer filters, a larger stride or fewer layers.")
+NETWORK_PARAMETERS = Limit(
+    30_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.", 5_000_000
+)
+NETWORK_WORK = Limit(
+    20_000_000_000, "multiplications", "Use fewer filters, a larger stride or fewer layers.", 1_000_000_000
+)
 BATCH_NEURONS = Limit(500_000_000, "neurons", "Trace fewer examples at once.")
 MODEL_BYTES = Limit(250_000_000, "bytes", "Use a model no larger than ResNet-50.")
 MODEL_NUMBERS = Limit(64_000_000, "stored and derived numbers", "Use a model no larger than ResNet-50.")

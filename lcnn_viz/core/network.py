@@ -72,15 +72,28 @@ class PartialNetwork:
 
         from scipy import sparse
 
-        return sparse.hstack(list(self.weight_blocks()), format="csc")
+        return sparse.hstack([self._columns(*block) for block in self._blocks()], format="csc")
 
-    def weight_blocks(self) -> Iterator["sparse.csc_array"]:
-        """W from left to right, a few columns at a time."""
+    def edges(self) -> tuple[Ints, Ints, Floats]:
+        """The entries of W, column by column: each one's row and column, from 0, and its ω."""
+        inputs, sops, omega = map(np.concatenate, zip(*self.edge_blocks(), strict=True))
+        return inputs, sops, omega
+
+    def edge_blocks(self) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """The same, a few columns at a time."""
+        done = 0
+        for table, omega in self._blocks():
+            sops, cells = np.nonzero(joined := table != PADDING_CELL)
+            yield table[joined], sops + done, omega[cells]
+            done += len(table)
+
+    def _blocks(self) -> Iterator[tuple[Ints, Floats]]:
+        """W from left to right, a few columns at a time. Row j of a table lists where column j has ω."""
         for each in self.filters:
             omega = each.values.ravel(order="F")
             nonzero = np.flatnonzero(omega)
             for table in _table_blocks(each, nonzero):
-                yield self._columns(table, omega[nonzero])
+                yield table, omega[nonzero]
 
     def _columns(self, table: Ints, omega: Floats) -> "sparse.csc_array":
         """Row j of the index table lists the rows of W that column j fills with ω."""
@@ -97,9 +110,10 @@ class PartialNetwork:
 
     def sop(self, tensor: ArrayLike) -> Floats:
         """Wᵀ·vec(T): the value of every sop neuron (Theorem 1)."""
-        vector = self._vec(tensor)
-        blocks = [self.weights] if "weights" in vars(self) else self.weight_blocks()
-        return np.concatenate([block.T @ vector for block in blocks])
+        if "weights" in vars(self):
+            return np.asarray(self.weights.T @ self._vec(tensor))
+        vector = np.append(self._vec(tensor), 0)  # PADDING_CELL reads this extra last entry.
+        return np.concatenate([vector[table] @ omega for table, omega in self._blocks()])
 
     def backward(self, tensor: ArrayLike, sop_gradient: ArrayLike) -> tuple[Floats, list[Floats]]:
         """The gradient of the tensor, W·∂L/∂sop, and that of each filter, a sum over its tied edges.
@@ -158,8 +172,7 @@ class PartialNetwork:
         graph = nx.DiGraph()
         graph.add_nodes_from((f"T{i}" for i in range(1, self.input_count + 1)), layer=0)
         graph.add_nodes_from((f"sop{j}" for j in range(1, self.sop_count + 1)), layer=1)
-        entries = self.weights.tocoo()
-        edges = zip(entries.row.tolist(), entries.col.tolist(), entries.data.tolist(), strict=True)
+        edges = zip(*(each.tolist() for each in self.edges()), strict=True)
         graph.add_weighted_edges_from((f"T{i + 1}", f"sop{j + 1}", omega) for i, j, omega in edges)
         return graph
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.data.readers import read_tensor
-from lcnn_viz.data.readers.pictures import shrunk_plane
+from lcnn_viz.data.scaling import shrunk_plane
 from lcnn_viz.paths import ASSETS
 
 Channel = Literal["red", "green", "blue", "grey", "colour"]

@@ -77,7 +77,10 @@ class Matrix:
         )
         self.grid.note = f"W on its side; W is {inputs:,} × {sops:,}"
         if self.exact:
-            self.weights = table(network.weights.T.toarray())
+            dense = np.zeros((inputs, sops))
+            tails, heads, omega = network.edges()
+            np.add.at(dense, (tails, heads), omega)
+            self.weights = table(dense.T)
             self.grid.values = table(edge_colours(given, notation))[CELL]
             self.grid.scale = Scale([*FILTER_COLOURS, QUIET[0]], 0, NO_EDGE, legend=False)
             self.grid.labels = where(self.weights[CELL].equals(0), "", self.weights[CELL])
@@ -94,12 +97,13 @@ class Matrix:
 
     def _block_counts(self, network: PartialNetwork) -> Ints:
         rows, columns = self.shape
-        counts, done = np.zeros(rows * columns, np.int64), 0
-        for block in network.weight_blocks():
-            row = np.repeat((done + np.arange(block.shape[1])) * rows // self.sops, np.diff(block.indptr))
-            column = block.indices.astype(np.int64) * columns // self.inputs
-            counts += np.bincount(row + column * rows, minlength=counts.size)
-            done += block.shape[1]
+        counts = np.zeros(rows * columns, np.int64)
+        for inputs, sops, _ in network.edge_blocks():
+            row, column = (
+                sops.astype(np.int64) * rows // self.sops,
+                inputs.astype(np.int64) * columns // self.inputs,
+            )
+            counts += np.bincount((row + column * rows).astype(np.intp), minlength=counts.size)
         return counts
 
     def _cell(self, i: Expr, j: Expr) -> Expr:

@@ -11,7 +11,6 @@ from lcnn_viz.core.limits import RANK
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.exercises.question import Form, Question
 
-# The offline course runs these same patterns, so they keep to what Python and JavaScript share.
 TIDYING = [(r"[−–—‐]", "-"), (r"(?<=\d) *-(by-)?", " "), (r"- +", "-"), (r"\b(zero|none|nothing)\b", "0")]
 _LABELS = (r"^[^=]*=|\b[a-z]\w* *=", " ")
 _WORKING = (r"^.*=", "")
@@ -26,9 +25,6 @@ _AXES = [*_NAMES.items(), *((tag, f"axis {n}") for n, tag in enumerate(ascii_low
 AXIS_TAGS = [(rf"(?<![a-z])({name})(?![a-z]) *[=:]?", f" @{tag} ") for tag, name in _AXES]
 TAGGED = r"@([a-z]) *(-?\d+(?:\.\d+)?)|(-?\d+(?:\.\d+)?)(?:st|nd|rd|th)? *@([a-z])(?! *\d+\W*$)"
 
-RIGHT = "Right."
-WRONG = "Not yet, and it is none of the usual slips. Check your arithmetic."
-UNREAD = "That does not look like an answer to this question."
 WRONG_TRIES_TO_HINT, WRONG_TRIES_TO_SOLUTION = 2, 3
 
 
@@ -65,11 +61,11 @@ def mark(question: Question, text: str) -> Verdict:
     tried = list(readings(text, question.form, question.notation))
     for answer in (question.answer, *question.mistakes):
         if any(map(answer.matches, tried)):
-            return Verdict("wrong", answer.diagnosis) if answer.diagnosis else Verdict("right", RIGHT)
+            return Verdict("wrong", answer.diagnosis) if answer.diagnosis else Verdict("right", "Right.")
     any_length = question.form in ("set", "shape")
     if any(numbers and (any_length or len(numbers) == len(question.answer.numbers)) for numbers in tried):
-        return Verdict("wrong", WRONG)
-    return Verdict("unread", f"{UNREAD} {question.instruction}")
+        return Verdict("wrong", "Not yet, and it is none of the usual slips. Check your arithmetic.")
+    return Verdict("unread", f"That does not look like an answer to this question. {question.instruction}")
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,11 @@
-"""The course in teaching order, and any lesson's scene by its link, for notebooks and scripts."""
+"""The course in teaching order, and any lesson by its link, for notebooks and scripts."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from lcnn_viz.core.arrays import as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.backward.lesson import Backward
 from lcnn_viz.lessons.channels.lesson import Channels
@@ -22,13 +20,13 @@ from lcnn_viz.lessons.network.lesson import Network
 from lcnn_viz.lessons.paper.lesson import Paper
 from lcnn_viz.lessons.picture.lesson import Picture
 from lcnn_viz.lessons.start.lesson import Start
+from lcnn_viz.lessons.tensors import input_and_filters
 from lcnn_viz.lessons.train.lesson import Train
 from lcnn_viz.lessons.volumes.lesson import Volumes
 from lcnn_viz.lessons.windows.lesson import Windows
-from lcnn_viz.player import Scene
+from lcnn_viz.nn.model import is_from_pytorch
 from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.uploads import Upload
-from lcnn_viz.work.jobs import finish
 
 SECTIONS: dict[str, list[type[Lesson]]] = {
     "": [Start],
@@ -75,20 +73,10 @@ def lesson_at(link: str, tensor: ArrayLike | None = None, filters: Sequence[Arra
     page, parameters, _ = Link.parse(link)
     if page not in LESSONS:
         raise InputError(f'There is no scene at "{page}". Use one of: {", ".join(filter(None, LESSONS))}.')
-    own = [None if tensor is None else Upload(as_tensor(tensor))]
-    own += [Upload(as_tensor(values, f"Filter {n}")) for n, values in enumerate(filters, 1)]
+    values, kernels = input_and_filters(tensor, filters)
+    own = [None if values is None else Upload(values), *map(Upload, kernels)]
+    # With its axes turned, a tensor reads as it was given only in that notation.
+    turned = is_from_pytorch(tensor, "tensor") and values is not None and values.ndim > 2
     data = {"data": ";".join(f"file:{each.digest}" if each else "" for each in own)} if any(own) else {}
-    query = Link(page, {**(parameters or {}), **data}).query
+    query = Link(page, {**({"notation": "pytorch"} if turned else {}), **(parameters or {}), **data}).query
     return LESSONS[page].from_query(query, {each.digest: each for each in own if each}.get)
-
-
-def scene(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLike] = ()) -> Scene:
-    """The scene that a link opens, with your own input and filters if you give them.
-
-    >>> scene("windows?shape=6,7&filter=2,3&stride=1,2&window=4,2").title
-    'Windows'
-    """
-    lesson = lesson_at(link, tensor, filters)
-    built = replace(finish(lesson.for_scene().build()), pin=lesson.pin)
-    built.find(built.pin)  # Refuses a pin that is not there.
-    return built

@@ -23,16 +23,18 @@ def address_of(lesson: Lesson) -> str | None:
     """The lesson's whole link, unless its data is too large for one."""
     link = lesson.link()
     fits = len(link.query) <= limits.SHARED_LINK.most and all(upload.fits_link for upload in link.uploads)
-    return f"{lesson.tab.address}{link.page}?{link.query}".rstrip("?") if fits else None
+    return link.address(lesson.tab.address) if fits else None
 
 
 def link_controls(label: str, address: str) -> Iterator[Control]:
     yield Control("code", label, value=address, wraps=True)
-    if urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1"):
-        yield note(
-            "This address works on this computer only. "
-            "For a class, start lcnn-viz --host with its network address."
+    parts = urlsplit(address)
+    if parts.scheme == "file" or parts.hostname in ("localhost", "127.0.0.1", "::1"):
+        is_site = parts.path.endswith(".html")
+        way_out = (
+            "put the folder on a web host" if is_site else "start lcnn-viz --host with its network address"
         )
+        yield note(f"This address works on this computer only. For a class, {way_out}.")
 
 
 def share_controls(lesson: Lesson, step: Link | None = None) -> Iterator[Control]:

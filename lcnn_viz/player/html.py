@@ -9,13 +9,17 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from lcnn_viz.core.limits import IN_BROWSER
 from lcnn_viz.player.scene import Scene
 from lcnn_viz.player.wire_format import to_json
 
 WEB = Path(__file__).parent / "web"
-PLOTLY_JS = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 IMPORT = re.compile(r'^import \{[^}]*\} from "(\..+)";\n', re.MULTILINE)
 EXPORT = re.compile(r"^export (const|class|(?:async )?function) (\w+)", re.MULTILINE)
+
+
+def plotly_file() -> Path:
+    return Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
 @cache
@@ -36,7 +40,7 @@ def script(entry: str, folder: Path = WEB) -> str:
 
     visit((folder / entry).resolve())
     *imported, main = ordered.values()
-    return "\n".join([*map(_scoped, imported), main])
+    return "\n".join([*map(_scoped, imported), main if "\nexport default " in main else _scoped(main)])
 
 
 def _scoped(module: str) -> str:
@@ -58,20 +62,14 @@ def player_html(scene: Scene) -> str:
     return web_file("player.html") + Template(web_file("data.html")).substitute(data=data)
 
 
-def page_html(scene: Scene) -> str:
-    """One file that hovers, steps and plays. It carries plotly.js only for a graph or a chart."""
+def page_html(scene: Scene, light: bool = IN_BROWSER) -> str:
+    """One file that hovers, steps and plays. For a graph it carries plotly.js, unless it is light."""
     has_traces = any(panel["traces"] for panel in json.loads(to_json(scene))["panels"])
+    drawer = WEB / "lines.js" if light else plotly_file()
     return Template(web_file("page.html")).substitute(
         title=escape(scene.title),
         style=web_file("player.css"),
         player=player_html(scene),
-        plotly=PLOTLY_JS.read_text(encoding="utf-8") if has_traces else "",
+        plotly=drawer.read_text(encoding="utf-8") if has_traces else "",
         script=script("standalone.js"),
-    )
-
-
-def notebook_html(scene: Scene) -> str:
-    """The same page in a frame, so that the notebook's own keys and styles stay apart from it."""
-    return Template(web_file("frame.html")).substitute(
-        title=escape(scene.title), page=escape(page_html(scene))
     )

@@ -1,23 +1,7 @@
-"""The player's own frames, assembled into an animation or into slides."""
+"""The player's own frames, assembled into slides."""
 
-from collections.abc import Sequence
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
-
-
-def gif_of(frames: Sequence[bytes], milliseconds: float) -> bytes:
-    """PNG frames as a GIF that loops. This palette keeps both small highlights and large greys true."""
-    from PIL import Image
-
-    first, *rest = (
-        Image.open(BytesIO(frame), formats=["PNG"])
-        .convert("RGB")
-        .quantize(method=Image.Quantize.MAXCOVERAGE, kmeans=2000)
-        for frame in frames
-    )
-    gif = BytesIO()
-    first.save(gif, "GIF", save_all=True, append_images=rest, duration=round(milliseconds), loop=0)
-    return gif.getvalue()
 
 
 def beamer_frames(pdf: bytes, pages: int, name: str) -> bytes:

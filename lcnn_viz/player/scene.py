@@ -90,9 +90,3 @@ class Scene:
         from lcnn_viz.player.html import page_html
 
         Path(path).write_text(page_html(self), encoding="utf-8")
-
-    def _repr_html_(self) -> str:
-        """In Jupyter, a scene displays itself."""
-        from lcnn_viz.player.html import notebook_html
-
-        return notebook_html(self)

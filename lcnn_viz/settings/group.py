@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache, partial
+from inspect import get_annotations
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 from lcnn_viz.core.errors import InputError
@@ -37,7 +38,7 @@ class Group:
     @cache
     def settings(cls) -> dict[str, Setting]:
         """By their names in a link. Inherited ones come last."""
-        ordered = sorted(fields(cls), key=lambda each: each.name not in vars(cls)["__annotations__"])
+        ordered = sorted(fields(cls), key=lambda each: each.name not in get_annotations(cls))
         return {
             name: Setting(each.name, each.default, **each.metadata)
             for each in ordered

@@ -6,12 +6,14 @@ from hashlib import sha256
 from time import monotonic
 from typing import NamedTuple
 
+from lcnn_viz.core import limits
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Download
+from lcnn_viz.player.gif import gif_of
 from lcnn_viz.player.html import page_html
 from lcnn_viz.player.pdf import pdf_of
-from lcnn_viz.player.pictures import beamer_frames, gif_of
+from lcnn_viz.player.pictures import beamer_frames
 from lcnn_viz.player.wire_format import packed
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Task
@@ -73,8 +75,9 @@ def exported(scene: Scene, event: Event, name: str) -> Download:
         opened = replace(scene, pin=event["pin"], predict=bool(event.get("predict")))
         return Download(f"{name}.html", page_html(opened).encode())
     if event["name"] == "gif":
-        frames = [b64decode(frame.partition(",")[2]) for frame in event["frames"]]
-        return Download(f"{name}.gif", gif_of(frames, scene.pace / event["speed"]))
+        frames, (width, height) = list(map(b64decode, event["frames"])), event["size"]
+        limits.GIF_PIXELS.check(len(frames) * width * height, "The animation")
+        return Download(f"{name}.gif", gif_of(frames, (width, height), scene.pace / event["speed"]))
     pdf = pdf_of(event, scene.title)
     if event["name"] == "pdf":
         return Download(f"{name}.pdf", pdf)

@@ -1,6 +1,6 @@
 """All that a visit remembers, as plain data. The browser keeps it, and sends it with each request."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
@@ -62,13 +62,14 @@ class Memory:
     visited: dict[str, bool] = field(default_factory=dict)  # By the page.
     bookmark: Bookmark = field(default_factory=lambda: Bookmark("", 0, 0, {}))
     aside: dict[str, Any] | None = None  # While a guide is read: the tab's own part, as it was before.
+    given: Collection[Upload] = ()  # The host's own. They are not saved.
 
     @classmethod
-    def restore(cls, tab: Any, browser: Any) -> "Memory":
+    def restore(cls, tab: Any, browser: Any, given: Collection[Upload] = ()) -> "Memory":
         """A browser's storage may hold anything. Whatever has not the form that `saved` gives is left out."""
         tab, browser = _table(tab), _table(browser)
         groups = _groups(tab.get("groups")) | _groups(browser.get("groups"))
-        memory = cls(str(tab.get("page", "")), groups)
+        memory = cls(str(tab.get("page", "")), groups, given=given)
         memory.as_linked, memory.drawn = bool(tab.get("as_linked")), bool(tab.get("drawn"))
         for step in tab["undo"] if isinstance(tab.get("undo"), list) else ():
             match step:
@@ -119,7 +120,7 @@ class Memory:
         """None if the browser does not name it, or names it in a way that no longer reads."""
         with suppress(KeyError, TypeError, ValueError):
             return read_upload(self.origins[digest])
-        return None
+        return next((each for each in self.given if each.digest == digest), None)
 
     def read(self, lesson: type[L], undone: Mapping[str, Parameters] = {}) -> tuple[L, list[str]]:
         groups = {**self.groups, **undone}

@@ -4,7 +4,7 @@ Each is a line of JSON, which web/types.d.ts describes, and after it the bytes o
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from io import BytesIO
 from pathlib import Path
 from string import Template
@@ -17,6 +17,7 @@ from lcnn_viz.player.html import pin_option, web_file
 from lcnn_viz.player.tables import sent_whole
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.files import MissingFile, hold
+from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.visit.figures import Figure, draft_figure
 from lcnn_viz.visit.memory import Memory
 from lcnn_viz.visit.reader import article
@@ -36,14 +37,17 @@ def page_markup() -> str:
     return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
 
 
-def reply_to(message: bytes) -> bytes:
-    """The same request always has the same effect, so one that was lost on the way is simply sent again."""
+def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
+    """The same request always has the same effect, so one that was lost on the way is simply sent again.
+
+    Uploads that are `given` come from Python, as in a notebook, and not from a browser's files.
+    """
     stream = BytesIO(message)
     request = json.loads(stream.readline())
     for file, size in request.get("files", ()):
         hold(file, stream.read(size))
     try:
-        visit = Visit(Memory.restore(request["tab"], request["browser"]), request["address"])
+        visit = Visit(Memory.restore(request["tab"], request["browser"], given), request["address"])
         handled = 0
         for event in request["events"]:
             if visit.must_wait(event):

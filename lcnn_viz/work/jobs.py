@@ -11,11 +11,13 @@ from time import monotonic
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.limits import IN_BROWSER
 from lcnn_viz.work.cache import CACHE
 
 T = TypeVar("T")
 TURN_SECONDS, LONGEST_WAIT = 0.1, 1
-LEFT_SECONDS = 3  # A job that nobody has asked about for this long gives up its place in the queue.
+# A job that nobody has asked about for this long gives up its place in the queue. A browser has one visitor.
+LEFT_SECONDS = 0 if IN_BROWSER else 3
 
 
 class Progress(NamedTuple):

@@ -1,13 +1,17 @@
 """A real server and a real Chromium. Any page error, or request to another host, fails the test."""
 
+from uuid import uuid4
+
 import pytest
 from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import launch_chromium, running_app
-from lcnn_viz.player.html import PLOTLY_JS, page_html
+from lcnn_viz.hosts.site import Chosen, export_course
+from lcnn_viz.player.html import page_html, plotly_file
 from tests.browser.driver import Driver
+from tests.browser.hosts import HEAVY, Notebook, jupyter_lab, on_site, static_host
 
-JUPYTERS_OWN = "/static/notebook/"  # Its scripts raise errors of their own while it starts.
+JUPYTERS_OWN = "/static/lab/"  # Its scripts raise errors of their own while it starts.
 
 
 @pytest.fixture(scope="session")
@@ -78,9 +82,63 @@ def offline(new_page, tmp_path):
         if drivers:
             return drivers[0].show(scene)
         file = tmp_path / "scene.html"
-        file.write_text(f'{page_html(scene)}<link id="plotly" href="{PLOTLY_JS.as_uri()}">', encoding="utf-8")
+        file.write_text(
+            f'{page_html(scene)}<link id="plotly" href="{plotly_file().as_uri()}">', encoding="utf-8"
+        )
         drivers.append(Driver(new_page()))
         drivers[0].page.goto(file.as_uri())
         return drivers[0].ready()
 
     return show
+
+
+@pytest.fixture(scope="session")
+def site_folder(tmp_path_factory):
+    """The exported course, with one link too heavy for a browser. A new machine fetches the runtime."""
+    folder = tmp_path_factory.mktemp("host") / "a course"
+    assert (
+        export_course(folder, [Chosen(HEAVY, [[{"type": "control", "name": "Notation: PyTorch"}]])]) is None
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def site_start(site_folder):
+    """The address of its Start page, under a sub-path of a static host."""
+    with static_host(site_folder.parent) as host:
+        yield f"{host.url}/a%20course/index.html"
+
+
+@pytest.fixture
+def site(site_start, new_page):
+    """As `app`. Pass another `start` to open it from elsewhere, such as a disk."""
+
+    def open_link(link, start=site_start, **options):
+        driver = Driver(new_page(**options))
+        driver.page.goto(on_site(start, link))
+        return driver.ready()
+
+    return open_link
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("notebooks")
+    with jupyter_lab(folder) as url:
+        yield url, folder
+
+
+@pytest.fixture
+def notebook(lab, new_page):
+    url, folder = lab
+    page = new_page(viewport={"width": 1500, "height": 1800})
+    opened = Notebook(page, url, folder / f"{uuid4().hex}.ipynb")
+    yield opened
+    opened.shut_down()
+
+
+@pytest.fixture(params=["app", "site", "notebook"])
+def anywhere(request):
+    """anywhere(link) opens that link, in each host in turn."""
+    host = request.getfixturevalue(request.param)
+    return (lambda link: host.show(f"lv.scene({link!r})")) if request.param == "notebook" else host

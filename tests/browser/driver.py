@@ -59,7 +59,11 @@ class Driver:
 
     def place(self, title, cell):
         """The middle of a cell, on the page."""
-        return self._probe("place", title, int(cell))
+        x, y = self._probe("place", title, int(cell))
+        if self.frame is self.page:
+            return [x, y]
+        frame = self.frame.owner.bounding_box()
+        return [frame["x"] + x, frame["y"] + y]
 
     def point(self, title, cell):
         self.page.mouse.move(*self.place(title, cell))

@@ -8,8 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import lcnn_viz as lv
-from lcnn_viz.lessons.convolution.lesson import EXAMPLES
-from lcnn_viz.player.html import PLOTLY_JS, page_html
+from lcnn_viz.lessons.convolution import EXAMPLES
+from lcnn_viz.player.html import page_html, plotly_file
 
 EXAMPLE_3 = f"windows?{EXAMPLES['Example 3']}"
 CONTROLS = """<input id=text value=ab><input id=number type=number value=5>
@@ -37,7 +37,7 @@ def press(lesson, *keys):
 )
 def test_only_a_graph_brings_plotly(offline, link, needed):
     scene = lv.scene(link)
-    assert (len(page_html(scene)) > PLOTLY_JS.stat().st_size / 2) == needed
+    assert (len(page_html(scene)) > plotly_file().stat().st_size / 2) == needed
     assert offline(scene).page.evaluate("'Plotly' in globalThis") == needed
 
 

@@ -12,13 +12,16 @@ from lcnn_viz.core.arrays import Floats, as_tensor, whole_numbers
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.readers.reading import Reading, decoding
+from lcnn_viz.data.scaling import fitted, shrunk_plane
 
 if TYPE_CHECKING:
     from PIL import Image
 
 TIFF, HEIC = rb"II[*+]\0|MM\0[*+]", rb"(?s:....)ftyp(hei|hev|m[is]f1)"
+# Netpbm's format for bare samples. With no Pillow in a browser, the site has its pictures decoded into this.
+PAM = rb"P7\n(?:# PIXELS (\d+)\n)?WIDTH (\d+)\nHEIGHT (\d+)\nDEPTH ([1-4])\nMAXVAL 255\nENDHDR\n"
 PICTURE = re.compile(
-    rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|GIF8[79]a|BM.{13}\0\0\0|%b|%b" % (TIFF, HEIC), re.DOTALL
+    rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|GIF8[79]a|BM.{13}\0\0\0|%b|%b|%b" % (TIFF, HEIC, PAM), re.DOTALL
 )
 ORIENTATION = 274  # The tag's number. Of its values, 5 to 8 swap the axes; then these axes are reversed:
 REVERSED = {2: (1,), 3: (0, 1), 4: (0,), 5: (), 6: (1,), 7: (0, 1), 8: (0,)}
@@ -41,7 +44,7 @@ def read_picture(data: bytes, longest_side: int | None = None) -> Reading:
         whole_numbers([longest_side], "longest side", least=1)
     side = longest_side or limits.PIXELS.most
     with decoding("The picture is damaged, cut short or stored in a rare way. Save it again as PNG or JPEG."):
-        stored = (_from_tiff(data) if re.match(TIFF, data) else None) or _from_pillow(data, side)
+        stored = _from_pam(data) or _from_tiff(data) or _from_pillow(data, side)
         values = np.dstack([shrunk_plane(_on_white(plane, stored), side) for plane in stored.planes])
     if turned := stored.orientation in REVERSED:
         values = np.flip(
@@ -60,24 +63,10 @@ def read_picture(data: bytes, longest_side: int | None = None) -> Reading:
     return Reading(as_tensor(values, "The picture"), "picture", tuple(filter(notes.get, notes)))
 
 
-def shrunk_plane(plane: Floats, side: int) -> Floats:
-    """One channel, scaled down if it must be to fit in side×side."""
-    if max(plane.shape) <= side:
-        return plane
-    from PIL import Image
-
-    return np.asarray(_shrunk(Image.fromarray(plane.astype(np.float32)), side), np.float64)
-
-
 def _shrunk(image: "Image.Image", side: int) -> "Image.Image":
     from PIL import Image
 
-    return image.resize(_scaled(image.size, side), Image.Resampling.HAMMING, reducing_gap=3)
-
-
-def _scaled(size: tuple[int, int], side: int) -> tuple[int, int]:
-    width, height = (max(1, round(n * side / max(size))) for n in size)
-    return width, height
+    return image.resize(fitted(image.size, side), Image.Resampling.HAMMING, reducing_gap=3)
 
 
 def _on_white(plane: NDArray[Any], stored: Stored) -> Floats:
@@ -88,8 +77,24 @@ def _on_white(plane: NDArray[Any], stored: Stored) -> Floats:
     return colour * opacity + (1 - opacity)
 
 
+def _from_pam(data: bytes) -> Stored | None:
+    if not (header := re.match(PAM, data)):
+        return None
+    pixels, width, height, depth = map(int, header.groups(b"0"))
+    samples = np.frombuffer(data, np.uint8, offset=header.end()).reshape(height, width, depth)
+    colours, opacity = _colours_and_opacity(samples)
+    return Stored(colours, 255, opacity, pixels or width * height, 1, False)
+
+
+def _colours_and_opacity(samples: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any] | None]:
+    planes = np.moveaxis(samples, 2, 0)
+    return (planes, None) if len(planes) % 2 else (planes[:-1], planes[-1])
+
+
 def _from_tiff(data: bytes) -> Stored | None:
     """Grey and RGB of any number type. Palettes and print colours are left to Pillow, which converts them."""
+    if not re.match(TIFF, data):
+        return None
     from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
     with TiffFile(BytesIO(data)) as file:
@@ -128,14 +133,13 @@ def _from_pillow(data: bytes, side: int) -> Stored:
             samples, white = np.atleast_3d(np.asarray(image)), 65535
         else:
             if shrinks := side < max(image.size):  # JPEG and HEIC can then skip most of the decoding.
-                image.draft(None, _scaled(image.size, 2 * side))
+                image.draft(None, fitted(image.size, 2 * side))
             mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
             mode += "A" if image.has_transparency_data else ""
             plain = image if image.mode == mode else image.convert(mode)
             samples, white = np.atleast_3d(np.asarray(_shrunk(plain, side) if shrinks else plain)), 255
         orientation = image.getexif().get(ORIENTATION, 1)  # Once decoded, since that turns a TIFF already.
-    planes = np.moveaxis(samples, 2, 0)
-    colours, opacity = (planes, None) if len(planes) % 2 else (planes[:-1], planes[-1])
+    colours, opacity = _colours_and_opacity(samples)
     return Stored(colours, white, opacity, pixels, orientation, animated)
 
 

@@ -10,15 +10,20 @@ from lcnn_viz.core.errors import InputError
 SUPPORT = "course-files"  # The folder for everything but the pages.
 MANIFEST = f"{SUPPORT}/manifest.json"
 FORMAT = 1
+WEB = Path(__file__).with_name("web")
 
 
-def write_files(folder: Path, files: Mapping[str, str]) -> None:
-    """Nothing is written if any file is in the way."""
+def check_folder(folder: Path) -> None:
     for each in (folder, folder / SUPPORT):
         if each.exists() and not each.is_dir():
             raise InputError(
                 f"{each} is a file. Name a folder, new or old, that has no such file in the way."
             )
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    """Nothing is written if any file is in the way."""
+    check_folder(folder)
     contents = {name: text.encode() for name, text in files.items()}
     digests = {name: sha256(content).hexdigest() for name, content in contents.items()}
     earlier = _earlier_digests(folder)

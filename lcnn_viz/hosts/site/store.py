@@ -5,36 +5,32 @@ import json
 import re
 from base64 import b64encode
 from hashlib import sha256
-from string import Template
 from typing import Any
 
 from lcnn_viz.hosts.site.folder import SUPPORT
-from lcnn_viz.hosts.site.rendering import WEB
 
-LONG_TEXT = re.compile(r'"[\w+/=:;,]{4000,}"')  # A packed table or picture.
-WRAPPER = Template((WEB / "stored.txt").read_text(encoding="utf-8"))
+LONG_TEXT = re.compile(r'"([\w+/=:;,]{4000,})"')  # A packed table or picture.
 
 
 class Store:
-    """Files hold gzipped JSON and are named by it, so a table that many scenes show is kept once."""
+    """Files are named by their contents. So a browser can keep them, and a shared table is stored once."""
 
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
 
     def add(self, data: Any) -> str:
-        """The name under which web/store.js finds this data."""
+        """The address at which web/store.js finds this data."""
         tables: list[str] = []
 
         def set_aside(found: re.Match[str]) -> str:
-            tables.append(self._keep(found[0]))
+            tables.append(self.add_bytes(found[1].encode()))
             return json.dumps({"stored": tables[-1]})
 
         text = LONG_TEXT.sub(set_aside, json.dumps(data, separators=(",", ":")))
-        return self._keep(f'{{"data":{text},"tables":{json.dumps(tables)}}}')
+        return self.add_bytes(json.dumps({"data": text, "tables": tables}).encode())
 
-    def _keep(self, literal: str) -> str:
-        name = sha256(literal.encode()).hexdigest()[:16]
-        if (file := f"{SUPPORT}/{name}.js") not in self.files:
-            packed = b64encode(gzip.compress(literal.encode(), compresslevel=6, mtime=0)).decode()
-            self.files[file] = WRAPPER.substitute(name=name, packed=packed)
-        return name
+    def add_bytes(self, content: bytes) -> str:
+        if (file := f"{SUPPORT}/{sha256(content).hexdigest()[:16]}.js") not in self.files:
+            packed = b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
+            self.files[file] = f'document.currentScript.packed = "{packed}";'
+        return file

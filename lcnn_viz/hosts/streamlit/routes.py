@@ -12,13 +12,13 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from lcnn_viz.core import limits
-from lcnn_viz.player.html import PLOTLY_JS, script
+from lcnn_viz.player.html import plotly_file, script
 from lcnn_viz.player.tables import compressed
 from lcnn_viz.visit.view import page_markup, reply_to
 
 WEB = Path(__file__).with_name("web")
 FILES = {
-    "plotly.js": PLOTLY_JS.read_bytes(),
+    "plotly.js": plotly_file().read_bytes(),
     "mount.js": script("mount.js", WEB).encode(),
     "markup.html": page_markup().encode(),
 }

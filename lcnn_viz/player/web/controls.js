@@ -47,7 +47,7 @@ const COMMANDS = {
   svg: (player) => saveStill(player, "svg"),
   pdf: async (player) => act(player, "pdf", await drawnPages(player, true)),
   beamer: async (player) => act(player, "beamer", await drawnPages(player, false)),
-  gif: async (player) => act(player, "gif", { frames: await paintedSteps(player), speed: player.speed }),
+  gif: async (player) => act(player, "gif", { ...await paintedSteps(player), speed: player.speed }),
 };
 
 /** Clickers send Page Up and Page Down. @type {Record<string, string>} */

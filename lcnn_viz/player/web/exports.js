@@ -50,11 +50,17 @@ export async function saveStill(player, format) {
   else painted(still.frames[0], still, 3).toBlob((png) => png && saveDownload(name, png));
 }
 
-/** For a GIF. @param {Player} player */
+/** For a GIF; see gif.py. @param {Player} player */
 export async function paintedSteps(player) {
   const steps = await captureSteps(player, wanted(player));
   const sharpness = Math.min(1, WIDEST_GIF / steps.box.width);
-  return steps.frames.map((drawn) => painted(drawn, steps, sharpness).toDataURL());
+  const canvases = steps.frames.map((drawn) => painted(drawn, steps, sharpness)),
+    [{ width, height }] = canvases;
+  const frames = [];
+  for (const canvas of canvases) {
+    frames.push(await deflated(canvas.getContext("2d")?.getImageData(0, 0, width, height).data));
+  }
+  return { size: [width, height], frames };
 }
 
 /** For a PDF; see pdf.py. A picture that frames share is sent once. @param {Player} player @param {boolean} isStill */
@@ -67,13 +73,14 @@ export async function drawnPages(player, isStill) {
   return { pages, box, paper, images: await Promise.all(images.map(compressed)) };
 }
 
+/** As base64. @param {Uint8ClampedArray<ArrayBuffer> | undefined} bytes */
+async function deflated(bytes) {
+  const stream = new Response(bytes).body?.pipeThrough(new CompressionStream("deflate"));
+  return btoa(Array.from(await new Response(stream).bytes(), (byte) => String.fromCharCode(byte)).join(""));
+}
+
 /** @param {OffscreenCanvas} image */
 async function compressed(image) {
-  /** @param {Uint8ClampedArray<ArrayBuffer>} bytes */
-  const deflated = async (bytes) => {
-    const stream = new Blob([bytes]).stream().pipeThrough(new CompressionStream("deflate"));
-    return btoa(Array.from(await new Response(stream).bytes(), (byte) => String.fromCharCode(byte)).join(""));
-  };
   const { width, height } = image, pixels = pixelsOf(image);
   const rgb = await deflated(pixels.filter((_, n) => n % 4 < 3));
   return { width, height, rgb, alpha: await deflated(pixels.filter((_, n) => n % 4 === 3)) };

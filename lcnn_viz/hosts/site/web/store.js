@@ -1,44 +1,28 @@
-// What every page with a scene starts from: its data, its player, and the files of course/store.py.
-/** @import { Player } from "../../../player/web/player.js" */
+// The files of store.py. Each is a script, because a page on a disk may not fetch.
 
-/** Each stored file adds itself here. @type {Record<string, string>} */
-const stored = {};
-Object.assign(globalThis, { lcnnStored: stored });
-const storeAddress = /** @type {HTMLScriptElement} */ (document.currentScript).src;
-
-/** @param {string} id */
-export const element = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
-export const pageData = JSON.parse(element("data").textContent ?? "");
-// standalone.js has started the player on an empty scene.
-export const player =
-  /** @type {HTMLElement & { player: Player }} */ (document.querySelector("[data-scene]")).player;
-
-/** Show this text in an element, or hide the element if there is none. @param {string} id @param {string} text */
-export function say(id, text) {
-  Object.assign(element(id), { textContent: text, hidden: !text });
+/** Gzip, as base64. @param {string} packed */
+export async function unpacked(packed) {
+  const { body } = await fetch(`data:;base64,${packed}`);
+  return new Response(body?.pipeThrough(new DecompressionStream("gzip"))).blob();
 }
 
-/** A stored file's JSON. @param {string} name */
-async function loadFile(name) {
-  const src = new URL(`${name}.js`, storeAddress).href;
-  if (!(name in stored)) {
-    await new Promise((onload) => {
-      const onerror = () => say("notice", "A file of this course is missing. Copy the whole folder again.");
-      document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror }));
-    });
-  }
-  const packed = new Blob([Uint8Array.from(atob(stored[name]), (byte) => byte.charCodeAt(0))]);
-  return new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).text();
+/** @param {string} address @returns {Promise<string>} */
+export function loadPacked(address) {
+  return new Promise((resolve, reject) => {
+    const script = Object.assign(document.createElement("script"), { src: address });
+    script.onload = () => (resolve(Reflect.get(script, "packed")), script.remove());
+    script.onerror = () =>
+      reject(new Error("A file of this site did not load. Reload, or copy the whole folder."));
+    document.head.append(script);
+  });
 }
 
-/** Stored data, with its long tables put back. @param {string} name */
-export async function loadStored(name) {
-  const text = await loadFile(name);
-  /** @type {string[]} */
-  const names = JSON.parse(text).tables;
-  const tables = await Promise.all(names.map(loadFile));
-  return JSON.parse(
-    text,
-    (_, value) => value?.stored ? JSON.parse(tables[names.indexOf(value.stored)]) : value,
-  ).data;
+const loadText = async (/** @type {string} */ address) => (await unpacked(await loadPacked(address))).text();
+
+/** Stored data, with its long tables put back. @param {string} address */
+export async function loadStored(address) {
+  /** @type {{ data: string, tables: string[] }} */
+  const { data, tables } = JSON.parse(await loadText(address));
+  const texts = await Promise.all(tables.map(loadText));
+  return JSON.parse(data, (_, value) => value?.stored ? texts[tables.indexOf(value.stored)] : value);
 }

@@ -1,0 +1,33 @@
+"""The visit inside Pyodide, where the exported site runs it."""
+
+import gc
+import sys
+from collections.abc import Callable, Sequence
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.limits import THE_APP
+from lcnn_viz.visit.view import reply_to
+
+NAMES = {"scipy": "SciPy", "PIL": "Pillow", "torch": "PyTorch"}
+
+
+class MissingLibrary(InputError, ModuleNotFoundError):
+    """The visit shows it like any refusal, and a library that can do without still catches it."""
+
+
+class LastFinder:
+    """Python asks it for whatever no other finder has."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, target: object = None) -> None:
+        if path is None and name not in sys.stdlib_module_names:
+            raise MissingLibrary(
+                f"That needs {NAMES.get(name, name)}, which a browser does not have. {THE_APP}"
+            )
+
+
+def start() -> Callable[[bytes], bytes]:
+    sys.meta_path.append(LastFinder())
+    gc.freeze()  # Collections need not look at the libraries again,
+    gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
+    return reply_to

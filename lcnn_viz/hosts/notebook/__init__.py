@@ -1,0 +1,57 @@
+"""A lesson as a notebook's output: live while the kernel runs, and a picture that is saved with it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from html import escape
+from pathlib import Path
+from string import Template
+from uuid import uuid4
+
+from numpy.typing import ArrayLike
+
+from lcnn_viz.lessons.catalogue import lesson_at
+from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.player import Scene
+from lcnn_viz.player.html import page_html, web_file
+from lcnn_viz.work.jobs import finish
+
+WEB = Path(__file__).with_name("web")
+
+
+@dataclass(eq=False, repr=False)
+class LiveScene(Scene):
+    """A scene that knows its lesson. As the last line of a cell, it displays itself."""
+
+    lesson: Lesson = field(default_factory=Lesson)
+
+    @classmethod
+    def of(cls, lesson: Lesson) -> "LiveScene":
+        """Any lesson, with whatever uploads its settings hold."""
+        built = replace(finish(lesson.for_scene().build()), pin=lesson.pin)
+        built.find(built.pin)  # Refuses a pin that is not there.
+        return cls(**vars(built), lesson=lesson)
+
+    def _repr_html_(self, key: str = "") -> str:
+        """The picture, which steps and plays with no kernel. Its frame keeps Jupyter's keys out."""
+        return Template(web_file("saved.html", WEB)).substitute(
+            key=key, title=escape(self.title), page=escape(page_html(self, light=True))
+        )
+
+    def _ipython_display_(self) -> None:
+        """The picture, and the widget that hides it. A widget alone would be lost with its kernel."""
+        from IPython.display import display
+
+        from lcnn_viz.hosts.notebook.widget import LessonWidget
+
+        key = uuid4().hex
+        display({"text/html": self._repr_html_(key), "text/plain": f"lcnn-viz: {self.title}"}, raw=True)
+        display(LessonWidget(self.lesson, key))
+
+
+def scene(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLike] = ()) -> LiveScene:
+    """The scene that a link opens, with your own input and filters if you give them.
+
+    >>> scene("windows?shape=6,7&filter=2,3&stride=1,2&window=4,2").title
+    'Windows'
+    """
+    return LiveScene.of(lesson_at(link, tensor, filters))

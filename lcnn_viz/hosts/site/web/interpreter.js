@@ -1,0 +1,40 @@
+// Starts Pyodide from files that are already here. It asks for nothing, so it also works from a disk.
+
+const HOME = "https://runtime.invalid/"; // Pyodide fetches two of its files, and we answer in its place.
+
+/** @param {Blob} source */
+async function importFrom(source) {
+  const reader = new FileReader(), loaded = new Promise((onload) => reader.onload = onload);
+  reader.readAsDataURL(source.slice(0, source.size, "text/javascript")); // From a disk, a blob's address is refused.
+  await loaded;
+  return import(String(reader.result));
+}
+
+/** @param {(name: string) => Promise<Blob>} part One of those of bundle.py. */
+export async function startPyodide(part) {
+  const usual = fetch;
+  globalThis.fetch = async (address, options) =>
+    String(address).startsWith(HOME)
+      ? new Response(await part(String(address).slice(HOME.length)), {
+        headers: { "Content-Type": "application/wasm" },
+      })
+      : usual(address, options);
+  const [{ loadPyodide }, { default: createPyodideModule }] = await Promise.all(
+    ["pyodide.mjs", "pyodide.asm.mjs"].map((name) => part(name).then(importFrom)),
+  );
+  const lockFileContents = JSON.parse(await (await part("pyodide-lock.json")).text());
+  const pyodide = await loadPyodide({
+    indexURL: HOME,
+    packageBaseUrl: HOME,
+    lockFileContents,
+    createPyodideModule,
+  });
+  const archive = new Uint8Array(await (await part("packages")).arrayBuffer());
+  const home = pyodide.runPython("import sys; sys.path[-1]");
+  let end = archive.indexOf(10) + 1;
+  for (const [name, size] of Object.entries(JSON.parse(new TextDecoder().decode(archive.subarray(0, end))))) {
+    pyodide.FS.mkdirTree(`${home}/${name}`.replace(/[^/]+$/, ""));
+    pyodide.FS.writeFile(`${home}/${name}`, archive.subarray(end, end += size), { canOwn: true });
+  }
+  return pyodide;
+}
