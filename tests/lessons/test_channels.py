@@ -1,6 +1,7 @@
 """The Channels lesson: its numbers against PyTorch, its code, and the steps that its prose asks for."""
 
 import io
+import json
 import subprocess
 import sys
 
@@ -81,7 +82,7 @@ def test_every_setting_has_a_scene_and_a_link(notation):
     ways = [f"{query}&way={way}" for query in TRANSPOSED for way in ("zeros", "matrix", "sizes")]
     for query in (*QUERIES, *ways):
         lesson = Channels.from_query(f"{query}&notation={notation}")
-        assert "NaN" not in to_json(lesson.scene())
+        assert json.loads(to_json(lesson.scene()), parse_constant=pytest.fail)  # A browser takes no NaN.
         assert Channels.from_query(lesson.link().query).shown() == lesson.shown()
 
 
