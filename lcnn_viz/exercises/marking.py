@@ -25,6 +25,7 @@ _AXES = [*_NAMES.items(), *((tag, f"axis {n}") for n, tag in enumerate(ascii_low
 AXIS_TAGS = [(rf"(?<![a-z])({name})(?![a-z]) *[=:]?", f" @{tag} ") for tag, name in _AXES]
 TAGGED = r"@([a-z]) *(-?\d+(?:\.\d+)?)|(-?\d+(?:\.\d+)?)(?:st|nd|rd|th)? *@([a-z])(?! *\d+\W*$)"
 
+RIGHT = "Right."
 WRONG_TRIES_TO_HINT, WRONG_TRIES_TO_SOLUTION = 2, 3
 
 
@@ -61,7 +62,7 @@ def mark(question: Question, text: str) -> Verdict:
     tried = list(readings(text, question.form, question.notation))
     for answer in (question.answer, *question.mistakes):
         if any(map(answer.matches, tried)):
-            return Verdict("wrong", answer.diagnosis) if answer.diagnosis else Verdict("right", "Right.")
+            return Verdict("wrong", answer.diagnosis) if answer.diagnosis else Verdict("right", RIGHT)
     any_length = question.form in ("set", "shape")
     if any(numbers and (any_length or len(numbers) == len(question.answer.numbers)) for numbers in tried):
         return Verdict("wrong", "Not yet, and it is none of the usual slips. Check your arithmetic.")
