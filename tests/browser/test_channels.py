@@ -91,3 +91,19 @@ def test_every_view_fits_a_projector_and_takes_a_typed_weight(app):
         driver.main.get_by_role("button", name=view, exact=True).click()
         box = driver.ready().readout_element.bounding_box()
         assert box["y"] + box["height"] <= 720, view
+
+
+def test_it_runs_in_the_browsers_own_python(site):
+    driver = site("channels?view=checkerboard&stamp=5")
+    driver.expect("Filter 6, stride 2")
+    driver.set("Paste a line of PyTorch", "nn.ConvTranspose2d(2, 2, 3, stride=2, groups=2)")
+    driver.expect("stamps")
+    y = (
+        Channels.from_query("view=transposed&channels=2&filters=2&groups=2&size=3&stride=2&bias=1,-2")
+        .layers()[0]
+        .y
+    )
+    assert list(driver.ready().labels("Output").values()) == list(map(number_text, y.ravel("F")))
+    for view, words in (("Groups", "Channel 2"), ("Padding", "Padded cell"), ("Equivariance", "Shift by")):
+        driver.main.get_by_role("button", name=view, exact=True).click()
+        driver.expect(words)
