@@ -88,7 +88,8 @@ def test_a_kept_run_stays_through_changes_but_not_onto_other_data():
 
 
 def test_lenet_starts_from_its_weights_or_afresh():
-    student = Student(QUICK).set("Network", "lenet")
+    student = Student("explore").press("Train this network")
+    assert student.link == Student("train?task=signals&epoch=0").set("Network", "lenet").link
     trained = run_of(student.lesson.training)
     assert "task=mnist" in student.link and trained.moments[0].held_out.accuracy > 0.98
     fresh = run_of(student.lesson.changed(fresh=True).training).start
@@ -117,6 +118,17 @@ def test_an_onnx_file_is_trained_without_its_softmax():
     guesses = [(examples.tensor(n).ravel() @ omega).argmax() for n in range(len(examples))]
     assert before.held_out.guesses.tolist() == guesses and after.held_out.loss < before.held_out.loss
     assert not isinstance(after.network.layers[-1], nn.Softmax)
+
+
+def test_any_epoch_opens_in_explore():
+    student = Student(QUICK).act("explore", kind="moment", index=1, held={"moment": 1})
+    assert student.link.startswith("explore?model=trained") and "moment=1" in student.link
+    assert student["After epoch"]["value"] == "1" and student.view["digest"] and not student.messages
+
+
+def test_a_convolution_fits_before_pooling_that_was_per_map():
+    student = Student("forward").unfold("More layers, and the loss").set("Add a layer", "conv")
+    assert "layers=conv;conv:8;relu;max:2" in student.link and not student.messages
 
 
 def test_forward_shows_the_network_so_far(monkeypatch):

@@ -14,6 +14,7 @@ from lcnn_viz.nn.architecture import (
     COUNTS,
     KINDS,
     OWN_CONVOLUTION,
+    PerMap,
     Step,
     Steps,
     read_setting,
@@ -47,6 +48,12 @@ FIRST_NUMBERS = {"conv": (8,), "dense": (16,), "drop": (25,)}
 JOINS = {"add": "Add", "mul": "Multiply", "cat": "Concatenate"}
 OPEN = "Open layer"
 PASTE_HINT = "nn.Conv2d(1, 8, 3),\nnn.ReLU(),\nnn.MaxPool2d(2)"
+
+
+def _for_any_maps(step: Step) -> Step:
+    return replace(
+        step, numbers=tuple(each[0] if isinstance(each, PerMap) else each for each in step.numbers)
+    )
 
 
 @dataclass
@@ -162,7 +169,10 @@ class Builder:
             else [Step(kind, FIRST_NUMBERS.get(kind, ()))]
         )
         order[self.chosen - 1 : self.chosen - 1] = [self.chosen, *new]
-        return self._arranged(order, self.chosen + 1)
+        steps = rearranged(self.steps, order)
+        if kind == "conv":  # Pooling that had a size for each of the old maps gets one for all the new.
+            steps = (*steps[: self.chosen], *map(_for_any_maps, steps[self.chosen :]))
+        return self.change(steps).pick(OPEN, self.chosen + 1)
 
     def _pasted(self, files: list[Upload]) -> Lesson:
         """The page has its own last layer and softmax, so the pasted ones would come twice."""

@@ -23,6 +23,7 @@ from lcnn_viz.nn.pretrained import lenet
 from lcnn_viz.nn.softmax import Softmax
 from lcnn_viz.nn.tasks import TASKS, Recipe
 from lcnn_viz.nn.training import Diverged, Moment, check_run, train_in_slices
+from lcnn_viz.settings.link import Link
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress
 
@@ -135,6 +136,12 @@ def first_network(training: Training, recipe: Recipe) -> Network:
     if training.fresh:
         return network
     return network.with_parameters(given.parameters, given.statistics[: len(nodes)])
+
+
+def link_to_train(training: Training) -> Link:
+    """The Train page on a given network, before its first step."""
+    training = on_fitting_task(training)
+    return Link("train", {**training.to_link(), "epoch": "0"}, list(filter(None, training.network)))
 
 
 def fits(training: Training) -> bool:

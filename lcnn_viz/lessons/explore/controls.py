@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from lcnn_viz.core.arrays import Shape
-from lcnn_viz.lessons.cnn.runs import run_of
+from lcnn_viz.lessons.cnn.runs import link_to_train, run_of
+from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.by_hand import convolution_at, fits_whole, window_link
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED, is_users
@@ -47,6 +48,9 @@ def model_controls(lesson: Exploring) -> Iterator[Control]:
     yield entry(
         "Model", labelled(models), source.model, lambda new: lesson.with_source(replace(source, model=new))
     )
+    given = {"lenet": Training(start="lenet"), OWN: Training(network=source.onnx)}.get(source.model)
+    if given and given.is_given:
+        yield button("Train this network", lambda: link_to_train(given))
     if source.model == TRAINED:
         epochs, moment = run_of(lesson.training).epochs, lesson.training.moment
         shown = epochs if moment is None else min(moment, epochs)
