@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.limits import THE_APP
+from lcnn_viz.lessons.catalogue import GUIDES
+from lcnn_viz.lessons.guides.guide import Guide
+from lcnn_viz.paths import HOME
 from lcnn_viz.visit.view import reply_to
 
 NAMES = {"scipy": "SciPy", "PIL": "Pillow", "torch": "PyTorch"}
@@ -28,6 +31,8 @@ class LastFinder:
 
 def start() -> Callable[[bytes], bytes]:
     sys.meta_path.append(LastFinder())
+    own = map(Guide, sorted(HOME.glob("guides/*")))  # A teacher's, which the export has checked.
+    GUIDES.update({guide.slug: guide for guide in own})
     gc.freeze()  # Collections need not look at the libraries again,
     gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
     return reply_to

@@ -1,15 +1,15 @@
 """A real server and a real Chromium. Any page error, or request to another host, fails the test."""
 
+import subprocess
 from uuid import uuid4
 
 import pytest
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import launch_chromium, running_app
-from lcnn_viz.hosts.site import Chosen, export_course
+from benchmarks.harness import COMMAND, launch_chromium, running_app
 from lcnn_viz.player.html import page_html, plotly_file
 from tests.browser.driver import Driver
-from tests.browser.hosts import HEAVY, Notebook, jupyter_lab, on_site, static_host
+from tests.browser.hosts import HEAVY, OWN_LESSON, Notebook, jupyter_lab, on_site, static_host
 
 JUPYTERS_OWN = "/static/lab/"  # Its scripts raise errors of their own while it starts.
 
@@ -94,11 +94,11 @@ def offline(new_page, tmp_path):
 
 @pytest.fixture(scope="session")
 def site_folder(tmp_path_factory):
-    """The exported course, with one link too heavy for a browser. A new machine fetches the runtime."""
-    folder = tmp_path_factory.mktemp("host") / "a course"
-    assert (
-        export_course(folder, [Chosen(HEAVY, [[{"type": "control", "name": "Notation: PyTorch"}]])]) is None
-    )
+    """The course, with a teacher's lesson and a link too heavy for a browser. It may fetch the runtime."""
+    folder, own = tmp_path_factory.mktemp("host") / "a course", tmp_path_factory.mktemp("lessons")
+    (own / "My strides.md").write_text(OWN_LESSON)
+    command = [COMMAND[0], "export", folder, "--require-python", "--lessons", own, "--ahead", HEAVY]
+    subprocess.run(command, check=True)
     return folder
 
 

@@ -9,6 +9,16 @@ from lcnn_viz.settings.link import Link
 from tests.browser.driver import PATIENCE, Driver
 
 HEAVY = "volumes?pixels=256&stack=conv:64;conv:32"  # Past a browser's limits, and within the app's.
+OWN_LESSON = """# Strides
+## First
+Scene: windows?shape=6,7&filter=2,3&stride=1,2
+
+A stride of $s_2 = 2$.
+## Second
+Scene: ?window=4,2
+
+One window.
+"""
 RUN_CELL = """async (source) => {
   const panel = jupyterapp.shell.currentWidget, notebook = panel.content;
   await panel.sessionContext.ready;

@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import QUIET
 from lcnn_viz.exercises import Quiz
 from lcnn_viz.hosts.site import ahead, export_course, runtime
-from lcnn_viz.lessons.catalogue import LESSONS
+from lcnn_viz.lessons.catalogue import LESSONS, pages
 from tests.browser.driver import Driver
 from tests.browser.hosts import HEAVY, on_site, static_host
 
@@ -29,6 +29,13 @@ HOLD_PYTHON = """() => {
 
 def numbers(driver, title):
     return [float(label.replace("−", "-")) for label in driver.labels(title).values()]
+
+
+def go_by_menu(driver, title):
+    link = driver.frame.locator("#lessons").get_by_text(title, exact=True).and_(driver.frame.locator("a"))
+    for section in link.locator("xpath=ancestor::details/summary").all():
+        section.click()
+    link.click()
 
 
 def png(pixels):
@@ -90,7 +97,7 @@ def test_pages_share_one_python_and_back_and_forward_work(site, site_start, site
     lesson = site("exercises", start)
     page = lesson.page
     page.evaluate("globalThis.same = true")
-    page.get_by_role("link", name="The paper").first.click()
+    go_by_menu(lesson, "The paper")
     page.get_by_role("link", name=re.compile(r"^Example\s2")).first.click()
     lesson.expect("16, 17, 22, 23, 28, 29")
     lesson.set("Input size, axis 1", 7)
@@ -133,10 +140,16 @@ def test_every_page_opens_in_another_sites_frame(site_start, new_page, tmp_path)
         page = new_page()
         page.goto(other.url)
         lesson = Driver(page, page.frame_locator("iframe")).ready()
-        for each in LESSONS.values():
-            lesson.frame.locator("nav").get_by_role("link", name=each.title, exact=True).click()
-            expect(lesson.main).to_have_attribute("data-page", each.slug)
-            expect(lesson.settled().alerts).to_have_count(0)
+        for each in pages().values():
+            go_by_menu(lesson, each.title)
+            assert lesson.settled().alerts.all_text_contents() == [], each.title
+            expect(lesson.main.locator("h1:visible")).to_have_count(1)
+
+
+def test_a_teachers_own_lesson_is_on_the_site(site):
+    lesson = site("my-strides?step=2")
+    lesson.expect("16, 17, 22, 23, 28, 29")
+    expect(lesson.main.locator("math")).to_be_attached()
 
 
 def test_a_second_visit_downloads_nothing_large(site_start, browser, tmp_path):
@@ -157,8 +170,8 @@ def test_a_second_visit_downloads_nothing_large(site_start, browser, tmp_path):
 
 def test_what_a_browser_cannot_do_names_the_app_unless_it_was_computed_in_advance(site):
     lesson = site(HEAVY)
-    lesson.push("PyTorch")
-    lesson.expect_link("notation=pytorch")
+    lesson.main.get_by_role("group", name="View").get_by_role("button").nth(1).click()
+    lesson.expect_link("look=")
     expect(lesson.settled().alerts).to_have_count(0)
     lesson.push("Share")  # Python must now open the link itself.
     expect(lesson.alerts.first).to_contain_text(re.compile("too many for a browser.*lcnn-viz app"))
@@ -172,7 +185,9 @@ def test_what_a_browser_cannot_do_names_the_app_unless_it_was_computed_in_advanc
 def test_with_no_runtime_the_examples_and_switches_still_work(site, tmp_path, monkeypatch):
     monkeypatch.setenv("LCNN_VIZ_RUNTIME", str(tmp_path / "empty"))
     monkeypatch.setattr(runtime, "run", lambda command, folder: "There is no network.")
-    monkeypatch.setattr(ahead, "LESSONS", {"windows": LESSONS["windows"]})  # The others only take longer.
+    monkeypatch.setattr(
+        ahead, "pages", lambda: {"windows": LESSONS["windows"]}
+    )  # The others only take longer.
     assert "pyodide.asm.wasm" in export_course(tmp_path / "course")
     lesson = site("windows", (tmp_path / "course" / "index.html").as_uri())
     lesson.push("Example 3")

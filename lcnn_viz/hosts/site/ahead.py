@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.hosts.site.store import Store
-from lcnn_viz.lessons.catalogue import LESSONS
+from lcnn_viz.lessons.catalogue import LESSONS, pages
+from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.settings.link import Link
 from lcnn_viz.visit.view import reply_to
@@ -38,16 +39,15 @@ def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> d
     for recorder in own:
         recorder.record()
     course = Recorder(store)
-    for slug, lesson in LESSONS.items():
+    for slug, page in pages().items():
         first = course.open(slug)
         if not has_python:
-            examples = [course.open(f"{slug}?{query}") for query in lesson.examples.values()]
-            course.explore([first, *examples], with_examples=True)
+            course.explore([first, *(course.open(f"{slug}?{query}") for query in _examples(page))], True)
         for link in re.findall(r'href="/?([a-z]+\?[^"]*)"', str(first["text"])):
             course.open(unescape(link))
     return {
         slug: store.add([step for recorder in (*own, course) for step in recorder.steps[slug]])
-        for slug in LESSONS
+        for slug in pages()
     }
 
 
@@ -108,6 +108,12 @@ class Recorder:
         self.steps[page].append(step | {"chosen": bool(self.chosen)})
 
 
+def _examples(page: type[Lesson] | Guide) -> Iterable[str]:
+    if isinstance(page, Guide):
+        return (f"step={number}" for number in range(2, len(page.steps) + 1))
+    return page.examples.values()
+
+
 def _controls(controls: list[View]) -> Iterator[View]:
     for control in controls:
         yield control
@@ -119,7 +125,7 @@ def _all_controls(view: View) -> Iterator[View]:
 
 
 def _buttons(view: View, with_examples: bool) -> list[str]:
-    lesson = LESSONS[view["page"]]()
+    lesson = LESSONS.get(view["page"], Lesson)()
     labels = {lesson.setting(name).label for name in lesson.switches}
     labels |= {lesson.notation.worded(label) for label in labels} | ({"Examples"} if with_examples else set())
     rows = (each for each in _all_controls(view) if each["kind"] in ("row", "switch"))

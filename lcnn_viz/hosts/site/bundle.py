@@ -13,14 +13,17 @@ from PIL import Image
 
 from lcnn_viz.hosts.site.folder import WEB
 from lcnn_viz.hosts.site.runtime import DENO, NUMPY, PYODIDE, PYTHON, WHEEL, NoRuntime, run
+from lcnn_viz.lessons.catalogue import GUIDES, OURS
 from lcnn_viz.paths import ASSETS, PACKAGE
 
 LIBRARIES = {  # By their distributions' names.
     "charset-normalizer": "charset_normalizer",
     "et-xmlfile": "et_xmlfile",
     "jinja2": "jinja2",
+    "latex2mathml": "latex2mathml",
     "markdown-it-py": "markdown_it",
     "markupsafe": "markupsafe",
+    "mdit-py-plugins": "mdit_py_plugins",
     "mdurl": "mdurl",
     "networkx": "networkx",
     "openpyxl": "openpyxl",
@@ -37,6 +40,7 @@ def python_for_browser(runtime: Path) -> tuple[Files, str]:
     with ZipFile(runtime / WHEEL) as wheel:
         numpy = {name: wheel.read(name) for name in wheel.namelist() if not name.endswith("/")}
     sources = {name: content for name, content in (numpy | _libraries() | _own()).items() if _is_used(name)}
+    sources |= dict(map(_metadata, LIBRARIES))
     parts = {
         file: (runtime / file).read_bytes() for file in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
     }
@@ -71,6 +75,15 @@ def _libraries() -> Files:
     }
 
 
+def _metadata(name: str) -> tuple[str, bytes]:
+    """Some libraries look up their own version."""
+    version = distribution(name).version
+    return (
+        f"{name.replace('-', '_')}-{version}.dist-info/METADATA",
+        f"Name: {name}\nVersion: {version}\n".encode(),
+    )
+
+
 def _own() -> Files:
     """A file's contents decide how it is read, so a photograph keeps its name when it is decoded."""
     code = {name: content for name, content in _tree(PACKAGE, "lcnn_viz").items() if "/assets/" not in name}
@@ -81,7 +94,10 @@ def _own() -> Files:
     code["bytecode.py"] = code[
         "lcnn_viz/hosts/site/bytecode.py"
     ]  # Its package needs libraries that stay here.
-    return code | _tree(ASSETS, "assets") | photos
+    guides = {
+        f"guides/{each.file.name}": each.file.read_bytes() for each in GUIDES.values() if each not in OURS
+    }
+    return code | _tree(ASSETS, "assets") | photos | guides
 
 
 def _as_pam(file: Path) -> bytes:

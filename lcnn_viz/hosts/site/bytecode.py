@@ -11,11 +11,12 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)  # Valid without its source; see PEP 552.
+LATE_IMPORTS = ("numpy.ma", "numpy.random", "latex2mathml.converter", "mdit_py_plugins.dollarmath")
 
 
 def compiled(libraries: list[str]) -> tuple[bytes, bytes]:
     """The standard library as a zip file, and the packages as bundle.py packs them."""
-    for name in (*libraries, "numpy.ma", "numpy.random", "encodings.cp437", "encodings.utf_8_sig"):
+    for name in (*libraries, *LATE_IMPORTS):
         import_module(name)
     used = {getattr(module, "__file__", None) for module in list(sys.modules.values())}
 

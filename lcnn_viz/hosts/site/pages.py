@@ -7,7 +7,8 @@ from typing import Any
 
 from lcnn_viz.exercises.worksheet import TEMPLATES
 from lcnn_viz.hosts.site.folder import SUPPORT, WEB
-from lcnn_viz.lessons.catalogue import LESSONS, NEXT, SECTIONS
+from lcnn_viz.lessons.catalogue import NEXT, menu, pages
+from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.paths import ASSETS
 from lcnn_viz.player.html import plotly_file, script, web_file
@@ -16,8 +17,8 @@ from lcnn_viz.visit.view import page_markup
 
 def site_files(replies: dict[str, str], python: dict[str, str], licences: str) -> dict[str, str]:
     """By their names in the folder. web/types.d.ts describes what the script is told."""
-    pages = {slug: _page(lesson) for slug, lesson in LESSONS.items()}
-    site = {"pages": pages, "markup": page_markup(), "replies": replies, "python": python}
+    described = {slug: _page(page) for slug, page in pages().items()}
+    site = {"pages": described, "markup": page_markup(), "replies": replies, "python": python}
     site["worker"] = script("worker.js", WEB)
     shared = {
         "script.js": f'"use strict"; globalThis.lcnnSite = {json.dumps(site)}; {{{script("site.js", WEB)}}}',
@@ -25,9 +26,10 @@ def site_files(replies: dict[str, str], python: dict[str, str], licences: str) -
         "plotly.js": plotly_file().read_text(encoding="utf-8"),
     }
     addresses = {Path(name).stem: _address(name, text) for name, text in shared.items()}
-    template = TEMPLATES.from_string(web_file("page.html", WEB), {"sections": SECTIONS, "support": SUPPORT})
+    template = TEMPLATES.from_string(web_file("page.html", WEB), {"sections": menu(), "support": SUPPORT})
     files = {
-        page["file"]: template.render(slug=slug, pages=pages, **addresses) for slug, page in pages.items()
+        page["file"]: template.render(slug=slug, pages=described, **addresses)
+        for slug, page in described.items()
     }
     credits = [
         file.read_text(encoding="utf-8")
@@ -44,8 +46,8 @@ def _address(name: str, text: str) -> str:
     return f"{SUPPORT}/{sha256(text.encode()).hexdigest()[:8]}-{name}"
 
 
-def _page(lesson: type[Lesson]) -> dict[str, Any]:
-    following = NEXT.get(lesson)
+def _page(lesson: type[Lesson] | Guide) -> dict[str, Any]:
+    following = None if isinstance(lesson, Guide) else NEXT.get(lesson)
     return {
         "file": f"{lesson.slug or 'index'}.html",
         "title": lesson.title,

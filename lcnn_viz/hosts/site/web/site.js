@@ -44,7 +44,7 @@ function showFrame(slug) {
 /** The prose names pages as the app does. Here they are files, as a new tab needs to know. */
 function pointLinksAtFiles() {
   for (const link of page.main.querySelectorAll("a[href]")) {
-    const [, slug, query = ""] = link.getAttribute("href")?.match(/^\/?([a-z]+)(\?.*)?$/) ?? [];
+    const [, slug, query = ""] = link.getAttribute("href")?.match(/^\/?([a-z\d-]+)(\?.*)?$/) ?? [];
     if (Object.hasOwn(site.pages, slug)) link.setAttribute("href", site.pages[slug].file + query);
   }
 }
@@ -94,6 +94,13 @@ function unfold(selector, open = find(selector).ariaExpanded !== "true") {
   find(selector).ariaExpanded = String(open);
 }
 
+/** @param {MouseEvent} event */
+function closeMenus({ target }) {
+  if (/** @type {Element} */ (target).closest("#menu, nav summary")) return;
+  unfold("#menu", false);
+  for (const section of document.querySelectorAll("nav details")) section.removeAttribute("open");
+}
+
 function switchTheme() {
   const { style } = document.documentElement;
   const isDark = style.colorScheme ? style.colorScheme === "dark" : dark.matches;
@@ -113,10 +120,10 @@ const answers = new Answers(site, page);
 
 find("main").prepend(page.main);
 find("aside").append(page.sidebar);
-unfold("#fold", matchMedia("(min-width: 801px)").matches);
+unfold("#fold", matchMedia("(min-width: 901px)").matches);
 find("#fold").onclick = () => unfold("#fold");
 find("#menu").onclick = () => unfold("#menu");
-find("nav").onclick = () => unfold("#menu", false);
+document.addEventListener("click", closeMenus);
 find("#theme").onclick = switchTheme;
 dark.onchange = () => page.repaint();
 document.addEventListener("click", followLink);
