@@ -70,7 +70,7 @@ class Run:
         """The moments up to this epoch. None is the last."""
         wanted = self.epochs if epoch is None else min(epoch, self.epochs)
         while len(self.moments) <= wanted and not self.divergence:
-            share = len(self.batch_losses) / max(wanted * self._steps_per_epoch, 1)
+            share = len(self.batch_losses) / self.steps
             yield Progress(share, f"Training: epoch {len(self.moments) or 1} of {self.epochs}")
             self._work()
         if not self.moments:
