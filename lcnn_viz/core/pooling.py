@@ -97,7 +97,8 @@ def first_tied(candidates: Floats, largest: Floats) -> Ints:
     """The first place on the first axis that ties with the largest. Whole rows are compared at once, which is
     several times faster than argmax."""
     claims = ties_with(candidates, largest).view(np.uint8) * _priorities(len(candidates), largest.ndim)
-    return np.subtract(len(candidates) - 1, np.maximum.reduce(claims), dtype=np.int64)
+    places: Ints = np.subtract(len(candidates) - 1, np.maximum.reduce(claims), dtype=np.int64)
+    return places
 
 
 @lru_cache(maxsize=64)

@@ -79,6 +79,15 @@ AWKWARD = {
     "epoch": "0 200",
     "dataset": "1:0 ;",
     "network": "1:0 ;",
+    "start": "lenet other",
+    "fresh": "1",
+    "compare": "1",
+    "kept_layers": "relu conv;norm up:999999",
+    "kept_recipe": "epochs:1 epochs:2;rate:1000",
+    "kept_seed": "0 4294967295",
+    "kept_network": "1:0 ;",
+    "kept_start": "lenet other",
+    "kept_fresh": "1",
     "reading": '{} {"guess":true} {"label":7} {"nothing":1} []',
     "photo": "bricks coffee",
     "side": "3 4 5",
@@ -119,7 +128,13 @@ CHOICES = {
     for name, each in parameters_of(lesson).items()
     if each.spelling.options
 }
-QUICK = {"side": "12", "pixels": "9", "stack": "conv:3;conv:2,2;up:2", "recipe": "epochs:1;filters:1"}
+QUICK = {
+    "kept_recipe": "epochs:1",
+    "side": "12",
+    "pixels": "9",
+    "stack": "conv:3;conv:2,2;up:2",
+    "recipe": "epochs:1;filters:1",
+}
 EVERY_LESSON = [each for each in LESSONS.values() if set(each().on_show()) - {"mode", "writing"}]
 
 

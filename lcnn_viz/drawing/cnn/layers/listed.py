@@ -1,6 +1,6 @@
 """Layers with few edges at each neuron, which Python lists and the player looks up."""
 
-from functools import cached_property, reduce
+from functools import cached_property
 from math import prod
 from typing import cast
 
@@ -105,10 +105,11 @@ class SeparableView(ListedView):
     def edge_list(self) -> EdgeList:
         layer = cast(Separable, self.stage.layer)
         inputs = outputs = np.arange(layer.block.channels)
+        shares: Floats = np.ones(len(inputs))
         for axis in layer.axes[::-1]:
             inputs = np.add.outer(inputs * axis.lengths[0], axis.starts).ravel()
             outputs = np.add.outer(outputs * axis.lengths[1], axis.ends).ravel()
-        shares = reduce(np.kron, (axis.shares for axis in layer.axes[::-1]), np.ones(layer.block.channels))
+            shares = np.outer(shares, axis.shares).ravel()
         return inputs, outputs, shares
 
     def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
