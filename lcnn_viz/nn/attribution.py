@@ -1,6 +1,7 @@
 """Why this answer? Which parts of an input one neuron depends on, and which inputs excite one filter."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import product
 from math import ceil
 from typing import NamedTuple
@@ -36,8 +37,7 @@ def stretched(values: Floats, shape: Shape) -> Floats:
     """To another size, along straight lines between the middles of the cells."""
     for axis, (old, new) in enumerate(zip(values.shape, shape, strict=True)):
         places = (np.arange(new) + 0.5) * old / new - 0.5
-        shares = np.array([np.interp(places, np.arange(old), each) for each in np.eye(old)])
-        values = np.moveaxis(np.tensordot(values, shares, (axis, 0)), -1, axis)
+        values = np.apply_along_axis(partial(np.interp, places, np.arange(old)), axis, values)
     return values
 
 

@@ -33,6 +33,7 @@ class Scene:
     always: Marks = field(default_factory=Marks)  # Painted under every selection.
     legend: list[tuple[Swatch, str, str]] = field(default_factory=list)
     actions: dict[str, str] = field(default_factory=dict)  # Buttons that send the page the selection.
+    scrolling: float = 1.5  # A cell's size in ems where the rows must wrap and scroll, as on a phone.
     asks: Sequence[str] = ()  # Kinds whose detail comes from the page, so that each step is a pin.
     pace: int = 1100  # Milliseconds per step.
     plays: bool = True  # Whether it moves before anyone clicks.

@@ -199,6 +199,7 @@ class Kind:
     name: str
     plural: str
     parts: list[Part] = field(default_factory=list)
+    rests_on: int | None = None  # Where each new scene puts it, unless it is the kind that is selected.
 
     @property
     def count(self) -> int:

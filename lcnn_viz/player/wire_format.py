@@ -77,6 +77,7 @@ class _Writer:
                     "name": k.name,
                     "plural": worded(k.plural),
                     "count": k.count,
+                    "restsOn": k.rests_on,
                     "parts": list(map(self.part, k.parts)),
                 }
                 for k in scene.kinds.values()
@@ -85,6 +86,7 @@ class _Writer:
             "always": self.marks(scene.always),
             "legend": [(swatch, worded(meaning), colour) for swatch, meaning, colour in scene.legend],
             "actions": scene.actions,
+            "scrolling": scene.scrolling,
             "asks": scene.asks,
             "pace": scene.pace,
             "plays": scene.plays,

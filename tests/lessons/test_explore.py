@@ -4,7 +4,7 @@ import gzip
 import io
 import re
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -13,6 +13,7 @@ from PIL import Image
 from torch.nn import functional as F
 
 import lcnn_viz as lv
+from lcnn_viz import nn
 from lcnn_viz.data.strokes import stroke_picture
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.explore.cell_detail import sum_of
@@ -123,7 +124,7 @@ def test_gradients_of_a_cell_and_of_a_shared_weight():
     module, x, lesson = twins()
     pooled = module[:3](x)
     slopes, weights = torch.autograd.grad(module[3:](pooled)[0, 2], (pooled, module[3].weight))
-    lesson = lesson.changed(way="backward", origin=Neuron(7, 2))
+    lesson = lesson.changed(direction="backward", origin=Neuron(7, 2))
     scene = scene_of(lesson.at(Neuron(3, 2 + 6 * 3 + 48)))
     assert shown(scene, "subtotals").sum() == pytest.approx(slopes[0, 1, 2, 3].item(), rel=1e-4)
     assert number_after("(1,2,3): gradient ", said(scene, "cell")) == pytest.approx(
@@ -149,7 +150,7 @@ def results(scene, count):
 
 def test_saliency_grad_cam_and_occlusion():
     module, x, lesson = twins()
-    lesson, x = lesson.changed(way="why", origin=Neuron(7, 0)), x.clone().requires_grad_()
+    lesson, x = lesson.changed(direction="why", origin=Neuron(7, 0)), x.clone().requires_grad_()
     score = module[5:](maps := module[:5](x))[0, 0]
     slopes, at_maps = torch.autograd.grad(score, (x, maps))
     strongest = slopes[0].gather(0, slopes[0].abs().argmax(0, keepdim=True))[0]
@@ -169,7 +170,7 @@ def test_saliency_grad_cam_and_occlusion():
 
 
 def test_the_most_exciting_patch_is_the_largest_cell_of_the_channel():
-    lesson = Explore.from_query("way=why&method=patches&layer=1&cell=1,1,4")
+    lesson = Explore.from_query("direction=why&method=patches&layer=1&cell=1,1,4")
     digits = np.stack(lesson.inputs.others())[..., 0]
     largest = pretrained.lenet().network.forward(digits).values[1].reshape(6, 784, -1)[3].max(axis=0)
     titles = [each.title for each in scene_of(lesson).rows[1]]
@@ -193,13 +194,14 @@ def test_every_view_of_every_layer(architecture, rank):
     module, x = example(architecture, rank)
     lesson, random = Explore.of_trace(lv.trace(module, x)), np.random.RandomState(rank)
     views = [
-        lesson.changed(way="why", method=each) for each in ("saliency", "gradcam", "occlusion", "patches")
+        lesson.changed(direction="why", method=each)
+        for each in ("saliency", "gradcam", "occlusion", "patches")
     ]
     for stage, size in enumerate(lesson.stages.network.sizes):
-        way = lesson.changed(way=("forward", "backward")[(stage + rank) % 2])
+        way = lesson.changed(direction=("forward", "backward")[(stage + rank) % 2])
         views += [way.at_layer(stage), way.at(Neuron(stage, random.randint(size)))]
         if shape := filter_shape(lesson.stages, stage):
-            views.append(way.changed(layer=stage, way="backward", pin=Pin("weight", shape)))
+            views.append(way.changed(layer=stage, direction="backward", pin=Pin("weight", shape)))
     for view in views:
         scene = scene_of(view)
         assert to_json(scene) and (not view.pin or scene.find(view.pin))
@@ -207,6 +209,29 @@ def test_every_view_of_every_layer(architecture, rank):
         map(np.prod, (each for layer in lesson.stages.network.layers for each in layer.weight_shapes))
     )
     assert f"**{parameters:,}**" in lesson.notes()
+
+
+@pytest.mark.parametrize(
+    ("shape", "layers"),
+    [
+        ((6, 7), [nn.Convolution([np.ones((2, 3)), np.eye(3)]), nn.MaxPool(2), nn.Flatten(), nn.Dense(3)]),
+        ((4, 4, 3, 3), [nn.Convolution(2, 2), nn.Tanh(), nn.Dense(1)]),
+        ((5,), [nn.Dense(4), nn.ReLU(), nn.Dense(2), nn.Softmax()]),
+        ((20_000,), [nn.Convolution(2, 9, stride=2), nn.Upsample(2)]),
+    ],
+)
+def test_networks_of_the_library(shape, layers):
+    x = np.random.RandomState(0).rand(1, *shape)
+    lesson = Explore.of_trace(trace := lv.trace(nn.Network(shape, layers), x))
+    np.testing.assert_allclose(finish(lesson.board()).run.forward.outputs, trace.forward.outputs)
+    views = [lesson.changed(direction="why", method=each) for each in ("saliency", "occlusion", "patches")]
+    for direction, stage in product(("forward", "backward"), range(len(layers) + 1)):
+        views += [
+            each.changed(direction=direction)
+            for each in (lesson.at_layer(stage), lesson.at(Neuron(stage, 0)))
+        ]
+    for view in views:
+        assert to_json(scene_of(view))
 
 
 def pin(student, kind, index):
@@ -326,6 +351,12 @@ def test_resnet_folds_into_its_blocks_and_stays_light():
     assert names == ["relu", "maxpool", "layer1", "layer2", "layer3", "layer4", "avgpool", "fc"]
     assert [each.has_skip for each in columns] == [False, False, True, True, True, True, False, False]
     assert "cat”" in said(scene_of(lesson), "layer") and "**11,689,512**" in lesson.notes()
-    for view in "layer=1", "layer=64&cell=3,3,3", "layer=69&cell=3", "way=backward&layer=5", "way=why":
+    for view in (
+        "layer=1",
+        "layer=64&cell=3,3,3",
+        "layer=69&cell=3",
+        "direction=backward&layer=5",
+        "direction=why",
+    ):
         scene = scene_of(Explore.from_query(f"model=resnet18&{view}"))
         assert len(gzip.compress(to_json(scene).encode(), 1)) < 300_000, view

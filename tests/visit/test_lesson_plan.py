@@ -61,7 +61,7 @@ def test_explore():
         assert student.view["digest"] and not student.messages, link
     student = Student("explore?layer=5&cell=5,5,3")
     changes(student, lambda: point(student, "edge"))
-    student = Student("explore?way=why")
+    student = Student("explore?direction=why")
     changes(student, lambda: student.send({"type": "pin", "kind": "class", "index": 3}))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.grids import coordinates
-from lcnn_viz.lessons.explore.fields import keeps_channels, reaches
+from lcnn_viz.lessons.explore.fields import field_corners, keeps_channels
 from lcnn_viz.lessons.explore.pictures import Picture
 from lcnn_viz.lessons.explore.runs import Run
 from lcnn_viz.lessons.explore.stages import Stages
@@ -35,14 +35,25 @@ class Board:
     def __post_init__(self) -> None:
         stages = self.stages
         self.scene = Scene(
-            "Explore", plays=False, pace=2600, notation=stages.notation, asks=("layer", "cell", "weight")
+            "Explore",
+            plays=False,
+            scrolling=0.8,
+            pace=2600,
+            notation=stages.notation,
+            asks=("layer", "cell", "weight"),
         )
         self.layers = self.scene.part("layer", len(stages))
-        self.layers.base, self.scene.opens_on = 0, self.layer
+        self.layers.base = 0
         self.cells = [
             self.scene.part("cell", size, address=Address(stages.shape(k), named=k == self.layer))
             for k, size in enumerate(stages.network.sizes)
         ]
+        strongest = int(abs(self.shown(self.layer)).ravel(order="F").argmax())
+        cells = self.scene.kinds["cell"]
+        cells.rests_on = cells.place(
+            self.cells[self.layer].first + (self.chosen.number if self.chosen else strongest)
+        )
+        self.scene.kinds["layer"].rests_on = self.scene.opens_on = self.layer
         self.pictures: dict[int, list[Picture]] = defaultdict(list)
         self.input: Picture | None = None
 
@@ -88,11 +99,11 @@ class Board:
 
     def light_field(self, marks: Marks, stage: int, neuron: Expr, earlier: int, onto: Picture) -> list[Expr]:
         """Outline what a neuron reads in an earlier stage. The result has the middle of each outline."""
-        reach = reaches(self.stages.network, stage).get(earlier)
-        if reach is None or onto.is_flat:
-            return []
         *along, channel = neuron.unravel(self.stages.shape(stage))
-        low, high = ([table(reach[:, end, k])[at] for k, at in enumerate(along)] for end in (0, 1))
+        corners = field_corners(self.stages.network, stage, along, earlier)
+        if not corners or onto.is_flat:
+            return []
+        low, high = corners
         between = self.stages.network.layers[earlier:stage]
         alone = all(map(keeps_channels, between))
         slots = onto.slots(channel if alone else table(onto.channels[: 1 if onto.is_photograph else None]))

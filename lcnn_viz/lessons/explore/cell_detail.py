@@ -29,7 +29,9 @@ def cell_detail(board: Board, own: Sum) -> Row:
     stages, chosen = board.stages, own.chain[0]
     channel = stages.channel_of(chosen)
     which = "" if stages.is_flat(chosen.stage) else f", channel {channel + stages.notation.base}"
-    whole = board.picture(chosen.stage, MAP, [channel]).titled("its map", f"layer {chosen.stage}{which}")
+    whole = board.picture(chosen.stage, MAP, [channel]).titled(
+        "its map" if which else "its layer", f"layer {chosen.stage}{which}"
+    )
     if not own.products.size:
         return [whole]
     window, working = own.window(), []
@@ -51,7 +53,7 @@ def _far_map(board: Board, own: Sum, window: Ints, part: Part) -> Row:
     low, high = ([table([end(each)]) for each in along] for end in (np.min, np.max))
     picture.box(board.scene.always, low, high, table([0]), FIELD)
     picture.ring(part, (end := table(ends)[part.index]).keep(end >= 0))
-    note = f"layer {stage}, channel {channel + board.stages.notation.base}"
+    note = f"{f'layer {stage}' if stage else 'input'}, channel {channel + board.stages.notation.base}"
     return [
         picture.titled("it feeds" if board.backward else "it reads", note),
         "←" if board.backward else "→",

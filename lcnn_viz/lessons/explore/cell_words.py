@@ -6,7 +6,7 @@ from lcnn_viz import nn
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.lessons.explore.answer import neuron_name
 from lcnn_viz.lessons.explore.board import Board
-from lcnn_viz.lessons.explore.fields import reaches
+from lcnn_viz.lessons.explore.fields import fields_at
 from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.lessons.explore.words import factor_text, sum_text
 from lcnn_viz.nn.activations import Activation
@@ -152,8 +152,9 @@ def _tell_place(board: Board, own: Sum, enter: str) -> None:
         f"It is neuron {number:,} of {stages.network.sizes[chosen.stage]:,}{{ by Lemma 2| in x.flatten()}}."
     )
     said += f" Edges: {(own.edges.ends >= 0).sum():,} {enter}." if own.products.size else ""
-    if chosen.stage and (reach := reaches(stages.network, chosen.stage).get(0)) is not None:
-        ends = [reach[at - 1, :, axis] for axis, at in enumerate(stages.cell(chosen)[:-1])]
+    field = fields_at(stages.network, chosen.stage, np.array(stages.cell(chosen)[:-1], np.int64) - 1).get(0)
+    if chosen.stage and field is not None:
+        ends = field.T.tolist()
         runs = " × ".join("".join(map(str, notation.run(low, high - low + 1))) for low, high in ends)
         size = shape_text(high - low + 1 for low, high in ends)
         said += f" Its receptive field is {runs} of the input ({size})."

@@ -31,7 +31,7 @@ def input_switch(lesson: Exploring) -> Control:
     options |= {OWN: "Yours"} if experiment.image else {}
 
     def choose(name: str) -> Exploring:
-        return (lesson.at_layer(0).changed(way="forward") if name == DRAW else lesson).changed(
+        return (lesson.at_layer(0).changed(direction="forward") if name == DRAW else lesson).changed(
             input=name, origin=None
         )
 
@@ -64,7 +64,7 @@ def layer_controls(lesson: Exploring) -> Iterator[Control]:
     yield entry("Layer", labelled(layers), view.layer, lesson.at_layer, undoable=False)
     if chosen := lesson.chosen:
         yield from _cell_controls(lesson, chosen)
-    if view.origin and view.way != "forward":
+    if view.origin and view.direction != "forward":
         yield button("Start from the answer again", lambda: lesson.changed(origin=None))
     if off := lesson.experiment.off:
         yield button(
@@ -116,7 +116,7 @@ def _cell_controls(lesson: Exploring, chosen: Neuron) -> Iterator[Control]:
     others = tuple(each for each in off if each != channel)
     yield row(
         button("Whole layer", lambda: lesson.at_layer(chosen.stage), undoable=False),
-        button("Backward from here", lambda: lesson.at_layer(0).changed(way="backward", origin=chosen)),
+        button("Backward from here", lambda: lesson.at_layer(0).changed(direction="backward", origin=chosen)),
         label="The chosen cell",
     )
     yield entry(
@@ -173,5 +173,5 @@ def _alterations(lesson: Exploring) -> Iterator[Control]:
     )
     if experiment.cover:
         yield from sliders("cover", experiment.cover, [(1, n) for n in last])
-    if experiment.cover or (lesson.viewpoint.way, lesson.viewpoint.method) == ("why", "occlusion"):
+    if experiment.cover or (lesson.viewpoint.direction, lesson.viewpoint.method) == ("why", "occlusion"):
         yield lesson.control("patch", kind="slider")

@@ -87,10 +87,10 @@ class Exploring(Lesson):
         run = yield from run_of(shown.source, shown.training, experiment)
         stages = Stages(run.model.network, ModelNotation.of(self.notation))
         start = view.origin or Neuron(stages.scores, int(run.forward.values[stages.scores].argmax()))
-        if run.given.is_empty and view.way != "forward":
+        if run.given.is_empty and view.direction != "forward":
             raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
-        gradients = [] if view.way == "forward" else (yield from run.gradients(start))
-        return Board(run, stages, view.layer, self.chosen, start, gradients, view.way == "backward")
+        gradients = [] if view.direction == "forward" else (yield from run.gradients(start))
+        return Board(run, stages, view.layer, self.chosen, start, gradients, view.direction == "backward")
 
     def at(self, neuron: Neuron) -> Self:
         return self.changed(layer=neuron.stage, through=None, pin=Pin("cell", self.stages.cell(neuron)))
@@ -100,7 +100,7 @@ class Exploring(Lesson):
 
     def with_source(self, source: Source) -> Self:
         """Another model starts afresh, but for the direction."""
-        view = Viewpoint(way=self.viewpoint.way, method=self.viewpoint.method)
+        view = Viewpoint(direction=self.viewpoint.direction, method=self.viewpoint.method)
         return self.changed(source=source, experiment=Experiment(), viewpoint=view, pin=None)
 
     def _pinned(self, kind: str, shape: Shape | None) -> int | None:

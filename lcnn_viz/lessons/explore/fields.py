@@ -1,23 +1,41 @@
-"""Receptive fields as small tables, one entry per position, so that the browser can outline any cell's."""
+"""Receptive fields: one cell's, and small tables from which the browser outlines any cell's."""
 
-from weakref import WeakKeyDictionary
+from math import ceil
 
 import numpy as np
 
 from lcnn_viz import nn
 from lcnn_viz.core.arrays import Ints
+from lcnn_viz.lessons.explore.stages import kept_with
+from lcnn_viz.nn.layer import Box
 from lcnn_viz.nn.maps import tensor_shape
 from lcnn_viz.nn.summary import reach_back
+from lcnn_viz.player import Expr, table
 
-_KNOWN: WeakKeyDictionary[nn.Network, dict[int, dict[int, Ints]]] = WeakKeyDictionary()
+POSITIONS = 448  # A longer axis is measured at intervals, which are finer than its picture.
 
 
-def reaches(network: nn.Network, stage: int) -> dict[int, Ints]:
-    """For each earlier stage, entry [position, first or last, axis] of what that position reads there."""
-    known = _KNOWN.setdefault(network, {})
-    if stage not in known:
-        known[stage] = _measured(network, stage)
-    return known[stage]
+def fields_at(network: nn.Network, stage: int, cell: Ints) -> dict[int, Box]:
+    """What a cell of a map reads in each earlier stage, without the padding."""
+    boxes = reach_back(network, stage, np.array([cell, cell])) if cell.size else {}
+    return {k: _inside(box, network, k, stage) for k, box in boxes.items()}
+
+
+def field_corners(network: nn.Network, stage: int, along: list[Expr], earlier: int) -> list[list[Expr]]:
+    """The same for the player: the first and the last position on each axis. Empty if there is no box."""
+    sizes = np.array(tensor_shape(network.maps[stage])[:-1], np.int64)
+    steps = [ceil(n / POSITIONS) for n in sizes]
+
+    def measure() -> dict[int, Ints]:
+        cells = (
+            np.minimum(np.multiply(steps, n), sizes - 1) for n in range(min(sizes.max(initial=1), POSITIONS))
+        )
+        found = [fields_at(network, stage, cell) for cell in cells]
+        return {k: np.array([each[k] for each in found]) for k in found[0]}
+
+    if (boxes := kept_with(network, ("fields", stage), measure).get(earlier)) is None:
+        return []
+    return [[table(boxes[:, end, k])[at // steps[k]] for k, at in enumerate(along)] for end in (0, 1)]
 
 
 def keeps_channels(layer: nn.Layer) -> bool:
@@ -27,17 +45,12 @@ def keeps_channels(layer: nn.Layer) -> bool:
     return layer.keeps_channels or depthwise
 
 
-def _measured(network: nn.Network, stage: int) -> dict[int, Ints]:
-    if not (sizes := tensor_shape(network.maps[stage])[:-1]):
-        return {}
-    cells = (np.minimum(position, np.array(sizes) - 1) for position in range(max(sizes)))
-    found = [reach_back(network, stage, np.array([cell, cell])) for cell in cells]
-    return {k: _inside(np.array([each[k] for each in found]), network, k, stage) for k in found[0]}
-
-
-def _inside(boxes: Ints, network: nn.Network, earlier: int, stage: int) -> Ints:
+def _inside(box: Box, network: nn.Network, earlier: int, stage: int) -> Box:
     """With circular padding, a field that runs over one edge comes in at the other, and spans the axis."""
-    last, between = np.array(network.maps[earlier][0]) - 1, network.layers[earlier:stage]
-    wraps = any(getattr(each, "padding_mode", getattr(each, "mode", "")) == "circular" for each in between)
-    over = ((boxes < 0) | (boxes > last)).any(axis=1, keepdims=True) & wraps
-    return np.where(over, np.array([0 * last, last]), boxes.clip(0, last))
+    last = np.array(network.maps[earlier][0]) - 1
+    if not (over := (box[0] < 0) | (box[1] > last)).any():
+        return box
+    modes = (
+        getattr(each, "padding_mode", getattr(each, "mode", "")) for each in network.layers[earlier:stage]
+    )
+    return np.where(over & ("circular" in modes), [0 * last, last], box.clip(0, last))

@@ -108,9 +108,9 @@ class Inputs:
         return Given(np.exp(-((far * (5 + channel % 3)) ** 2)) if name == "bump" else waves, "")
 
     def _own(self, values: Floats) -> Given:
-        """An array of the right shape is taken as it is. So is a digit that is already light on black."""
+        """An array of the right shape is taken as it is, unless it is a digit on light paper."""
         model, sizes = self.model, _without_ones(values.shape)
-        if not self.takes_digits or np.median(values) <= 0 or values.ndim > 3:
+        if not (self.takes_digits and values.shape == DIGIT[:2] and np.median(values) > 0.5):
             if sizes == _without_ones(model.shape):
                 return Given(model.to_network(values.reshape(1, *model.shape)).reshape(self.shape), "yours")
             if sizes == _without_ones(self.shape):

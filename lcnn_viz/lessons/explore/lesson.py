@@ -16,6 +16,7 @@ from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE, Inputs
 from lcnn_viz.lessons.explore.models import offer
 from lcnn_viz.lessons.explore.scene import explore_scene
 from lcnn_viz.lessons.explore.settings import OWN
+from lcnn_viz.lessons.explore.stages import kept_with
 from lcnn_viz.lessons.explore.table import layers_table
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.nn import Trace
@@ -45,10 +46,11 @@ class Explore(Exploring):
         return (yield from explore_scene(board, self.viewpoint, self.experiment, self.weight))
 
     def notes(self) -> str:
-        return layers_table(self.stages)
+        stages = self.stages
+        return kept_with(stages.network, stages.notation, lambda: layers_table(stages))
 
     def above(self) -> Iterator[Control]:
-        for name in ("way", "method")[: 2 if self.viewpoint.way == "why" else 1]:
+        for name in ("direction", "method")[: 2 if self.viewpoint.direction == "why" else 1]:
             each = self.setting(name)
             yield switch(each.label, each.spelling, self[name], self.setter(name, through=None))
         yield controls.input_switch(self)
@@ -80,7 +82,9 @@ class Explore(Exploring):
                 return self.at(Neuron(stage, index - int(firsts[stage])))
             case "class":
                 score = Neuron(self.stages.scores, index)
-                asked_about = view.way == "backward" or (view.way == "why" and view.method != "patches")
+                asked_about = view.direction == "backward" or (
+                    view.direction == "why" and view.method != "patches"
+                )
                 return self.changed(origin=score) if asked_about else self.at(score)
             case "edge":
                 return self._along(index)

@@ -56,7 +56,7 @@ def _input(board: Board, height: float, with_original: bool, drawing: bool) -> l
     seen = board.input_picture(room)
     if board.backward and not halves:
         seen = board.input = board.picture(0, room, seen.channels[:1])
-        return [seen.titled("∂ input", size)]
+        return [seen.titled("∂ input", size, _first_only(board))]
     grids = [board.pointable(seen, 0).titled("input", size, given.note, _slice_note(board, seen))]
     if halves:
         grids.append(board.picture(0, room, seen.channels[:1]).titled("∂ input", _first_only(board)))
@@ -90,8 +90,7 @@ def _maps(board: Board, column: Column, room: Room) -> Grid:
     return picture.titled(
         verbatim(title),
         stages.notation.shape(shape),
-        _slice_note(board, picture),
-        some or _followers(board, column),
+        ", ".join(filter(None, [some, _slice_note(board, picture)])) or _followers(board, column),
     )
 
 
@@ -115,7 +114,8 @@ def _title(board: Board, column: Column) -> str:
         return stages.short_title((makers or column.layers)[0])
     paths = [stages.network.names[k - 1].split(".")[:-1] for k in makers]
     shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
-    return ".".join(parts[0] for parts in shared)[-9:] or f"{len(column.layers)} layers"
+    name = ".".join(parts[0] for parts in shared)
+    return name if name[:1].isalpha() and len(name) <= 10 else f"{len(column.layers)} layers"
 
 
 def _makers(board: Board, column: Column) -> list[int]:

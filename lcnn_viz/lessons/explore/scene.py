@@ -15,12 +15,13 @@ from lcnn_viz.work.jobs import Job
 
 def explore_scene(board: Board, view: Viewpoint, experiment: Experiment, weight: int | None) -> Job[Scene]:
     scene, drawing = board.scene, experiment.input == DRAW
-    if view.way == "why" and view.method != "patches":
+    if view.direction == "why" and view.method != "patches":
         scene.rows = [(yield from _reasons(board, view.method, experiment))]
-        return board.finished()
-    tall = view.way != "why" and not board.layer and not board.chosen
+        del scene.kinds["cell"]  # No map is on show.
+        return scene
+    tall = view.direction != "why" and not board.layer and not board.chosen
     scene.rows = [overview(board, tall, picking=board.backward, drawing=drawing)]
-    if view.way == "why":
+    if view.direction == "why":
         scene.rows.append((yield from patches(board)))
     elif board.chosen:
         scene.rows.append(cell_detail(board, sum_of(board, board.chosen, view.through)))

@@ -25,7 +25,7 @@ from lcnn_viz.settings.fields import (
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.uploads import UPLOADS, Uploads
 
-WAYS = {"forward": "Forward", "backward": "Backward", "why": "Why this answer?"}
+DIRECTIONS = {"forward": "Forward", "backward": "Backward", "why": "Why this answer?"}
 METHODS = {"saliency": "Saliency", "gradcam": "Grad-CAM", "occlusion": "Occlusion", "patches": "Patches"}
 DRAW, OWN = "draw", "own"
 
@@ -81,7 +81,7 @@ class Viewpoint(Group):
 
     renamed: ClassVar = {"origin": "from"}
 
-    way: str = setting("forward", labelled(WAYS), "Direction")
+    direction: str = setting("forward", labelled(DIRECTIONS), "Direction")
     method: str = setting("gradcam", labelled(METHODS), "Method")
     layer: int = setting(0, LAYER, "Layer")
     through: int | None = setting(None, optional(NTH))  # Which of a cell's subtotals is written out.

@@ -1,7 +1,10 @@
 """How a network's stages and their cells are named."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from math import prod
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +17,7 @@ from lcnn_viz.nn.flatten import Rearrangement
 from lcnn_viz.nn.layer import Cellwise
 from lcnn_viz.nn.maps import tensor_shape
 
+T = TypeVar("T")
 PASSES_ON = Cellwise | Rearrangement | nn.Upsample  # Each output is made from one input.
 SHORT = {
     "convolution": "conv",
@@ -22,6 +26,15 @@ SHORT = {
     "upsampling": "upsample",
     "flat vector": "flatten",
 }
+_KEPT: WeakKeyDictionary[nn.Network, dict[Hashable, Any]] = WeakKeyDictionary()
+
+
+def kept_with(network: nn.Network, key: Hashable, make: Callable[[], T]) -> T:
+    """Something small that follows from a network's layers. It is made once, and goes with the network."""
+    kept = _KEPT.setdefault(network, {})
+    if key not in kept:
+        kept[key] = make()
+    return cast(T, kept[key])
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """Every layer's shape, parameters, multiply-adds, receptive field and line of PyTorch."""
 
-from functools import lru_cache
-
 from lcnn_viz import nn
 from lcnn_viz.core.notation import PAPER
 from lcnn_viz.core.words import shape_text
@@ -22,7 +20,6 @@ def line_text(layer: nn.Layer) -> str:
         return ""
 
 
-@lru_cache(maxsize=2)
 def layers_table(stages: Stages) -> str:
     summary, shape = nn.summarize(stages.network), stages.notation.shape
     heading = (

@@ -3,10 +3,10 @@
 
 /** @typedef {{ left: number, top: number, bottom: number, least: number }} Margins Room for titles and ticks. */
 /** @typedef {(string | Panel[])[][]} Rows Each item of a row is a sign, or a stack of panels. */
-/** @typedef {{ margins: Map<Panel, Margins>, width: number, height: number, em: number, alone: boolean }} Room */
+/** @typedef {{ margins: Map<Panel, Margins>, width: number, height: number, em: number, alone: boolean, scrolling: number }} Room */
 
 // Sizes, in ems.
-const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7, scrolling: 1.5 };
+const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7 };
 const GAP = { across: 1.3, down: 0.7, stacked: 0.3 };
 /** The width of an arrow. It takes little more room than the one gap that it stands in. */
 const ARROW = -0.8;
@@ -40,7 +40,7 @@ export function arrange(arrangements, room) {
   const tall = plan(arrangements[0], Math.ceil(CELL.smallest * em), false, room);
   best ??= tall.narrow && room.width > 40 * em
     ? tall
-    : plan(arrangements[0], CELL.scrolling * em, true, room);
+    : plan(arrangements[0], room.scrolling * em, true, room);
   return { signs: settle(best, room), height: Math.max(room.height, best.height) };
 }
 

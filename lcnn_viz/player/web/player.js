@@ -61,6 +61,9 @@ export class Player {
     }
     const counts = (/** @type {SceneData | undefined} */ s) => String(s?.kinds.map((k) => [k.name, k.count]));
     if (options.jump !== last.jump || counts(scene) !== counts(before?.scene)) this.open();
+    for (const { name, restsOn } of scene.kinds) {
+      if (restsOn !== null && name !== this.kind) this.held[name] = restsOn;
+    }
     if (options.predict !== last.predict) this.predicting = Boolean(options.predict);
     if (this.predicting) this.playing = false;
     setUpControls(this);

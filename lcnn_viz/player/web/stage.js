@@ -61,6 +61,7 @@ export class Stage {
       height: (alone && phone ? 1.6 : 1) * height - legendHeight,
       em,
       alone,
+      scrolling: this.scene.scrolling,
     });
     for (const { body, frame } of this.panels) body.x += inset, frame.x += inset;
     [this.width, this.height] = [width, Math.ceil(layout.height + legendHeight)];

@@ -88,10 +88,11 @@ export interface SceneData {
   nodes: [operation: string, ...rest: any[]][];
   panels: PanelData[];
   arrangements: (string | number[])[][][];
-  kinds: { name: string; plural: string; count: number; parts: Part[] }[];
+  kinds: { name: string; plural: string; count: number; restsOn: number | null; parts: Part[] }[];
   always: Mark[];
   legend: [swatch: string, meaning: string, colour: string][];
   actions: Record<string, string>;
+  scrolling: number;
   asks: string[];
   pace: number;
   plays: boolean;
