@@ -9,8 +9,7 @@ from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.pooling import max_pool
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.data.readers import read_tensor
-from lcnn_viz.hosts.notebook import scene
-from lcnn_viz.nn.tracing import trace
+from lcnn_viz.hosts.notebook import scene, trace
 
 __all__ = [
     "Filter",

@@ -199,7 +199,7 @@ class Kind:
     name: str
     plural: str
     parts: list[Part] = field(default_factory=list)
-    rests_on: int | None = None  # Where each new scene puts it, unless it is the kind that is selected.
+    rests_on: int = 0  # In a scene that `asks`: where it waits while another kind is selected.
 
     @property
     def count(self) -> int:

@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.harness import running_app
 from tests.browser.driver import Driver
+from tests.browser.line import Line
 
 
 def test_pointing_asks_the_server_nothing_and_clicks_walk_to_a_pixel(app):
@@ -68,3 +69,31 @@ def test_the_command_opens_a_model(new_page, tmp_path):
         page.page.goto(link := f"{server.url}/explore?model=opened1")
         page.expect("beats makes 3×36 outputs")
     assert link in log.read_text()
+
+
+def test_steps_may_run_ahead_of_the_server(app):
+    page = app("explore")
+    line = Line(page.page)
+    line.shut = True
+    page.press(*["ArrowRight"] * 4)
+    page.expect("Layer 4, convolution")
+    line.open()
+    page.expect("nn.Conv2d(6, 16")
+    page.ready().expect_link("layer=4$")
+
+
+def test_lenet_runs_in_every_host(anywhere):
+    page = anywhere("explore?layer=3&cell=5,7,1")
+    page.expect("the winner is cell (10,14,1)")
+    page.push("Why this answer?")
+    page.expect("Grad-CAM of the score of “8”")
+    page.push("7")
+    page.expect("Grad-CAM of the score of “7”")
+
+
+def test_a_trace_displays_itself(notebook):
+    network = "lv.nn.Network((6, 7), [lv.nn.Convolution([[[1, 2], [3, 4]]]), lv.nn.MaxPool(2)])"
+    page = notebook.show(f"import numpy as np\nlv.trace({network}, np.arange(42).reshape(1, 6, 7))")
+    page.expect("makes 1×2×3 outputs")
+    page.press("ArrowRight", "ArrowDown")
+    page.expect("41·4 + 40·3 + 34·2 + 33·1")

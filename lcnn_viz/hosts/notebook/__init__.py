@@ -5,12 +5,15 @@ from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
 from string import Template
+from typing import Any
 from uuid import uuid4
 
 from numpy.typing import ArrayLike
 
 from lcnn_viz.lessons.catalogue import lesson_at
+from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.nn import tracing
 from lcnn_viz.player import Scene
 from lcnn_viz.player.html import page_html, web_file
 from lcnn_viz.work.jobs import finish
@@ -46,6 +49,28 @@ class LiveScene(Scene):
         key = uuid4().hex
         display({"text/html": self._repr_html_(key), "text/plain": f"lcnn-viz: {self.title}"}, raw=True)
         display(LessonWidget(self.lesson, key))
+
+
+class LiveTrace(tracing.Trace):
+    """As the last line of a cell, a trace displays Explore."""
+
+    def scene(self) -> LiveScene:
+        return LiveScene.of(Explore.of_trace(self))
+
+    def _repr_html_(self) -> str:
+        return self.scene()._repr_html_()
+
+    def _ipython_display_(self) -> None:
+        self.scene()._ipython_display_()
+
+
+def trace(model: Any, x: Any) -> LiveTrace:
+    """Run a torch.nn.Module, an .onnx file, a Network, "lenet" or "resnet18", and keep every stage.
+
+    `x` is an array or a tensor in the model's own layout, batch axis included. See docs/models.md.
+    """
+    found = tracing.trace(model, x)
+    return LiveTrace(found.model, found.forward)
 
 
 def scene(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLike] = ()) -> LiveScene:

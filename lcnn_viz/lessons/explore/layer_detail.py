@@ -40,10 +40,10 @@ def _introduce(board: Board) -> None:
         counted(sum(map(prod, layer.weight_shapes)), "parameter"),
         counted(layer.multiply_adds, "multiply-add"),
     )
+    cost = f", with {' and '.join(counts)}" if layer.weight_shapes else ""
     called = verbatim(f" ({name:.40})" if name else "")
     board.tell(
-        strong(stages.name(stage), called),
-        f": {before} → {notation.shape(stages.shape(stage))}, with {' and '.join(counts)}.",
+        strong(stages.name(stage), called), f": {before} → {notation.shape(stages.shape(stage))}{cost}."
     )
     if line := line_text(layer):
         board.tell("In PyTorch: ", code(verbatim(line)))

@@ -59,10 +59,10 @@ export class Player {
       }
       this.drawnFor = "";
     }
-    const counts = (/** @type {SceneData | undefined} */ s) => String(s?.kinds.map((k) => [k.name, k.count]));
-    if (options.jump !== last.jump || counts(scene) !== counts(before?.scene)) this.open();
-    for (const { name, restsOn } of scene.kinds) {
-      if (restsOn !== null && name !== this.kind) this.held[name] = restsOn;
+    const isNew = scene !== before?.scene;
+    if (options.jump !== last.jump || isNew && !this.carriesOver(before?.scene)) this.open();
+    for (const { name, restsOn } of isNew && scene.asks.length ? scene.kinds : []) {
+      if (name !== this.kind) this.held[name] = restsOn;
     }
     if (options.predict !== last.predict) this.predicting = Boolean(options.predict);
     if (this.predicting) this.playing = false;
@@ -70,6 +70,14 @@ export class Player {
     if (options.present && !last.present) this.root.focus({ preventScroll: true });
     this.draw() ?? this.render();
     this.schedule();
+  }
+
+  /** Whether the selection outlives the last scene. Where steps are pins, it may be ahead of the page. @param {SceneData} [old] */
+  carriesOver(old) {
+    const { scene } = this.stage,
+      counts = (/** @type {SceneData} */ s) => String(s.kinds.map((k) => [k.name, k.count]));
+    if (!old || !scene.asks.length || !old.asks.length) return old && counts(old) === counts(scene);
+    return (this.pinned || this.playing) && this.held[this.kind] < (this.kindNamed(this.kind)?.count ?? 0);
   }
 
   open() {
@@ -164,9 +172,9 @@ export class Player {
 
   /** Pin a step, if the page has more to show of it. @param {Choice} choice */
   ask(choice) {
-    if (this.stage.scene.asks.includes(choice.kind)) {
-      this.send?.({ type: "pin", name: "step", ...choice }, true);
-    }
+    if (!this.stage.scene.asks.includes(choice.kind)) return;
+    this.pinned = true;
+    this.send?.({ type: "pin", name: "step", ...choice }, true);
   }
 
   /** @param {Choice} choice */
