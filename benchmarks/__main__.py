@@ -1,29 +1,53 @@
-"""Every measurement of docs/performance.md, as Markdown: python -m benchmarks [library] [browser] [class]"""
+"""Every measurement of docs/performance.md, as Markdown. Name whole parts, or single tables."""
 
 import argparse
 import os
 import platform
+import secrets
+from importlib import import_module
+from inspect import signature
 
-PARTS = ("library", "browser", "class")
+PARTS = {  # Each table's module and function.
+    "library": {
+        "high-ranks": "library.against_scipy",
+        "low-ranks": "library.against_pytorch",
+        "jobs": "library.whole_jobs",
+        "growth": "library.growth",
+        "resnet": "models.resnet",
+    },
+    "browser": {
+        "pointing": "browser.pointing",
+        "changes": "browser.changes",
+        "explore": "browser.explore",
+        "site": "browser.site",
+        "bytes": "traffic.bytes_per_change",
+        "first-visit": "traffic.first_visits",
+    },
+    "class": {"class": "lecture_hall.report"},
+}
+TABLES = {name: function for tables in PARTS.values() for name, function in tables.items()}
+NAMES = list(dict.fromkeys([*PARTS, *TABLES]))
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("parts", nargs="*", metavar="part", help=f"any of {', '.join(PARTS)} (default: all)")
+parser.add_argument("names", nargs="*", metavar="name", help=f"any of {', '.join(NAMES)} (default: all)")
 parser.add_argument("--minutes", type=float, default=2, help="how long the class of 200 keeps working")
+parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="to draw a run's cases again")
 arguments = parser.parse_args()
-if unknown := set(arguments.parts) - set(PARTS):
-    parser.error(f"no such part: {', '.join(unknown)}")
+if unknown := set(arguments.names) - set(NAMES):
+    parser.error(f"no such part or table: {', '.join(unknown)}")
 
-print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-for part in arguments.parts or PARTS:
-    if part == "library":
-        from benchmarks import library
-
-        library.report()
-    elif part == "browser":
-        from benchmarks import browser
-
-        browser.report()
-    else:
-        from benchmarks import lecture_hall
-
-        lecture_hall.report(arguments.minutes)
+print(
+    f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, seed {arguments.seed}"
+)
+for part, tables in PARTS.items():
+    for name, path in tables.items():
+        if not arguments.names or {part, name} & set(arguments.names):
+            module, function = path.split(".")
+            report = getattr(import_module(f"benchmarks.{module}"), function)
+            report(
+                **{
+                    each: value
+                    for each, value in vars(arguments).items()
+                    if each in signature(report).parameters
+                }
+            )

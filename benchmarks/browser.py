@@ -1,210 +1,192 @@
 """The pages against the baseline, in Chromium: from the input event to the painted frame."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import product
-from pathlib import Path
-from statistics import median
-from tempfile import TemporaryDirectory
+from collections.abc import Callable
 
 import numpy as np
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page
 
-from benchmarks.harness import launch_chromium, running_app
+from benchmarks.harness import running_app
 from benchmarks.tables import ms, ratio, row, table
-from lcnn_viz.hosts.site import export_course
+from benchmarks.visitor import chromium, enter, measure, running_baseline, running_site, settle, visiting
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.nn import pretrained
 
-HERE = Path(__file__).parent
-PRIVATE = ["--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false"]
-BASELINE = [
-    sys.executable,
-    "-m",
-    "streamlit",
-    "run",
-    str(HERE / "baseline_app.py"),
-    "--server.port={port}",
-    *PRIVATE,
-]
-ROUNDS = 15
 FRAME = 1000 / 60
-
-Timing = dict[str, float]
-
-
-@contextmanager
-def visiting(browser: Browser, url: str, probe: str) -> Iterator[tuple[Page, float]]:
-    """A new visitor with an empty cache, and the time to their first picture."""
-    with browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce") as context:
-        context.add_init_script(path=HERE / "stopwatch.js")
-        page = context.new_page()
-        page.goto(url, wait_until="commit")
-        first = page.evaluate("probe => stopwatch.firstPicture(probe)", probe)
-        page.wait_for_timeout(1200)
-        yield page, first
-
-
-def measure(
-    page: Page, event: str, probe: str, act: Callable[[int], object], prepare: Callable[[int], object] = int
-) -> Timing:
-    """Medians over the rounds, after two to warm up; and the most frames that any took."""
-    results = []
-    for n in range(ROUNDS + 2):
-        prepare(n)
-        page.wait_for_timeout(40 if probe == "selection" else 350)
-        page.evaluate("([event, probe]) => stopwatch.arm(event, probe)", [event, probe])
-        act(n)
-        results.append(page.evaluate("stopwatch.result"))
-    timing = {name: median(each[name] for each in results[2:]) for name in ("latency", "work")}
-    return {**timing, "frames": max(each["frames"] for each in results[2:])}
+SIZE, OTHER_SIZE = "Input size, axis 1", "Input size, axis 2"
+SMALL, LARGE = (f"net=own&{EXAMPLES[name]}" for name in ("Example 1", "Example 3"))
+STEPPED = (
+    "",
+    "windows",
+    "indices",
+    "network",
+    "channels",
+    "forward",
+    "backward",
+    "train",
+    "explore",
+    "exercises",
+)
+Change = Callable[[Page], float]
 
 
-def retyping(page: Page, label: str, probe: str) -> float:
-    """Enter a new value in a number box."""
-    box = page.get_by_label(label, exact=True)
-    values = int(box.input_value()) + np.resize([1, 2, 0], ROUNDS + 2)
-    return measure(
-        page, "keydown", probe, lambda _: page.keyboard.press("Enter"), lambda n: box.fill(str(values[n]))
-    )["latency"]
-
-
-def report(seed: int = 2027) -> None:
-    with (
-        TemporaryDirectory() as folder,
-        running_app() as app,
-        running_app(BASELINE, folder=Path(folder)) as baseline,
-        sync_playwright() as playwright,
-    ):
-        browser = launch_chromium(playwright)
-        rows, columns = np.random.RandomState(seed).randint(10, 18, 2)
-        peers = {}
-        for name in (
-            "windows&shape=6,7",
-            f"windows&shape={rows},{columns}",
-            "windows&shape=216,216",
-            "network&shape=6,7",
-            "forward&shape=6,7",
-        ):
-            with visiting(browser, f"{baseline.url}/?lesson={name}", "charts") as (page, _):
-                peers[name] = (
-                    retyping(page, "Window", "charts"),
-                    retyping(page, "Input size, axis 1", "charts"),
-                )
-        _pointing(browser, app.url, min(step for step, _ in peers.values()))
-        _changing(browser, app.url, {name: change for name, (_, change) in peers.items()})
-        export_course(Path(folder, "course"))
-        _first_pictures(browser, app.url, baseline.url, Path(folder, "course", "windows.html").as_uri())
-
-
-def _pointing(browser: Browser, url: str, baseline: float) -> None:
-    columns = "Page", "Step: work", "Against the baseline", "Hover: work", "Most frames", "Messages sent"
-    targets = "target 30x as the pages open, and one frame at any size"
-    table(f"Stepping and pointing (the baseline's quickest step takes {ms(baseline)}; {targets})", *columns)
-    links = {
-        slug or "start": slug
-        for slug in ("", "windows", "indices", "network", "forward", "backward", "train", "exercises")
-    }
-    large = {
-        f"{slug}, Example 3": f"{slug}?{EXAMPLES['Example 3']}&net=own"
-        for slug in ("windows", "indices", "network", "forward")
-    }
+def pointing() -> None:
+    pretrained.fetch("resnet18")
+    large = {f"{slug}, Example 3": f"{slug}?{LARGE}" for slug in ("windows", "indices", "network", "forward")}
     large |= {
         "windows, 2400×2400": "windows?shape=2400,2400&filter=3",
         "picture, 200×200": "picture",
         "volumes, 256×256": "volumes",
+        "explore, ResNet-18": "explore?model=resnet18",
     }
-    for name, link in (links | large).items():
-        row(name, *_step_and_hover(browser, f"{url}/{link}", baseline, least=0 if name in large else 30))
+    with chromium() as browser, running_app() as app:
+        with (
+            running_baseline() as url,
+            visiting(browser, f"{url}/?lesson=windows&shape=6,7", "charts") as page,
+        ):
+            baseline = _retyping(page, "Window", "charts")
+        columns = "Page", "Step: work", "Against the baseline", "Hover: work", "Most frames", "Messages sent"
+        targets = "target 30x as the pages open, and one frame at any size"
+        table(f"Stepping and pointing (the baseline's step takes {ms(baseline)}; {targets})", *columns)
+        for name, link in ({slug or "start": slug for slug in STEPPED} | large).items():
+            with visiting(browser, f"{app.url}/{link}") as page:
+                row(name, *_step_and_hover(page, baseline, least=0 if name in large else 30))
 
 
-def _step_and_hover(browser: Browser, url: str, baseline: float, least: int) -> tuple[object, ...]:
-    with visiting(browser, url, "scene") as (page, _):
-        page.locator("[data-scene]").focus()
-        page.wait_for_timeout(1000)
-        before = page.evaluate("stopwatch.messages")
-        step = measure(page, "keydown", "selection", lambda _: page.keyboard.press("ArrowRight"))
-        places = page.evaluate("stopwatch.twoPlaces()")
-        hover = measure(page, "pointermove", "selection", lambda n: page.mouse.move(*places[n % 2]))
-        sent = page.evaluate("stopwatch.messages") - before
-    frames = max(step["frames"], hover["frames"])
-    late = " **(miss)**" * (frames > 1 or max(step["work"], hover["work"]) > FRAME)
-    return (
-        ms(step["work"]),
-        ratio(baseline / step["work"], least=least),
-        ms(hover["work"]),
-        f"{frames}{late}",
-        sent,
-    )
-
-
-def _changing(browser: Browser, url: str, peers: dict[str, float]) -> None:
-    title = "Changes (target 2x the baseline's setting change; large ones at most 3x Example 1)"
-    table(title, "Change", "Picture", "Baseline", "Ratio", "Against Example 1", "Rest of the page")
-    example_1: dict[str, float] = {}  # Each page is timed on it first.
-
-    def compare(name: str, link: str, change: Callable[[Page, str], float], peer: float) -> None:
-        with visiting(browser, f"{url}/{link}", "scene") as (page, _):
-            picture = change(page, "scene")
-        with visiting(browser, f"{url}/{link}", "scene") as (page, _):
-            rest = change(page, "page")
-        against = (ms(peer), ratio(peer / picture, least=2)) if peer else ("", "")
-        own = example_1.setdefault(link.partition("?")[0], picture)
-        row(name, ms(picture), *against, ratio(picture / own, most=3) if "shape" in link else "", ms(rest))
-
-    def in_box(label: str) -> Callable[[Page, str], float]:
-        return lambda page, probe: retyping(page, label, probe)
-
-    others = {
-        "indices&shape=6,7": peers["windows&shape=6,7"],
-        "backward&shape=6,7": peers["forward&shape=6,7"],
-    }
-    slugs = "windows", "indices", "network", "forward", "backward"
-    large = {f"{slug}&{EXAMPLES['Example 3']}": 0 for slug in slugs}
-    for name, peer in {**peers, **others, **large}.items():
-        slug, _, query = name.partition("&")
-        size = query.partition("&")[0].removeprefix("shape=").replace(",", "×")
-        link = f"{slug}?net=own&filter=2,3&stride=1,2&{query}"
-        compare(f"A setting: {slug}, {size}", link, in_box("Input size, axis 1"), peer)
-    compare("A setting: picture, 200×200", "picture", in_box("Stride down"), peers["windows&shape=216,216"])
-    compare("Edit a cell: windows, 6×7", "windows?cell=4,3", _editing, peers["windows&shape=6,7"])
-    compare("Draw a stroke: forward, a digit", "forward?net=trained", _drawing, peers["forward&shape=6,7"])
-
-
-def _editing(page: Page, probe: str) -> float:
+def _step_and_hover(page: Page, baseline: float, least: int) -> tuple[object, ...]:
     page.locator("[data-scene]").focus()
-    return measure(
-        page,
-        "keydown",
-        probe,
-        lambda _: page.keyboard.press("Enter"),
-        lambda n: page.keyboard.type(str(10 + n)),
-    )["latency"]
+    before = page.evaluate("stopwatch.messages")
+    step = measure(page, "keydown", "selection", lambda _: page.keyboard.press("ArrowRight"))
+    settle(page)
+    places = page.evaluate("stopwatch.twoPlaces()")
+    hover = measure(page, "pointermove", "selection", lambda n: page.mouse.move(*places[n % 2]))
+    sent, frames = page.evaluate("stopwatch.messages") - before, max(step.frames, hover.frames)
+    is_late = frames > 1 or max(step.work, hover.work) > FRAME
+    against = ratio(baseline / step.work, least)
+    return ms(step.work), against, ms(hover.work), f"**{frames} (miss)**" if is_late else frames, sent
 
 
-def _drawing(page: Page, probe: str) -> float:
+def changes(seed: int) -> None:
+    drawn = "{},{}".format(*np.random.RandomState(seed).randint(10, 18, 2))
+    with chromium() as browser, running_app() as app:
+        peers = {}
+        with running_baseline() as url:
+            for peer in (
+                ("windows", "6,7"),
+                ("windows", drawn),
+                ("windows", "216,216"),
+                ("network", "6,7"),
+                ("forward", "6,7"),
+            ):
+                with visiting(browser, "{}/?lesson={}&shape={}".format(url, *peer), "charts") as page:
+                    peers[peer] = _retyping(page, SIZE, "charts")
+        peers |= {("indices", "6,7"): peers["windows", "6,7"], ("backward", "6,7"): peers["forward", "6,7"]}
+
+        def compare(name: str, link: str, change: Change, peer: float = 0) -> None:
+            ours = _timed(browser, f"{app.url}/{link}", change)
+            row(name, ms(ours), *((ms(peer), ratio(peer / ours, least=4)) if peer else ("", "")))
+
+        table("A change in the app, sidebar included (target 4x)", "Change", "Here", "Baseline", "Ratio")
+        for (slug, shape), time in peers.items():
+            link = f"{slug}?net=own&filter=2,3&stride=1,2&shape={shape}"
+            compare(f"A setting: {slug}, {shape.replace(',', '×')}", link, _resizing, time)
+        for slug in ("windows", "network", "backward"):
+            compare(f"A setting: {slug}, Example 3", f"{slug}?{LARGE}", _resizing)
+        compare(
+            "A setting: picture, 200×200",
+            "picture",
+            _in_boxes("Stride down", "Size"),
+            peers["windows", "216,216"],
+        )
+        compare("A setting: channels", "channels", _in_boxes("Channels", "Filters"), peers["windows", "6,7"])
+        compare("Edit a cell: windows, 6×7", "windows?cell=4,3", _editing, peers["windows", "6,7"])
+        compare("Draw a stroke: forward, a digit", "forward?net=trained", _drawing, peers["forward", "6,7"])
+
+
+def explore() -> None:
+    pretrained.fetch("resnet18")
+    rows = (
+        ("A new input: LeNet", "lenet", _next_digit, 2),
+        ("A new input: ResNet-18", "resnet18", _shifting, 8),
+        ("A cell's detail: LeNet", "lenet", _choosing_cells, 1),
+        ("A cell's detail: ResNet-18", "resnet18", _choosing_cells, 1),
+    )
+    with chromium() as browser, running_app() as app:
+        setting = _timed(browser, f"{app.url}/windows?{SMALL}", _resizing)
+        title = f"Explore (a setting change on Example 1 takes {ms(setting)})"
+        table(title, "Change", "Here", "Against that change", "At most")
+        for name, model, change, most in rows:
+            ours = _timed(browser, f"{app.url}/explore?model={model}", change)
+            row(name, ms(ours), ratio(ours / setting, most=most), f"{most}x")
+
+
+def site() -> None:
+    links = {f"{slug}, Example 1": f"{slug}.html?{SMALL}" for slug in ("windows", "network", "backward")}
+    with chromium() as browser, running_site() as url:
+        table("A change on the site (target one frame)", "Change", "Here", "In frames of 16.7 ms")
+        for name, link in (links | {"windows, Example 3": f"windows.html?{LARGE}"}).items():
+            ours = _timed(browser, f"{url}/{link}", _resizing)
+            row(f"A setting: {name}", ms(ours), ratio(ours / FRAME, most=1))
+
+
+def _timed(browser: Browser, url: str, change: Change) -> float:
+    with visiting(browser, url) as page:
+        return change(page)
+
+
+def _entering(page: Page, probe: str, prepare: Callable[[int], object]) -> float:
+    return measure(page, "keydown", probe, lambda _: page.keyboard.press("Enter"), prepare).latency
+
+
+def _retyping(page: Page, label: str, probe: str, between: Callable[[int], object] = int) -> float:
+    """Enter three values in turn in a number box."""
+    box = page.get_by_label(label, exact=True)
+    first = int(box.input_value())
+
+    def prepare(n: int) -> None:
+        between(n)
+        box.fill(str(first + (n + 1) % 3))
+
+    return _entering(page, probe, prepare)
+
+
+def _in_boxes(label: str, other: str) -> Change:
+    """After every second value the other box goes up, untimed, so that no scene comes from the cache."""
+
+    def change(page: Page) -> float:
+        first = int(page.get_by_label(other, exact=True).input_value())
+        return _retyping(page, label, "page", lambda n: n % 2 or enter(page, other, first + n // 2))
+
+    return change
+
+
+_resizing = _in_boxes(SIZE, OTHER_SIZE)
+
+
+def _editing(page: Page) -> float:
+    page.locator("[data-scene]").focus()
+    return _entering(page, "page", lambda n: page.keyboard.type(str(100 + n)))
+
+
+def _drawing(page: Page) -> float:
     places = page.evaluate("stopwatch.canvasCells()")
-    return measure(page, "pointerdown", probe, lambda n: page.mouse.click(*places[3 * n]))["latency"]
+    return measure(page, "pointerdown", "page", lambda n: page.mouse.click(*places[3 * n])).latency
 
 
-def _first_pictures(browser: Browser, url: str, baseline: str, course: str) -> None:
-    table(
-        "First picture with an empty cache",
-        "Where",
-        "Here",
-        "Baseline",
-        "Ratio",
-        "Target",
-        "Plotly has started",
-    )
-    visits = [(baseline, "charts"), *product((f"{url}/windows", course), ("scene", "figure"))]
-    times: list[list[float]] = [[] for _ in visits]
-    for _ in range(5):
-        for own, (address, probe) in zip(times, visits, strict=True):
-            with visiting(browser, address, probe) as (_, first):
-                own.append(first)
-    peer, app, app_plotted, offline, offline_plotted = map(median, times)
-    row("The app", ms(app), ms(peer), ratio(peer / app, least=1), "ahead", ms(app_plotted))
-    row(
-        "The offline course", ms(offline), ms(peer), ratio(peer / offline, least=2), "2x", ms(offline_plotted)
-    )
+def _next_digit(page: Page) -> float:
+    page.get_by_text("Change the input", exact=True).click()
+    return _entering(page, "page", lambda n: page.get_by_label("Held-out example").fill(str(100 + n)))
+
+
+def _shifting(page: Page) -> float:
+    page.get_by_text("Change the input", exact=True).click()
+    page.get_by_label("Shift down").focus()
+    return measure(page, "keydown", "page", lambda _: page.keyboard.press("ArrowRight")).latency
+
+
+def _choosing_cells(page: Page) -> float:
+    def point(_: int) -> None:
+        page.mouse.move(*page.evaluate("stopwatch.newCell()"))
+        settle(page)
+        page.mouse.down()
+
+    return measure(page, "pointerup", "page", lambda _: page.mouse.up(), point).latency

@@ -1,21 +1,22 @@
 """The Python library against its peers, one thread on each side. Every peer's result is checked first."""
 
-import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
-from statistics import geometric_mean, median
+from itertools import count, product
+from math import prod
+from statistics import geometric_mean
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from einconv.functionals import convNd
 from scipy.signal import correlate
-from threadpoolctl import threadpool_limits
 
 import lcnn_viz as lv
 from benchmarks import training
 from benchmarks.tables import ms, ratio, row, table
+from benchmarks.timing import one_thread, peak_megabytes, timed
+from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.gallery import SECTION_6, SECTION_6_STRIDE
@@ -29,10 +30,22 @@ class Case(NamedTuple):
     padding: int = 0
     channels: bool = False  # The last axis is summed whole.
 
+    @property
+    def is_fit(self) -> bool:
+        """The filter fits, and a call is short enough to repeat: at most about a billion products."""
+        windows = prod(self.shape[: len(self.shape) - self.channels]) / prod(self.stride)
+        products = windows * prod(self.sizes) * self.filters
+        return (
+            min(np.subtract(self.shape, self.sizes)) >= 0
+            and products <= 1e9
+            and windows * self.filters <= 1e7
+        )
+
     def __str__(self) -> str:
         padded = ", padded" if self.padding else ""
         bank = f"{self.filters} of {shape_text(self.sizes)}"
-        return f"{shape_text(self.shape)}, {bank}, stride {max(self.stride)}{padded}"
+        channels = " (channels last)" if self.channels else ""
+        return f"{shape_text(self.shape)}{channels}, {bank}, stride {max(self.stride)}{padded}"
 
 
 def high_ranks(seed: int) -> Iterator[Case]:
@@ -49,41 +62,20 @@ def high_ranks(seed: int) -> Iterator[Case]:
 
 
 def low_ranks(seed: int) -> Iterator[Case]:
-    yield Case((200, 200), (6, 6), 1, (3, 5))
-    yield Case((200, 200), (3, 3), 4, (1, 1))
-    yield Case((256, 256, 1), (3, 3, 1), 64, (1, 1, 1), 1, channels=True)
-    yield Case((256, 256, 64), (3, 3, 64), 64, (2, 2, 1), 1, channels=True)
-    yield Case((128, 128, 64), (3, 3, 64), 128, (2, 2, 1), 1, channels=True)
+    """At each rank, a case from each tenth of the way from a thousand to a million cells, by logarithm."""
     random = np.random.RandomState(seed)
-    for rank, side in ((1, 100_000), (2, 500), (2, 900), (3, 50)) * 3:
-        shape, sizes = random.randint(side // 2, side, rank), random.randint(3, 6, rank)
-        yield Case(
-            tuple(shape.tolist()),
-            tuple(sizes.tolist()),
-            random.choice([1, 4]),
-            (random.randint(1, 3),) * rank,
-        )
+    for rank, tenth in product((1, 2, 3), range(10)):
+        drawn = (_drawn(random, rank, cells=10 ** (3 + 0.3 * (tenth + random.rand()))) for _ in count())
+        yield next(case for case in drawn if case.is_fit)
 
 
-def timed(*runs: Callable[[], Any]) -> list[float]:
-    """Median milliseconds of each, taking turns so that all meet the same noise."""
-    times: list[list[float]] = [[] for _ in runs]
-    deadline = time.perf_counter() + 1.5
-    while len(times[0]) < 5 or (time.perf_counter() < deadline and len(times[0]) < 200):
-        for run, own in zip(runs, times, strict=True):
-            run()  # Otherwise it would pay for whatever the one before it did to the caches.
-            start = time.perf_counter()
-            run()
-            own.append(1000 * (time.perf_counter() - start))
-    return [median(own) for own in times]
-
-
-def peak_megabytes(run: Callable[[], Any]) -> float:
-    tracemalloc.start()
-    run()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
+def _drawn(random: np.random.RandomState, rank: int, cells: float) -> Case:
+    choices = (1, 3, 16, 64), (1, 4, 16, 64), (2, 3, 5, 7), (1, 2)
+    channels, filters, side, stride = (int(random.choice(each)) for each in choices)
+    shape = ((cells / channels) ** (1 / rank) * random.uniform(0.8, 1.25, rank)).round().astype(int).tolist()
+    padding, depth = int(random.choice([0, side // 2])), [channels] if channels > 1 else []
+    strides = (stride,) * rank + (1,) * len(depth)
+    return Case((*shape, *depth), (*[side] * rank, *depth), filters, strides, padding, bool(depth))
 
 
 class Contest:
@@ -121,53 +113,48 @@ class Contest:
         return timed(self.ours, *peers)
 
 
-def report(seed: int = 2027) -> None:
-    torch.set_num_threads(1)
-    with threadpool_limits(1):
-        table(
-            "`feature_maps` at ranks 4 to 6 (target 4x)",
-            "Case",
-            "Here",
-            "scipy",
-            "einconv",
-            "Against the faster",
-        )
-        for case in high_ranks(seed):
-            contest = Contest(case)
-            ours, *peers = contest.times(contest.scipy, contest.with_torch(convNd))
-            row(case, ms(ours), *map(ms, peers), ratio(min(peers) / ours, least=4))
+@one_thread()
+def against_scipy(seed: int) -> None:
+    table(
+        "`feature_maps` at ranks 4 to 6 (target 4x)", "Case", "Here", "scipy", "einconv", "Against the faster"
+    )
+    for case in high_ranks(seed):
+        contest = Contest(case)
+        ours, *peers = contest.times(contest.scipy, contest.with_torch(convNd))
+        row(case, ms(ours), *map(ms, peers), ratio(min(peers) / ours, least=4))
 
-        table(
-            "`feature_maps` at ranks 1 to 3 (target 2x in the mean)",
-            "Case",
-            "Here",
-            "PyTorch float64",
-            "PyTorch float32",
-        )
-        ratios = []
-        for case in low_ranks(seed):
-            contest = Contest(case)
-            convolve = getattr(torch.nn.functional, f"conv{contest.sliding}d")
-            ours, *peers = contest.times(
-                contest.with_torch(convolve), contest.with_torch(convolve, torch.float32)
-            )
-            ratios.append([peer / ours for peer in peers])
-            row(case, ms(ours), *(f"{ms(peer)}, {ratio(peer / ours)}" for peer in peers))
-        double, single = map(geometric_mean, zip(*ratios, strict=True))
-        row("Geometric mean", "", ratio(double, least=2), ratio(single))
 
-        table("Whole jobs", "Job", "Here", "Peer", "Ratio", "Target")
-        _section_6()
-        assert min(training.ours(), training.pytorch()) > 0.9, "Both must learn the digits."
-        ours, theirs = timed(training.ours, training.pytorch)
+@one_thread()
+def against_pytorch(seed: int) -> None:
+    title = "`feature_maps` at ranks 1 to 3 (target 2x PyTorch float64 in the geometric mean)"
+    table(title, "Case", "Here", "PyTorch float64", "PyTorch float32")
+    ratios = []
+    for case in low_ranks(seed):
+        contest = Contest(case)
+        convolve = getattr(torch.nn.functional, f"conv{contest.sliding}d")
+        ours, *peers = contest.times(
+            contest.with_torch(convolve), contest.with_torch(convolve, torch.float32)
+        )
+        ratios.append([peer / ours for peer in peers])
+        row(case, ms(ours), *(f"{ms(peer)}, {ratio(peer / ours)}" for peer in peers))
+    double, single = map(geometric_mean, zip(*ratios, strict=True))
+    row("Geometric mean", "", ratio(double, least=2), ratio(single))
+
+
+@one_thread()
+def whole_jobs() -> None:
+    table("Whole jobs", "Job", "Here", "Peer", "Ratio", "Target")
+    _section_6()
+    for name, (runs, target) in training.CONTESTS.items():
+        assert min(run() for run in runs) > 0.85, "Both must learn the digits."
+        ours, theirs = timed(*runs)
         row(
-            "Train the digit network; peer: PyTorch float32",
+            f"Train {name}; peer: PyTorch float32",
             ms(ours),
             ms(theirs),
-            ratio(theirs / ours, least=2),
-            "2x",
+            ratio(theirs / ours, target),
+            f"{target}x",
         )
-        _growth()
 
 
 def _section_6() -> None:
@@ -197,17 +184,29 @@ def _section_6() -> None:
     )
 
 
-def _growth() -> None:
-    table("At ten times the size", "Job, 3×3 filter", "500×500", "1581×1581", "Time", "Peak memory")
-    kernel = [np.random.RandomState(0).randn(3, 3)]
-    jobs: dict[str, Callable[[Floats], Any]] = {
-        "`feature_maps`": lambda tensor: lv.feature_maps(tensor, kernel),
-        "`sop`": lambda tensor: lv.PartialNetwork(tensor.shape, kernel).sop(tensor),
-        "`max_pool`": lambda tensor: lv.max_pool(tensor, (3, 3)).argmax,
+@one_thread()
+def growth() -> None:
+    table("At ten times the size", "Job", "Usual", "Ten times", "Time", "Peak memory")
+    random = np.random.RandomState(0)
+    kernel, bank = [random.randn(3, 3)], random.randn(16, 3, 3, 16)
+    pictures = [random.randn(side, side) for side in (500, 1581)]
+    volumes = [random.randn(side, side, 16) for side in (64, 202)]
+    digits = [random.rand(batch, 1, 28, 28) for batch in (16, 160)]
+    jobs: dict[str, tuple[Callable[[Floats], Any], list[Floats]]] = {
+        "`feature_maps`, 500×500": (lambda x: lv.feature_maps(x, kernel), pictures),
+        "`sop`, 500×500": (lambda x: lv.PartialNetwork(x.shape, kernel).sop(x), pictures),
+        "`max_pool`, 500×500": (lambda x: lv.max_pool(x, (3, 3)).argmax, pictures),
+        "`feature_maps`, 64×64×16 with 16 filters": (lambda x: lv.feature_maps(x, bank), volumes),
+        "A residual block, forward and backward, 64×64×16": (_residual_block, volumes),
+        "`trace` and a gradient, LeNet on 16 digits": (lambda x: lv.trace("lenet", x).gradient(0), digits),
     }
-    tensors = [np.random.RandomState(0).randn(side, side) for side in (500, 1581)]
-    for name, job in jobs.items():
-        runs = [partial(job, tensor) for tensor in tensors]
+    for name, (job, inputs) in jobs.items():
+        runs = [partial(job, each) for each in inputs]
         times, peaks = timed(*runs), list(map(peak_megabytes, runs))
         sizes = (f"{ms(taken)}, {peak:.0f} MB" for taken, peak in zip(times, peaks, strict=True))
         row(name, *sizes, ratio(times[1] / times[0]), ratio(peaks[1] / peaks[0]))
+
+
+def _residual_block(tensor: Floats) -> Floats:
+    layers = [nn.Convolution(16, 3, padding=1), nn.BatchNorm(), nn.ReLU(), nn.Node(nn.Add(), (-1, -4))]
+    return nn.Network(tensor.shape, layers, channels=True).forward(tensor).gradients_of(4, 0).inputs

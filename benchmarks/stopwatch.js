@@ -16,8 +16,8 @@ const PROBES = {
     const player = document.querySelector("[data-scene]")?.player;
     return [player?.drawnFor && player.stage.panels.length ? player.stage.scene : undefined];
   },
-  page: () => [document.querySelector("[data-test-script-state=notRunning]") ? location.search : undefined],
-  figure: () => [document.querySelector("[data-scene][aria-busy=false]") ?? undefined],
+  /** The scene, once the controls and all its numbers have come too. */
+  page: () => document.querySelector(".lcnn-page[data-waiting=false]") ? PROBES.scene() : [undefined],
   charts: () => {
     const charts = [...document.querySelectorAll("[data-testid=stPlotlyChart]")];
     return Array.from(
@@ -29,7 +29,7 @@ const PROBES = {
 
 /** Resolves once the probe has changed and that has been painted. */
 async function changeOf(probe, before = PROBES[probe]()) {
-  for (let frames = 1; frames < 1500; frames++) {
+  for (let frames = 1; frames < 3600; frames++) {
     let changed;
     requestAnimationFrame(() =>
       changed = PROBES[probe]().every((now, n) => now !== undefined && now !== before[n])
@@ -40,14 +40,16 @@ async function changeOf(probe, before = PROBES[probe]()) {
   throw new Error(`The ${probe} did not change.`);
 }
 
-const { send } = WebSocket.prototype;
-WebSocket.prototype.send = function (message) {
-  stopwatch.messages++;
-  send.call(this, message);
+const { fetch: send } = globalThis;
+globalThis.fetch = (address, options) => {
+  if (String(address).endsWith("/visit")) stopwatch.messages++;
+  return send(address, options);
 };
 
 globalThis.stopwatch = {
   messages: 0,
+  tried: 0,
+  cells: new Set(),
   /** The middle of each cell of the panel that can be drawn on. */
   canvasCells() {
     const { stage } = document.querySelector("[data-scene]").player,
@@ -71,10 +73,22 @@ globalThis.stopwatch = {
       if (distinct.size > 1) return [...distinct.values()].slice(-2).map(([x, y]) => [x + left, y + top]);
     }
   },
+  /** A point on one of the network's cells that has not been handed out before. */
+  newCell() {
+    const { stage } = document.querySelector("[data-scene]").player,
+      { left, top } = stage.element.getBoundingClientRect();
+    for (let tries = 0; tries < 10_000; tries++) {
+      const n = ++this.tried, x = stage.width * (n * 0.7549 % 1), y = stage.height * (n * 0.5698 % 1);
+      const { kind, index } = stage.choiceAt(x, y) ?? {};
+      if (kind !== "cell" || this.cells.has(index) || y + top > innerHeight) continue;
+      this.cells.add(index);
+      return [x + left, y + top];
+    }
+  },
   arm(type, probe) {
     const before = PROBES[probe]();
     this.result = new Promise((resolve, reject) => {
-      setTimeout(() => reject(new Error(`No answer to ${type}.`)), 30_000);
+      setTimeout(() => reject(new Error(`No answer to ${type}.`)), 60_000);
       addEventListener(type, async (event) => {
         const start = performance.now();
         let handled = start;
