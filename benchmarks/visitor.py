@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -49,11 +49,16 @@ def running_baseline() -> Iterator[str]:
 @contextmanager
 def running_site() -> Iterator[str]:
     """On a server that compresses nothing."""
-    with TemporaryDirectory() as folder:
-        if missing := export_course(Path(folder)):
-            raise RuntimeError(missing)
-        with running_app([sys.executable, "-m", *STATIC_SERVER], folder=Path(folder)) as app:
-            yield app.url
+    with running_app([sys.executable, "-m", *STATIC_SERVER], folder=Path(_exported().name)) as app:
+        yield app.url
+
+
+@cache
+def _exported() -> TemporaryDirectory[str]:
+    folder = TemporaryDirectory()
+    if missing := export_course(Path(folder.name)):
+        raise RuntimeError(missing)
+    return folder
 
 
 @contextmanager
