@@ -1,12 +1,13 @@
-"""Sliding a bank of filters quickly: copy the windows out as columns, and take one matrix product.
+"""Sliding a bank of filters: copy the windows out as columns, and take one matrix product.
 
-The copying costs more than the product. So it is done in blocks that stay in the cache, windows that overlap
-on the first axis share their copies, and so do the slices that a large filter is first cut into.
+`plainly` does just that. On a large input the copying costs more than the product, so the others copy less,
+in blocks that stay in the cache. All give the same maps.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
-from math import inf, prod
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -17,18 +18,39 @@ from lcnn_viz.core.indices import index_table
 from lcnn_viz.core.windows import PowerTensor
 
 BLOCK_VALUES = 1 << 18
-RUN_COST = 12  # Starting to copy a run of neighbouring cells costs as much as copying this many.
+FEW_WINDOWS = 1000
 SHORTEST_ROW = 32  # A row of fewer windows is not worth a product of its own.
 FEWEST_ROWS = 8  # In a block whose rows share copies.
 
+windows_of = lru_cache(maxsize=128)(PowerTensor)  # On a small input, the checks take longer than the sums.
+
+
+def plainly(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
+    """Entry [n, γ] is the sum of window γ times filter n of the bank (Definition 11).
+
+    >>> plainly(np.array([1, 2, 3]), PowerTensor((3,), (2,)), np.array([[1, 10], [1, -1]]))
+    array([[21, 32],
+           [-1, -1]])
+    """
+    columns = windows.crop(tensor).reshape(windows.size, -1).T
+    rows = bank.reshape(len(bank), -1)
+    return (rows @ columns).reshape(len(bank), *windows.counts)
+
 
 def slide(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
-    """Entry [n, γ] is the sum of window γ times filter n of the bank."""
-    axes = min(range(1, windows.rank + 1), key=lambda axes: _cost(windows, len(bank), axes))
-    return _whole(tensor, windows, bank) if axes == windows.rank else _by_slices(tensor, windows, bank, axes)
+    """The same maps, by the way that suits the sizes."""
+    if windows.size <= FEW_WINDOWS and windows.size * bank[0].size <= BLOCK_VALUES // 4:
+        return plainly(tensor, windows, bank)
+    if axes := _axes_of_slices(windows, len(bank)):
+        return by_slices(tensor, windows, bank, axes)
+    if windows.rank > 2 and windows.counts[-1] == 1:  # Channels do not slide, but the axis before them may.
+        swapped = _with_last_axes_swapped(windows)
+        if axes := _axes_of_slices(swapped, len(bank)):
+            return by_slices(tensor.mT, swapped, bank.mT, axes).mT
+    return in_blocks(tensor, windows, bank)
 
 
-def _whole(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
+def in_blocks(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
     weights, crops = bank.reshape(len(bank), -1), windows.crop(tensor)
     maps = np.empty((len(bank), *windows.counts))
     most = max(BLOCK_VALUES // _copied(windows), 256)
@@ -37,18 +59,18 @@ def _whole(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
     return maps
 
 
-def _by_slices(tensor: Floats, windows: PowerTensor, bank: Floats, axes: int) -> Floats:
-    """A filter is the sum of its slices that span the first `axes`. Slide them; shift and add their maps."""
-    shape, sizes, rest = windows.padded_shape, windows.filter_shape, windows.padded_shape[axes:]
-    ones = (1,) * len(rest)
-    thin = PowerTensor(shape, sizes[:axes] + ones, windows.stride[:axes] + ones, 0, windows.dilation)
+def by_slices(tensor: Floats, windows: PowerTensor, bank: Floats, axes: int) -> Floats:
+    """A filter is the sum of its slices that span the first `axes`. Slide them; shift and add their maps.
+
+    The other axes have stride 1.
+    """
+    shape, rest = windows.padded_shape, windows.padded_shape[axes:]
+    thin = windows_of(
+        shape, windows.filter_shape[:axes] + (1,) * len(rest), windows.stride, 0, windows.dilation
+    )
     crops = thin.crop(np.ascontiguousarray(windows.pad(tensor)))
     shifts = index_table(windows.taps[axes:][::-1], rest[::-1]).tolist()  # In reading order.
     slices = bank.reshape(len(bank), -1, len(shifts)).transpose(2, 0, 1).reshape(len(shifts) * len(bank), -1)
-    stops: list[Any] = [
-        slice(0, firsts[-1] + 1, step or 1)
-        for firsts, step in zip(windows.firsts, windows.stride, strict=True)
-    ]
 
     maps = np.empty((len(bank), *windows.counts))
     most = max(BLOCK_VALUES // (prod(rest) * (_copied(thin) + len(slices))), 1)
@@ -59,8 +81,26 @@ def _by_slices(tensor: Floats, windows: PowerTensor, bank: Floats, axes: int) ->
         total, *others = parts.reshape(len(shifts), -1)
         for other, shift in zip(others, shifts[1:], strict=True):
             total[:-shift] += other[shift:]  # What wraps round an edge lands where no window stops.
-        target[...] = parts[0][..., *stops[axes:]]
+        target[...] = parts[0][tuple(map(slice, target.shape))]
     return maps
+
+
+def _axes_of_slices(windows: PowerTensor, filters: int) -> int | None:
+    """Thinner slices copy less, but there are more maps to add. So a slice must have far more cells than
+    there are slices, and their work on the other axes must fit a few blocks."""
+    sizes = windows.filter_shape
+    for axes in range(1, windows.rank):
+        cells, per_filter, rest = prod(sizes[:axes]), prod(sizes[axes:]), prod(windows.padded_shape[axes:])
+        slides = per_filter > 1 and set(windows.stride[axes:]) == {1} and min(windows.counts[axes:]) > 1
+        if slides and 4 * filters * per_filter <= cells <= 8 * BLOCK_VALUES / rest:
+            return axes
+    return None
+
+
+def _with_last_axes_swapped(windows: PowerTensor) -> PowerTensor:
+    settings = windows.shape, windows.filter_shape, windows.stride, windows.padding, windows.dilation
+    swapped: list[Any] = [(*each[:-2], each[-1], each[-2]) for each in settings]
+    return windows_of(*swapped)
 
 
 def _multiply(weights: Floats, crops: Floats, windows: PowerTensor, out: Floats) -> None:
@@ -101,19 +141,6 @@ def _copied(windows: PowerTensor) -> int:
     """How many values are copied for each window."""
     sizes = windows.filter_shape
     return prod(sizes[1:]) * (windows.stride[0] if _shares_rows(windows) else sizes[0])
-
-
-def _cost(windows: PowerTensor, filters: int, axes: int) -> float:
-    """Roughly how many values are moved, if the filters' slices span this many axes."""
-    sizes, counts = windows.filter_shape, windows.counts
-    run = RUN_COST / max(sizes[-1], counts[-1])
-    if axes == windows.rank:
-        return prod(sizes) * windows.size * (1 + run + filters / 16)
-    cells, slices, rest = prod(sizes[:axes]), filters * prod(sizes[axes:]), prod(windows.padded_shape[axes:])
-    if rest * (cells + slices) > 8 * BLOCK_VALUES:
-        return inf
-    columns = prod(counts[:axes]) * rest
-    return columns * (cells + 2 * slices + cells * slices / 16) + filters * windows.size * (1 + run) + 200_000
 
 
 def blocks(counts: Shape, most: int, tall: bool = False) -> Iterator[tuple[Any, ...]]:

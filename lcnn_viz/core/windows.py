@@ -172,7 +172,7 @@ class PowerTensor:
         values[np.ix_(*inside)] = tensor[np.ix_(*(run[ok] - 1 for run, ok in zip(runs, inside, strict=True)))]
         return values
 
-    @property
+    @cached_property
     def inside(self) -> tuple[slice, ...]:
         """Where the input sits in the padded shape."""
         return tuple(slice(pad[0], pad[0] + n) for n, pad in zip(self.shape, self.padding, strict=True))

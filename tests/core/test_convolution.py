@@ -92,7 +92,7 @@ def test_masked_cells_and_given_holes_are_both_holes():
 def test_everything_agrees_with_plain_loops(rank, as_if_large, monkeypatch):
     if as_if_large:
         monkeypatch.setattr(network, "BLOCK_CONNECTIONS", 7)
-        monkeypatch.setattr(sliding, "_cost", lambda windows, filters, axes: random.rand())
+        monkeypatch.setattr(sliding, "FEW_WINDOWS", 0)
         monkeypatch.setattr(sliding, "SHORTEST_ROW", 1)
     random = np.random.RandomState(rank)
     for _ in range(12):
@@ -125,6 +125,39 @@ def test_everything_agrees_with_plain_loops(rank, as_if_large, monkeypatch):
         ]
         edges = {(int(a[1:]) - 1, int(b[3:]) - 1): w for a, b, w in layer.to_networkx().edges(data="weight")}
         assert edges == {(i, j): dense[i, j] for i, j in np.argwhere(dense)}
+
+
+@pytest.mark.parametrize("rank", range(2, 5))
+@pytest.mark.parametrize("block", [1, sliding.BLOCK_VALUES])
+def test_the_fast_ways_agree_with_the_plain_one(rank, block, monkeypatch):
+    monkeypatch.setattr(sliding, "BLOCK_VALUES", block)
+    monkeypatch.setattr(sliding, "SHORTEST_ROW", 2)
+    random = np.random.RandomState(rank)
+    for _ in range(20):
+        tensor = random.randint(-9, 10, random.randint(5, 8, rank)).astype(float)
+        bank = random.randint(-9, 10, (2, *random.randint(1, 4, rank))).astype(float)
+        axes, padding = random.randint(1, rank), random.randint(0, 2, (rank, 2))
+        stride = (*random.randint(0, 3, axes), *[1] * (rank - axes))
+        windows = lv.PowerTensor(tensor.shape, bank.shape[1:], stride, padding, random.randint(1, 3, rank))
+        expected = sliding.plainly(tensor, windows, bank)
+        assert np.array_equal(sliding.in_blocks(tensor, windows, bank), expected)
+        assert np.array_equal(sliding.by_slices(tensor, windows, bank, axes), expected)
+
+
+def test_few_filters_over_many_channels_agree_with_scipy():
+    random = np.random.RandomState(0)
+    tensor, bank = random.randn(40, 35, 16), random.randn(2, 3, 4, 16)
+    maps = lv.feature_maps(tensor, bank, (2, 1, 1), [(1, 0), (40, 2), 0])
+    padded = np.pad(tensor, [(1, 0), (40, 2), (0, 0)])
+    np.testing.assert_allclose(maps, [correlate(padded, each, "valid")[::2] for each in bank], atol=1e-9)
+
+
+def test_a_bank_is_refused_as_its_filters_are():
+    lv.feature_maps([1, 2, 3], np.ones((2, 2)), stride=2)
+    with pytest.raises(lv.InputError, match="whole number"):
+        lv.feature_maps([1, 2, 3], np.ones((2, 2)), stride=2.0)
+    with pytest.raises(lv.InputError, match="Filter 2 has nan"):
+        lv.feature_maps([1, 2, 3], np.array([[1, 1], [1, np.nan]]))
 
 
 @pytest.mark.parametrize("rank", range(1, 7))
