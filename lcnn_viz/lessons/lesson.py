@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import parse_qsl
 
@@ -171,9 +172,14 @@ class Lesson(Settings):
             kind, label, lambda on: self.pick(label, bool(on)), children, value=self.picked(label, False)
         )
 
+    @classmethod
+    @cache
+    def _read_example(cls, query: str) -> tuple[Self, dict[str, str]]:
+        return cls.from_query(query), dict(parse_qsl(query))
+
     def example(self, query: str) -> Self:
         """An example stands in for all that the page shows, but for the view."""
-        example, named = self.from_query(query), dict(parse_qsl(query))
+        example, named = self._read_example(query)
         view = {name: self[name] for name in self.switches if name not in named}
         groups = {
             name: getattr(example, name) for name in example.on_show() if name not in ("mode", "writing")
@@ -181,9 +187,11 @@ class Lesson(Settings):
         return self.changed(**groups, **view, pin=example.pin)
 
     def example_buttons(self) -> Control:
+        shown = self.shown()
+
         def one(name: str, query: str) -> Control:
             example = self.example(query)
-            return button(name, lambda: example, pressed=example.shown() == self.shown())
+            return button(name, lambda: example, pressed=example.shown() == shown)
 
         return row(*(one(*each) for each in self.examples.items()), label="Examples")
 

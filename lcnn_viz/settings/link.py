@@ -110,13 +110,13 @@ class Settings:
         return ()
 
     def on_show(self) -> list[str]:
-        return [name for name, each in self.members().items() if each.linked and name not in self.hidden()]
+        hidden = self.hidden()
+        return [name for name, each in self.members().items() if each.linked and name not in hidden]
 
     def shown(self) -> Self:
         """Only what the page shows. The link and the scene are both made from this, so they agree."""
-        unseen: dict[str, Any] = {
-            n: each.default for n, each in self.members().items() if n not in self.on_show()
-        }
+        on_show = self.on_show()
+        unseen: dict[str, Any] = {n: each.default for n, each in self.members().items() if n not in on_show}
         return replace(self, **unseen)
 
     def for_link(self) -> Self:

@@ -1,7 +1,7 @@
 """A page's heading and prose as HTML, in the lesson's notation."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 
@@ -10,6 +10,12 @@ from lcnn_viz.core.words import anchor
 from lcnn_viz.lessons.catalogue import LESSONS
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+@lru_cache(maxsize=64)
+def rendered(markdown: str) -> str:
+    """Notes often stay the same from change to change, and a long table takes longer than its scene."""
+    return str(MARKDOWN.render(markdown))
 
 
 @cache

@@ -22,7 +22,7 @@ from lcnn_viz.visit.figures import Figure, draft_figure
 from lcnn_viz.visit.memory import Memory
 from lcnn_viz.visit.reader import article
 from lcnn_viz.visit.refusals import reporting
-from lcnn_viz.visit.text import MARKDOWN, page_text
+from lcnn_viz.visit.text import page_text, rendered
 from lcnn_viz.visit.visit import PAGE, Visit
 from lcnn_viz.work.jobs import QUEUE, Progress
 
@@ -140,5 +140,5 @@ def _described(control: Control, notation: Notation) -> Mapping[str, Any]:
         "children": [_described(each, notation) for each in control.children],
     }
     if control.kind == "markdown":
-        looks["value"] = MARKDOWN.render(looks["value"])
+        looks["value"] = rendered(looks["value"])
     return {"kind": control.kind, **{name: value for name, value in looks.items() if value not in (None, [])}}

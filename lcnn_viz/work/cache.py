@@ -14,6 +14,7 @@ import numpy as np
 from lcnn_viz.core import limits
 
 T = TypeVar("T")
+CODE = type, ModuleType, FunctionType  # It stays whatever the cache holds.
 
 
 class Entry(NamedTuple):
@@ -70,13 +71,15 @@ def size_of(*values: object) -> int:
     >>> size_of({"views": [(whole := np.zeros(1000))[:1], whole[1:]]}) // 1000
     8
     """
-    seen, waiting, size = set(), list(values), 0
-    while waiting:
-        value = waiting.pop()
-        if id(value) not in seen and not isinstance(value, type | ModuleType | FunctionType):
-            seen.add(id(value))
-            size += sys.getsizeof(value)
-            waiting += [value.base] if isinstance(value, np.ndarray) else gc.get_referents(value)
+    seen: set[int] = set()
+    size, reached = 0, list(values)
+    while reached:  # A whole generation at a time, so that the loops run in C.
+        found = dict(zip(map(id, reached), reached, strict=True))
+        new = found.keys() - seen
+        seen |= new
+        own = [each for each in map(found.get, new) if not isinstance(each, CODE)]
+        size += sum(map(sys.getsizeof, own))
+        reached = gc.get_referents(*own) + [each.base for each in own if isinstance(each, np.ndarray)]
     return size
 
 
