@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import lru_cache
 from io import BytesIO
 from typing import Any
 
@@ -43,7 +45,14 @@ def model_of_module(module: Any, x: Any) -> Model:
             raise InputError(
                 f"{name} could not be traced on an input of {shape_text(x.shape)}: {reason:.300}"
             ) from error
-    return load_model(file.getvalue(), name=name)
+    model = _opened(file.getvalue(), name)
+    return replace(model, network=model.network.with_parameters(model.network.parameters))
+
+
+@lru_cache(maxsize=1)
+def _opened(exported: bytes, name: str) -> Model:
+    """Only its export shows that a module is unchanged, since its code may read anything."""
+    return load_model(exported, name=name)
 
 
 @contextmanager
