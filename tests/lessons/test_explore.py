@@ -356,7 +356,7 @@ def test_resnet_folds_into_its_blocks_and_stays_light():
         "layer=64&cell=3,3,3",
         "layer=69&cell=3",
         "direction=backward&layer=5",
-        "direction=why",
+        "direction=why&layer=1",
     ):
         scene = scene_of(Explore.from_query(f"model=resnet18&{view}"))
         assert len(gzip.compress(to_json(scene).encode(), 1)) < 300_000, view

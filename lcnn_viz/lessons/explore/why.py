@@ -18,6 +18,7 @@ from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
 
 PLACES, MAPS = 3200, 4  # The most places that can be pointed at, and Grad-CAM's maps that are shown.
+MAP_CELLS = 20_000  # In those maps together, since their numbers are sent.
 
 
 def saliency(board: Board) -> Row:
@@ -56,7 +57,8 @@ def gradcam(board: Board) -> Row:
     stage, sizes, base = _cam_stage(board), board.stages.shape(0)[:-1], board.stages.notation.base
     maps = board.values(stage)
     weights, terms, coarse = grad_cam(maps, board.gradient(stage))
-    top = np.argsort(-terms.clip(0).reshape(coarse.size, -1).sum(axis=0), kind="stable")[:MAPS]
+    count = np.clip(MAP_CELLS // coarse.size, 1, MAPS)
+    top = np.argsort(-terms.clip(0).reshape(coarse.size, -1).sum(axis=0), kind="stable")[:count]
     starts = [np.arange(q) * n // q for q, n in zip(coarse.shape, sizes, strict=True)]
     heat = Heat(board, stretched(coarse, sizes) / (coarse.max() or 1), starts)
     heat.outline(starts, [ceil(n / q) for q, n in zip(coarse.shape, sizes, strict=True)])
