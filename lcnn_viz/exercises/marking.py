@@ -69,6 +69,12 @@ def mark(question: Question, text: str) -> Verdict:
     return Verdict("unread", f"That does not look like an answer to this question. {question.instruction}")
 
 
+def says_the_same(question: Question, text: str, other: str) -> bool:
+    """Whether these are two spellings of the same numbers."""
+    one, two = (list(readings(each, question.form, question.notation)) for each in (text, other))
+    return any(numbers and numbers in two for numbers in one)
+
+
 @dataclass(frozen=True)
 class Attempt:
     """A student's way through one question: a diagnosis, then a hint, then the worked solution."""
@@ -77,23 +83,38 @@ class Attempt:
     wrong_tries: int = 0
     hinted: bool = False
     solved: bool = False  # The worked solution is on show.
+    seen: bool = False  # The answer was shown elsewhere first: presented, exported or in the other notation.
 
     def after(self, verdict: Verdict) -> "Attempt":
         if self.solved:
             return self
         tries = self.wrong_tries + (verdict.kind == "wrong")
         solved = verdict.kind == "right" or tries >= WRONG_TRIES_TO_SOLUTION
-        return Attempt(verdict, tries, self.hinted or tries >= WRONG_TRIES_TO_HINT, solved)
+        return Attempt(verdict, tries, self.hinted or tries >= WRONG_TRIES_TO_HINT, solved, self.seen)
 
     def helped(self) -> "Attempt":
         """The next piece of help."""
-        return replace(self, hinted=True, solved=self.hinted or self.solved)
+        return self if self.solved else replace(self, hinted=True, solved=self.hinted)
 
     @property
     def counts(self) -> bool:
         return self.solved or self.wrong_tries > 0
 
     @property
+    def is_right(self) -> bool:
+        return self.verdict is not None and self.verdict.kind == "right"
+
+    @property
     def scores(self) -> bool:
-        """Right at the first try."""
-        return self.verdict is not None and self.verdict.kind == "right" and not self.wrong_tries
+        """Right at the first try, with no help."""
+        return self.is_right and not (self.wrong_tries or self.hinted or self.seen)
+
+    @property
+    def outcome(self) -> str:
+        if not self.is_right:
+            return "Solution shown" if self.solved else "Wrong" if self.wrong_tries else "Not answered"
+        if self.seen:
+            return "Right, but seen before"
+        if self.wrong_tries:
+            return f"Right at try {self.wrong_tries + 1}"
+        return "Right after a hint" if self.hinted else "Right"

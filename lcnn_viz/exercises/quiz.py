@@ -83,13 +83,15 @@ class Quiz:
         if not 0 <= self.seed <= LAST_SEED:
             raise InputError(f"The seed is {self.seed}. Pick one from 0 to {LAST_SEED:,}.")
 
+    def topic(self, number: int) -> str:
+        """Of question 1, 2, …: the topics take turns, in the order of the lessons."""
+        topics = [topic for topic in TOPICS if topic in self.topics]
+        return topics[(number - 1) % len(topics)]
+
     def question(self, number: int) -> Question:
-        """Question 1, 2, …: the topics take turns, in the order of the lessons."""
         if not 1 <= number <= LAST_SEED:
             raise InputError(f"There is no question {number}. Pick one from 1 to {LAST_SEED:,}.")
-        topics = [topic for topic in TOPICS if topic in self.topics]
-        turn, place = divmod(number - 1, len(topics))
-        topic = topics[place]
+        topic, turn = self.topic(number), (number - 1) // len(set(self.topics))
         chance = Chance(self.seed, crc32(topic.encode()), self.level, turn)
         for _ in range(DRAWS):  # Prefer a question on which a mistake would show.
             before = deepcopy(chance) if self.notation != PAPER else None

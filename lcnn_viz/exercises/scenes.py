@@ -25,6 +25,7 @@ from lcnn_viz.player.scene import Row
 
 PLAIN = Scale(("#80889930", "#80889930"), 0, 1, legend=False)  # Shading by value would give the argmax away.
 TEXTURES = {"cell": Texture.NONE, "padding": Texture.DOTTED, "hole": Texture.CROSSED}
+HINT_STEP, SOLUTION_STEP = 1, 2  # Of the walkthrough.
 RINGED = {"shape": "the first window", "counts": "the first window"}
 
 
@@ -58,14 +59,14 @@ def click_answers(question: Question) -> list[str]:
     ]
 
 
-def walkthrough_scene(question: Question) -> Scene:
+def walkthrough_scene(question: Question, label: str = "") -> Scene:
     """For presenting: the question, the hint, each line of the solution, and the answer."""
     scene = Scene(question.text, caption=question.text, plays=False, notation=question.notation)
-    asking, solving = scene.part("step", 2), scene.part("step", len(question.solution) + 1)
+    asking, solving = scene.part("step", SOLUTION_STEP), scene.part("step", len(question.solution) + 1)
     board, grids = _board(question, solving.index >= 0)
     scene.rows, scene.legend = board.rows, board.legend
     for part, setting in ((asking, question.setting), (solving, " · ".join(question.facts))):
-        part.say(strong(question.text))
+        part.say(label, strong(question.text))
         part.say(setting)
     asking.say("Hint: ", question.hint, when=asking.index)
     solving.say(table(question.solution)[solving.index], when=solving.index < len(question.solution))

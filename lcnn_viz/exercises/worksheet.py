@@ -1,7 +1,5 @@
 """A quiz on paper: the worksheet, and its answer key with the worked solutions."""
 
-from functools import partial
-
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from lcnn_viz.core import limits
@@ -25,6 +23,9 @@ def _slice_label(notation: Notation, corner: Shape) -> str:
     return notation.pick(f"·,·,{at}", f"[{at},:,:]")
 
 
+TEMPLATES.globals["slice_label"] = _slice_label
+
+
 def worksheet(quiz: Quiz, count: int, title: str = "", link: str = "", key: bool = False) -> str:
     """One HTML file to print. `link` opens the same questions in the app."""
     if count < 1:
@@ -36,8 +37,6 @@ def worksheet(quiz: Quiz, count: int, title: str = "", link: str = "", key: bool
         quiz=quiz,
         link=link,
         key=key,
-        shift=quiz.notation.base - 1,
-        slice_label=partial(_slice_label, quiz.notation),
         topics=TOPICS,
         levels=LEVELS,
     )

@@ -134,6 +134,9 @@ class Lesson(Settings):
     def on_share(self, event: Event) -> Self:
         return self.on_select(event).pick("Share", True)
 
+    def on_export(self, event: Event) -> Self:
+        return self
+
     def link(self) -> Link:
         return Link(self.slug, self.to_link(), list(self.shown().uploads()))
 

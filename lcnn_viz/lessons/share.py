@@ -1,5 +1,6 @@
 """Share: a link and its QR code, or a lesson file where a link cannot hold the data."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from lcnn_viz.settings.uploads import Origin, Upload
 
 QR_CHARACTERS = 1200  # A denser code cannot be scanned across a room.
 STEP = "## A title\nScene: {link}\n\nYour words.\n"
+LOOPBACK = re.compile(r"(.*\.)?localhost|127[.\d]+|0\.0\.0\.0|::1?")
 PRESENTING = "Open in presenter mode"
 
 
@@ -26,15 +28,23 @@ def address_of(lesson: Lesson) -> str | None:
     return link.address(lesson.tab.address) if fits else None
 
 
+def is_local(address: str) -> bool:
+    """
+    >>> [is_local(f"http://{host}:8501/") for host in ("127.0.0.1", "[::1]", "localhost", "192.0.2.10")]
+    [True, True, True, False]
+    """
+    parts = urlsplit(address)
+    return parts.scheme == "file" or bool(LOOPBACK.fullmatch(parts.hostname or ""))
+
+
 def link_controls(label: str, address: str) -> Iterator[Control]:
     yield Control("code", label, value=address, wraps=True)
-    parts = urlsplit(address)
-    if parts.scheme == "file" or parts.hostname in ("localhost", "127.0.0.1", "::1"):
-        is_site = parts.path.endswith(".html")
+    if is_local(address):
+        is_site = urlsplit(address).path.endswith(".html")
         way_out = (
             "put the folder on a web host" if is_site else "start lcnn-viz --host with its network address"
         )
-        yield note(f"This address works on this computer only. For a class, {way_out}.")
+        yield note(f"This address works on this computer only. For a class, {way_out}.", "wrong")
 
 
 def share_controls(lesson: Lesson, step: Link | None = None) -> Iterator[Control]:

@@ -43,6 +43,7 @@ class Scene:
     pin: Pin | None = None  # Where an export or a notebook opens, paused.
     predict: bool = False  # Whether it opens there with the results hidden.
     caption: str = ""  # Words from the page around it, without which an exported picture says too little.
+    slide: str = ""  # Its name, if it is one of a series: each step is sent as "step", and none wraps around.
     json: str = ""  # Set once it is packed; see wire_format.py.
     tables: dict[str, Table] = field(default_factory=dict)
 

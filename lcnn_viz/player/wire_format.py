@@ -67,6 +67,7 @@ class _Writer:
         return {
             "title": scene.title,
             "caption": scene.caption,
+            "slide": scene.slide,
             "panels": list(map(self.panel, self.numbers)),
             "arrangements": [
                 [[self.stack(item) for item in row if item] for row in rows]

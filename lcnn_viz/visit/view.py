@@ -53,6 +53,8 @@ def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
             if visit.must_wait(event):
                 break
             visit.handle(event)
+            if visit.making:
+                break
             handled += 1
             if visit.download:  # A reply carries one file.
                 break
@@ -107,6 +109,8 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
             visit.memory.drawn = True
             visit.drop_lost_pin()
             pin = figure.scene.find(visit.lesson.pin)
+        if visit.making:
+            progress, wait = QUEUE.work_on(visit.making)
     lesson, parts = visit.lesson, visit.controls(problems.append)
     # A link with a fault stays in the address bar, to be mended, until something is changed.
     query = None if visit.problems and not visit.guide else visit.link().query

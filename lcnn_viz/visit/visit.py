@@ -1,6 +1,6 @@
 """A visit: which control or handler an event goes to, and what stays of an entry that is refused."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -16,10 +16,11 @@ from lcnn_viz.visit.figures import EXPORTS, exported, with_selection
 from lcnn_viz.visit.memory import Memory, Refusal
 from lcnn_viz.visit.reader import Reader
 from lcnn_viz.visit.refusals import BOXES, reporting, with_refusals
+from lcnn_viz.work.jobs import Task
 
-Outcome = Lesson | Link | Download | None
+Outcome = Lesson | Link | Download | Task[Download] | Sequence["Outcome"] | None
 PAGE = ""  # Stands for the control when a refusal has none.
-LOOKING = ("select", "pin", "present", "share", "tick", "next")  # Events that Undo passes over.
+LOOKING = ("select", "pin", "present", "share", "tick", "next", "step")  # Events that Undo passes over.
 FORGET = "Forget my work"
 
 
@@ -33,6 +34,7 @@ class Visit(Reader):
     """
 
     download: Download | None = None
+    making: Task[Download] | None = None  # A file that is not ready. Its event is sent again until it is.
 
     def handle(self, event: Event) -> None:
         with reporting(lambda message: self.memory.refused.update({PAGE: Refusal(None, message)})):
@@ -94,7 +96,10 @@ class Visit(Reader):
         scene = self.scene()
         event = with_selection(scene, event)
         if scene and name in EXPORTS:
-            return exported(scene, event, f"lcnn-{self.lesson.slug or 'start'}")
+            return [
+                self.lesson.on_export(event),
+                exported(scene, event, f"lcnn-{self.lesson.slug or 'start'}"),
+            ]
         handler: Callable[[Event], Outcome] | None = getattr(self.lesson, f"on_{name}", None)
         return handler(event) if handler else None
 
@@ -120,15 +125,25 @@ class Visit(Reader):
         taken = self._attempt(name, partial(control.change, value), control.undoable, entry)
         return control.kind if taken else None
 
+    def _follow(self, outcome: Outcome, undoable: bool) -> None:
+        match outcome:
+            case Lesson():
+                self.accept(outcome, undoable)
+            case Link():
+                self.open(outcome)
+            case Download():
+                self.download = outcome
+            case Task():
+                self.download = outcome.result
+                self.making = None if self.download else outcome
+            case [*several]:
+                for each in several:
+                    self._follow(each, undoable)
+
     def _attempt(self, name: str, change: Callable[[], Outcome], undoable: bool, entry: Any = None) -> bool:
         try:
             outcome, old = change(), self.lesson
-            if isinstance(outcome, Lesson):
-                self.accept(outcome, undoable)
-            elif isinstance(outcome, Link):
-                self.open(outcome)
-            elif outcome:
-                self.download = outcome
+            self._follow(outcome, undoable)
         except InputError as error:
             account = account_of(error) if isinstance(error, FileError) else ()
             self.memory.refused[name] = Refusal(entry, str(error), account)

@@ -43,8 +43,7 @@ def test_a_diagnosis_a_hint_and_the_solution_in_the_picture(app):
     expect(page.get_by_label("Your answer")).to_have_value("")
     expect(page).to_have_url(re.compile("question=2"))
     answer(page, f"l = {second.answer_text}")
-    shows(page, "That was the last one: 1 of 2")
-    shows(page, "Linear index: 1 of 2")
+    shows(page, "Your result: 1 of 2")
 
 
 def test_answering_by_click_and_by_keys(app):
@@ -77,7 +76,6 @@ def test_homework_link_sheet_and_key_hold_the_same_questions(app):
     page.get_by_text("Set homework").click()
     expect(page.get_by_label("Questions", exact=True)).to_have_value("10")
     lesson.set("Questions", 3)
-    shows(page, "Question 1 of 3")
     lesson.set("Seed", 42)
     link = page.locator(".lcnn-sidebar").locator("pre")
     expect(link).to_contain_text("seed=42")
@@ -93,7 +91,8 @@ def test_homework_link_sheet_and_key_hold_the_same_questions(app):
 
 
 def test_a_seed_that_was_just_typed_is_on_the_worksheet(app):
-    lesson = app("exercises?topics=sop&questions=3").unfold("Set homework")
+    lesson = app("exercises?topics=sop").unfold("Set homework")
+    lesson.set("Questions", 3)
     lesson.box("Seed").fill("42")
     sheet = unescape(lesson.download("Worksheet").read_text(encoding="utf-8"))
     assert re.findall(r'"facts">(.*?)<', sheet) == [
@@ -114,6 +113,40 @@ def test_presenting_reveals_the_solution_line_by_line(app):
     lesson.page.get_by_role("button", name="Next question").click()
     lesson.expect(second.setting)
     assert "Answer" not in lesson.readout
+
+
+def test_a_clicker_alone_reaches_the_last_question_and_page_up_gives_nothing_away(app):
+    lesson = app("exercises?topics=shape&questions=3&present=1")
+
+    def click(key, times=1):
+        for _ in range(times):
+            lesson.page.keyboard.press(key)
+        return lesson.ready().readout
+
+    assert click("PageUp") == click("PageUp") and "Answer" not in lesson.readout
+    for number, question in enumerate(questions("topics=shape", 3), 1):
+        assert f"Question {number} of 3" in lesson.readout and question.solution[0] not in lesson.readout
+        assert f"Answer: {question.answer_text}" in click("PageDown", len(question.solution) + 2)
+        click("PageDown")
+    assert "Question 3 of 3" in lesson.readout and "Answer" in lesson.readout
+    lesson.press("Home")
+    assert "Question 2 of 3" in click("PageUp") and "Answer" not in lesson.readout
+    assert [each for each in ("Hint", "Answer") if each in click("PageUp")] == []
+
+
+def test_on_a_phone_the_diagnosis_the_next_question_and_the_result_come_into_view(app):
+    first, second = questions("topics=sop")
+    lesson = app("exercises?topics=sop&questions=2", viewport={"width": 390, "height": 660}, is_mobile=True)
+    page, (diagnosis, (wrong, *_)) = lesson.page, next(iter(first.wrong_answers.items()))
+    page.get_by_label("Your answer").fill(wrong)
+    for said in diagnosis, "tried that answer", "tried that answer":
+        lesson.button("Check").evaluate("(button) => button.scrollIntoView({ block: 'end' })")
+        lesson.push("Check")
+        expect(lesson.settled().main.get_by_text(said)).to_be_in_viewport(ratio=1)
+    lesson.push("Skip")
+    expect(page.get_by_role("heading", name=second.text)).to_be_in_viewport(ratio=1)
+    lesson.push("Finish")
+    expect(page.get_by_text("Your result: 0 of 2")).to_be_in_viewport(ratio=1)
 
 
 def test_an_impossible_setting_is_explained(app):

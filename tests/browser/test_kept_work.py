@@ -37,7 +37,7 @@ def test_homework_survives_a_reload_and_a_time_offline(app):
     lesson.push("Check")
     expect(lesson.alerts).to_contain_text("does not answer")
     lesson.page.context.set_offline(False)
-    expect(lesson.main).to_contain_text("That was the last one: 3 of 3")
+    expect(lesson.main).to_contain_text("Your result: 3 of 3")
 
 
 def test_two_tabs_share_answers_and_files_but_not_settings(app):
@@ -47,7 +47,7 @@ def test_two_tabs_share_answers_and_files_but_not_settings(app):
     solve(second.ready(), ANSWERS[1])
     solve(first, ANSWERS[0])
     solve(second, ANSWERS[2], move_on=False)
-    expect(second.main).to_contain_text("That was the last one: 3 of 3")
+    expect(second.main).to_contain_text("Your result: 3 of 3")
 
     first.page.goto(first.page.url.partition("exercises")[0] + "windows")
     first.ready().unfold("Your own data").upload("table.csv", TABLE)
@@ -75,7 +75,7 @@ def test_forget_my_work(app):
     assert page.evaluate(STORED_FILES) == 0
     assert "table.csv" not in page.evaluate("JSON.stringify([localStorage, sessionStorage])")
     page.goto(homework)
-    expect(lesson.ready().main).to_contain_text("no answers yet")
+    expect(lesson.ready().main).to_contain_text("So far: 0 of 3")
 
 
 @pytest.mark.parametrize(

@@ -51,5 +51,9 @@ def test_a_diagnosis_then_a_hint_then_the_solution():
 def test_only_a_right_first_try_scores():
     assert not Attempt().after(UNREAD).counts
     assert Attempt().after(UNREAD).after(RIGHT).scores
-    for missed in (Attempt().after(WRONG).after(RIGHT), Attempt().helped().helped().after(RIGHT)):
+    for missed in (
+        Attempt().after(WRONG).after(RIGHT),
+        Attempt().helped().after(RIGHT),
+        Attempt().helped().helped().after(RIGHT),
+    ):
         assert missed.counts and not missed.scores

@@ -110,7 +110,7 @@ def test_the_score_outlives_a_reload_a_restart_and_the_tab_until_it_is_forgotten
         student.set("Answer", student.lesson.question.answer_text)
         CACHE.release(0)
         student = student.set("Answer", "").reload() if number < 4 else Student(student.link, student)
-    assert "4 of 4 right" in student.text
+    assert "Your result: 4 of 4" in student.text
     assert "no answers yet" in student.press("Forget my work", "Forget them all").text
 
 

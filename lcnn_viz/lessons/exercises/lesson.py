@@ -1,31 +1,33 @@
 """Exercises: one question at a time, with its picture, the answer box, the help and the score."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any, ClassVar, Self
 
 from lcnn_viz.core import limits
 from lcnn_viz.exercises import TOPICS, USUAL, Layer, Question, Quiz, mark
-from lcnn_viz.exercises.scenes import click_answers, question_scene, walkthrough_scene
-from lcnn_viz.exercises.worksheet import DEFAULT_TITLE, worksheet
+from lcnn_viz.exercises.scenes import (
+    HINT_STEP,
+    SOLUTION_STEP,
+    click_answers,
+    question_scene,
+    walkthrough_scene,
+)
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES, ConvolutionLesson
+from lcnn_viz.lessons.exercises.result import ASKED, RULE, result_controls, total
 from lcnn_viz.lessons.exercises.settings import Answers, Questions, Record
+from lcnn_viz.lessons.exercises.teacher import TRYING, bank_controls, homework_controls
 from lcnn_viz.lessons.lesson import Event
-from lcnn_viz.lessons.share import address_of, link_controls
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, Download, button, entry, note, row, switch
+from lcnn_viz.player.controls import Control, button, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import TEXT, whole
 from lcnn_viz.settings.link import Link, group
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.pin import Mode
 from lcnn_viz.work.cache import CACHE
 
-USUAL_COUNT = 10
 LONGEST_ANSWER = 200
-PRINTED_LINK = 300  # Characters; nobody would type a longer one.
-SHEET_TITLE = "Title on the sheet"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +73,26 @@ class Exercises(ConvolutionLesson):
 
     @property
     def record(self) -> Record:
-        line = dict(self.answers.records).get(f"{self.name} {self.quiz.number}")
-        return Record.read(line or "") or Record(self.question.topic)
+        return self.records([self.quiz.number])[0]
+
+    def records(self, numbers: Iterable[int] | None = None) -> list[Record]:
+        """Of these questions, or of all the homework's. The other notation has the same questions."""
+        lines, quiz, own = dict(self.answers.records), self.questions(), self.name
+        other = self.with_notation(self.notation.pick("pytorch", "paper")).name
+
+        def record(number: int) -> Record:
+            new = Record(quiz.topic(number))
+            here, there = (Record.read(lines.get(f"{name} {number}", "")) or new for name in (own, other))
+            met = there.attempt.counts or there.attempt.hinted or there.attempt.seen
+            return here.with_attempt(seen=True) if met else here
+
+        return list(map(record, range(1, self.quiz.questions + 1) if numbers is None else numbers))
+
+    def having_seen(self, numbers: Sequence[int]) -> Self:
+        """The answers to these questions were shown, so those still open cannot score."""
+        own, records = self.name, zip(numbers, self.records(numbers), strict=True)
+        seen = {f"{own} {number}": record.with_attempt(seen=True) for number, record in records}
+        return self.changed(answers=self.answers.with_records(seen))
 
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         return replace(
@@ -80,36 +100,44 @@ class Exercises(ConvolutionLesson):
         )
 
     def scene(self) -> Scene:
-        if self.mode.present:
-            return replace(walkthrough_scene(self.question), actions={"next": "Next question"})
-        return question_scene(self.question, self.solved)
+        if not self.mode.present:
+            return question_scene(self.question, self.solved)
+        scene = walkthrough_scene(self.question, f"{self._place} · ")
+        actions = {"next": "Next question"} if self.quiz.number < self.quiz.last else {}
+        return replace(scene, actions=actions, slide=self._subject)
+
+    @property
+    def _place(self) -> str:
+        return f"Question {self.quiz.number}" + (f" of {self.quiz.questions}" if self.quiz.questions else "")
+
+    @property
+    def _subject(self) -> str:
+        return f"{self.name} {self.quiz.number}"
 
     def notes(self) -> str:
         return ""
 
     def above(self) -> Iterator[Control]:
-        quiz, question = self.quiz, self.question
-        of = f" of {quiz.questions}" if quiz.questions else ""
-        yield note(
-            f"Question {quiz.number}{of} · {self.notation.worded(TOPICS[question.topic].title)}", "plain"
-        )
+        question = self.question
+        place = f"{self._place} · {self.notation.worded(TOPICS[question.topic].title)}"
+        yield Control("note", value=place, tone="plain", news=str(self.quiz.number))
         yield note(question.text, "title")
         yield note(" · ".join(question.facts), "plain")
         yield note(" ".join(question.conventions))
 
     def below(self) -> Iterator[Control]:
         """Enter checks the answer, and once the question is solved it moves on."""
-        quiz, record, attempt = self.quiz, self.record, self.record.attempt
-        at_end = quiz.number == quiz.last
+        quiz, record = self.quiz, self.record
+        attempt, at_end = record.attempt, quiz.number == quiz.last
+        onwards = self._finished if at_end else lambda: self._moved(1)
         yield Control(
             "answer",
             f"Your answer. {self.question.instruction}",
-            lambda text: self._moved(1) if attempt.solved else self._answered(text),
+            lambda text: onwards() if attempt.solved else self._answered(text),
             name="Answer",
             value=record.text,
-            subject=f"{self.name} {quiz.number}",
-            submit="Next" if attempt.solved else "Check",
-            disabled=attempt.solved and at_end,
+            subject=self._subject,
+            submit="Check" if not attempt.solved else "Result" if at_end else "Next",
             undoable=False,
         )
         helped = replace(record, attempt=attempt.helped())
@@ -121,10 +149,13 @@ class Exercises(ConvolutionLesson):
                 disabled=attempt.solved,
             ),
             button("Back", lambda: self._moved(-1), disabled=quiz.number == 1, undoable=False),
-            button("Skip", lambda: self._moved(1), disabled=at_end or attempt.solved, undoable=False),
+            button(
+                "Finish" if at_end else "Skip", onwards, name="Skip", disabled=attempt.solved, undoable=False
+            ),
         )
-        yield Control("status", "Feedback", children=self._feedback())
-        yield from self._score()
+        news = record.write() if attempt.verdict or attempt.hinted else ""
+        yield Control("status", "Feedback", children=self._feedback(), news=news, subject=self._subject)
+        yield from self._result() if quiz.questions else self._score()
 
     def _feedback(self) -> Iterator[Control]:
         question, record, attempt = self.question, self.record, self.record.attempt
@@ -132,6 +163,10 @@ class Exercises(ConvolutionLesson):
             verdict = mark(question, record.text)
             message = f"“{record.text}”: {verdict.message}" if verdict.kind == "wrong" else verdict.message
             yield note(message, "info" if verdict.kind == "unread" else verdict.kind)
+        if record.repeats and not attempt.solved:
+            yield note("You have tried that answer before, so it costs no try.")
+        if attempt.seen:
+            yield note("This question or its answer was shown before in this browser, so it does not score.")
         if attempt.solved:
             yield note(f"Answer: {question.answer_text}", "strong")
             yield from (note(f"{n}. {line}", "plain") for n, line in enumerate(question.solution, 1))
@@ -140,13 +175,8 @@ class Exercises(ConvolutionLesson):
             yield button("Look at the lesson again →", lambda: Link(TOPICS[question.topic].lesson))
 
     def _score(self) -> Iterator[Control]:
-        """Homework counts its own questions, and endless practice all that were ever tried."""
-        quiz, records = self.quiz, self.answers.all()
-        names = [f"{self.name} {n}" for n in range(1, quiz.questions + 1)] or records
-        tried = [records[name] for name in names if name in records and records[name].attempt.counts]
-        if quiz.number == quiz.last and self.record.attempt.solved:
-            right = sum(each.attempt.scores for each in tried)
-            yield note(f"That was the last one: {right} of {len(names)} right at the first try.", "strong")
+        """Endless practice counts all the questions that were ever tried."""
+        tried = [each for each in self.answers.all().values() if each.attempt.counts]
         by_topic = {
             self.notation.worded(topic.title): [each.attempt.scores for each in tried if each.topic == name]
             for name, topic in TOPICS.items()
@@ -154,19 +184,32 @@ class Exercises(ConvolutionLesson):
         scores = [f"{title}: {sum(each)} of {len(each)}" for title, each in by_topic.items() if each]
         yield note(f"Right at the first try · {' · '.join(scores) or 'no answers yet'}")
 
+    def _result(self) -> Iterator[Control]:
+        """It shows once the last question, or every one, is done, and wherever the student asks for it."""
+        solved = [each.attempt.solved for each in self.records()]
+        subject, _, times = self.picked(ASKED, "").rpartition("#")
+        asked = times if subject == self._subject else ""
+        if asked or all(solved[self.quiz.number - 1 :] if self.quiz.number == self.quiz.last else solved):
+            yield Control("panel", "Your result", children=result_controls(self), news=asked)
+        else:
+            yield note(f"{RULE} So far: {total(self)}.")
+
+    def _finished(self) -> Self:
+        times = self.picked(ASKED, "").rpartition("#")[2]
+        return self.pick(ASKED, f"{self._subject}#{int(times or 0) + 1}")
+
     def _moved(self, by: int) -> Self:
-        return self.changed(question=min(max(self.quiz.number + by, 1), self.quiz.last), pin=None)
+        number = min(max(self.quiz.number + by, 1), self.quiz.last)
+        return self if number == self.quiz.number else self.changed(question=number, pin=None)
 
     def _answered(self, text: str) -> Self:
-        record, text = self.record, text[:LONGEST_ANSWER]
+        record = self.record
         if record.attempt.solved:
             return self
-        return self._recorded(
-            replace(record, text=text, attempt=record.attempt.after(mark(self.question, text)))
-        )
+        return self._recorded(record.answered(self.question, text[:LONGEST_ANSWER]))
 
     def _recorded(self, record: Record) -> Self:
-        answers = self.answers.with_record(f"{self.name} {self.quiz.number}", record)
+        answers = self.answers.with_records({self._subject: record})
         return self.changed(answers=answers, pin=None if record.attempt.solved else self.pin)
 
     def on_pin(self, event: Event) -> Self:
@@ -177,10 +220,49 @@ class Exercises(ConvolutionLesson):
     def on_next(self, event: Event) -> Self:
         return self._moved(1)
 
+    def on_step(self, event: Event) -> Self:
+        """In presenter mode. A step past either end leads to the start of another question."""
+        if event["slide"] != self._subject:  # The clicker was quicker than the next question.
+            return self
+        if event["beyond"]:
+            return self._moved(event["beyond"])
+        if event["index"] >= SOLUTION_STEP:
+            return self.having_seen([self.quiz.number])
+        if event["index"] == HINT_STEP and not self.record.attempt.solved:
+            return self._recorded(self.record.with_attempt(hinted=True))
+        return self
+
+    def on_export(self, event: Event) -> Self:
+        """A presented question's frames and live page hold its solution."""
+        has_steps = self.mode.present and event["name"] != "pdf"
+        return self.having_seen([self.quiz.number]) if has_steps else self
+
     def sidebar(self) -> Iterator[Control]:
+        return self._students_controls() if self.quiz.questions else self._teachers_controls()
+
+    def _students_controls(self) -> Iterator[Control]:
+        def one(number: int, record: Record) -> Control:
+            attempt, by = record.attempt, number - self.quiz.number
+            label = f"{number} {'✓' if attempt.is_right else '✗'}" if attempt.counts else str(number)
+            return button(
+                label, lambda: self._moved(by), name=f"Question {number}", pressed=not by, undoable=False
+            )
+
+        numbers = (one(*each) for each in enumerate(self.records(), 1))
+        yield Control("switch", "Your homework", None, numbers, titled=True)
+        yield button("Show my result", self._finished)
+        if self.picked(TRYING, "") == self.name:
+            yield button("Back to the teacher's controls", lambda: self.restarting("questions")(0))
+        else:
+            practice = replace(
+                Questions(), level=self.quiz.level, seed=(self.quiz.seed + 1) % limits.LAST_SEED
+            )
+            yield button("Leave the homework", lambda: self.changed(quiz=practice, pin=None))
+
+    def _teachers_controls(self) -> Iterator[Control]:
         quiz = self.quiz
         yield switch(
-            "Level", self.setting("level").spelling, quiz.level, self._restarting("level"), True, titled=True
+            "Level", self.setting("level").spelling, quiz.level, self.restarting("level"), True, titled=True
         )
         yield Control(
             "switch",
@@ -191,7 +273,8 @@ class Exercises(ConvolutionLesson):
             titled=True,
         )
         yield switch("Ask about", self.setting("about").spelling, quiz.about, self._about, True, titled=True)
-        yield self.section("Set homework", self._homework)
+        yield self.section("Set homework", lambda: homework_controls(self))
+        yield self.section("Grade in Moodle", lambda: bank_controls(self))
         if quiz.about == "setting":
             yield button(
                 "Take the lessons' setting",
@@ -201,17 +284,17 @@ class Exercises(ConvolutionLesson):
             yield self.example_buttons()
             yield from self.convolution_controls()
 
-    def _restarting(self, name: str) -> Callable[[Any], Self]:
+    def restarting(self, name: str) -> Callable[[Any], Self]:
         return self.setter(name, question=1, pin=None)
 
     def _topic(self, name: str) -> Control:
         topics = tuple(each for each in TOPICS if (each in self.quiz.topics) != (each == name))
         return button(
-            TOPICS[name].title, lambda: self._restarting("topics")(topics), pressed=name in self.quiz.topics
+            TOPICS[name].title, lambda: self.restarting("topics")(topics), pressed=name in self.quiz.topics
         )
 
     def _about(self, about: str) -> Self:
-        changed = self._restarting("about")(about)
+        changed = self.restarting("about")(about)
         return changed.with_convolution(self.lessons) if about == "setting" != self.quiz.about else changed
 
     def with_convolution(self, convolution: Convolution) -> Self:
@@ -220,32 +303,3 @@ class Exercises(ConvolutionLesson):
 
     def example(self, query: str) -> Self:
         return self.with_convolution(replace(self.from_query(query).convolution, seed=self.quiz.seed))
-
-    def _homework(self) -> Iterator[Control]:
-        count, title = self.quiz.questions or USUAL_COUNT, self.picked(SHEET_TITLE, "")
-        address = address_of(self.changed(questions=count, question=1, mode=Mode()))
-
-        def sheet(name: str, key: bool) -> Download:
-            printed = address if address and len(address) <= PRINTED_LINK else ""
-            return Download(
-                f"lcnn-{name}.html", worksheet(self.questions(), count, title, printed, key).encode()
-            )
-
-        yield row(
-            entry("Questions", whole(1, limits.QUESTIONS.most), count, self._restarting("questions")),
-            self.control("seed", self._restarting("seed"), name="Seed of the questions"),
-        )
-        yield entry(
-            SHEET_TITLE, TEXT, title, lambda new: self.pick(SHEET_TITLE, new[:100]), placeholder=DEFAULT_TITLE
-        )
-        if address:
-            yield from link_controls("The link for your class", address)
-        else:
-            yield note("This data is too large for a link. Share offers a lesson file instead.")
-        yield row(
-            button("Worksheet", lambda: sheet("worksheet", False)),
-            button("Answer key", lambda: sheet("answer-key", True)),
-        )
-        yield note("Open either file in a browser to print it.")
-        if self.quiz.questions:
-            yield button("Back to endless practice", lambda: self.changed(questions=0))

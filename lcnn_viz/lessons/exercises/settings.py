@@ -1,12 +1,14 @@
 """Which exercises are set, and what the student has done with them."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self, cast
 
 from lcnn_viz.core import limits
-from lcnn_viz.exercises import LEVELS, TOPICS, Attempt, Verdict
+from lcnn_viz.exercises import LEVELS, TOPICS, Attempt, Question, Verdict, mark
+from lcnn_viz.exercises.marking import says_the_same
 from lcnn_viz.settings.fields import PAIRS, SEED, Spelling, choice, labelled, whole
 from lcnn_viz.settings.group import Group, setting
 
@@ -31,7 +33,7 @@ class Questions(Group):
     level: int = setting(1, labelled(LEVELS), "Level")
     about: str = setting("generated", labelled(ABOUT), "Ask about")
     seed: int = setting(1, SEED, "Seed")
-    questions: int = setting(0, whole(0, limits.QUESTIONS.most))  # 0 means endless.
+    questions: int = setting(0, whole(0, limits.QUESTIONS.most))  # 0 means endless; else it is homework.
     question: int = setting(1, whole(1, LAST_QUESTION))
 
     @property
@@ -51,21 +53,41 @@ class Record:
     topic: str
     text: str = ""
     attempt: Attempt = Attempt()  # noqa: RUF009 (it is frozen)
+    misses: tuple[str, ...] = ()  # The wrong answers that cost a try.
+    repeats: int = 0  # How many of the latest answers were one of those again.
+
+    def answered(self, question: Question, text: str) -> Self:
+        verdict = mark(question, text)
+        if verdict.kind == "wrong" and any(says_the_same(question, text, each) for each in self.misses):
+            attempt = replace(self.attempt, verdict=verdict)
+            return replace(self, text=text, attempt=attempt, repeats=self.repeats + 1)
+        misses = (*self.misses, text) if verdict.kind == "wrong" else self.misses
+        return replace(self, text=text, attempt=self.attempt.after(verdict), misses=misses, repeats=0)
+
+    def with_attempt(self, **changes: Any) -> Self:
+        """Once a question is solved, its outcome stands."""
+        return self if self.attempt.solved else replace(self, attempt=replace(self.attempt, **changes))
 
     @classmethod
     def read(cls, line: str) -> Self | None:
         """None for a line that `write` did not make."""
         with suppress(ValueError, TypeError):
             match json.loads(line):
-                case [str(topic), str(text), str() | None as kind, int(tries), bool(hinted), bool(solved)]:
+                case [str(topic), str(text), str() | None as kind, list(misses), int(repeats), *flags]:
                     verdict = Verdict(cast(Any, kind), "") if kind else None
-                    return cls(topic, text, Attempt(verdict, tries, hinted, solved))
+                    attempt = Attempt(verdict, len(misses), *map(bool, flags))
+                    return (
+                        cls(topic, text, attempt, tuple(map(str, misses)), repeats)
+                        if topic in TOPICS
+                        else None
+                    )
         return None
 
     def write(self) -> str:
         now = self.attempt
+        kind = now.verdict and now.verdict.kind
         return json.dumps(
-            [self.topic, self.text, now.verdict and now.verdict.kind, now.wrong_tries, now.hinted, now.solved]
+            [self.topic, self.text, kind, self.misses, self.repeats, now.hinted, now.solved, now.seen]
         )
 
 
@@ -78,6 +100,6 @@ class Answers(Group):
     def all(self) -> dict[str, Record]:
         return {name: record for name, line in self.records if (record := Record.read(line))}
 
-    def with_record(self, name: str, record: Record) -> Self:
-        records = {**dict(self.records), name: record.write()}
+    def with_records(self, new: Mapping[str, Record]) -> Self:
+        records = dict(self.records) | {name: record.write() for name, record in new.items()}
         return replace(self, records=tuple(records.items())[-limits.KEPT_ANSWERS :])

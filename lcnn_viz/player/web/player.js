@@ -26,7 +26,7 @@ export class Player {
     this.predicting = this.revealed = false;
     this.speed = 1;
     this.timer = 0;
-    this.drawnFor = "";
+    this.drawnFor = this.reported = "";
     this.drawing = Promise.resolve();
     this.observer = new ResizeObserver(() => requestAnimationFrame(() => this.stage && this.draw()));
     this.observer.observe(this.find(".room"));
@@ -60,7 +60,8 @@ export class Player {
       this.drawnFor = "";
     }
     const isNew = scene !== before?.scene;
-    if (options.jump !== last.jump || isNew && !this.carriesOver(before?.scene)) this.open();
+    const isOther = isNew && (scene.slide !== before?.scene.slide || !this.carriesOver(before?.scene));
+    if (options.jump !== last.jump || isOther) this.open();
     for (const { name, restsOn } of isNew && scene.asks.length ? scene.kinds : []) {
       if (name !== this.kind) this.held[name] = restsOn;
     }
@@ -144,6 +145,14 @@ export class Player {
     writeReadout(readout, part, stage, predict === "hidden");
     readout.classList.toggle("waiting", stage.expressions.isWaiting);
     refreshControls(this);
+    const step = `${stage.scene.slide} ${choice.index}`;
+    if (stage.scene.slide && step !== this.reported) this.report(0);
+    this.reported = step;
+  }
+
+  /** Tell the page which step of a slide is on show. @param {number} beyond 1 or −1 to go past an end. */
+  report(beyond) {
+    this.send?.({ type: "step", slide: this.stage.scene.slide, index: this.choice.index, beyond });
   }
 
   /** The host has filled in more of the scene's tables. */
@@ -199,6 +208,7 @@ export class Player {
     if (!count) return;
     this.pointedAt = undefined;
     if (this.predicting && !this.revealed && by > 0) this.revealed = true, this.render();
+    else if (this.stage.scene.slide && (index + by < 0 || index + by >= count)) this.report(Math.sign(by));
     else this.choose({ kind, index: (index + by % count + count) % count });
   }
 

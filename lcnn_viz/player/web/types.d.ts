@@ -84,6 +84,7 @@ export interface Part {
 export interface SceneData {
   title: string;
   caption: string;
+  slide: string;
   // deno-lint-ignore no-explicit-any
   nodes: [operation: string, ...rest: any[]][];
   panels: PanelData[];

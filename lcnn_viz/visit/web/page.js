@@ -54,7 +54,7 @@ export class Page {
   send(event, replaces = false) {
     if (typeof event.page === "string") this.slug = event.page;
     if (event.type === "pin") this.tell(event);
-    else if (event.type !== "tick" && event.type !== "open") this.tellSelection();
+    else if (!["tick", "open", "step"].includes(event.type)) this.tellSelection();
     this.main.dataset.waiting = "true";
     this.connection.send(event, replaces);
   }

@@ -21,6 +21,10 @@ export interface Control {
   titled?: boolean;
   tone?: string;
   wraps?: boolean;
+  /** When this changes, the control is brought into view. */
+  news?: string;
+  /** A button sends a random seed, since the visit gives the same reply to the same request. */
+  draws?: boolean;
   /** A file box takes several files at once. */
   several?: boolean;
   /** An answer box: its button's label, and what it is about. A draft stays until that changes. */

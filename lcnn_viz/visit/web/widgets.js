@@ -28,10 +28,12 @@ const WIDGETS = {
   list: container("group"),
   table: container("group"),
   switch: container("group"),
+  panel: container("region"),
   status: container("status"),
   // A button only looks disabled, so it keeps the focus. The visit knows whether a press counts.
-  button({ name }, page) {
-    const root = element("button", { type: "button", onclick: () => page.enter(name, null) });
+  button({ name, draws }, page) {
+    const onclick = () => page.enter(name, draws ? crypto.getRandomValues(new Uint32Array(1))[0] : null);
+    const root = element("button", { type: "button", onclick });
     return {
       root,
       update({ label, disabled, pressed, primary, help = null }) {
@@ -86,8 +88,12 @@ const WIDGETS = {
       },
     };
   },
-  markdown() {
-    const root = element("div", { tabIndex: 0, role: "region", ariaLabel: "Notes on these numbers" });
+  markdown({ label }) {
+    const root = element("div", {
+      tabIndex: 0,
+      role: "region",
+      ariaLabel: label || "Notes on these numbers",
+    });
     let shown = "";
     return {
       root,
@@ -151,5 +157,13 @@ export function showControls(holder, controls, page) {
     if (control.help) root.title = control.help;
     if (widget.holder) showControls(widget.holder, control.children ?? [], page);
     widget.update?.(control);
+    if (control.news !== undefined) announce(root, control, before.size > 0);
   });
+}
+
+/** What a new subject starts with is no news. @param {HTMLElement} root @param {Control} control @param {boolean} isChange */
+function announce(root, { news, subject = "" }, isChange) {
+  const { dataset } = root;
+  if (isChange && news && news !== dataset.news && subject === (dataset.subject ?? "")) bringIntoView(root);
+  Object.assign(dataset, { news, subject });
 }

@@ -1,0 +1,84 @@
+"""What only a teacher's page offers: the class's link with its sheets, and a question bank."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from lcnn_viz.core import limits
+from lcnn_viz.exercises.moodle import writing_bank
+from lcnn_viz.exercises.worksheet import DEFAULT_TITLE, worksheet
+from lcnn_viz.lessons.share import address_of, is_local, link_controls
+from lcnn_viz.player.controls import Control, Download, button, entry, note, row
+from lcnn_viz.settings.fields import SEED, TEXT, optional, whole
+from lcnn_viz.settings.pin import Mode
+from lcnn_viz.work.jobs import Job, Task
+
+if TYPE_CHECKING:
+    from lcnn_viz.lessons.exercises.lesson import Exercises
+
+COUNT = whole(1, limits.QUESTIONS.most)
+USUAL_COUNT, USUAL_VARIANTS = 10, 20
+PRINTED_LINK = 300  # Characters; nobody would type a longer one.
+QUESTIONS, SHEET_TITLE, VARIANTS, BANK_SEED = (
+    "Questions",
+    "Title on the sheet",
+    "Variants per topic",
+    "Secret seed",
+)
+TRYING = "Trying"  # The name of the homework that this tab's teacher is trying out.
+
+
+def homework_controls(lesson: "Exercises") -> Iterator[Control]:
+    count, title = lesson.picked(QUESTIONS, USUAL_COUNT), lesson.picked(SHEET_TITLE, "")
+    homework = lesson.changed(questions=count, question=1, mode=Mode())
+    address = address_of(homework)
+
+    def sheet(name: str, key: bool) -> Download:
+        printed = address if address and len(address) <= PRINTED_LINK and not is_local(address) else ""
+        return Download(
+            f"lcnn-{name}.html", worksheet(lesson.questions(), count, title, printed, key).encode()
+        )
+
+    yield row(
+        entry(QUESTIONS, COUNT, count, lambda new: lesson.pick(QUESTIONS, new)),
+        lesson.control("seed", lesson.restarting("seed"), name="Seed of the questions"),
+    )
+    if address:
+        yield from link_controls("The link for your class", address)
+    else:
+        yield note("This data is too large for a link. Try it as a student, and Share offers a lesson file.")
+    yield button("Try it as a student", lambda: homework.pick(TRYING, lesson.name))
+    yield note("This is practice. Anyone can compute a link's answers, so grade in Moodle.")
+    yield entry(
+        SHEET_TITLE, TEXT, title, lambda new: lesson.pick(SHEET_TITLE, new[:100]), placeholder=DEFAULT_TITLE
+    )
+    yield row(
+        button("Worksheet", lambda: sheet("worksheet", False)),
+        button("Answer key", lambda: [lesson.having_seen(range(1, count + 1)), sheet("answer-key", True)]),
+    )
+    yield note("Open either file in a browser to print it.")
+
+
+def bank_controls(lesson: "Exercises") -> Iterator[Control]:
+    variants, secret = lesson.picked(VARIANTS, USUAL_VARIANTS), lesson.picked(BANK_SEED, None)
+
+    def export(drawn: object) -> list["Exercises | Task[Download]"]:
+        seed = SEED.read(str(drawn or lesson.quiz.seed)) if secret is None else secret
+
+        def write() -> Job[Download]:
+            bank = yield from writing_bank(replace(lesson.questions(), seed=seed), variants)
+            return Download("lcnn-moodle.xml", bank.encode())
+
+        seen = range(1, limits.QUESTIONS.most + 1) if seed == lesson.quiz.seed else ()
+        return [lesson.having_seen(seen), Task.shared(("bank", lesson.name, seed, variants), write)]
+
+    yield note(
+        "This is the way to grade, since anyone can compute a link's answers. Moodle keeps them from "
+        "students, and gives each a variant of their own."
+    )
+    yield entry(VARIANTS, COUNT, variants, lambda new: lesson.pick(VARIANTS, new))
+    yield entry(
+        BANK_SEED, optional(SEED), secret, lambda new: lesson.pick(BANK_SEED, new), placeholder="A random one"
+    )
+    yield Control("button", "Question bank (XML)", export, draws=True)
+    yield note("It has the level and topics above. In Moodle's question bank, import it as Moodle XML.")
