@@ -26,7 +26,6 @@ from lcnn_viz.exercises.topics import (
 )
 
 DRAWS = 6
-CONVENTIONS = "Everything counts from 1, indices run down each column in turn, and filters are not flipped."
 
 
 @dataclass(frozen=True)

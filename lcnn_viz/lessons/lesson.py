@@ -1,6 +1,5 @@
 """A lesson is its settings, with what they show and what each control and event does to them."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -210,8 +209,3 @@ def markdown_table(heading: Sequence[str], *rows: Sequence[object]) -> str:
     rule = ["--:" if each.endswith(":") else "---" for each in heading]
     lines = [each.rstrip(":") for each in heading], rule, *rows
     return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
-def prose_sections(markdown: str) -> list[str]:
-    """What comes before the first "###" heading, which may be nothing, then each heading with its text."""
-    return re.split(r"^(?=### )", markdown, flags=re.MULTILINE)

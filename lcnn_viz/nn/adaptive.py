@@ -14,7 +14,7 @@ from lcnn_viz.core.windows import PerAxis
 from lcnn_viz.nn.layer import Box, Stage, Weights
 from lcnn_viz.nn.maps import Maps
 from lcnn_viz.nn.pooling import to_winners
-from lcnn_viz.nn.separable import Edges, Separable
+from lcnn_viz.nn.separable import AxisEdges, Separable
 
 
 def adaptive_windows(before: int, after: int) -> Ints:
@@ -35,11 +35,13 @@ class AdaptivePooling(Separable):
     def new_shape(self, shape: Shape) -> Shape:
         return per_axis(self.size, len(shape), "pooled size", least=1)
 
-    def edges(self, axis: int, before: int, after: int) -> Edges:
+    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
         cells = adaptive_windows(before, after)
         counted = np.diff(cells, prepend=-1) > 0
         shares = counted / counted.sum(axis=1, keepdims=True)
-        return Edges(cells.ravel(), np.arange(after).repeat(cells.shape[1]), shares.ravel(), (before, after))
+        return AxisEdges(
+            cells.ravel(), np.arange(after).repeat(cells.shape[1]), shares.ravel(), (before, after)
+        )
 
     def reach(self, box: Box) -> Box | None:
         return None if prod(self.after.shape) == 1 else super().reach(box)
@@ -64,9 +66,8 @@ class AdaptiveMaxPool(AdaptivePooling):
         """Entry [place, window] is an input neuron. A window's places are in reading order."""
         table = self.block.numbers(np.arange(self.block.channels), np.zeros((1, 1), np.int64))
         shape = self.block.shape
-        for before, after, place in list(zip(shape, self.after.shape, place_values(shape), strict=True))[
-            ::-1
-        ]:
+        axes = list(zip(shape, self.after.shape, place_values(shape), strict=True))
+        for before, after, place in reversed(axes):
             steps = adaptive_windows(before, after).T[:, None, None, :] * place
             table = (steps + table[:, :, None]).reshape(len(steps) * len(table), -1)
         return table

@@ -51,7 +51,7 @@ class PerMap(tuple[Any, ...]):
         return isinstance(other, PerMap) and tuple(self) == tuple(other)
 
 
-class Kind(NamedTuple):
+class StepKind(NamedTuple):
     """`settings` are the arguments of `build`, in the order that they are written, with their defaults.
 
     `options` are rarer ones, which follow. A Step has them among its settings only if they are written.
@@ -72,7 +72,7 @@ def _convolution(filters: int | None, **settings: Any) -> Layer:
     return Convolution(filters, **settings)
 
 
-def _pooling(kind: type[Pooling]) -> Kind:
+def _pooling(kind: type[Pooling]) -> StepKind:
     def build(**settings: Any) -> Layer:
         counts = {len(each) for each in settings.values() if isinstance(each, PerMap)}
         if len(counts) > 1:
@@ -82,44 +82,49 @@ def _pooling(kind: type[Pooling]) -> Kind:
         columns = (each if isinstance(each, PerMap) else [each] * max(counts) for each in settings.values())
         return kind([Pool(*own) for own in zip(*columns, strict=True)])
 
-    return Kind(build, {"size": 2, "stride": None, "padding": 0})
+    return StepKind(build, {"size": 2, "stride": None, "padding": 0})
 
 
-ACTIVATIONS = {"relu": Kind(ReLU), "tanh": Kind(Tanh), "sigmoid": Kind(Sigmoid), "identity": Kind(Identity)}
+ACTIVATIONS = {
+    "relu": StepKind(ReLU),
+    "tanh": StepKind(Tanh),
+    "sigmoid": StepKind(Sigmoid),
+    "identity": StepKind(Identity),
+}
 POOLINGS = {"max": _pooling(MaxPool), "mean": _pooling(MeanPool)}
 KINDS = {
-    "conv": Kind(
+    "conv": StepKind(
         _convolution,
         {"filters": None, "stride": 1, "size": 3, "padding": 1},
         {"groups": 1, "dilation": 1, "padding_mode": "zeros"},
     ),
-    "tconv": Kind(
+    "tconv": StepKind(
         TransposedConvolution,
         {"filters": 1, "stride": 2, "size": 2, "padding": 0, "output_padding": 0, "groups": 1},
     ),
     **ACTIVATIONS,
-    "relu6": Kind(ReLU6),
-    "leaky": Kind(LeakyReLU),
-    "elu": Kind(ELU),
-    "gelu": Kind(GELU),
-    "silu": Kind(SiLU),
-    "hardsigmoid": Kind(HardSigmoid),
-    "hardswish": Kind(HardSwish),
-    "softmax": Kind(Softmax),
+    "relu6": StepKind(ReLU6),
+    "leaky": StepKind(LeakyReLU),
+    "elu": StepKind(ELU),
+    "gelu": StepKind(GELU),
+    "silu": StepKind(SiLU),
+    "hardsigmoid": StepKind(HardSigmoid),
+    "hardswish": StepKind(HardSwish),
+    "softmax": StepKind(Softmax),
     **POOLINGS,
-    "globalmax": Kind(GlobalMaxPool),
-    "globalmean": Kind(GlobalMeanPool),
-    "adaptive": Kind(AdaptiveMeanPool, {"size": 1}),
-    "norm": Kind(BatchNorm),
-    "drop": Kind(lambda percent: Dropout(percent / 100), {"percent": 50}),
-    "add": Kind(Add),
-    "mul": Kind(Multiply),
-    "cat": Kind(Concatenate),
-    "pad": Kind(Pad, {"padding": 1}),
-    "linear": Kind(Resize, {"factor": 2}),
-    "up": Kind(Upsample, {"factor": 2}),
-    "flat": Kind(Flatten),
-    "dense": Kind(Dense, {"neurons": 10}),
+    "globalmax": StepKind(GlobalMaxPool),
+    "globalmean": StepKind(GlobalMeanPool),
+    "adaptive": StepKind(AdaptiveMeanPool, {"size": 1}),
+    "norm": StepKind(BatchNorm),
+    "drop": StepKind(lambda percent: Dropout(percent / 100), {"percent": 50}),
+    "add": StepKind(Add),
+    "mul": StepKind(Multiply),
+    "cat": StepKind(Concatenate),
+    "pad": StepKind(Pad, {"padding": 1}),
+    "linear": StepKind(Resize, {"factor": 2}),
+    "up": StepKind(Upsample, {"factor": 2}),
+    "flat": StepKind(Flatten),
+    "dense": StepKind(Dense, {"neurons": 10}),
 }
 COUNTS = ("filters", "neurons", "groups", "percent")  # Settings that are one number.
 WORDS = {"padding": ("same", "causal"), "padding_mode": PADDING_MODES}

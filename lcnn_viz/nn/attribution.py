@@ -10,10 +10,10 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.nn.edges import Neuron
-from lcnn_viz.nn.layer import Work
 from lcnn_viz.nn.maps import tensor_shape
 from lcnn_viz.nn.network import Network, Off
 from lcnn_viz.nn.summary import reach_back
+from lcnn_viz.work.jobs import Work
 
 PATCHES_PER_AXIS = 15, 7, 4  # At ranks 1, 2 and 3. Each patch costs a pass.
 Block = tuple[slice, ...]

@@ -15,76 +15,18 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor, per_axis
 from lcnn_viz.core.checks import count, one_of
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filter, PlacedFilter, place
-from lcnn_viz.core.padding import PADDING_MODES, copied_positions
+from lcnn_viz.core.notation import Index
+from lcnn_viz.core.padding import PADDING_MODES
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
 from lcnn_viz.core.words import counted, shape_text
-from lcnn_viz.nn.layer import Box, Layer, Stage, Weights, Work, finish
+from lcnn_viz.nn.banks import Bank
+from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps, distinct, one_block, stacked
-from lcnn_viz.nn.separable import Edges, carried, carried_back
+from lcnn_viz.nn.separable import carried, carried_back
 from lcnn_viz.nn.unfolding import BAND_VALUES, SMALL_TABLE, bands, check_unfolding
+from lcnn_viz.work.jobs import Work, finish
 
 FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon outweighs their noise.
-
-
-@dataclass(eq=False)
-class Bank:
-    """Neighbouring filters that read the same cells, so that one matrix product serves them all.
-
-    `placed` is the first of them, laid on the channels of one group. `windows` leaves the channels out.
-    """
-
-    placed: PlacedFilter
-    count: int
-    windows: PowerTensor
-    padding_mode: str = "zeros"
-
-    def __post_init__(self) -> None:
-        first = self.placed.first_sop
-        self.sops = slice(first, first + self.count * self.placed.size)
-        self.map = self.windows.counts if self.placed.chosen is None else (self.placed.size,)
-        # Only cells that are not holes have a weight, so training cannot fill a hole.
-        self.cells = np.flatnonzero(~self.placed.holes.ravel(order="F"))
-        self.width = self.placed.values.size
-
-    @cached_property
-    def copying(self) -> list[Edges]:
-        """For each axis, the edges from the input to the padded input. Zeros need none."""
-        axes = (
-            zip(self.windows.shape, self.windows.padding, strict=True) if self.padding_mode != "zeros" else ()
-        )
-        return [Edges.copying(copied_positions(n, *pair, self.padding_mode), n) for n, pair in axes]
-
-    @cached_property
-    def sliding(self) -> PowerTensor:
-        """The same windows, on what `copying` makes."""
-        own = self.windows
-        return (
-            PowerTensor(own.padded_shape, own.filter_shape, own.stride, 0, own.dilation)
-            if self.copying
-            else own
-        )
-
-    def with_holes(self, rows: Floats) -> Floats:
-        """Rows of weights, with 0 in the holes."""
-        if len(self.cells) == self.width:
-            return rows
-        return np.insert(rows, self._holes - np.arange(len(self._holes)), 0, axis=1)
-
-    def without_holes(self, rows: Floats) -> Floats:
-        return rows if len(self.cells) == self.width else np.delete(rows, self._holes, axis=1)
-
-    def on_all_windows(self, gradient: Floats) -> Floats:
-        """Its part of ∂L/∂sop, as filters × windows × examples. A window that is not chosen has 0."""
-        own = gradient[self.sops].reshape(self.count, self.placed.size, -1)
-        if self.placed.chosen is None:
-            return own
-        whole = np.zeros((self.count, self.windows.size, own.shape[-1]), own.dtype)
-        whole[:, self.placed.kept] = own
-        return whole
-
-    @cached_property
-    def _holes(self) -> Ints:
-        return np.flatnonzero(self.placed.holes.ravel(order="F"))
 
 
 Memo = dict[Bank, list[tuple[slice, Floats]]]
@@ -119,12 +61,9 @@ class Convolution(Layer):
         for _, (first, *alike) in groupby(self.given, _cells_read):
             placed = replace(first, first_sop=self.banks[-1].sops.stop if self.banks else 0)
             number = 1 + len(alike) if np.iterable(self.filters) else int(self.filters)
-            self.banks.append(
-                Bank(
-                    placed, number, _without_channels(first.windows, len(self.block.shape)), self.padding_mode
-                )
-            )
-            check_unfolding(self.banks[-1].windows, len(maps))
+            windows = first.windows.along(range(len(self.block.shape)))
+            self.banks.append(Bank(placed, number, windows, self.padding_mode))
+            check_unfolding(windows, len(maps))
         if self.groups > 1 and self.banks[1:]:
             raise InputError("With groups, the filters must have the same size, stride, holes and windows.")
         self._per_group(self.banks[0].count, "filter")
@@ -230,13 +169,18 @@ class Convolution(Layer):
             gradients.append(bank.without_holes(reduce(np.add, sums).reshape(bank.count, -1)))
         return gradients
 
+    def group_of(self, filters: Index) -> Index:
+        """The group of each of these filters. Group g reads `depth` channels, from g·depth on."""
+        groups: Index = filters // (len(self.maps_out) // self.groups)
+        return groups
+
     def sources(self, neurons: Ints) -> Ints:
         """A padded cell that copies a cell leads to that cell."""
         found = []
         for bank in self.banks:
             own = neurons[(neurons >= bank.sops.start) & (neurons < bank.sops.stop)] - bank.sops.start
             filters, windows = np.divmod(own, bank.placed.size)
-            pairs = distinct(filters // (bank.count // self.groups) * bank.placed.size + windows)
+            pairs = distinct(self.group_of(filters) * bank.placed.size + windows)
             groups, windows = np.divmod(pairs, bank.placed.size)
             cells = bank.sliding.table(bank.placed.kept[windows])
             # Without holes, a window reads the same cells of every channel in its group.
@@ -363,11 +307,6 @@ def first_biases(bias: bool | ArrayLike, filters: int) -> Floats | None:
 def _axes(setting: Any) -> int:
     """How many axes a setting names. One number for all names none."""
     return len(list(setting)) if np.iterable(setting) and not isinstance(setting, str) else 0
-
-
-def _without_channels(stacked: PowerTensor, rank: int) -> PowerTensor:
-    settings = stacked.shape, stacked.filter_shape, stacked.stride, stacked.padding, stacked.dilation
-    return PowerTensor(*(cast(Any, each)[:rank] for each in settings))
 
 
 def _cells_read(each: PlacedFilter) -> tuple[PowerTensor, bytes, bytes | None]:

@@ -16,7 +16,7 @@ from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.pooling import MaxPool
 from lcnn_viz.nn.separable import carried
-from lcnn_viz.nn.softmax import LogSoftmax, Softmax
+from lcnn_viz.nn.softmax import Softmax
 from lcnn_viz.nn.transposed import TransposedConvolution
 
 HAS_WINNERS = MaxPool | AdaptiveMaxPool
@@ -95,7 +95,7 @@ def _window(layer: Convolution, stage: Stage, number: int) -> tuple[Ints, Floats
     if bank.copying:
         numbered = np.arange(size, dtype=np.float64).reshape(1, *layer.block.shape[::-1], 1)
         cells = carried(bank.copying, numbered).ravel()[cells].astype(np.int64)
-    channels = row // (bank.count // layer.groups) * layer.depth + np.arange(layer.depth)
+    channels = layer.group_of(row) * layer.depth + np.arange(layer.depth)
     inputs = np.where(cells == PADDING_CELL, PADDING_CELL, channels[:, None] * size + cells).ravel()
     inputs[bank.placed.holes.ravel(order="F")] = PADDING_CELL
     return inputs, bank.with_holes(rows[[row]])[0, : bank.width], bank.windows.filter_shape
@@ -120,10 +120,8 @@ def _leaving(stage: Stage, source: int) -> tuple[Ints, Floats]:
         won = np.flatnonzero(layer.winners(stage)[:, 0] == source)
         return won, np.ones(len(won))
     if isinstance(layer, Softmax):
-        ends, own = layer.sources(np.array([source])), stage.outputs[:, 0]
-        if isinstance(layer, LogSoftmax):
-            return ends, (ends == source) - np.exp(own[source])
-        return ends, own[ends] * ((ends == source) - own[source])
+        ends = layer.sources(np.array([source]))
+        return ends, layer.slopes(stage.outputs[:, 0], source, ends)
     # The other layers are linear in each input, so a step of 1 measures the weights.
     low = stage.inputs[:, :1].copy() if isinstance(layer, Multiply) else np.zeros_like(stage.inputs[:, :1])
     low[source] = 0

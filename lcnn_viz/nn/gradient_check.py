@@ -6,8 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats
-from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Backward, Forward
 
 NUDGES = 1e-5, 1e-7  # The second is for a kink that is near, but not here.
@@ -47,24 +45,21 @@ def check_parameter(backward: Backward, index: int) -> Check:
     def nudged(by: float) -> Forward:
         other = network.with_parameters(network.parameters)
         other.parameters[index] += by
-        return other.forward(_tensors(other, inputs))
+        return other.forward(other.tensors_of(inputs))
 
     return _check(backward, nudged, float(backward.parameters[index]))
 
 
 def check_input(backward: Backward, neuron: int, example: int = 0) -> Check:
     """Check one 0-based input neuron."""
+    network = backward.forward.network
 
     def nudged(by: float) -> Forward:
         inputs = backward.forward.values[0].copy()
         inputs[neuron, example] += by
-        return backward.forward.network.forward(_tensors(backward.forward.network, inputs))
+        return network.forward(network.tensors_of(inputs))
 
     return _check(backward, nudged, float(backward.gradients[0][neuron, example]))
-
-
-def _tensors(network: Network, neurons: Floats) -> Floats:
-    return neurons.reshape(*network.shape[::-1], -1).T
 
 
 def _check(backward: Backward, nudged: Callable[[float], Forward], gradient: float) -> Check:

@@ -1,20 +1,20 @@
 """What every layer has in common. Its inputs and outputs are numbered neurons, as maps.py describes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from math import prod
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.nn.maps import Maps, as_maps, distinct, neuron_count
+from lcnn_viz.work.jobs import Work
 
-Result = TypeVar("Result")
 Box = Ints  # Two rows: the first and the last position on each axis of a map.
 Weights = Sequence[Floats]
-Work = Generator[float, None, Result]  # Long work yields the share that is done, and returns its result.
 
 
 @dataclass(eq=False)
@@ -46,6 +46,10 @@ class Layer(ABC):
     @property
     def weight_shapes(self) -> list[Shape]:
         return []
+
+    @property
+    def parameter_count(self) -> int:
+        return sum(map(prod, self.weight_shapes))
 
     @property
     def work(self) -> int:
@@ -123,23 +127,3 @@ class Stage:
     def maps(self, example: int = 0) -> list[Floats]:
         """One example's outputs, as tensors."""
         return as_maps(self.outputs[:, example], self.layer.maps_out)
-
-
-def finish(work: Generator[Any, None, Result]) -> Result:
-    """Do all of it now."""
-    try:
-        while True:
-            next(work)
-    except StopIteration as end:
-        result: Result = end.value
-        return result
-
-
-def as_share(work: Work[Result], before: float, own: float, total: float) -> Work[Result]:
-    """The same work, reporting as one part of a larger one."""
-    try:
-        while True:
-            yield (before + own * next(work)) / total
-    except StopIteration as end:
-        result: Result = end.value
-        return result

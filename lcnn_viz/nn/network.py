@@ -17,11 +17,12 @@ from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape, as_shape, as_tensor
 from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.layer import Layer, Stage, Weights, Work, as_share, finish
+from lcnn_viz.nn.layer import Layer, Stage, Weights
 from lcnn_viz.nn.losses import Loss, SoftmaxCrossEntropy
 from lcnn_viz.nn.maps import Maps, channel_count, distinct, neuron_count
 from lcnn_viz.nn.passes import Forward, without
 from lcnn_viz.nn.rounding import as_by_hand
+from lcnn_viz.work.jobs import Work, as_share, finish
 
 Off = Mapping[int, Sequence[int]]  # For some stages, the channels that are switched off. They count from 0.
 
@@ -98,7 +99,7 @@ class Network:
         self.maps.append(layer.maps_out)
         self.sizes.append(neuron_count(layer.maps_out))
         self.work += layer.work
-        self.parameter_count += sum(map(prod, layer.weight_shapes))
+        self.parameter_count += layer.parameter_count
         limits.NETWORK_FILTERS.check(len(layer.maps_out), "It")
         limits.NETWORK_NEURONS.check(sum(self.sizes), "The network")
         limits.NETWORK_WORK.check(self.work, "The network")
@@ -216,6 +217,10 @@ class Network:
                 f"The input is {shape_text(batch.shape)}, but the network is for {shape_text(self.shape)}."
             )
         return np.ascontiguousarray(batch.T, self.dtype).reshape(-1, len(batch))
+
+    def tensors_of(self, neurons: Floats) -> Floats:
+        """It undoes `neurons_of`, and always gives a batch."""
+        return neurons.reshape(*self.shape[::-1], -1).T
 
     def receptive_field(self, stage: int, neurons: ArrayLike) -> list[Ints]:
         """For each stage up to this one, the neurons that these depend on. All count from 0."""

@@ -12,7 +12,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.padding import copied_positions
 from lcnn_viz.core.windows import Padding, padding_pairs
 from lcnn_viz.nn.layer import Box, Weights
-from lcnn_viz.nn.separable import Edges, Separable
+from lcnn_viz.nn.separable import AxisEdges, Separable
 
 
 @dataclass(eq=False)
@@ -29,8 +29,8 @@ class Pad(Separable):
         self.pairs = padding_pairs(self.padding, len(shape), least=1 - max(shape))
         return as_shape(tuple(map(add, shape, map(sum, self.pairs))), "padded size")
 
-    def edges(self, axis: int, before: int, after: int) -> Edges:
-        return Edges.copying(copied_positions(before, *self.pairs[axis], self.mode), before)
+    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
+        return AxisEdges.copying(copied_positions(before, *self.pairs[axis], self.mode), before)
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
         outputs, _ = super().forward(inputs, weights)
@@ -59,6 +59,6 @@ class Take(Separable):
             raise InputError("Give an axis of the maps, and a list of positions on it. Both count from 0.")
         return as_shape((*shape[: self.axis], len(self.positions), *shape[self.axis + 1 :]), "new size")
 
-    def edges(self, axis: int, before: int, after: int) -> Edges:
+    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
         kept = np.array(self.positions, np.int64) % before if axis == self.axis else np.arange(before)
-        return Edges.copying(kept, before)
+        return AxisEdges.copying(kept, before)

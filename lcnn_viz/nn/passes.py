@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from lcnn_viz.core.arrays import Floats, Mask, as_tensor
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.layer import Stage, Work, finish
+from lcnn_viz.nn.layer import Stage
+from lcnn_viz.nn.maps import stacked
+from lcnn_viz.work.jobs import Work, finish
 
 if TYPE_CHECKING:
     from lcnn_viz.nn.network import Network
@@ -30,9 +32,7 @@ class Forward:
 
     def read(self, stages: Sequence[int]) -> Floats:
         """Their neurons, one stage after another."""
-        return (
-            self.values[stages[0]] if len(stages) == 1 else np.concatenate([self.values[k] for k in stages])
-        )
+        return stacked([self.values[k] for k in stages])
 
     def add(self, stage: Stage) -> None:
         self.stages.append(stage)
@@ -129,7 +129,7 @@ class Gradients:
     @property
     def inputs(self) -> Floats:
         """The input's gradient: one tensor per example."""
-        return self.gradients[0].reshape(*self.forward.network.shape[::-1], -1).T
+        return self.forward.network.tensors_of(self.gradients[0])
 
 
 @dataclass(eq=False)

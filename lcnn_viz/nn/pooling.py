@@ -29,7 +29,7 @@ class Pool:
 
 
 @dataclass(eq=False)
-class Alike:
+class PooledAlike:
     """Neighbouring maps that are pooled alike: their neurons before and after, and their windows."""
 
     before: Block
@@ -97,7 +97,7 @@ class Pooling(Layer):
             )
         pooled = tuple(each.counts for each in self.windows)
         pairs = zip(blocks_of(maps, self.windows), blocks_of(pooled, self.windows), strict=True)
-        self.groups = [Alike(before, after, self.windows[before.first]) for before, after in pairs]
+        self.groups = [PooledAlike(before, after, self.windows[before.first]) for before, after in pairs]
         for group in self.groups:
             check_unfolding(group.windows, group.before.channels)
         limits.CONNECTIONS.check(self.work, "It")

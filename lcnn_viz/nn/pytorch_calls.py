@@ -10,6 +10,7 @@ from typing import Any
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.padding import PADDING_MODES
 
 NEEDED = ...
 _KERNEL = {"in_channels": NEEDED, "out_channels": NEEDED, "kernel_size": NEEDED, "stride": 1, "padding": 0}
@@ -55,7 +56,7 @@ PER_AXIS = {
 COUNTS = ("in_channels", "out_channels", "groups", "in_features", "out_features", "num_features")
 WORDS = {
     "padding": ("same", "valid"),
-    "padding_mode": ("zeros", "reflect", "replicate", "circular"),
+    "padding_mode": PADDING_MODES,
     "mode": ("nearest", "linear", "bilinear", "trilinear"),
     "approximate": ("none", "tanh"),
 }

@@ -49,14 +49,8 @@ SETTINGS = {
     "p": "rate",
 }
 """Our names for its arguments, where they differ."""
-IMPLIED = (
-    "in_channels",
-    "in_features",
-    "num_features",
-    "inplace",
-    "bias",
-    "dim",
-)  # A step does not say these.
+# A step does not say these.
+IMPLIED = ("in_channels", "in_features", "num_features", "inplace", "bias", "dim")
 
 
 class NoLine(InputError):

@@ -9,7 +9,7 @@ from lcnn_viz.core.arrays import Floats, Shape, per_axis
 from lcnn_viz.core.checks import one_of, positive
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PerAxis
-from lcnn_viz.nn.separable import Edges, Separable
+from lcnn_viz.nn.separable import AxisEdges, Separable
 
 # Where the new positions i lie on an old axis of n cells that grows by the factor f.
 ALIGNMENTS: dict[str, Callable[[Floats, int, float], Floats]] = {
@@ -54,11 +54,11 @@ class Resize(Separable):
             self.factors = [after / before for before, after in zip(shape, new, strict=True)]
         return new
 
-    def edges(self, axis: int, before: int, after: int) -> Edges:
+    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
         at = ALIGNMENTS[self.align](np.arange(after, dtype=np.float64), before, self.factors[axis])
         at = np.where(abs(at - at.round(1)) < 1e-9, at.round(1), at).clip(0, before - 1)  # 2.999… is 3.
         if self.mode != "linear":
-            return Edges.copying(ROUNDINGS[self.mode](at).astype(np.int64), before)
+            return AxisEdges.copying(ROUNDINGS[self.mode](at).astype(np.int64), before)
         left, past = np.divmod(at, 1)
         starts, ends = np.concatenate([left, left + 1]).astype(np.int64), np.tile(np.arange(after), 2)
-        return Edges(starts, ends, np.concatenate([1 - past, past]), (before, after))
+        return AxisEdges(starts, ends, np.concatenate([1 - past, past]), (before, after))

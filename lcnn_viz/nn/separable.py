@@ -14,7 +14,7 @@ from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps, blocks_of, one_block
 
 
-class Edges:
+class AxisEdges:
     """On one axis, edge e carries `shares[e]` of the cell at `starts[e]` to the cell at `ends[e]`."""
 
     def __init__(self, starts: Ints, ends: Ints, shares: Floats, lengths: tuple[int, int]) -> None:
@@ -24,14 +24,14 @@ class Edges:
         self._reached, self._firsts = np.unique(self.ends, return_index=True)
 
     @classmethod
-    def copying(cls, positions: Ints, length: int) -> "Edges":
+    def copying(cls, positions: Ints, length: int) -> "AxisEdges":
         """Each cell copies one position of an axis of this length, or nothing."""
         shares = (positions != PADDING_CELL).astype(np.float64)
         return cls(positions, np.arange(len(positions)), shares, (length, len(positions)))
 
     @cached_property
-    def reversed(self) -> "Edges":
-        return Edges(self.ends, self.starts, self.shares, self.lengths[::-1])
+    def reversed(self) -> "AxisEdges":
+        return AxisEdges(self.ends, self.starts, self.shares, self.lengths[::-1])
 
     def carry(self, values: Floats, axis: int) -> Floats:
         values = np.moveaxis(values, axis, -1)
@@ -43,14 +43,14 @@ class Edges:
         return np.moveaxis(result, -1, axis)
 
 
-def carried(axes: Sequence[Edges], maps: Floats) -> Floats:
+def carried(axes: Sequence[AxisEdges], maps: Floats) -> Floats:
     """Maps as `Block.of` gives them, taken along the edges of each axis in turn."""
     for axis, edges in enumerate(axes):
         maps = edges.carry(maps, -2 - axis)
     return maps
 
 
-def carried_back(axes: Sequence[Edges], maps: Floats) -> Floats:
+def carried_back(axes: Sequence[AxisEdges], maps: Floats) -> Floats:
     return carried([edges.reversed for edges in axes], maps)
 
 
@@ -63,7 +63,7 @@ class Separable(Layer):
     def new_shape(self, shape: Shape) -> Shape: ...
 
     @abstractmethod
-    def edges(self, axis: int, before: int, after: int) -> Edges:
+    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
         """Those of one axis, given its length before and after."""
 
     def connect(self, maps: Maps) -> Maps:

@@ -23,6 +23,10 @@ class Softmax(Layer):
         p, g = self._rows(stage.outputs), self._rows(gradient)
         return np.reshape(p * (g - (p * g).sum(axis=0)), gradient.shape)
 
+    def slopes(self, values: Floats, inputs: Ints | int, outputs: Ints) -> Floats:
+        """∂output/∂input along these edges, where the layer has made these values."""
+        return np.asarray(values[outputs] * ((inputs == outputs) - values[inputs]))
+
     def sources(self, neurons: Ints) -> Ints:
         cells = neuron_count(self.maps_in) // self.classes
         return (np.arange(self.classes)[:, None] * cells + distinct(neurons % cells)).ravel()
@@ -43,3 +47,6 @@ class LogSoftmax(Softmax):
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         p, g = np.exp(self._rows(stage.outputs)), self._rows(gradient)
         return np.reshape(g - p * g.sum(axis=0), gradient.shape)
+
+    def slopes(self, values: Floats, inputs: Ints | int, outputs: Ints) -> Floats:
+        return np.asarray((inputs == outputs) - np.exp(values[inputs]))

@@ -14,7 +14,7 @@ from lcnn_viz.nn.network import Network
 
 
 @dataclass(frozen=True)
-class Row:
+class SummaryRow:
     """`parameters` includes biases. `field` is `field_size` of the layer's stage."""
 
     name: str
@@ -27,7 +27,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Summary:
-    rows: tuple[Row, ...]
+    rows: tuple[SummaryRow, ...]
 
     @property
     def parameters(self) -> int:
@@ -52,8 +52,8 @@ class Summary:
 def summarize(network: Network) -> Summary:
     rows = []
     for stage, (name, layer) in enumerate(zip(network.names, network.layers, strict=True), 1):
-        counts = sum(map(prod, layer.weight_shapes)), layer.multiply_adds
-        rows.append(Row(name, layer.title, layer.maps_out, *counts, field_size(network, stage)))
+        counts = layer.parameter_count, layer.multiply_adds
+        rows.append(SummaryRow(name, layer.title, layer.maps_out, *counts, field_size(network, stage)))
     return Summary(tuple(rows))
 
 

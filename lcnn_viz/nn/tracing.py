@@ -12,10 +12,10 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.importing import load_model, model_of_module
-from lcnn_viz.nn.layer import finish
 from lcnn_viz.nn.model import Model, as_array, is_from_pytorch
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
+from lcnn_viz.work.jobs import finish
 
 
 @dataclass(frozen=True, eq=False)

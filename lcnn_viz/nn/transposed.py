@@ -100,18 +100,16 @@ class TransposedConvolution(Layer):
 
     def _size_and_channels(self, rank: int, arriving: int) -> tuple[Shape, int]:
         if not np.iterable(self.filters):
-            return per_axis(self.size, rank, "filter's size", least=1), count(
-                self.filters, "number of filters"
-            )
+            size = per_axis(self.size, rank, "filter's size", least=1)
+            return size, count(self.filters, "number of filters")
         stamps = as_tensor(cast(ArrayLike, self.filters), "The list of filters")
         if len(stamps) != arriving or stamps.ndim - 1 not in (rank, rank + 1):
             raise InputError(
                 f"It reads {counted(arriving, 'map')}. Give one filter for each, with {rank + 1} axes: "
                 "the last runs over the new maps."
             )
-        return stamps.shape[1 : rank + 1], prod(stamps.shape[rank + 1 :]) * count(
-            self.groups, "number of groups"
-        )
+        groups = count(self.groups, "number of groups")
+        return stamps.shape[1 : rank + 1], prod(stamps.shape[rank + 1 :]) * groups
 
     def _larger(self, shape: Shape, size: Shape) -> Shape:
         """Claim 1 solved for τ. It rounds down, so `output_padding` says which of the solutions is meant."""

@@ -16,7 +16,7 @@ from lcnn_viz.player.pdf import pdf_of
 from lcnn_viz.player.pictures import beamer_frames
 from lcnn_viz.player.wire_format import packed
 from lcnn_viz.work.cache import CACHE
-from lcnn_viz.work.jobs import Job, Task
+from lcnn_viz.work.jobs import Job, SharedJob
 
 DRAFT_SECONDS = 0.5
 EXPORTS = ("html", "gif", "pdf", "beamer")
@@ -28,13 +28,13 @@ class Figure(NamedTuple):
     notes: str
 
 
-def figure_task(lesson: Lesson) -> Task[Figure]:
+def figure_task(lesson: Lesson) -> SharedJob[Figure]:
     """It raises an InputError if the settings cannot be shown."""
 
     def build() -> Job[Figure]:
         return _figure(lesson, (yield from lesson.build()))
 
-    return Task.shared(lesson, build)
+    return SharedJob.shared(lesson, build)
 
 
 def draft_figure(lesson: Lesson) -> Figure | None:

@@ -12,7 +12,7 @@ from lcnn_viz.player import Scene
 from lcnn_viz.settings.link import Link
 from lcnn_viz.visit.figures import Figure, figure_task
 from lcnn_viz.visit.memory import Memory
-from lcnn_viz.work.jobs import Task
+from lcnn_viz.work.jobs import SharedJob
 
 
 class State:
@@ -25,7 +25,7 @@ class State:
         self.memory, self.address = memory, address
         self._read()
 
-    def task(self) -> Task[Figure]:
+    def task(self) -> SharedJob[Figure]:
         """The work on this page's scene. It raises an InputError if there can be none."""
         return figure_task(self.lesson.for_scene(self._before))
 

@@ -15,6 +15,7 @@ from lcnn_viz.core.limits import IN_BROWSER
 from lcnn_viz.work.cache import CACHE
 
 T = TypeVar("T")
+Report = TypeVar("Report")
 TURN_SECONDS, LONGEST_WAIT = 0.1, 1
 # A job that nobody has asked about for this long gives up its place in the queue. A browser has one visitor.
 LEFT_SECONDS = 0 if IN_BROWSER else 3
@@ -26,10 +27,11 @@ class Progress(NamedTuple):
 
 
 Job = Generator[Progress, None, T]
+Work = Generator[float, None, T]  # The mathematics yields just the share that is done.
 
 
-def finish(job: Job[T]) -> T:
-    """Run a job to its end."""
+def finish(job: Generator[object, None, T]) -> T:
+    """Run it to its end."""
     try:
         while True:
             next(job)
@@ -37,7 +39,21 @@ def finish(job: Job[T]) -> T:
         return cast(T, end.value)
 
 
-class Task(Generic[T]):
+def reporting(work: Work[T], report: Callable[[float], Report]) -> Generator[Report, None, T]:
+    """The same work, with each share put into other terms."""
+    try:
+        while True:
+            yield report(next(work))
+    except StopIteration as end:
+        return cast(T, end.value)
+
+
+def as_share(work: Work[T], before: float, own: float, total: float) -> Work[T]:
+    """The same work, as one part of a larger one."""
+    return reporting(work, lambda share: (before + own * share) / total)
+
+
+class SharedJob(Generic[T]):
     """A job that everyone with the same key shares."""
 
     def __init__(self, key: Hashable, job: Job[T]) -> None:
@@ -49,7 +65,7 @@ class Task(Generic[T]):
         self._lock = Lock()
 
     @classmethod
-    def shared(cls, key: Hashable, start: Callable[[], Job[T]]) -> "Task[T]":
+    def shared(cls, key: Hashable, start: Callable[[], Job[T]]) -> "SharedJob[T]":
         """The task of this key, with its checks made."""
         task = CACHE.get(key, lambda: cls(key, start()))
         if not task.progress:
@@ -80,9 +96,8 @@ class Task(Generic[T]):
             self._result, self._job, self.progress = end.value, None, None
         except InputError as refusal:
             self._failure, self._job, self.progress = refusal.with_traceback(None), None, None
-        except (
-            Exception
-        ) as failure:  # It may pass, as a lack of memory does, so the next request starts anew.
+        except Exception as failure:
+            # It may pass, as a lack of memory does, so the next request starts anew.
             self._failure, self._job, self.progress = failure, None, None
             CACHE.forget(self.key)
             raise
@@ -90,7 +105,7 @@ class Task(Generic[T]):
 
 def shared(key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
     """A part of a job that other jobs may need too."""
-    task = Task.shared(key, start)
+    task = SharedJob.shared(key, start)
     while progress := task.progress:
         yield progress
         task.run(0)
@@ -101,16 +116,16 @@ class Queue:
     """Long jobs take turns, so that a class pressing Train together does not freeze those who are reading."""
 
     def __init__(self) -> None:
-        self._tasks: list[Task[object]] = []
+        self._tasks: list[SharedJob[object]] = []
         self._lock, self._turn = Lock(), Lock()
 
-    def work_on(self, task: Task[T]) -> tuple[Progress | None, float]:
+    def work_on(self, task: SharedJob[T]) -> tuple[Progress | None, float]:
         """Give a task a turn if one is free, unless those before it already hold half of the cache.
 
         The result has the seconds to wait before asking again. Browsers wait, so that no thread has to.
         """
-        tasks = self._listed(cast(Task[object], task))
-        place = tasks.index(cast(Task[object], task))
+        tasks = self._listed(cast(SharedJob[object], task))
+        place = tasks.index(cast(SharedJob[object], task))
         has_room = sum(each.size for each in tasks[:place]) <= CACHE.budget / 2
         if served := has_room and self._turn.acquire(blocking=False):
             try:
@@ -123,7 +138,7 @@ class Queue:
             )
         return progress, min(TURN_SECONDS * (len(tasks) - served) / 2, LONGEST_WAIT)
 
-    def _listed(self, task: Task[object]) -> list[Task[object]]:
+    def _listed(self, task: SharedJob[object]) -> list[SharedJob[object]]:
         """The tasks that are being asked for, oldest first."""
         with self._lock:
             task.asked = now = monotonic()

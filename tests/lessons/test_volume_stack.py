@@ -8,7 +8,7 @@ import lcnn_viz as lv
 from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.lessons.volumes.volumes import VolumeStack
 from lcnn_viz.nn.architecture import read_layers
-from lcnn_viz.nn.layer import finish
+from lcnn_viz.work.jobs import finish
 
 SHAPE, ARTICLE = (256, 256, 1), "conv:64;conv:64,2;conv:128,2;up:2;up:2"
 

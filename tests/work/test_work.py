@@ -6,7 +6,7 @@ import pytest
 from lcnn_viz import InputError
 from lcnn_viz.work import jobs
 from lcnn_viz.work.cache import Cache
-from lcnn_viz.work.jobs import Progress, Queue, Task, finish, shared
+from lcnn_viz.work.jobs import Progress, Queue, SharedJob, finish, shared
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +40,7 @@ def test_the_newest_entry_stays_however_large_until_it_is_idle(cache):
 
 def test_a_shared_job_takes_each_step_once():
     log = []
-    Task.shared("job", lambda: counting(200, log))
+    SharedJob.shared("job", lambda: counting(200, log))
     with ThreadPoolExecutor(4) as threads:
         results = list(threads.map(lambda _: finish(shared("job", pytest.fail)), range(4)))
     assert (results, log) == ([200] * 4, list(range(200)))
@@ -58,7 +58,7 @@ def test_a_refusal_is_kept_for_everyone():
 
 
 def test_any_other_failure_reaches_those_who_wait_and_is_then_tried_again():
-    task = Task.shared("job", lambda: failing(MemoryError()))
+    task = SharedJob.shared("job", lambda: failing(MemoryError()))
     for ask in lambda: task.run(0), lambda: task.result:
         with pytest.raises(MemoryError):
             ask()
@@ -69,8 +69,8 @@ def test_a_job_waits_behind_a_large_one_until_that_is_left(monkeypatch):
     monkeypatch.setattr(jobs, "TURN_SECONDS", 0)
     monkeypatch.setattr(jobs, "LEFT_SECONDS", 60)
     queue, log = Queue(), []
-    large = Task.shared("large", lambda: counting(9, [], holding=15_000))
-    small = Task.shared("small", lambda: counting(9, log))
+    large = SharedJob.shared("large", lambda: counting(9, [], holding=15_000))
+    small = SharedJob.shared("small", lambda: counting(9, log))
     assert queue.work_on(large)[0].label == "Counting"
     assert "number 2 of 2 in the queue" in queue.work_on(small)[0].label and log == [0]
     monkeypatch.setattr(jobs, "LEFT_SECONDS", 0)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import prod
 
 import numpy as np
 
@@ -78,7 +77,7 @@ def lab_note(groups: int = 32) -> str:
 
 
 def _cost(layers: Sequence[nn.Layer]) -> tuple[str, str]:
-    parameters = sum(prod(shape) for layer in layers for shape in layer.weight_shapes)
+    parameters = sum(layer.parameter_count for layer in layers)
     return f"{parameters:,}", f"{sum(layer.multiply_adds for layer in layers):,}"
 
 

@@ -85,7 +85,7 @@ class Worked:
     @cached_property
     def first_channels(self) -> Ints:
         """For each filter, the first channel of its group."""
-        return np.arange(self.count) // (self.count // self.convolution.groups) * self.convolution.depth
+        return self.convolution.group_of(np.arange(self.count)) * self.convolution.depth
 
     @cached_property
     def kernels(self) -> Floats:

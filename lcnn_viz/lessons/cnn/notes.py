@@ -16,15 +16,8 @@ def network_note(network: Network, notation: Notation, title: str = "The network
     rows = [
         ("input", shape(network.maps[0]) if notation.is_pytorch else notation.shape(network.shape), "", "")
     ]
-    for layer, weights in zip(network.layers, network.weights, strict=True):
-        parameters = sum(each.size for each in weights)
-        rows.append(
-            (
-                layer_text(layer, notation),
-                shape(layer.maps_out),
-                f"{parameters:,}" if parameters else "",
-                line_text(layer),
-            )
-        )
+    for layer in network.layers:
+        parameters = f"{layer.parameter_count:,}" if layer.parameter_count else ""
+        rows.append((layer_text(layer, notation), shape(layer.maps_out), parameters, line_text(layer)))
     layers = markdown_table(("Layer", "Output", "Parameters:", "In PyTorch"), *rows)
     return f"### {title}: {network.parameter_count:,} parameters\n{layers}"

@@ -4,13 +4,11 @@ As PyTorch writes the input, its first axis is the channels if every filter span
 """
 
 from dataclasses import replace
-from typing import Any
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.notation import PAPER, PYTORCH
-from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.pytorch_calls import Call, read_calls
 from lcnn_viz.nn.pytorch_lines import NoLine, check_regular, sliding_line
@@ -37,24 +35,14 @@ def line_of(network: PartialNetwork) -> str:
     'nn.Conv2d(1, 1, kernel_size=(2, 3), stride=(1, 2), bias=False)'
     """
     first = int(has_channels(network))
-
-    def sliding(windows: PowerTensor) -> PowerTensor:
-        settings: tuple[Any, ...] = (
-            windows.shape,
-            windows.filter_shape,
-            windows.stride,
-            windows.padding,
-            windows.dilation,
-        )
-        return PowerTensor(*(PYTORCH.arranged(each)[first:] for each in settings))
-
+    axes = PYTORCH.axes(len(network.shape))[first:]
     check_regular(network.filters)
     channels = {
         "in_channels": PYTORCH.arranged(network.shape)[0] if first else 1,
         "out_channels": len(network.filters),
     }
     return sliding_line(
-        "Conv#d", [sliding(each.windows) for each in network.filters], PAPER, bias=False, **channels
+        "Conv#d", [each.windows.along(axes) for each in network.filters], PAPER, bias=False, **channels
     )
 
 

@@ -109,7 +109,7 @@ class Filters:
         layer, (bank,) = self.layer, self.layer.banks
         read, paired = self.board.run.forward.stages[self.stage - 1].inputs, self.board.gradients[self.stage]
         read, paired = (paired, read) if self.is_transposed else (read, paired)
-        own = number // (bank.count // layer.groups) * layer.depth + channel
+        own = layer.group_of(number) * layer.depth + channel
         padded = carried(bank.copying, layer.block.of(read)[[own]])[0, ..., 0].T
         under, real = (bank.sliding.crop(each).T[tap[::-1]].T for each in (padded, np.ones_like(padded)))
         return under, paired[:, 0].reshape(*bank.map, -1, order="F")[..., number], int(real.sum())

@@ -37,7 +37,7 @@ def _introduce(board: Board) -> None:
     layer, name, notation = stages.layer(stage), stages.network.names[stage - 1], stages.notation
     before = " and ".join(notation.shape(stages.shape(k)) for k in stages.network.reads[stage - 1])
     counts = (
-        counted(sum(map(prod, layer.weight_shapes)), "parameter"),
+        counted(layer.parameter_count, "parameter"),
         counted(layer.multiply_adds, "multiply-add"),
     )
     cost = f", with {' and '.join(counts)}" if layer.weight_shapes else ""

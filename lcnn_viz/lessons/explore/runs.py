@@ -16,10 +16,9 @@ from lcnn_viz.lessons.explore.inputs import Given, Inputs
 from lcnn_viz.lessons.explore.models import TRAINED, model_of
 from lcnn_viz.lessons.explore.settings import Experiment, Source
 from lcnn_viz.nn.edges import Neuron
-from lcnn_viz.nn.layer import Work
 from lcnn_viz.nn.network import Off
 from lcnn_viz.nn.passes import Forward
-from lcnn_viz.work.jobs import Job, Progress, shared
+from lcnn_viz.work.jobs import Job, Progress, Work, shared
 
 T = TypeVar("T")
 TURN_WORK = 2_000_000_000  # Multiplications between two reports of progress: about a pass of ResNet-18.

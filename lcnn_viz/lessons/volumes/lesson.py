@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, Self, cast
+from typing import ClassVar, Self
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
@@ -27,7 +27,7 @@ from lcnn_viz.settings.fields import choice, whole
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.spots import INPUT
 from lcnn_viz.settings.uploads import Upload
-from lcnn_viz.work.jobs import Job, Progress, finish, shared
+from lcnn_viz.work.jobs import Job, Progress, finish, reporting, shared
 
 LABELS = {"size": "Filter size", "factor": "Upsampling factor"}
 
@@ -67,13 +67,8 @@ class Volumes(PhotoLesson):
     def activations(self) -> Job[Activations]:
         def run() -> Job[Activations]:
             tensor, stack = self.numbers()
-            work = stack.run(tensor)
-            try:
-                yield Progress(0, "Convolving")
-                while True:
-                    yield Progress(next(work), "Convolving")
-            except StopIteration as end:
-                return cast(Activations, end.value)
+            yield Progress(0, "Convolving")
+            return (yield from reporting(stack.run(tensor), partial(Progress, label="Convolving")))
 
         unviewed = replace(self.volumes, look="", volume=0, slide=0, probe=())
         return shared(("activations", self.shown().source, unviewed), run)

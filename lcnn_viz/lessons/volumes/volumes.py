@@ -14,11 +14,11 @@ from lcnn_viz.core.windows import PADDING_CELL, PowerTensor
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.nn.convolution import Convolution
-from lcnn_viz.nn.layer import Work, as_share
 from lcnn_viz.nn.maps import as_maps
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.pooling import Pooling
 from lcnn_viz.nn.upsampling import Upsample
+from lcnn_viz.work.jobs import Work, as_share
 
 
 class VolumeStack:
@@ -74,8 +74,7 @@ class VolumeStack:
     def positions_read(self, number: int) -> list[Ints]:
         """For each side, row i has the 0-based positions that position i reads, or PADDING_CELL."""
         if windows := self.windows(number):
-            axes = zip(windows.shape, windows.filter_shape, windows.stride, windows.padding, strict=True)
-            return [PowerTensor([n], [size], stride, [padding]).table() for n, size, stride, padding in axes]
+            return [windows.along([k]).table() for k in range(windows.rank)]
         sides = zip(self.shapes[number - 1][:-1], self.shapes[number][:-1], strict=True)
         return [np.arange(after)[:, None] * before // after for before, after in sides]
 
@@ -84,7 +83,7 @@ class VolumeStack:
         layer, depth = self.layers[number - 1], self.shapes[number][-1]
         on_one_channel = prod(int((read != PADDING_CELL).sum()) for read in self.positions_read(number))
         channels_read = 1 if layer.keeps_channels else self.shapes[number - 1][-1]
-        return sum(map(prod, layer.weight_shapes)), on_one_channel * channels_read * depth
+        return layer.parameter_count, on_one_channel * channels_read * depth
 
     def original(self, number: int) -> int:
         """The volume that an upsampled one is a copy of; for any other, itself."""

@@ -26,28 +26,22 @@ OPERATORS: dict[str, Callable[[Builder, Operation], Any]] = {
     **shapes.OPERATORS,
 }
 DOMAINS = ("", "ai.onnx", "lcnn_viz")
-DAMAGE = (
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-    ArithmeticError,
-    OSError,
-)  # What a bad node causes.
+# What a bad node causes.
+DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, OSError)
 NOT_ONNX = "The file is not an ONNX model, or is damaged. Export it again."
 
 
 @np.errstate(all="ignore")
 def read_onnx(data: bytes, shape: Shape | None, name: str, second_file: Callable[[str], bytes]) -> Model:
     try:
-        return Reader(onnx.load_model_from_string(data), shape, second_file).model(name)
+        return GraphReader(onnx.load_model_from_string(data), shape, second_file).model(name)
     except InputError:
         raise
     except (DecodeError, *DAMAGE):
         raise InputError(NOT_ONNX) from None
 
 
-class Reader:
+class GraphReader:
     def __init__(
         self, file: onnx.ModelProto, shape: Shape | None, second_file: Callable[[str], bytes]
     ) -> None:

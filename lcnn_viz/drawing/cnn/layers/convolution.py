@@ -17,7 +17,8 @@ from lcnn_viz.drawing.grids import product
 from lcnn_viz.drawing.layer_text import of_filters
 from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers, has_own_colours
 from lcnn_viz.drawing.wiring import CopyingWiring, Wiring
-from lcnn_viz.nn.convolution import Bank, Convolution
+from lcnn_viz.nn.banks import Bank
+from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.layer import Stage, Weights
 from lcnn_viz.player import Expr, Part, concat, span, table, text, where
 from lcnn_viz.player.expressions import Value
@@ -79,9 +80,9 @@ class ConvolutionView(LayerView):
             )
             yield WiredBank(bank, wiring, taps)
 
-    def _group_start(self, bank: Bank, filters: Index) -> Index:
+    def _group_start(self, filters: Index) -> Index:
         """The first input of each of these filters' groups."""
-        start: Index = filters // (bank.count // self.layer.groups) * self.group_size
+        start: Index = self.layer.group_of(filters) * self.group_size
         return start
 
     def story(self) -> str:
@@ -98,7 +99,7 @@ class ConvolutionView(LayerView):
         for bank, wiring, taps in self.banks:
             own = within(neuron, bank.sops)
             cells = wiring.cell_at(wiring.spots(wiring.window_of(own % bank.placed.size), wiring.taps))
-            cells += self._group_start(bank, own // bank.placed.size)
+            cells += self._group_start(own // bank.placed.size)
             edges.append(self._edges(cells, own // bank.placed.size * bank.width + wiring.taps + taps.start))
         return joined_edges(edges)
 
@@ -118,7 +119,7 @@ class ConvolutionView(LayerView):
         for bank, wiring, taps in self.banks:
             own, sops = within(tap, taps), span(min(bank.placed.size, MOST_TIED))
             cells = wiring.cell_at(wiring.spots(wiring.window_of(sops), own % bank.width))
-            cells += self._group_start(bank, own // bank.width)
+            cells += self._group_start(own // bank.width)
             real = (cells >= 0) & ~self._is_hole(cells) & ~Neurons(self.filters, tap).is_hole
             tails.append(cells.keep(real))
             heads.append((own // bank.width * bank.placed.size + sops + bank.sops.start).keep(real))
@@ -130,7 +131,7 @@ class ConvolutionView(LayerView):
         read = []
         for bank, wiring, _ in self.banks:
             own, size = within(neurons, bank.sops), bank.placed.size
-            alike = (self._group_start(bank, own // size) * size + own % size).unique()  # Group and window.
+            alike = (self._group_start(own // size) * size + own % size).unique()  # Group and window.
             spots = wiring.start(wiring.window_of(alike % size)).each_plus(wiring.offsets[wiring.taps])
             read.append(wiring.cell_at(spots) + (alike // size).each_plus(wiring.taps * 0))
         cells = concat(*read)
@@ -150,7 +151,7 @@ class ConvolutionView(LayerView):
                     bank.sops.start + n * bank.placed.size + sops,
                     taps.start + n * bank.width + bank.cells[weights],
                 )
-                found.append((read[sops, weights] + self._group_start(bank, n), *own))
+                found.append((read[sops, weights] + self._group_start(n), *own))
         tails, heads, used = map(np.concatenate, zip(*found, strict=True))
         return tails, heads, used
 

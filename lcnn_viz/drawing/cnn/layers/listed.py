@@ -158,9 +158,7 @@ class SoftmaxView(ListedView):
         layer, made = cast(Softmax, self.stage.layer), self.level.values
         neurons = np.arange(self.level.size).reshape(layer.classes, -1)
         inputs, outputs = (each.ravel() for each in np.broadcast_arrays(neurons[:, None], neurons))
-        if isinstance(layer, LogSoftmax):
-            return inputs, outputs, (inputs == outputs) - np.exp(made[inputs])
-        return inputs, outputs, made[outputs] * ((inputs == outputs) - made[inputs])
+        return inputs, outputs, layer.slopes(made, inputs, outputs)
 
     def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
         own, total = self.arriving[neuron], sum_of(text("exp(", self.arriving[edges.ends], ")"))

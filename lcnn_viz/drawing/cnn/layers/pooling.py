@@ -16,7 +16,7 @@ from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
 from lcnn_viz.drawing.grids import factor
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.nn.layer import Stage, Weights
-from lcnn_viz.nn.pooling import Alike, MaxPool, MeanPool, Pooling
+from lcnn_viz.nn.pooling import MaxPool, MeanPool, PooledAlike, Pooling
 from lcnn_viz.player import Expr, Grid, Part, concat, listing, table, text, where
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.readout import Phrase
@@ -34,7 +34,7 @@ class PoolingView(LayerView):
             f" {min(sizes)}" if len(sizes) == 1 and len(min(sizes)) < 6 else ""
         )
 
-    def wirings(self) -> Iterator[tuple[Alike, Wiring]]:
+    def wirings(self) -> Iterator[tuple[PooledAlike, Wiring]]:
         for group in self.groups:
             w = group.windows
             yield (
