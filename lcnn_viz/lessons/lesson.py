@@ -124,7 +124,7 @@ class Lesson(Settings):
         """The student has stepped somewhere."""
         return self.changed(pin=event["pin"], predict=event.get("predict", self.mode.predict))
 
-    def on_pin(self, event: Event) -> Self:
+    def on_pin(self, event: Event) -> Self | Link:
         return self.on_select(event)
 
     def on_present(self, event: Event) -> Self:

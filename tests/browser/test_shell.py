@@ -6,11 +6,18 @@ import pytest
 from playwright.sync_api import expect
 
 
-def test_start_moves_and_leads_into_the_lessons(app):
-    lesson = app("", reduced_motion="no-preference")
-    lesson.expect("Output neuron 2 makes the same sum from input neurons 2, 3, 6, 7")
-    lesson.page.get_by_role("link", name="Begin with Windows").click()
-    lesson.expect("Window (")
+def test_start_reads_a_digit_and_leads_into_the_tour(app):
+    lesson = app("", viewport={"width": 1280, "height": 720})
+    lesson.expect("LeNet answers “3”")
+    expect(lesson.readout_element).to_be_in_viewport(ratio=1)
+    x, y = lesson.place("draw here", 0)
+    lesson.page.mouse.move(x + 60, y + 20)
+    lesson.page.mouse.down()
+    lesson.page.mouse.move(x + 55, y + 110, steps=4)
+    lesson.page.mouse.up()
+    lesson.expect("LeNet answers “1”")
+    lesson.page.get_by_role("link", name="Take the tour").click()
+    lesson.expect_link("/tour$")
 
 
 def test_the_setting_survives_a_page_change_a_reload_back_and_a_pasted_link(app):
@@ -92,7 +99,7 @@ def test_markup_in_a_link_stays_text(app):
 
 
 def test_start_uses_no_symbol_and_links_its_grid_to_its_network(app):
-    lesson = app("")
+    lesson = app("?demo=neuron")
     lesson.point("Feature map", 4)
     assert "Output neuron 5 makes the same sum from input neurons 6, 7, 10, 11" in lesson.readout
     assert lesson.lit("Input T") == [5, 6, 9, 10]

@@ -160,8 +160,9 @@ def test_a_shared_step_can_be_pasted(add):
         FILE.replace("windows?", "file:///C:/site/index.html?page=windows&"),
         re.sub("Scene: (w.*)", r"Scene: [here](\1#top)", FILE),
         FILE.replace("Before all steps.", "```\n## No step\nScene: none\n```"),
+        FILE.replace("Before all steps.", "So\n$$\nx\n- y\n$$\nand $$\nz\n$$"),
     ],
-    ids=["windows", "utf-16", "front matter", "host", "site", "disk", "markdown link", "code"],
+    ids=["windows", "utf-16", "front matter", "host", "site", "disk", "markdown link", "code", "formula"],
 )
 def test_files_as_they_are_really_saved(add, content):
     add(content)

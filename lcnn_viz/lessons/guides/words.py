@@ -7,6 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from lcnn_viz.core.errors import InputError
@@ -44,7 +45,14 @@ def _markdown() -> MarkdownIt:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     vars(markdown).update(validateLink=lambda _: True)  # Words refuses a bad link, and names its line.
     dollars = {"allow_labels": False, "allow_space": False, "allow_digits": False, "double_inline": True}
+    markdown.block.ruler.before("paragraph", "formula_ahead", _formula_ahead, {"alt": ["paragraph"]})
     return markdown.use(dollarmath_plugin, **dollars)
+
+
+def _formula_ahead(state: StateBlock, line: int, _: int, only_asks: bool) -> bool:
+    """A line that opens $$ ends a paragraph, with no blank line between."""
+    above, opens = state.getLines(state.line, line, 0, False), state.getLines(line, line + 1, 0, False)
+    return only_asks and opens.strip() == "$$" and above.count("$$") % 2 == 0
 
 
 class Words:

@@ -138,7 +138,8 @@ def _tell(part: Part, number: int, wiring: Wiring, pixels: Expr, values: Sequenc
     terms = listing(product(pixels[inputs], omega), " + ", colours, most)
     part.say("Pixels times weights: ", terms, " = ", standard)
     entries = listing(text(notation.number(inputs, wiring.windows.shape), ": ", omega), " ", colours, most)
-    part.say("Column ", j, " of W is 0 except (row: ω) ", entries)
+    if len(values) > 1:
+        part.say("Column ", j, " of W is 0 except (row: ω) ", entries)
 
 
 def _arranged(picture: Grid, columns: list[list[Grid]], lens: Magnifier) -> list[Row]:
@@ -156,6 +157,6 @@ def _arranged(picture: Grid, columns: list[list[Grid]], lens: Magnifier) -> list
         rows.zoom = min(rows.zoom, 9.4 / (rows.width * rows.aspect))
         return [[[picture, rows], [window, weights], *columns]]
     width = sum(grid.width * grid.aspect * grid.zoom for grid in (window, weights, rows))
-    below: list[Panel | str] = [window, "×", weights, *([rows] if width < 38 else [])]
+    below: list[Panel | str] = [window, "×", weights, *([rows] if len(columns[0]) > 1 and width < 38 else [])]
     pairs = [*(column[:2] for column in columns), *(maps[2::3][n : n + 2] for n in range(0, len(columns), 2))]
     return [[picture, *pairs] if in_columns else [picture, *maps], below]

@@ -1,4 +1,4 @@
-"""The Start page's picture: one window, one neuron. It uses no symbol that a newcomer would not know."""
+"""The Start page's second picture: one window, one neuron. It uses no symbol that a newcomer lacks."""
 
 from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.notation import Notation

@@ -171,9 +171,6 @@ export function setUpControls(player) {
   player.find(".stage").ariaLabel = player.stage.panels.map(({ data }) => data.title)
     .filter((title) => !player.stage.expressions.uses[title].size)
     .map((title) => player.stage.expressions.value(title)[0]).filter(Boolean).join("; ") || scene.title;
-  player.find(".stage").style.touchAction = live && scene.panels.some((panel) => panel.brush)
-    ? "pinch-zoom"
-    : "";
   player.find(".kinds").replaceChildren(...scene.kinds.map(({ name, plural }) => new Option(plural, name)));
   player.find(".kinds").hidden = scene.kinds.length < 2;
   player.find("[data-do=edit]").hidden = !scene.kinds.some(({ parts }) => parts.some((part) => part.editor));

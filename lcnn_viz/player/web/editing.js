@@ -67,6 +67,10 @@ export function listenForStrokes(player, element, place) {
     element.setPointerCapture(event.pointerId);
     extend(event, 0);
   });
+  // A finger on the pad draws. Beside it, the page still scrolls.
+  element.addEventListener("touchstart", (event) => drawingOn < 0 || event.preventDefault(), {
+    passive: false,
+  });
   element.addEventListener("pointermove", (event) => extend(event, 0.07));
   element.addEventListener("pointerup", (event) => extend(event, 0.01));
   element.addEventListener("lostpointercapture", () => drawingOn = -1);

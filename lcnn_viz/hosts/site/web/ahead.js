@@ -29,7 +29,8 @@ export class Ahead {
     // A scene that Python has made here may differ in a last digit, so its link also finds it.
     const digests = [now?.digest, steps.find(({ view }) => view.query === now?.query)?.view.digest];
     const step = steps.find(({ from, event: known, chosen }) =>
-      (chosen || !onlyChosen) && (arrives ? !from : digests.includes(from)) && keyOf(known) === keyOf(event)
+      (chosen || !onlyChosen) && (arrives ? !from : digests.includes(from)) &&
+      keyOf(known) === keyOf(event) && (known.type !== "go" || event.type === "go")
     );
     return step && { ...step.view, scene: step.scene && await loadStored(step.scene) };
   }
