@@ -65,8 +65,6 @@ def test_large_data_is_shared_as_a_lesson_file(app, tmp_path):
 @pytest.mark.parametrize("link", PLAN)
 def test_a_clicker_steps_on_every_link_of_the_lesson_plan(app, link):
     lesson = app(link)
-    if "epoch=0" in link:  # Until it has run, there is one epoch to step through.
-        lesson.push("Step")
     before = lesson.ready().readout
     lesson.page.keyboard.press("PageDown")
     assert lesson.readout != before

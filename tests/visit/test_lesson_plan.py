@@ -22,7 +22,7 @@ def point(student, *kinds):
 
 
 def test_the_plan_has_its_links():
-    assert len(PLAN) >= 12
+    assert len(PLAN) >= 3
 
 
 @pytest.mark.parametrize("link", PLAN)

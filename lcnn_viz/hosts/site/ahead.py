@@ -40,9 +40,13 @@ def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> d
         recorder.record()
     course = Recorder(store)
     for slug, page in pages().items():
-        first = course.open(slug)
-        if not has_python:
-            course.explore([first, *(course.open(f"{slug}?{query}") for query in _examples(page))], True)
+        first = course.go(slug)
+        if isinstance(page, Guide):
+            for number in range(2, len(page.steps) + 1):
+                course.open(f"{slug}?step={number}")
+        elif not has_python:
+            examples = [course.open(f"{slug}?{query}") for query in page.examples.values()]
+            course.explore([first, *examples], with_examples=True)
         for link in re.findall(r'href="/?([a-z]+\?[^"]*)"', str(first["text"])):
             course.open(unescape(link))
     return {
@@ -78,6 +82,14 @@ class Recorder:
             self._keep(view["page"], None, {"type": "open", "link": f"{view['page']}?{query}"}, view)
         return view
 
+    def go(self, page: str) -> View:
+        """The bare link's view. The menu's is kept too, if it is another."""
+        event, opened = {"type": "go", "page": page}, self.open(page)
+        if (view := self._reply({}, event))["digest"] != opened["digest"]:
+            self._keep(page, None, event, view)
+            self.steps[page].insert(0, self.steps[page].pop())  # The first that fits is played.
+        return opened
+
     def follow(self, view: View, event: Event) -> View:
         after = self._reply(view, event)
         self._keep(view["page"], view["digest"], event, after)
@@ -106,12 +118,6 @@ class Recorder:
         shown = {name: value for name, value in view.items() if name not in ("tab", "browser")}
         step = {"from": digest, "event": event, "view": shown, "scene": self.scenes.get(view["digest"])}
         self.steps[page].append(step | {"chosen": bool(self.chosen)})
-
-
-def _examples(page: type[Lesson] | Guide) -> Iterable[str]:
-    if isinstance(page, Guide):
-        return (f"step={number}" for number in range(2, len(page.steps) + 1))
-    return page.examples.values()
 
 
 def _controls(controls: list[View]) -> Iterator[View]:

@@ -63,7 +63,9 @@ class Guide:
 
     @cached_property
     def slug(self) -> str:
-        return anchor(unicodedata.normalize("NFKD", self.file.stem.casefold()).encode("ascii", "ignore").decode())
+        return anchor(
+            unicodedata.normalize("NFKD", self.file.stem.casefold()).encode("ascii", "ignore").decode()
+        )
 
     @cached_property
     def lines(self) -> list[Line]:

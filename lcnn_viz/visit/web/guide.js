@@ -113,7 +113,7 @@ export class Guide {
   mark(step) {
     this.marked = step;
     this.steps.forEach((each, n) => each.ariaCurrent = n === step ? "step" : null);
-    this.page.find(".lcnn-guide nav span").textContent = `${step + 1} / ${this.steps.length}`;
+    this.page.find(".lcnn-guide .turner span").textContent = `${step + 1} / ${this.steps.length}`;
   }
 
   /** @param {number} step */
