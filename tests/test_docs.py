@@ -15,7 +15,8 @@ PAGES = [HOME / "README.md", *sorted((HOME / "docs").glob("*.md"))]
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    for link in map(urlsplit, re.findall(r"\]\(([^)]+)\)", page.read_text(encoding="utf-8"))):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for link in map(urlsplit, re.findall(r"\]\(([^)]+)\)", prose)):
         if link.hostname == "localhost":
             assert link.path[1:] in LESSONS
             assert set(re.findall(r"(\w+)=", link.query)) <= set(PARAMETERS)

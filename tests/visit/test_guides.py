@@ -6,6 +6,7 @@ import pytest
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.catalogue import GUIDES, add_guides, menu
+from lcnn_viz.paths import HOME
 from tests.visit.student import Student
 
 FILE = """# Strides
@@ -215,11 +216,25 @@ def test_a_teachers_text_stays_text(add):
     assert html.count("&lt;img") == 12 and not re.search("<img|href=.javascript|style=", html)
 
 
+def test_the_example_in_the_docs(add):
+    add(re.search("```markdown\n(.*?)```", (HOME / "docs/guides.md").read_text("utf-8"), re.DOTALL)[1])
+    assert [step.beats for step in GUIDES["week-1"].steps] == [4, 2]
+
+
 def test_a_name_that_is_taken(add):
     add(name="tour.md")
     assert GUIDES["tour"].title == "Strides" and len(menu()["Guided"]) == 2
     with pytest.raises(InputError, match="Rename"):
         add(name="Windows.md")
+
+
+def test_a_click_on_starts_digit_goes_on_in_explore():
+    student = Student("").send({"type": "stroke", "start": [20, 5], "end": [20, 40]})
+    strokes = student.reload().lesson["sketch"]
+    assert (
+        len(strokes) == 1 and student.send({"type": "pin", "kind": "layer", "index": 1}).lesson["layer"] == 1
+    )
+    assert student.lesson["strokes"] == strokes and not student.go("").act("clear").reload().lesson["sketch"]
 
 
 def test_from_the_menu_picture_first_shows_edges():
