@@ -62,6 +62,18 @@ def test_on_a_phone_the_figure_the_words_and_the_verdict_are_in_view(app):
         expect(part).to_be_in_viewport(ratio=0.99)
 
 
+def test_on_the_site_python_marks_an_answer_and_follows_the_clicker(site):
+    lesson = site("examples?step=2", **PHONE)
+    expect(lesson.button("Next step")).to_be_in_viewport()
+    step_on_show(lesson).get_by_label("Your answer").fill("5 by 2")
+    lesson.page.keyboard.press("Enter")
+    expect(step_on_show(lesson).locator("output:has(math)")).to_contain_text("Right.")
+    for _ in range(3):
+        lesson.page.keyboard.press("PageDown")
+    lesson.expect_link(r"/examples.html\?step=3$")
+    lesson.expect("Window (4,2)")
+
+
 def test_a_link_in_the_words_leaves_the_guide(app):
     lesson = app("examples?step=8")
     lesson.main.get_by_role("link", name="its test on a photograph").click()
