@@ -16,9 +16,9 @@ from lcnn_viz.visit.figures import EXPORTS, exported, with_selection
 from lcnn_viz.visit.memory import Memory, Refusal
 from lcnn_viz.visit.reader import Reader
 from lcnn_viz.visit.refusals import BOXES, reporting, with_refusals
-from lcnn_viz.work.jobs import Task
+from lcnn_viz.work.jobs import SharedJob
 
-Outcome = Lesson | Link | Download | Task[Download] | Sequence["Outcome"] | None
+Outcome = Lesson | Link | Download | SharedJob[Download] | Sequence["Outcome"] | None
 PAGE = ""  # Stands for the control when a refusal has none.
 LOOKING = ("select", "pin", "present", "share", "tick", "next", "step")  # Events that Undo passes over.
 FORGET = "Forget my work"
@@ -34,7 +34,9 @@ class Visit(Reader):
     """
 
     download: Download | None = None
-    making: Task[Download] | None = None  # A file that is not ready. Its event is sent again until it is.
+    making: SharedJob[Download] | None = (
+        None  # A file that is not ready. Its event is sent again until it is.
+    )
 
     def handle(self, event: Event) -> None:
         with reporting(lambda message: self.memory.refused.update({PAGE: Refusal(None, message)})):
@@ -133,7 +135,7 @@ class Visit(Reader):
                 self.open(outcome)
             case Download():
                 self.download = outcome
-            case Task():
+            case SharedJob():
                 self.download = outcome.result
                 self.making = None if self.download else outcome
             case [*several]:

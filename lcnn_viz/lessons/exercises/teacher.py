@@ -11,7 +11,7 @@ from lcnn_viz.lessons.share import address_of, is_local, link_controls
 from lcnn_viz.player.controls import Control, Download, button, entry, note, row
 from lcnn_viz.settings.fields import SEED, TEXT, optional, whole
 from lcnn_viz.settings.pin import Mode
-from lcnn_viz.work.jobs import Job, Task
+from lcnn_viz.work.jobs import Job, SharedJob
 
 if TYPE_CHECKING:
     from lcnn_viz.lessons.exercises.lesson import Exercises
@@ -62,7 +62,7 @@ def homework_controls(lesson: "Exercises") -> Iterator[Control]:
 def bank_controls(lesson: "Exercises") -> Iterator[Control]:
     variants, secret = lesson.picked(VARIANTS, USUAL_VARIANTS), lesson.picked(BANK_SEED, None)
 
-    def export(drawn: object) -> list["Exercises | Task[Download]"]:
+    def export(drawn: object) -> list["Exercises | SharedJob[Download]"]:
         seed = SEED.read(str(drawn or lesson.quiz.seed)) if secret is None else secret
 
         def write() -> Job[Download]:
@@ -70,7 +70,7 @@ def bank_controls(lesson: "Exercises") -> Iterator[Control]:
             return Download("lcnn-moodle.xml", bank.encode())
 
         seen = range(1, limits.QUESTIONS.most + 1) if seed == lesson.quiz.seed else ()
-        return [lesson.having_seen(seen), Task.shared(("bank", lesson.name, seed, variants), write)]
+        return [lesson.having_seen(seen), SharedJob.shared(("bank", lesson.name, seed, variants), write)]
 
     yield note(
         "This is the way to grade, since anyone can compute a link's answers. Moodle keeps them from "
