@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 import lcnn_viz as lv
 from lcnn_viz.settings.numbers import numbers_of
@@ -7,7 +8,6 @@ from lcnn_viz.settings.numbers import numbers_of
 
 @pytest.mark.parametrize("channels", [1, 3])
 def test_tensors_are_taken_as_pytorch_has_them(channels):
-    torch = pytest.importorskip("torch")
     torch.manual_seed(0)
     layer = torch.nn.Conv2d(channels, 2, (2, 3), bias=False)
     x = torch.randn(1, channels, 5, 6, requires_grad=True)

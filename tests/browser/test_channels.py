@@ -28,7 +28,6 @@ def scene_of(query):
 
 @pytest.mark.parametrize("query", SUMS)
 def test_every_line_adds_up_to_what_pytorch_gives(offline, query):
-    pytest.importorskip("torch")
     lesson = Channels.from_query(f"{query}&notation=pytorch")
     y, driver = run(lesson, "PyTorch")["y"], offline(scene := lesson.scene())
     for place, lines in selections(driver, scene, "output", 6):

@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+import torch
 
 from benchmarks.harness import running_app
 from tests.browser.driver import Driver
@@ -59,7 +60,6 @@ def test_a_digit_drawn_with_the_mouse(app):
 
 
 def test_the_command_opens_a_model(new_page, tmp_path):
-    torch = pytest.importorskip("torch")
     module = torch.nn.Sequential(torch.nn.Conv1d(2, 3, 5), torch.nn.ReLU())
     with pytest.warns(DeprecationWarning):
         torch.onnx.export(module, (torch.zeros(1, 2, 40),), file := tmp_path / "beats.onnx", dynamo=False)

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+import torch
 from playwright.sync_api import expect
 
 from lcnn_viz.lessons.catalogue import lesson_at
@@ -24,7 +25,7 @@ class Lab:
     """A student's session in PyTorch: the page's code, on the tensors as the page draws them."""
 
     def __init__(self, lesson, query):
-        torch, numbers = pytest.importorskip("torch"), numbers_of(lesson_at(f"windows?{query}").convolution)
+        numbers = numbers_of(lesson_at(f"windows?{query}").convolution)
 
         def as_printed(values):
             """Slices first, slowest first; then rows and columns."""

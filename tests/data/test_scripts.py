@@ -23,8 +23,6 @@ def random_case(seed, rank):
 
 @pytest.mark.parametrize(("write", "ranks"), [(numpy_script, 5), (torch_script, 3)])
 def test_scripts_reproduce_the_maps_and_the_sop_neurons(write, ranks, tmp_path, monkeypatch):
-    if write is torch_script:
-        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     for seed in range(40):
         tensor, filters, padding, dilation = random_case(seed, seed % ranks + 1)

@@ -51,8 +51,6 @@ def run(lesson, library):
 @pytest.mark.parametrize("library", ["NumPy", "PyTorch"])
 @pytest.mark.parametrize("query", QUERIES)
 def test_the_code_gives_the_pages_numbers(query, library):
-    if library == "PyTorch":
-        pytest.importorskip("torch")
     lesson = Channels.from_query(query)
     shown = Shifts(lesson.equivariance).outputs[0] if lesson.pool > 1 else lesson.layers()[-1].y
     names = run(lesson, library)

@@ -343,8 +343,8 @@ def test_the_network_of_train_at_any_epoch():
         np.testing.assert_array_equal(outputs, wanted)
 
 
-@pytest.mark.skipif(not pretrained.is_fetched("resnet18"), reason="Run: lcnn-viz fetch resnet18")
 def test_resnet_folds_into_its_blocks_and_stays_light():
+    pretrained.fetch("resnet18")
     lesson = Explore.from_query("model=resnet18")
     columns = columns_of(lesson.stages, 0, 8)
     names = [lesson.stages.network.names[each.stage - 1].split(".")[0] for each in columns]

@@ -106,8 +106,6 @@ def test_no_change_gets_the_cached_activations(change):
 @pytest.mark.parametrize("library", ["NumPy", "PyTorch"])
 @pytest.mark.parametrize("relu", [0, 1])
 def test_the_stacks_script_reproduces_every_volume(library, relu, tmp_path, monkeypatch):
-    if library == "PyTorch":
-        pytest.importorskip("torch")
     settings = Volumes.from_query(f"pixels=13&colours=1&relu={relu}&draw=7&stack=conv:4,2,5,1;up:3;conv:2")
     settings = settings.changed(volumes=settings.volumes.with_bank(3, Upload(np.eye(3))))
     activations = finish(settings.activations())

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 
 from lcnn_viz import nn
 from lcnn_viz.core.errors import InputError
@@ -28,13 +29,8 @@ LINES = [
 ]
 
 
-@pytest.fixture
-def torch():
-    return pytest.importorskip("torch")
-
-
 @pytest.mark.parametrize("line", LINES)
-def test_a_line_means_what_it_means_to_pytorch(torch, line):
+def test_a_line_means_what_it_means_to_pytorch(line):
     module, (call,) = eval(line, {"nn": torch.nn}), read_calls(f"self.layer = torch.{line}  # Conv9d(")
     for name in SIGNATURES[call.family].keys() - {"bias"}:
         assert np.all(np.array(call[name]) == np.array(getattr(module, name))), name
@@ -44,7 +40,7 @@ def test_a_line_means_what_it_means_to_pytorch(torch, line):
 
 
 @pytest.mark.parametrize("joiner", ["\n", " "])
-def test_a_sequential_and_its_printout_give_the_same_steps(torch, joiner):
+def test_a_sequential_and_its_printout_give_the_same_steps(joiner):
     line = (
         "nn.Sequential(nn.Conv2d(2, 6, 5, groups=2, padding=2, padding_mode='reflect'), nn.ReLU(), "
         "nn.Sequential(nn.MaxPool2d((2, 3), (2, 1)), nn.Dropout(0.25)), nn.Flatten(), nn.Linear(9, 4))"
@@ -106,7 +102,7 @@ def test_what_cannot_be_read_is_refused_with_its_cause(text, message):
         *(((3, 2), name) for name in ("relu", "leaky", "gelu", "tanh", "sigmoid", "silu", "relu6", "elu")),
     ],
 )
-def test_a_layers_line_computes_what_the_layer_does(torch, shape, step):
+def test_a_layers_line_computes_what_the_layer_does(shape, step):
     layer, random = read_layers(step)[0].node().layer, np.random.RandomState(0)
     layer.attach((shape,) * 2)
     weights = [random.normal(size=each) for each in layer.weight_shapes]
