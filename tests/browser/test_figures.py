@@ -11,6 +11,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 from lcnn_viz.exercises import Quiz
+from lcnn_viz.exercises.moodle import question_bank
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
 from lcnn_viz.player import Grid, Scene, table
 from tests.browser.driver import Driver
@@ -130,3 +131,12 @@ def test_a_live_page_exports_svg_and_its_text_stays_text(offline):
     title = "<b>∂L/∂ω₁ & −2×3</b>"
     lesson = offline(Scene("Signs", [[Grid(table([title]), (2, 2))]]))
     assert title in words_of(exported(lesson, "SVG"))
+
+
+@needs_poppler
+def test_the_site_makes_a_pdf_and_a_question_bank_with_no_server(site):
+    lesson = site("exercises?topics=sop")
+    quiz = Quiz(("sop",), seed=1)
+    assert squeezed(quiz.question(1).text) in squeezed(*pages_of(exported(lesson, "PDF")))
+    lesson.unfold("Grade in Moodle").set("Secret seed", 1)
+    assert lesson.download("Question bank").read_text(encoding="utf-8") == question_bank(quiz, 20)
