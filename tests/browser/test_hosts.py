@@ -83,9 +83,9 @@ def test_an_exercise_is_marked(anywhere):
 
 
 def test_a_network_trains(anywhere):
-    lesson = anywhere("train?task=signals&epochs=2&seed=5")
-    lesson.press("End")
-    lesson.expect(re.compile("[Ee]poch 2"))
+    lesson = anywhere("train?task=signals&recipe=epochs:2&epoch=1&seed=5")
+    lesson.push("Step")
+    lesson.expect("Epoch 2 of 2")
 
 
 # The site.
@@ -138,7 +138,7 @@ def test_every_page_opens_in_another_sites_frame(site_start, new_page, tmp_path)
     (tmp_path / "index.html").write_text(frame)
     with static_host(tmp_path) as other:
         page = new_page()
-        page.goto(other.url)
+        page.goto(other.url, wait_until="commit")
         lesson = Driver(page, page.frame_locator("iframe")).ready()
         for each in pages().values():
             go_by_menu(lesson, each.title)
