@@ -53,6 +53,11 @@ class Notation:
         """For tensors whose last axis is known to be channels. It matters at rank 2: L×C is written C×L."""
         return replace(self, has_channels=True)
 
+    @property
+    def without_channels(self) -> "Notation":
+        """For one map of such a tensor."""
+        return replace(self, has_channels=False)
+
     def pick(self, paper: T, pytorch: T) -> T:
         return pytorch if self.is_pytorch else paper
 

@@ -36,6 +36,12 @@ def number_text(value: float, digits: int = 4) -> str:
     return f"{rounded:.{digits}g}".replace("e-0", "e-").replace("-", "−")
 
 
+def factor_text(value: float, digits: int = 4) -> str:
+    """A negative number is put in brackets."""
+    written = number_text(float(value), digits)
+    return f"({written})" if value < 0 else written
+
+
 def anchor(title: str) -> str:
     """
     >>> anchor("### Theorem 1 and Claim 3")

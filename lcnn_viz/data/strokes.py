@@ -6,7 +6,7 @@ from itertools import pairwise
 from string import ascii_letters, digits
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, as_tensor
@@ -57,9 +57,14 @@ def stroke_picture(strokes: Strokes, side: int = 112, pen: float = 0.06) -> Floa
     pixels, distance = across + 1j * down, np.full((side, side), np.inf)
     for stroke in strokes:
         for start, end in pairwise(complex(*point) for point in (stroke[0], *stroke)):
-            along = ((pixels - start) / (end - start)).real.clip(0, 1) if end != start else 0
-            distance = np.minimum(distance, abs(pixels - start - along * (end - start)))
+            distance = np.minimum(distance, distance_to_line(pixels, start, end))
     return np.asarray(((pen / 2 - distance) * side + 0.5).clip(0, 1))
+
+
+def distance_to_line(points: NDArray[np.complex128], start: complex, end: complex) -> Floats:
+    """To the nearest point between its ends. A point is across + i·down."""
+    along = ((points - start) / (end - start)).real.clip(0, 1) if end != start else 0
+    return np.abs(points - start - along * (end - start))
 
 
 def _spell_point(across: float, down: float) -> str:

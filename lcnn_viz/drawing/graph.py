@@ -1,7 +1,7 @@
 """The partial network as a picture: whole while it can be read, and else the selection's own edges."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,13 +37,16 @@ def spread(graph: "nx.DiGraph", layers: Sequence[Sequence[Any]], width: float) -
     return across
 
 
+def line_trace(x: Iterable[float | None], y: Iterable[float | None], **line: Any) -> dict[str, Any]:
+    """A Plotly trace through these points. None lifts the pen."""
+    return {"type": "scatter", "mode": "lines", "x": list(x), "y": list(y), "line": line}
+
+
 def line_traces(
     segments: Sequence[tuple[float, float, float, float]], colours: Sequence[str]
 ) -> list[dict[str, Any]]:
     """Plotly traces for straight lines, one trace per colour."""
-    traces: dict[str, dict[str, Any]] = defaultdict(
-        lambda: {"type": "scatter", "mode": "lines", "x": [], "y": []}
-    )
+    traces: dict[str, dict[str, Any]] = defaultdict(lambda: line_trace([], []))
     for (x0, y0, x1, y1), colour in zip(segments, colours, strict=True):
         traces[colour]["x"] += [x0, x1, None]
         traces[colour]["y"] += [y0, y1, None]

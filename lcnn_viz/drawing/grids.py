@@ -5,12 +5,13 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.indices import Order, place_values
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted, number_text
-from lcnn_viz.player import CELL, Expr, Grid, text, where
+from lcnn_viz.player import CELL, Expr, Grid, table, text, where
 from lcnn_viz.player.expressions import Value
 
 ROWS, COLUMNS, SLICES = 14, 24, 32  # The most that a grid shows with its numbers.
@@ -79,6 +80,18 @@ def ravel(coordinates: Sequence[Expr], shape: Shape, order: Order = "F") -> Expr
     return sum(terms[1:], terms[0])
 
 
+def places_among(kept: ArrayLike, count: int) -> Expr:
+    """For each of `count` things, its place among those that are kept, or −1."""
+    places = np.full(count, -1)
+    places[np.asarray(kept)] = np.arange(np.size(kept))
+    return table(places)
+
+
+def clipped(value: Expr, most: int) -> Expr:
+    """From 0 to `most`."""
+    return where(value < 0, 0, where(value > most, most, value))
+
+
 def joined(pieces: Sequence[Value], separator: str) -> Expr:
     return text(*[each for piece in pieces for each in (separator, piece)][1:])
 
@@ -97,3 +110,7 @@ def factor(value: Expr) -> Expr:
 def product(left: Expr, right: Expr) -> Expr:
     """ "4·(−1)" for each pair."""
     return text(factor(left), "·", factor(right))
+
+
+def plural(count: Expr, noun: str) -> Expr:
+    return text(count, where(count.equals(1), f" {noun}", f" {noun}s"))

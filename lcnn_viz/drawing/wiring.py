@@ -11,7 +11,7 @@ from lcnn_viz.core.filters import PlacedFilter
 from lcnn_viz.core.indices import index_table, place_values
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.padding import copied_positions
-from lcnn_viz.drawing.grids import coordinates, ravel
+from lcnn_viz.drawing.grids import clipped, coordinates, places_among, ravel
 from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers
 from lcnn_viz.player import Address, Expr, span, table, where
 
@@ -76,7 +76,7 @@ class Wiring:
         """The window, along axis k, whose middle is nearest this position."""
         stride, last = max(self.windows.stride[k], 1), self.windows.counts[k] - 1
         nearest = (position * 2 + (stride + 1 - self.windows.extent[k])) // (2 * stride)
-        return where(nearest < 0, 0, where(nearest > last, last, nearest))
+        return clipped(nearest, last)
 
     def spots(self, window: Expr, taps: Expr) -> Expr:
         """The spots that these filter cells read in this window."""
@@ -140,9 +140,7 @@ class Wiring:
 
     @cached_property
     def _neurons(self) -> Expr:
-        neurons = np.full(self.windows.size, -1)
-        neurons[self.placed.kept] = np.arange(self.placed.size)
-        return table(neurons)
+        return places_among(self.placed.kept, self.windows.size)
 
 
 class CopyingWiring(Wiring):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import floor, isfinite, log10
 
-from lcnn_viz.core.words import number_text
+from lcnn_viz.core.words import factor_text, number_text
 
 
 def as_printed(value: float) -> float:
@@ -30,10 +30,6 @@ def total(terms: Iterable[float]) -> float:
 
 def dot(pairs: Iterable[tuple[float, float]]) -> float:
     return total(left * right for left, right in pairs)
-
-
-def factor_text(value: float) -> str:
-    return f"({number_text(value)})" if value < 0 else number_text(value)
 
 
 def dot_text(pairs: Sequence[tuple[float, float]]) -> str:

@@ -96,9 +96,7 @@ class Lesson(Settings):
         return iter(())
 
     def above(self) -> Iterator[Control]:
-        for name in self.switches:
-            each = self.setting(name)
-            yield switch(each.label, each.spelling, self[name], self.setter(name))
+        return map(self.switch, self.switches)
 
     def below(self) -> Iterator[Control]:
         return iter(())
@@ -147,6 +145,11 @@ class Lesson(Settings):
         """The control of one setting, as that is declared."""
         each = self.setting(name)
         return entry(each.label, each.spelling, self[name], change or self.setter(name), **more)
+
+    def switch(self, name: str, **others: Any) -> Control:
+        """The same as a row of buttons. A change sets the `others` too."""
+        each = self.setting(name)
+        return switch(each.label, each.spelling, self[name], self.setter(name, **others))
 
     def picked(self, label: str, default: T) -> T:
         value: T = dict(self.tab.picked).get(label, default)

@@ -56,8 +56,9 @@ class Scene:
         return group.parts[-1]
 
     def explain(self, swatch: Swatch, meaning: str, colour: str = "") -> None:
-        """Add an entry to the legend."""
-        self.legend.append((swatch, meaning, colour))
+        """Add an entry to the legend, once however many parts of the picture ask for it."""
+        if (swatch, meaning, colour) not in self.legend:
+            self.legend.append((swatch, meaning, colour))
 
     @property
     def panels(self) -> list[Panel]:

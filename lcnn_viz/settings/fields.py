@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 
 T = TypeVar("T")
 
@@ -126,8 +127,23 @@ def several(one: Spelling[T], limit: limits.Limit) -> Spelling[tuple[T, ...]]:
     return Spelling(read, lambda values: ";".join(map(one.write, values)))
 
 
+def in_notation(per_axis: Spelling[Any], notation: Notation) -> Spelling[Any]:
+    """With the axes in the notation's order. A word, such as "same", has none."""
+
+    def ordered(order: Callable[[Any], Any], value: Any) -> Any:
+        return value if isinstance(value, str) else order(value)
+
+    return Spelling(
+        lambda text: ordered(notation.stored, per_axis.read(text)),
+        lambda value: per_axis.write(ordered(notation.arranged, value)),
+    )
+
+
 AXES: Spelling[Shape] = Spelling(read_axes, write_axes)
 NUMBER = Spelling(read_number, write_number)
+NUMBERS: Spelling[tuple[float, ...]] = Spelling(
+    lambda text: read_axes(text, read_number), lambda numbers: write_axes(map(write_number, numbers))
+)
 WHOLE = Spelling(read_whole, str, range=(0, 10**15))  # Any at all: the mathematics says what is wrong.
 TEXT = Spelling(str, str)
 PAIRS = Spelling(read_pairs, lambda pairs: json.dumps(dict(pairs), separators=(",", ":")))

@@ -34,7 +34,7 @@ def checked_windows(setting: Convolution) -> list[PowerTensor]:
             windows = PowerTensor(setting.shape, sizes, steps, setting.padding, setting.dilation)
         except InputError as error:
             raise InputError(f"Filter {number}: {error}" if len(setting.filter) > 1 else str(error)) from None
-        padded = "padded " * (windows.padded_shape != windows.shape)
+        padded = "" if windows.padded_shape == windows.shape else "padded "
         for limit, name, shape in (
             (limits.CELLS, f"{padded}input", windows.padded_shape),
             (limits.FILTER_CELLS, "filter", sizes),

@@ -12,8 +12,9 @@ from lcnn_viz.core.notation import PYTORCH
 from lcnn_viz.lessons.channels.code import results
 from lcnn_viz.lessons.channels.equivariance import Shifts
 from lcnn_viz.lessons.channels.groups import costs, lab_note
-from lcnn_viz.lessons.channels.lesson import EXAMPLES, LINE, Channels
+from lcnn_viz.lessons.channels.lesson import EXAMPLES, Channels
 from lcnn_viz.lessons.channels.transposed import over_zeros
+from lcnn_viz.lessons.convolution.controls import LINE
 from lcnn_viz.player.wire_format import to_json
 from tests.visit.student import Student
 

@@ -10,7 +10,7 @@ from lcnn_viz.core.notation import PAPER, PYTORCH
 from lcnn_viz.exercises import TOPICS, Quiz, mark
 from lcnn_viz.exercises.worksheet import worksheet
 from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.lessons.convolution.lesson import LINE
+from lcnn_viz.lessons.convolution.controls import LINE
 from lcnn_viz.visit.text import page_text
 from tests.visit.student import Student
 

@@ -12,7 +12,6 @@ from lcnn_viz.drawing.cnn.levels import Level, Neurons
 from lcnn_viz.drawing.style import HIGHLIGHT, SIGNED, value_scale
 from lcnn_viz.player import CELL, Expr, Marks, Panel, Part, Scale, Scene, table, where
 from lcnn_viz.player.expressions import Value
-from lcnn_viz.player.scene import Swatch
 
 SOFT, WINNER, WINNER_FILL, MOVED = "#ffd23f70", "#0c9463", "#44bb99", "#e5246b"
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -37,11 +36,6 @@ class Diagram:
         self.flat: set[Panel] = set()  # Those that list a level's neurons in the notation's order.
         scene.explain("fill", "above 0", SIGNED[-1])
         scene.explain("fill", "below 0", SIGNED[0])
-
-    def explain(self, swatch: Swatch, meaning: str, colour: str = "") -> None:
-        """Add an entry to the legend, once however many layers ask for it."""
-        if (swatch, meaning, colour) not in self.scene.legend:
-            self.scene.explain(swatch, meaning, colour)
 
     def is_numbered(self, level: Level) -> bool:
         """Whether its cells are large enough for numbers, and so for rings and stripes."""

@@ -5,6 +5,7 @@ from math import ceil, prod
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.drawing.cnn.diagram import SOFT
 from lcnn_viz.drawing.cnn.levels import Neurons, within
+from lcnn_viz.drawing.grids import clipped
 from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, span, table, where
 from lcnn_viz.player.expressions import Value
@@ -40,8 +41,8 @@ def magnify(
         cells = where((cells >= 0) & (cells < size), cells, NOTHING)
         own = cells.keep(cells >= 0)
         first, last = own.head(1), own[own.size - 1]
-        top = _clamped((first % rows + last % rows + 1) // 2 - SIDE // 2, rows - SIDE)
-        left = _clamped((first // rows + last // rows + 1) // 2 - SIDE // 2, columns - SIDE)
+        top = clipped((first % rows + last % rows + 1) // 2 - SIDE // 2, max(rows - SIDE, 0))
+        left = clipped((first // rows + last // rows + 1) // 2 - SIDE // 2, max(columns - SIDE, 0))
 
         slots = span(SIDE * SIDE)
         row, cell = top + slots % SIDE, top + slots % SIDE + (left + slots // SIDE) * rows
@@ -53,7 +54,3 @@ def magnify(
         down, across = cells % rows - top, cells // rows - left
         slot = where((down >= 0) & (down < SIDE) & (across >= 0), down + across * SIDE, NOTHING)
         marks.fill(grid, slot, SOFT if colours is None else colours, lookup[lit.numbers])
-
-
-def _clamped(value: Expr, most: int) -> Expr:
-    return where(value < 0, 0, where(value > max(most, 0), max(most, 0), value))

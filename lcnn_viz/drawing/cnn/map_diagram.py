@@ -94,11 +94,11 @@ class MapDiagram(Diagram):
                 self.places[level][0].panel.note = "reads " + ", ".join(
                     str(network.stages[s]) for s in view.sources
                 )
-                self.explain("none", "Reads: which layers, if not the one before. The input is 0.")
+                self.scene.explain("none", "Reads: which layers, if not the one before. The input is 0.")
         if any(level.holes is not None and level.holes.any() for level in columns):
-            self.explain("crossed", "a hole")
+            self.scene.explain("crossed", "a hole")
         if any(str(panel.note).startswith("×") for panel in scene.panels):
-            self.explain("none", "×10⁻ⁿ scales a panel's numbers")
+            self.scene.explain("none", "×10⁻ⁿ scales a panel's numbers")
 
     def select(self, marks: Marks, neuron: Neurons, colour: Value = HIGHLIGHT) -> None:
         super().select(marks, neuron, colour)

@@ -11,9 +11,9 @@ from lcnn_viz.drawing.cnn.layers import view_class
 from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
 from lcnn_viz.drawing.cnn.layers.prediction import PredictionView
-from lcnn_viz.drawing.cnn.layers.view import TERMS, LayerView, plural, sum_of
+from lcnn_viz.drawing.cnn.layers.view import TERMS, LayerView, sum_of
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
-from lcnn_viz.drawing.grids import product
+from lcnn_viz.drawing.grids import plural, product
 from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.passes import Backward, Forward
 from lcnn_viz.player import Expr, Part, concat, listing, result, strong, table, text, where

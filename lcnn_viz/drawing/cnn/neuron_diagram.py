@@ -128,7 +128,7 @@ class Graph(NeuronDiagram):
         scene.rows = [[self.plot, self.filters]]
         for view in network.convolutions[:1]:
             possible = len(view.stage.inputs) * view.level.size
-            self.explain(
+            self.scene.explain(
                 "wire",
                 f"{len(edges[view.level][0]):,} of {possible:,} possible edges",
                 CELL_COLOURS[0],
@@ -180,7 +180,7 @@ class Strips(NeuronDiagram):
             self.flat.add(strip)
             self.places[level] = [Place(strip)]
         scene.rows = [[strips, self.filters]]
-        self.explain("none", f"Rows show {STRIP} neurons at most, and the selection's edges.")
+        self.scene.explain("none", f"Rows show {STRIP} neurons at most, and the selection's edges.")
 
 
 def neuron_diagram(scene: Scene, network: NetworkView, backward: bool) -> Diagram:

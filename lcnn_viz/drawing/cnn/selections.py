@@ -5,10 +5,10 @@ from math import prod
 
 from lcnn_viz.drawing.cnn.diagram import Diagram
 from lcnn_viz.drawing.cnn.layers.convolution import MOST_TIED, ConvolutionView
-from lcnn_viz.drawing.cnn.layers.view import plural, sum_of
+from lcnn_viz.drawing.cnn.layers.view import sum_of
 from lcnn_viz.drawing.cnn.levels import Neurons
 from lcnn_viz.drawing.cnn.network_view import NetworkView
-from lcnn_viz.drawing.grids import product
+from lcnn_viz.drawing.grids import plural, product
 from lcnn_viz.nn.maps import first_neurons
 from lcnn_viz.player import Address, Expr, Part, result, strong, text, where
 
@@ -60,9 +60,10 @@ def _explain_weight(view: ConvolutionView, diagram: Diagram, part: Part, weight:
     diagram.fill(part, sops)
     for tails in view.among_sources(inputs):
         diagram.wire(part, tails, sops, colour)
-        part.fill(*diagram.cells(tails)[0], colour) if len(tails.level.blocks) == 1 else diagram.fill(
-            part, tails, colour
-        )
+        if len(tails.level.blocks) == 1:
+            part.fill(*diagram.cells(tails)[0], colour)
+        else:
+            diagram.fill(part, tails, colour)
     diagram.select(part, weight, colour)
     some = f" Those of the first {MOST_TIED:,} windows are lit." if view.partly_lit else ""
     part.say(strong(weight.name), " is a hole: it has no edge and no gradient, and stays 0.", when=hole)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import number_text
-from lcnn_viz.exercises.arithmetic import dot, dot_text, factor_text, total
+from lcnn_viz.core.words import factor_text, number_text
+from lcnn_viz.exercises.arithmetic import dot, dot_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.diagrams import Diagram, Runs, TensorBox, cells_of, inside, tones
 from lcnn_viz.exercises.generated import random_layer

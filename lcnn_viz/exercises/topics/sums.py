@@ -4,8 +4,8 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.notation import Notation
-from lcnn_viz.core.words import number_text
-from lcnn_viz.exercises.arithmetic import as_printed, dot, dot_text, factor_text, total
+from lcnn_viz.core.words import factor_text, number_text
+from lcnn_viz.exercises.arithmetic import as_printed, dot, dot_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import LINEAR_INDEX, SOP_NUMBERS
 from lcnn_viz.exercises.diagrams import Runs, cells_of, inside, tones

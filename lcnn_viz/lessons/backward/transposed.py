@@ -13,6 +13,7 @@ from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
 from lcnn_viz.drawing.cnn.levels import Neurons
 from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.cnn.sheets import sheet
+from lcnn_viz.drawing.grids import places_among
 from lcnn_viz.player import CELL, Expr, Grid, Scene, table, where
 
 ROWS, COLUMNS = 25, 32  # The most of W that is on show.
@@ -93,9 +94,8 @@ def _entry(view: ConvolutionView, i: Expr, j: Expr) -> Expr:
     entry = i * 0
     for bank, wiring, taps in view.banks:
         own, offsets = j - bank.sops.start, wiring.windows.offsets
-        tap_at = np.full(int(offsets[-1]) + 1, -1)
-        tap_at[offsets] = np.arange(len(offsets))
-        tap = table(tap_at)[wiring.spot_of(i) - wiring.start(wiring.window_of(own % bank.placed.size))]
+        tap_at = places_among(offsets, int(offsets[-1]) + 1)
+        tap = tap_at[wiring.spot_of(i) - wiring.start(wiring.window_of(own % bank.placed.size))]
         joined = (own >= 0) & (j < bank.sops.stop) & (tap >= 0) & ~wiring.is_hole(i)
         entry = where(
             joined, view.filters.value[own // bank.placed.size * bank.width + tap + taps.start], entry

@@ -6,9 +6,7 @@ import numpy as np
 
 from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.core.notation import NOTATIONS
-from lcnn_viz.drawing.cnn.layers.view import plural
-from lcnn_viz.drawing.grids import ravel
+from lcnn_viz.drawing.grids import plural, ravel
 from lcnn_viz.drawing.photographs import GREY, OUTLINE
 from lcnn_viz.drawing.style import RISING
 from lcnn_viz.lessons.channels.maps import cell_name, cells_of
@@ -30,7 +28,7 @@ def enlarging(picture: Floats, size: int, stride: int) -> Worked:
 
 
 def add_checkerboard(scene: Scene, setting: Checkerboard, picture: Floats) -> None:
-    size, stride, shape = setting.stamp, setting.enlarge, NOTATIONS[scene.notation.name].shape
+    size, stride, shape = setting.stamp, setting.enlarge, scene.notation.without_channels.shape
     even = (size // stride + 1) * stride
     blur = nn.Convolution(
         [np.full((size, size, 1), size**-2)], padding="same", bias=False, padding_mode="replicate"

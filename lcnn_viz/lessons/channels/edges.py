@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lcnn_viz.core.arrays import Shape
-from lcnn_viz.core.notation import NOTATIONS
 from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.style import CELL_COLOURS, FILTER_COLOURS, colour_numbers, explain_colours
 from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, numbers
@@ -32,7 +31,7 @@ class Edges(NamedTuple):
 
 def edges_of(scene: Scene, worked: Worked) -> Edges:
     """In the notation's order. Colour tells the channels apart, or the filter's cells if there is one."""
-    windows, notation = worked.windows, NOTATIONS[scene.notation.name]
+    windows, notation = worked.windows, scene.notation.without_channels
 
     def in_order(shape: Shape) -> Any:
         return notation.index(np.arange(prod(shape)), shape)

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.notation import NOTATIONS
 from lcnn_viz.lessons.channels import checkerboard, transposed
 from lcnn_viz.lessons.channels.code import pytorch_note, results
 from lcnn_viz.lessons.channels.equivariance import add_equivariance
@@ -27,16 +26,14 @@ from lcnn_viz.lessons.channels.settings import (
 )
 from lcnn_viz.lessons.channels.sums import add_sums
 from lcnn_viz.lessons.channels.worked import Worked
-from lcnn_viz.lessons.convolution.lesson import LINE, PASTED
+from lcnn_viz.lessons.convolution.controls import TYPING, line_controls
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.picture.lesson import PhotoLesson
-from lcnn_viz.lessons.picture.settings import Photo
-from lcnn_viz.nn.pytorch_calls import EXAMPLE
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, button, entry, note, row, switch
-from lcnn_viz.settings.fields import TEXT, Spelling, whole
+from lcnn_viz.player.controls import Control, button, entry, note, row
+from lcnn_viz.settings.fields import in_notation, whole
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.spots import INPUT
 from lcnn_viz.settings.uploads import Upload
@@ -92,10 +89,8 @@ class Channels(PhotoLesson):
         return others if self.on_photograph else [*others, "source"]
 
     def shown(self) -> Self:
-        """Of Picture's values, only the photograph."""
         shown = super().shown()
-        photo = Photo(photo=shown.source.photo).with_upload(INPUT, shown.source.upload_of(INPUT))
-        return shown.changed(source=photo)
+        return shown.changed(source=shown.source.without_filters())
 
     @property
     def on_photograph(self) -> bool:
@@ -151,8 +146,7 @@ class Channels(PhotoLesson):
 
     def above(self) -> Iterator[Control]:
         for name in filter(None, ("view", VARIANTS.get(self.chosen.view))):
-            each = self.setting(name)
-            yield switch(each.label, each.spelling, self[name], self.setter(name, pin=None))
+            yield self.switch(name, pin=None)
 
     def sidebar(self) -> Iterator[Control]:
         buttons = self.example_buttons()
@@ -162,7 +156,7 @@ class Channels(PhotoLesson):
             yield from (row(self.control("stamp"), self.control("enlarge")), self.photo_menu())
         else:
             yield from self._layer_controls()
-        yield from self._line_controls()
+        yield from line_controls(self, None if self.on_photograph else self.layer, self._pasted)
         if self.on_photograph:
             yield from own_data(self, [self.slot("Picture", INPUT)], limits.MOST_SIDE)
         else:
@@ -186,17 +180,10 @@ class Channels(PhotoLesson):
             yield row(self.control("border"), self.control("pool"))
 
     def _per_axis(self, name: str, **more: Any) -> Control:
-        """Its numbers are in the notation's order."""
-        each, notation = self.setting(name), NOTATIONS[self.notation.name]
-
-        def ordered(order: Any, value: Any) -> Any:
-            return value if isinstance(value, str) else order(value)
-
-        spelling = Spelling(
-            lambda text: ordered(notation.stored, each.spelling.read(text)),
-            lambda value: each.spelling.write(ordered(notation.arranged, value)),
+        each = self.setting(name)
+        return entry(
+            each.label, in_notation(each.spelling, self.notation), self[name], self.setter(name), **more
         )
-        return entry(each.label, spelling, self[name], self.setter(name), **more)
 
     def _more_controls(self) -> Iterator[Control]:
         untouched = self.layer.untouched()
@@ -204,21 +191,12 @@ class Channels(PhotoLesson):
         yield self.control("bias", placeholder="none")
         if self.chosen.view in ("sums", "groups"):
             yield self.control("border")
-        yield note(self.notation.worded("Double-click a cell of the input or a filter to type over it."))
+        yield note(self.notation.worded(TYPING))
         yield button("Reset values", lambda: self.with_layer(untouched), disabled=untouched == self.layer)
 
-    def _line_controls(self) -> Iterator[Control]:
-        def paste(text: str) -> Lesson:
-            if not text.strip():
-                return self
-            view, layer, remark = pasted(text, self.chosen.view)
-            lesson = self.changed(view=view, pin=None).with_layer(layer)
-            return lesson.pick(LINE, remark).pick(PASTED, str(layer.to_link()))
-
-        yield entry(LINE, TEXT, "", paste, placeholder=EXAMPLE)
-        remark = "" if self.on_photograph else self.picked(LINE, "")
-        if remark and self.picked(PASTED, "") == str(self.layer.to_link()):
-            yield note(remark)
+    def _pasted(self, text: str) -> tuple[Self, Sums, str]:
+        view, layer, remark = pasted(text, self.chosen.view)
+        return self.changed(view=view, pin=None).with_layer(layer), layer, remark
 
     def _slots(self) -> Iterator[Slot]:
         def use(owner: int, upload: Upload | None) -> Lesson:
@@ -241,10 +219,8 @@ class Channels(PhotoLesson):
         tensors = [layers[0].x, *(each for worked in layers for each in worked.filters)]
         owner = INPUT if event["name"] == "T" else int(event["name"][1:])
         limits.FILTERS.check(owner, "Counting up to this one, the layer")
-        if (
-            owner >= len(tensors) or event["index"] >= tensors[owner].size
-        ):  # It changed while the student typed.
-            return self
+        if owner >= len(tensors) or event["index"] >= tensors[owner].size:
+            return self  # It changed while the student typed.
         return self.with_layer(
             self.layer.with_typed(owner, tensors[owner].shape, event["index"], event["text"])
         )

@@ -80,11 +80,11 @@ def cell_name(scene: Scene, cell: Expr, shape: Shape, first: Shape = ()) -> Expr
     """Its coordinates, with the channel only where there are several."""
     if shape[-1] > 1:
         return coordinates(cell, shape, first and (*first, 1), scene.notation)
-    return coordinates(cell, shape[:-1], first, replace(scene.notation, has_channels=False))
+    return coordinates(cell, shape[:-1], first, scene.notation.without_channels)
 
 
 def size_of(scene: Scene, tensor: Floats) -> str:
     """Its shape, likewise."""
     if tensor.shape[-1] > 1:
         return scene.notation.shape(tensor.shape)
-    return replace(scene.notation, has_channels=False).shape(tensor.shape[:-1])
+    return scene.notation.without_channels.shape(tensor.shape[:-1])

@@ -6,6 +6,7 @@ import numpy as np
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.padding import PADDING_MODES
+from lcnn_viz.drawing.grids import places_among
 from lcnn_viz.lessons.channels.maps import cell_name
 from lcnn_viz.lessons.channels.settings import BORDERS, Padding
 from lcnn_viz.lessons.channels.sums import LayerPanels, first_spot, padded_panel
@@ -37,15 +38,14 @@ def _add_padded_cells(scene: Scene, setting: Padding, panels: LayerPanels) -> No
     worked, shape = panels.worked, panels.worked.sources.shape
     spots = np.setdiff1d(np.arange(worked.sources.size), worked.inside)
     part = scene.part("padding", len(spots), "padded cells", Address(shape, spots, named=False))
-    spot, items = table(spots)[part.index], np.full(worked.sources.size, -1)
-    items[spots] = np.arange(len(spots))
+    spot, items = table(spots)[part.index], places_among(spots, worked.sources.size)
     modes = {} if setting.border == "causal" else _in_every_mode(setting)
     others = {mode: padded_panel(BORDERS[mode], each, ticks=False, zoom=0.85) for mode, each in modes.items()}
 
     def point(grid: Grid, padded: Worked) -> Expr:
         """From the padded cell to its source. It gives the same in words."""
         source = table(padded.sources)[spot]
-        part.pointed_at(grid, table(items)[CELL])
+        part.pointed_at(grid, items[CELL])
         part.spotlight(grid, table(padded.inside)[source], SOURCE)
         part.spotlight(grid, spot)
         part.wire(grid, spot, grid, table(padded.inside)[source], SOURCE)

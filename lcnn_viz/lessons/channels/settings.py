@@ -16,14 +16,13 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.settings.fields import (
     AXES,
+    NUMBERS,
     SEED,
     Spelling,
     labelled,
     read_axes,
-    read_number,
     whole,
     write_axes,
-    write_number,
 )
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.spots import INPUT
@@ -47,10 +46,7 @@ PADDING: Spelling[Shape | str] = Spelling(
     lambda text: "same" if text.strip().lower() == "same" else read_axes(text),
     lambda padding: padding if isinstance(padding, str) else write_axes(padding),
 )
-BIASES: Spelling[tuple[float, ...]] = Spelling(
-    lambda text: read_axes(text, read_number) if text.strip() else (),
-    lambda biases: write_axes(map(write_number, biases)),
-)
+BIASES = Spelling(lambda text: NUMBERS.read(text) if text.strip() else (), NUMBERS.write)
 PER_AXIS = ("size", "stride", "padding", "dilation", "output_padding")
 
 

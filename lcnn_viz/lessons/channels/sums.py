@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from lcnn_viz.drawing.grids import factor, product
+from lcnn_viz.drawing.grids import factor, places_among, product
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.channels.edges import add_weights, edges_of, explain_edges, filters_panel
 from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, numbers, size_of
@@ -98,9 +98,7 @@ class LayerPanels:
         worked, scene = self.worked, self.scene
         part = cells_of(scene, "input", worked.x.shape)
         own, spot = self.edges.keep(self.edges.cells.equals(part.index)), table(worked.inside)[part.index]
-        cells = np.full(worked.sources.size, -1)
-        cells[worked.inside] = np.arange(worked.x.size)
-        part.pointed_at(self.padded, table(cells)[CELL])
+        part.pointed_at(self.padded, places_among(worked.inside, worked.sources.size)[CELL])
         part.ring(self.padded, CELL.keep(table(worked.sources)[CELL].equals(part.index)), dashed=True)
         part.spotlight(self.padded, spot)
         part.fill(self.filters, own.taps, own.colours)

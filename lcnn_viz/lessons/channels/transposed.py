@@ -8,7 +8,6 @@ import numpy as np
 from lcnn_viz import nn
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.core.notation import NOTATIONS
 from lcnn_viz.drawing.grids import factor, product
 from lcnn_viz.lessons.channels.edges import add_weights, edges_of, explain_edges, filters_panel
 from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, size_of
@@ -189,7 +188,7 @@ def _column(scene: Scene, title: str, tensor: Floats, zoom: float) -> Grid:
 def add_sizes(scene: Scene, setting: Transposed) -> None:
     """Every size that the convolution takes to the input's."""
     (worked,) = setting.layers()
-    stamps, windows, flat = Stamps(scene, worked), worked.windows, NOTATIONS[scene.notation.name]
+    stamps, windows, flat = Stamps(scene, worked), worked.windows, scene.notation.without_channels
     part, grids = stamps.add_inputs(), []
     part.lines.clear()
     for more in range(min(max(windows.stride), MOST_SIZES)):

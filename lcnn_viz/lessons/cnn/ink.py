@@ -10,6 +10,7 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.ink import find_ink
 from lcnn_viz.data.photos import channel
 from lcnn_viz.data.scaling import BOX, resized
+from lcnn_viz.data.strokes import distance_to_line
 
 CELLS, DOTS_PER_CELL = 8, 4
 DOTS = CELLS * DOTS_PER_CELL
@@ -19,9 +20,8 @@ PEN_RADIUS = 0.72  # In cells.
 def with_stroke(drawing: int, start: Sequence[float], end: Sequence[float]) -> int:
     """A drawing has one bit per dot. The stroke's ends are (across, down), in cells."""
     down, across = (np.indices((DOTS, DOTS)) + 0.5) / DOTS_PER_CELL
-    dots, stroke = across + 1j * down - complex(*start), complex(*end) - complex(*start)
-    nearest = stroke * (dots / stroke).real.clip(0, 1) if stroke else 0
-    return drawing | int.from_bytes(np.packbits(abs(dots - nearest) <= PEN_RADIUS).tobytes())
+    inked = distance_to_line(across + 1j * down, complex(*start), complex(*end)) <= PEN_RADIUS
+    return drawing | int.from_bytes(np.packbits(inked).tobytes())
 
 
 def drawn_digit(drawing: int) -> Floats:

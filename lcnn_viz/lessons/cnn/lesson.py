@@ -23,6 +23,7 @@ from lcnn_viz.lessons.cnn.ink import pictured_digit, with_stroke
 from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import data_of, run_of
 from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training
+from lcnn_viz.lessons.convolution.controls import TYPING
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.lessons.own_data import Slot, own_data
@@ -30,7 +31,7 @@ from lcnn_viz.nn.architecture import Steps
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import AXES, Spelling, labelled, whole
+from lcnn_viz.settings.fields import AXES, in_notation, labelled, whole
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.spots import INPUT, OWNERS
 from lcnn_viz.settings.uploads import Upload
@@ -167,10 +168,7 @@ class CnnLesson(ConvolutionLesson):
         yield from own_data(self, [Slot("Input", self.cnn.upload_of(INPUT), self._with_input)])
 
     def _pipeline_controls(self) -> Iterator[Control]:
-        pools, notation = self._pools(), self.notation
-        axes = Spelling(
-            lambda text: notation.stored(AXES.read(text)), lambda sizes: AXES.write(notation.arranged(sizes))
-        )
+        pools, axes = self._pools(), in_notation(AXES, self.notation)
         yield row(self.control("activation"), self.control("pooling"))
         for n in [self.active_filter] if self.net == "own" else range(len(pools)):
             which, (size, stride) = f", F{n + self.notation.base}" if len(pools) > 1 else "", pools[n]
@@ -203,7 +201,7 @@ class CnnLesson(ConvolutionLesson):
         if self.net == "own":
             yield from self.convolution_controls()
         else:
-            yield note(self.notation.worded("Double-click a cell of the input or a filter to type over it."))
+            yield note(self.notation.worded(TYPING))
             yield self._reset_button()
             # The small network is fixed, so own data goes to the student's setting, which then runs.
             yield from own_data(self, [slot._replace(upload=None) for slot in self._with_net("own").slots()])

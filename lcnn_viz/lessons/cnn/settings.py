@@ -113,9 +113,8 @@ class Training(Group):
     layers: Steps = setting((), LAYERS)  # In place of the recipe's own.
     seed: int = setting(1, SEED, "Seed")
     dataset: Uploads = setting((), UPLOADS)  # The bytes of the files that stand in for the task.
-    reading: tuple[tuple[str, Any], ...] = setting(
-        (), PAIRS
-    )  # The choices made about them. With none, they are as stored.
+    # The choices made about them. With none, they are as stored.
+    reading: tuple[tuple[str, Any], ...] = setting((), PAIRS)
     network: Uploads = setting((), UPLOADS)  # The bytes of a saved network or an .onnx file, to start from.
     start: str | None = setting(None, START)  # Or a bundled one.
     fresh: bool = setting(False, FLAG, "Forget its weights")

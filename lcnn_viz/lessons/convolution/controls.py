@@ -1,4 +1,4 @@
-"""The tables of the shared setting, with one row per axis, and its lists of holes."""
+"""The shared setting's tables, with one row per axis, its lists of holes, and the box for pasting."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -9,11 +9,16 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.nn.pytorch_calls import EXAMPLE
 from lcnn_viz.player.controls import Control, entry, note
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import FLAG, WHOLE, several
+from lcnn_viz.settings.fields import FLAG, TEXT, WHOLE, several
+from lcnn_viz.settings.group import Group
 from lcnn_viz.settings.numbers import checked_windows
 from lcnn_viz.settings.spots import INPUT, Spot, cell_spelling
+
+LINE, PASTED = "Paste a line of PyTorch", "The setting that was pasted"
+TYPING = "Double-click a cell of the input or a filter to type over it."
 
 
 @dataclass
@@ -106,6 +111,22 @@ class AxisControls:
 
         listed = tuple(spot.cell for spot in spots if spot.owner == owner)
         return entry(label, several(spelling, limits.EDITS), listed, change, placeholder=f"as in {example}")
+
+
+def line_controls(
+    lesson: Lesson, shown: Group | None, paste: Callable[[str], tuple[Lesson, Group, str]]
+) -> Iterator[Control]:
+    """A pasted line gives a lesson, its settings and a remark, which stays while those are `shown`."""
+
+    def take(text: str) -> Lesson:
+        if not text.strip():
+            return lesson
+        changed, settings, remark = paste(text)
+        return changed.pick(LINE, remark).pick(PASTED, str(settings.to_link()))
+
+    yield entry(LINE, TEXT, "", take, placeholder=EXAMPLE)
+    if shown and (remark := lesson.picked(LINE, "")) and lesson.picked(PASTED, "") == str(shown.to_link()):
+        yield note(remark)
 
 
 def _with(values: tuple[Any, ...], place: int, new: object) -> tuple[Any, ...]:

@@ -8,17 +8,16 @@ from typing import ClassVar, Self
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.convolution.controls import AxisControls
+from lcnn_viz.lessons.convolution.controls import TYPING, AxisControls, line_controls
 from lcnn_viz.lessons.convolution.pytorch import pasted, pytorch_note
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.results import Results, convolution_results
-from lcnn_viz.nn.pytorch_calls import EXAMPLE
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.fields import TEXT, labelled, whole
+from lcnn_viz.settings.fields import labelled, whole
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.numbers import Numbers, checked_windows, numbers_of
@@ -31,7 +30,7 @@ EXAMPLES = {
     "Example 2": "shape=6,7&filter=2,3&stride=1,2&window=4,2",
     "Example 3": "shape=26,37,19,28&filter=3,4,5,2&stride=6,3,7,5&window=4,7,2,5",
 }
-LINE, PASTED = "Paste a line of PyTorch", "The setting that was pasted"
+
 HEAVY_CELLS = 1_000_000  # A larger scene waits for its turn.
 
 
@@ -88,31 +87,20 @@ class ConvolutionLesson(Lesson):
             )
         axes = AxisControls(now, self.active_filter, self.with_convolution, self.notation)
         yield axes.sizes()
-        yield from self.line_controls()
+        yield from line_controls(self, now, self._pasted)
         yield self.section("Padding and dilation", axes.padding)
         yield self.section("Holes and skipped windows", axes.holes)
         yield self.section("Values", self.value_controls)
         yield from own_data(self, self.slots())
 
-    def line_controls(self) -> Iterator[Control]:
-        def paste(text: str) -> Lesson:
-            if not text.strip():
-                return self
-            setting, remark = pasted(text, self.convolution)
-            return self.with_convolution(setting).pick(LINE, remark).pick(PASTED, str(setting.to_link()))
-
-        yield entry(LINE, TEXT, "", paste, placeholder=EXAMPLE)
-        if (remark := self.picked(LINE, "")) and self.picked(PASTED, "") == str(self.convolution.to_link()):
-            yield note(remark)
+    def _pasted(self, text: str) -> tuple[Self, Convolution, str]:
+        setting, remark = pasted(text, self.convolution)
+        return self.with_convolution(setting), setting, remark
 
     def value_controls(self) -> Iterator[Control]:
         untouched = self.convolution.untouched()
         yield self.control("seed")
-        yield note(
-            self.notation.worded(
-                "Double-click a cell of the input or a filter to type over it. An x makes a hole."
-            )
-        )
+        yield note(self.notation.worded(f"{TYPING} An x makes a hole."))
         yield button(
             "Reset values", lambda: self.with_convolution(untouched), disabled=untouched == self.convolution
         )

@@ -6,6 +6,7 @@ from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.drawing.grids import places_among
 from lcnn_viz.lessons.explore.board import Board
 from lcnn_viz.lessons.explore.pictures import bars, percent
 from lcnn_viz.nn.activations import Activation
@@ -70,10 +71,9 @@ def answer_bars(board: Board, room: Room, picking: bool) -> Grid:
     if marked:
         board.scene.always.ring(grid, shown.index(marked.number))
     part = board.scene.part("class", len(scores), "classes")
-    rows = np.full(len(scores), -1)
-    rows[shown] = range(len(shown))
+
     part.pointed_at(grid, table(shown)[CELL])
-    part.ring(grid, table(rows)[part.index])
+    part.ring(grid, places_among(shown, len(scores))[part.index])
     names = table([class_name(board, n) for n in range(len(scores))])
     hint = " Click to ask about this class." if picking else " Click to see its sum."
     part.say(strong("Class ", names[part.index]), ": its score is ", table(scores)[part.index], ".", hint)

@@ -14,7 +14,6 @@ from lcnn_viz.lessons.explore.runs import Run
 from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player import Address, Expr, Marks, Part, Scene, strong, table, text, where
-from lcnn_viz.player.scene import Swatch
 
 FIELD, OFF = "#f5b800", "#e5246b"
 WIDTH, DETAIL = 57.0, 7.6  # In the scene's cells: the whole picture, and the height of its lower row.
@@ -86,10 +85,6 @@ class Board:
         self.cells[stage].pointed_at(picture.grid, picture.neuron)
         return picture
 
-    def explain(self, swatch: Swatch, meaning: str, colour: str = "") -> None:
-        if (swatch, meaning, colour) not in self.scene.legend:
-            self.scene.explain(swatch, meaning, colour)
-
     def tell(self, *pieces: Any) -> None:
         """A line on whatever is chosen: the cell, or else the layer."""
         part, index = (
@@ -122,7 +117,7 @@ class Board:
 
     def _light(self, marks: Marks, stage: int, neuron: Expr) -> None:
         if self.input and stage and self.light_field(marks, stage, neuron, 0, self.input):
-            self.explain("ring", "what the cell reads", FIELD)
+            self.scene.explain("ring", "what the cell reads", FIELD)
         for picture in self.pictures.get(stage, ()):
             picture.ring(marks, neuron, FIELD if picture.is_photograph else "")
 
@@ -146,7 +141,7 @@ class Board:
         else:
             low, high = [table([0])] * len(sizes), [table([n - 1]) for n in sizes]
             picture.box(self.scene.always, low, high, picture.slots(table(channels)), OFF)
-        self.explain("ring", "switched off", OFF)
+        self.scene.explain("ring", "switched off", OFF)
 
     def _through(self, stage: int) -> tuple[int, ...]:
         """Slices pass through the chosen cell, or through the same place in other stages."""

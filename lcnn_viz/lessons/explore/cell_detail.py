@@ -72,13 +72,13 @@ def _window(board: Board, own: Sum, window: Ints, part: Part) -> Row:
     ends, grids = table(edges.ends[flat]), [values]
     if (edges.ends[flat] < 0).any():
         values.textures = (ends[CELL] < 0) * Texture.DOTTED
-        board.explain("dotted", "padding")
+        board.scene.explain("dotted", "padding")
     if has_weights:
         grids.append(numbers("filter" if edges.window else "weights", edges.weights[window], WINDOW))
         grids[1].note = map_name(board, own, own.open)
     elif isinstance(stages.layer(own.chain[-1].stage), HAS_WINNERS):
         board.scene.always.ring(values, int(abs(edges.weights[flat]).argmax()), WINNER)
-        board.explain("ring", "the winner", WINNER)
+        board.scene.explain("ring", "the winner", WINNER)
     for grid in grids:
         part.pointed_at(grid)
         part.ring(grid, part.index)

@@ -8,7 +8,7 @@ from lcnn_viz.lessons.explore.answer import neuron_name
 from lcnn_viz.lessons.explore.board import Board
 from lcnn_viz.lessons.explore.fields import fields_at
 from lcnn_viz.lessons.explore.sums import Sum
-from lcnn_viz.lessons.explore.words import factor_text, sum_text
+from lcnn_viz.lessons.explore.words import short_factor, sum_text
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.edges import HAS_WINNERS, Neuron, edges_in
 from lcnn_viz.player import result, strong, verbatim
@@ -61,7 +61,7 @@ def _made(board: Board, own: Sum) -> str:
         return (
             "The network gets this number."
             if scaling == nn.Scaling()
-            else f"Before scaling it was {factor_text(before)}."
+            else f"Before scaling it was {short_factor(before)}."
         )
     layer, total = board.stages.layer(neuron.stage), _made_value(board, neuron)
     if isinstance(layer, HAS_WINNERS):
@@ -72,12 +72,12 @@ def _made(board: Board, own: Sum) -> str:
             f"The largest of its window's {len(values):,} cells is {total}: the winner is cell {cell}.{ties}"
         )
     if isinstance(layer, nn.Multiply):
-        return f"The product is {'·'.join(map(factor_text, values))} = {total}."
+        return f"The product is {'·'.join(map(short_factor, values))} = {total}."
     if isinstance(layer, nn.Softmax):
-        mine = factor_text(board.run.forward.stages[neuron.stage - 1].inputs[neuron.number, 0])
+        mine = short_factor(board.run.forward.stages[neuron.stage - 1].inputs[neuron.number, 0])
         share = f"exp {mine} / Σ exp of all {len(values):,} scores"
         return f"{f'log({share})' if isinstance(layer, nn.LogSoftmax) else share} = {total}."
-    bias = "" if own.edges.bias is None else f" + bias {factor_text(own.edges.bias)}"
+    bias = "" if own.edges.bias is None else f" + bias {short_factor(own.edges.bias)}"
     if not values.size:
         return f"It reads no cell, and is {total}."
     return f"{layer.title.capitalize()}: {_terms(own)}{bias} = {total}."
@@ -85,7 +85,7 @@ def _made(board: Board, own: Sum) -> str:
 
 def _terms(own: Sum) -> str:
     if own.maps[1:].size:
-        return f"{factor_text(own.subtotals.sum())} from {len(own.maps):,} subtotals"
+        return f"{short_factor(own.subtotals.sum())} from {len(own.maps):,} subtotals"
     order = np.argsort(-abs(own.products), kind="stable")
     return sum_text(own.carried[order], own.edges.weights[order], TERMS)
 
@@ -100,7 +100,7 @@ def _passed_on(board: Board, neuron: Neuron) -> str:
             board.run.forward.stages[neuron.stage - 1].outputs[neuron.number, 0] - before * edges.weights[0]
         )
         scaled = sum_text(np.array([before]), edges.weights, 1)
-        return f"Then {layer.title}: {scaled} + {factor_text(shift)} = {after}."
+        return f"Then {layer.title}: {scaled} + {short_factor(shift)} = {after}."
     return f"Layer {neuron.stage} passes it on."
 
 
@@ -132,7 +132,7 @@ def _passed_back(board: Board, earlier: Neuron, later: Neuron) -> str:
         return "Its channel is switched off, so the gradient stops."
     (slope,) = edges_in(board.run.forward, later).weights
     closed = ", which is closed" if isinstance(board.stages.layer(later.stage), nn.ReLU) and not slope else ""
-    step = f"× {factor_text(slope)} = {_gradient(board, earlier)}"
+    step = f"× {short_factor(slope)} = {_gradient(board, earlier)}"
     return f"Back through {board.stages.title(later.stage)}{closed}: {step}."
 
 

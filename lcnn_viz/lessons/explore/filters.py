@@ -11,7 +11,7 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.cnn.sheets import Room
-from lcnn_viz.drawing.grids import coordinates
+from lcnn_viz.drawing.grids import coordinates, places_among
 from lcnn_viz.lessons.explore.board import DETAIL, Board
 from lcnn_viz.lessons.explore.pictures import Picture, most_active
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
@@ -121,9 +121,8 @@ class Filters:
         grid, plane = picture.grid, prod(self.shape[:2])
         grid.values, grid.rgb = table(np.tensordot(shades, [1, 256, 65_536], (2, 0)))[CELL], True
         self.part.pointed_at(grid, CELL % plane + table(filters)[CELL // plane] * (3 * plane))
-        slots = np.full(self.shape[-1], -1)
-        slots[filters] = range(len(filters))
-        self.part.ring(grid, self.part.index % plane + table(slots)[self.part.index // (3 * plane)] * plane)
+        slots = places_among(filters, self.shape[-1])
+        self.part.ring(grid, self.part.index % plane + slots[self.part.index // (3 * plane)] * plane)
         self._name(weight)
         return picture.titled(
             "filters", ", ".join(filter(None, [self.notation.shape(self.shape), some, "in colour"]))

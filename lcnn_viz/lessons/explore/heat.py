@@ -28,7 +28,7 @@ class Heat:
         )
         self.point_at(self.picture)
         if heat.min() < 0:
-            board.explain("fill", "speaks against it", AGAINST)
+            board.scene.explain("fill", "speaks against it", AGAINST)
 
     def point_at(self, picture: Picture) -> None:
         """Of anything that has the input's size."""

@@ -22,7 +22,7 @@ from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.nn import Trace
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, switch
+from lcnn_viz.player.controls import Control
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import Job, finish
 
@@ -51,8 +51,7 @@ class Explore(Exploring):
 
     def above(self) -> Iterator[Control]:
         for name in ("direction", "method")[: 2 if self.viewpoint.direction == "why" else 1]:
-            each = self.setting(name)
-            yield switch(each.label, each.spelling, self[name], self.setter(name, through=None))
+            yield self.switch(name, through=None)
         yield controls.input_switch(self)
 
     def sidebar(self) -> Iterator[Control]:

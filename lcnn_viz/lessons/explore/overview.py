@@ -35,8 +35,8 @@ def overview(board: Board, tall: bool, picking: bool, drawing: bool) -> Row:
             width = VECTOR if stages.is_flat(column.stage) else min(spare / with_maps, 12)
             panels[column.stage] = _maps(board, column, (width, height))
     _line_up([first[0], *list(panels.values())[1:]])
-    board.explain("fill", "above 0", SIGNED[-1])
-    board.explain("fill", "below 0", SIGNED[0])
+    board.scene.explain("fill", "above 0", SIGNED[-1])
+    board.scene.explain("fill", "below 0", SIGNED[0])
     row: list[Panel | list[Grid] | str] = [first]
     for column in columns:
         follows = column.layers[0] - 1 in column.reads
@@ -85,7 +85,7 @@ def _maps(board: Board, column: Column, room: Room) -> Grid:
     )
     some = f"top {len(channels)} of {count:,}" if len(picture.channels) < count else ""
     if some:
-        board.explain("none", "top: the most active maps")
+        board.scene.explain("none", "top: the most active maps")
     title = ("▸ " if board.layer in column.layers else "") + _title(board, column)
     return picture.titled(
         verbatim(title),
@@ -149,7 +149,7 @@ def _join(board: Board, column: Column, panels: dict[int, Grid]) -> None:
         if column.has_skip or earlier != column.layers[0] - 1:
             ends = panels[earlier], panels[stage]
             board.scene.always.arc(*ends[:: -1 if board.backward else 1])
-            board.explain("wire", "skip connection", "#808899")
+            board.scene.explain("wire", "skip connection", "#808899")
         if stage in board.pictures and earlier in board.pictures:
             source, own = board.pictures[earlier][0], board.pictures[stage][0]
             for middles in board.light_field(part, stage, part.index, earlier, source):

@@ -11,16 +11,13 @@ from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.settings.fields import (
     AXES,
     NUMBER,
+    NUMBERS,
     TEXT,
     Spelling,
     labelled,
     optional,
-    read_axes,
-    read_number,
     several,
     whole,
-    write_axes,
-    write_number,
 )
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.uploads import UPLOADS, Uploads
@@ -44,9 +41,6 @@ def _read_names(text: str) -> tuple[str, ...]:
 
 
 NEURON = Spelling(_read_neuron, lambda neuron: f"{neuron.stage}:{neuron.number + 1}")
-PER_CHANNEL = Spelling(
-    lambda text: read_axes(text, read_number), lambda numbers: write_axes(map(write_number, numbers))
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +51,8 @@ class Source(Group):
     onnx: Uploads = setting((), UPLOADS)  # The file's bytes, then those of a second file of weights.
     takes: Shape | None = setting(None, optional(AXES), "Input's shape, if the file leaves it open")
     white: float = setting(1.0, NUMBER, "White is")
-    mean: tuple[float, ...] = setting((0.0,), PER_CHANNEL, "Minus mean")
-    deviation: tuple[float, ...] = setting((1.0,), PER_CHANNEL, "Over deviation")
+    mean: tuple[float, ...] = setting((0.0,), NUMBERS, "Minus mean")
+    deviation: tuple[float, ...] = setting((1.0,), NUMBERS, "Over deviation")
     classes: tuple[str, ...] = setting((), Spelling(_read_names, ",".join), "Class names, with commas")
 
 

@@ -47,7 +47,7 @@ def saliency(board: Board) -> Row:
     _introduce(
         board, "Saliency", "How much would a little more of each pixel change it? That is its gradient."
     )
-    board.explain("fill", "it matters here", FOR)
+    board.scene.explain("fill", "it matters here", FOR)
     which = f"channel {channel + notation.base}: " if gradient.shape[-1] > 1 else ""
     working = signed.titled("∂ input", f"{which}blue raises it, orange lowers it")
     return _row(board, [working, "→", heat.picture.titled("saliency", "the gradient's size")])
@@ -76,7 +76,7 @@ def gradcam(board: Board) -> Row:
     part.say(strong("Cell ", heat.cell(heat.along)), *working, result(table(coarse)[part.index]))
     how = f"Each map of layer {stage} is weighted by its mean gradient α, and they are added up."
     _introduce(board, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
-    board.explain("fill", "speaks for it", FOR)
+    board.scene.explain("fill", "speaks for it", FOR)
     alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (8.0, 12.0))
     alphas.note = "mean gradient"
     shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
@@ -120,7 +120,7 @@ def occluded(board: Board, percent: int) -> Job[Row]:
         "Occlusion",
         f"The network runs {count} more times, each with one patch blank. Where does it fall most?",
     )
-    board.explain("fill", "speaks for it", FOR)
+    board.scene.explain("fill", "speaks for it", FOR)
     return _row(board, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
 
 

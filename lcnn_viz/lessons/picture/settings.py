@@ -34,6 +34,9 @@ class Photo(Values):
 
     photo: str = setting("cat", labelled({name: each.title for name, each in PHOTOS.items()}), "Photograph")
 
+    def without_filters(self) -> "Photo":
+        return Photo(photo=self.photo).with_upload(INPUT, self.upload_of(INPUT))
+
     def pixels(self, side: int, channel: Channel) -> Floats:
         """The student's own picture if there is one, or else the photograph, within side×side."""
         upload = self.upload_of(INPUT)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lcnn_viz.core.words import number_text
+from lcnn_viz.drawing.graph import line_trace
 from lcnn_viz.lessons.cnn.runs import Record
 from lcnn_viz.player import CELL, Expr, Label, Part, Plot, Scene, concat, table, text
 
@@ -93,13 +94,13 @@ def _chart(
         diameters=[0.55] * len(x),
         nearest_x=True,
         traces=[
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "x": list(map(across, curve.epochs)),
-                "y": list(map(down, curve.values)),
-                "line": {"color": curve.colour, "width": curve.width, "dash": curve.dash},
-            }
+            line_trace(
+                map(across, curve.epochs),
+                map(down, curve.values),
+                color=curve.colour,
+                width=curve.width,
+                dash=curve.dash,
+            )
             for curve in rules + curves[::-1]
             if curve.values
         ],

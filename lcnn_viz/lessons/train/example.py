@@ -11,9 +11,8 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, ink_scale
-from lcnn_viz.drawing.cnn.layers.view import plural
 from lcnn_viz.drawing.cnn.sheets import Room, sheet
-from lcnn_viz.drawing.grids import aspect_for
+from lcnn_viz.drawing.grids import aspect_for, plural
 from lcnn_viz.drawing.layer_text import of_filters
 from lcnn_viz.drawing.style import RISING
 from lcnn_viz.nn.activations import Activation
@@ -52,9 +51,8 @@ def add_example(
     convolutions = [layer for layer in network.layers if isinstance(layer, Convolution)]
     frames: dict[str, list[list[Floats]]] = {}
     answers, winners, moves = [], [], []
-    for (
-        each_epoch
-    ) in networks:  # One pass at a time, so that a long run of a large network is never held whole.
+    # One pass at a time, so that a long run of a large network is never held whole.
+    for each_epoch in networks:
         forward = each_epoch.forward(tensor)
         answers.append(forward.prediction[0])
         pictures = _pictures(forward, stages)

@@ -11,8 +11,8 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import ink_scale
-from lcnn_viz.drawing.cnn.layers.view import plural
 from lcnn_viz.drawing.cnn.sheets import sheet
+from lcnn_viz.drawing.grids import plural
 from lcnn_viz.lessons.cnn.cases import check_drawable
 from lcnn_viz.lessons.cnn.runs import Record
 from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores

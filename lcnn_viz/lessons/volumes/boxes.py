@@ -1,6 +1,7 @@
 """Volumes as boxes, all to one scale. The front of each is a real channel."""
 
 from dataclasses import replace
+from functools import partial
 from math import ceil
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.graph import line_trace
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import map_scale, picture_scale, rgb_values
 from lcnn_viz.drawing.style import value_scale
@@ -113,7 +115,7 @@ def _faces(shape: Shape, top: int) -> list[dict[str, Any]]:
     """The top and the side, ruled between channels if there are few enough to count."""
     rows, right, depth = shape
     back, bottom = SLANT * depth, top + rows
-    line = {"type": "scatter", "mode": "lines", "line": {"width": 1, "color": EDGE}}
+    line = partial(line_trace, width=1, color=EDGE)
     outlines = {
         "rgba(128,136,153,0.18)": (
             [0, back, right + back, right, 0],
@@ -124,10 +126,8 @@ def _faces(shape: Shape, top: int) -> list[dict[str, Any]]:
             [top, top - back, bottom - back, bottom],
         ),
     }
-    traces = [
-        {**line, "x": x, "y": y, "fill": "toself", "fillcolor": fill} for fill, (x, y) in outlines.items()
-    ]
+    traces = [{**line(x, y), "fill": "toself", "fillcolor": fill} for fill, (x, y) in outlines.items()]
     steps = [SLANT * z for z in range(1, depth)] if depth <= 16 and rows <= 64 else []
     x = [0, 0, right, None, *(each for s in steps for each in (s, right + s, right + s, None))]
     y = [top, bottom, bottom, None, *(each for s in steps for each in (top - s, top - s, bottom - s, None))]
-    return [*traces, {**line, "x": x, "y": y}]
+    return [*traces, line(x, y)]

@@ -13,7 +13,6 @@ from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, markdown_table
 from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.picture.lesson import PhotoLesson
-from lcnn_viz.lessons.picture.settings import Photo
 from lcnn_viz.lessons.results import Results, volume_results
 from lcnn_viz.lessons.volumes.channels import channels_scene
 from lcnn_viz.lessons.volumes.settings import RANGES, Stack
@@ -47,9 +46,7 @@ class Volumes(PhotoLesson):
     volumes: Stack = group(Stack())
 
     def shown(self) -> Self:
-        """Of Picture's values, only the photograph."""
-        photo = Photo(photo=self.source.photo).with_upload(INPUT, self.source.upload_of(INPUT))
-        return super().shown().changed(source=photo)
+        return super().shown().changed(source=self.source.without_filters())
 
     def example(self, query: str) -> Self:
         return super().example(query).changed(source=self.source)

@@ -7,6 +7,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.graph import line_trace
 from lcnn_viz.drawing.grids import aspect_for, coordinates
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.volumes.volumes import Activations
@@ -131,13 +132,8 @@ def _graph(sources: Ints, inputs: int, base: int) -> Plot:
     count = len(sources)
     x = [*((i + 0.5) * count / inputs for i in range(inputs)), *(j + 0.5 for j in range(count))]
     y = [0.6] * inputs + [3.6] * count
-    edges = {
-        "type": "scatter",
-        "mode": "lines",
-        "line": {"width": 1.5, "color": "rgba(128,136,153,0.6)"},
-        "x": [each for j, i in enumerate(sources) for each in (x[i], x[inputs + j], None)],
-        "y": [y[0], y[-1], None] * count,
-    }
+    ends = (each for j, i in enumerate(sources) for each in (x[i], x[inputs + j], None))
+    edges = line_trace(ends, [y[0], y[-1], None] * count, width=1.5, color="rgba(128,136,153,0.6)")
     return Plot(
         "The same as neurons: inputs above, outputs below",
         count,

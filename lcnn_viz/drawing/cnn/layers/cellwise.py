@@ -79,4 +79,4 @@ class ActivationView(CellwiseView):
             for panel, first in diagram.places[level]:
                 if isinstance(panel, Grid) and panel.textures is None:
                     panel.textures = (level.value[CELL + first] <= 0) * Texture.STRIPED
-                    diagram.explain("striped", "closed ReLU")
+                    diagram.scene.explain("striped", "closed ReLU")

@@ -170,13 +170,13 @@ class ConvolutionView(LayerView):
 
     def decorate(self, diagram: Diagram) -> None:
         own = has_own_colours(self.filters.values)
-        diagram.explain(
+        diagram.scene.explain(
             "fill",
             "lit: by filter cell" if own else "lit: by weight",
             FILTER_COLOURS[0 if own else -1],
         )
         if diagram.backward and not self.filters.gradients.any():
-            diagram.explain("none", "No gradient reaches the filters here, so they cannot learn.")
+            diagram.scene.explain("none", "No gradient reaches the filters here, so they cannot learn.")
 
     def _edges(self, ends: Expr, taps: Expr) -> Edges:
         return Edges(ends, self.filters.value[taps], self.colours[taps], taps)

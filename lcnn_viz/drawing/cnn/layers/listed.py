@@ -7,8 +7,8 @@ from typing import cast
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
-from lcnn_viz.drawing.cnn.layers.view import TERMS, Edges, LayerView, plural, sum_of
-from lcnn_viz.drawing.grids import product
+from lcnn_viz.drawing.cnn.layers.view import TERMS, Edges, LayerView, sum_of
+from lcnn_viz.drawing.grids import plural, product
 from lcnn_viz.nn.adaptive import AdaptiveMaxPool
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.separable import Separable

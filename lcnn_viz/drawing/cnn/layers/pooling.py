@@ -11,9 +11,9 @@ from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.filters import place
 from lcnn_viz.core.pooling import TIE
 from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, WINNER_FILL, Diagram
-from lcnn_viz.drawing.cnn.layers.view import TERMS, Edges, LayerView, first_few, plural, sum_of
+from lcnn_viz.drawing.cnn.layers.view import TERMS, Edges, LayerView, first_few, sum_of
 from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
-from lcnn_viz.drawing.grids import factor
+from lcnn_viz.drawing.grids import factor, plural
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.nn.layer import Stage, Weights
 from lcnn_viz.nn.pooling import MaxPool, MeanPool, PooledAlike, Pooling
@@ -77,7 +77,7 @@ class PoolingView(LayerView):
                 for panel, firsts in diagram.cells(Neurons(self.sources[0], table(group.steps[0]))):
                     if isinstance(panel, Grid) and not diagram.wired:
                         diagram.scene.always.box(panel, firsts, firsts + int(windows.offsets[-1]), OUTLINE)
-                        diagram.explain("ring", "window", OUTLINE)
+                        diagram.scene.explain("ring", "window", OUTLINE)
 
 
 class MeanPoolView(PoolingView):
@@ -174,7 +174,7 @@ class MaxPoolView(PoolingView):
         ]
         for cells, colour, dashed, meaning in looks:
             if diagram.is_numbered(self.sources[0]) and cells.size:
-                diagram.explain("dashed" if dashed else "ring", meaning, colour)
+                diagram.scene.explain("dashed" if dashed else "ring", meaning, colour)
                 for own in self.among_sources(table(cells)):
                     diagram.ring(diagram.scene.always, own, colour, dashed)
                     for panel, moved in diagram.cells(own) if colour == MOVED else ():

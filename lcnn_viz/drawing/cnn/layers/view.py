@@ -128,9 +128,5 @@ def plus_bias(bias: Expr) -> Expr:
     return text(" + bias ", factor(bias))
 
 
-def plural(count: Expr, noun: str) -> Expr:
-    return text(count, where(count.equals(1), f" {noun}", f" {noun}s"))
-
-
 def first_few(entries: Expr) -> Expr:
     return text(entries.head(6).join(" "), where(entries.size > 6, " …", ""))
