@@ -15,6 +15,7 @@ from torch.nn import functional as F
 import lcnn_viz as lv
 from lcnn_viz import nn
 from lcnn_viz.data.strokes import stroke_picture
+from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.explore.cell_detail import sum_of
 from lcnn_viz.lessons.explore.filters import filter_shape
@@ -360,3 +361,10 @@ def test_resnet_folds_into_its_blocks_and_stays_light():
     ):
         scene = scene_of(Explore.from_query(f"model=resnet18&{view}"))
         assert len(gzip.compress(to_json(scene).encode(), 1)) < 300_000, view
+
+
+@pytest.mark.parametrize("direction", ["forward", "backward"])
+def test_a_chosen_weight_counts_its_edges_in_either_direction(direction):
+    """The corner of LeNet's first filters lies on the padding in two rows and two columns of 28."""
+    scene = scene_of(lesson_at(f"/explore?direction={direction}&layer=1&weight=1,1,1,1"))
+    assert f"shared by {26 * 26} edges" in to_json(scene)

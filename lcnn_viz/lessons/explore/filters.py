@@ -85,13 +85,14 @@ class Filters:
         """Its tied edges: what each one reads and, going backward, their sum."""
         board, part = self.board, self.part
         *tap, channel, number = (at - 1 for at in cell_at(weight + 1, self.shape))
-        read, paired, real = self._tied(tuple(tap), channel, number)
+        real = int(self._under(np.ones(self.layer.banks[0].sliding.shape), tuple(tap)).sum())
         cell, when = self.notation.cell(cell_at(weight + 1, self.shape)), part.index.equals(weight)
         value = number_text(float(self.values[*tap, channel, number]))
         shared = f" is {value}. It is shared by {counted(real, 'edge')} of the partial network."
         part.say(strong(f"Layer {self.stage}, weight {cell}"), shared, when=when)
         if not board.backward:
             return []
+        read, paired = self._tied(tuple(tap), channel, number)
         total, products = number_text(float(self.shown[*tap, channel, number])), read * paired
         order = np.argsort(-abs(products), axis=None)[: np.count_nonzero(products)]
         terms = sum_text(read.ravel()[order], paired.ravel()[order], TERMS) if order.size else "only zeros"
@@ -104,15 +105,18 @@ class Filters:
         )
         return [left, "×", right, "=", both]
 
-    def _tied(self, tap: Shape, channel: int, number: int) -> tuple[Floats, Floats, int]:
-        """In each window, what the weight multiplies and the gradient there. Then the number of edges."""
+    def _tied(self, tap: Shape, channel: int, number: int) -> tuple[Floats, Floats]:
+        """In each window, what the weight multiplies and the gradient there."""
         layer, (bank,) = self.layer, self.layer.banks
         read, paired = self.board.run.forward.stages[self.stage - 1].inputs, self.board.gradients[self.stage]
         read, paired = (paired, read) if self.is_transposed else (read, paired)
         own = layer.group_of(number) * layer.depth + channel
         padded = carried(bank.copying, layer.block.of(read)[[own]])[0, ..., 0].T
-        under, real = (bank.sliding.crop(each).T[tap[::-1]].T for each in (padded, np.ones_like(padded)))
-        return under, paired[:, 0].reshape(*bank.map, -1, order="F")[..., number], int(real.sum())
+        return self._under(padded, tap), paired[:, 0].reshape(*bank.map, -1, order="F")[..., number]
+
+    def _under(self, channel: Floats, tap: Shape) -> Floats:
+        """The cell that lies under one filter cell, in each window."""
+        return self.layer.banks[0].sliding.crop(channel).T[tap[::-1]].T
 
     def _in_colour(self, filters: list[int], room: Room, some: str, weight: int | None) -> Grid:
         values = self.values[..., filters]
