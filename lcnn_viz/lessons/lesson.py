@@ -96,7 +96,7 @@ class Lesson(Settings):
         return iter(())
 
     def above(self) -> Iterator[Control]:
-        return map(self.switch, self.switches)
+        return map(self.switch_of, self.switches)
 
     def below(self) -> Iterator[Control]:
         return iter(())
@@ -146,7 +146,7 @@ class Lesson(Settings):
         each = self.setting(name)
         return entry(each.label, each.spelling, self[name], change or self.setter(name), **more)
 
-    def switch(self, name: str, **others: Any) -> Control:
+    def switch_of(self, name: str, **others: Any) -> Control:
         """The same as a row of buttons. A change sets the `others` too."""
         each = self.setting(name)
         return switch(each.label, each.spelling, self[name], self.setter(name, **others))

@@ -146,7 +146,7 @@ class Channels(PhotoLesson):
 
     def above(self) -> Iterator[Control]:
         for name in filter(None, ("view", VARIANTS.get(self.chosen.view))):
-            yield self.switch(name, pin=None)
+            yield self.switch_of(name, pin=None)
 
     def sidebar(self) -> Iterator[Control]:
         buttons = self.example_buttons()

@@ -51,7 +51,7 @@ class Explore(Exploring):
 
     def above(self) -> Iterator[Control]:
         for name in ("direction", "method")[: 2 if self.viewpoint.direction == "why" else 1]:
-            yield self.switch(name, through=None)
+            yield self.switch_of(name, through=None)
         yield controls.input_switch(self)
 
     def sidebar(self) -> Iterator[Control]:
