@@ -94,7 +94,7 @@ def test_the_cap_stops_a_large_array():
         ("network?filter=" + "1;" * 9, limits.FILTERS),
         ("windows?holes=" + "T:1,1;" * 501, limits.EDITS),
         ("windows?shape=" + "1" * 60_001, limits.LINK_CHARACTERS),
-        ("forward?shape=900,900&filter=3&hidden=64", limits.PARAMETERS),
+        ("forward?shape=400,400&filter=3&hidden=64", limits.PARAMETERS),
         ("forward?shape=1000,1000&filter=5&pool=20", limits.DRAWN_PASS),
         ("backward?shape=900,900&filter=3&pool=20&steps=50&stride=1,2", limits.STEPPING_WORK),
         ("picture?kernels=" + "identity;" * 5, limits.PICTURE_FILTERS),
