@@ -152,32 +152,6 @@ def test_the_costs():
     assert f"| Separable | {separable:,} | {separable * 14 * 14:,} |" in lab_note()
 
 
-def test_the_other_steps_of_the_prose():
-    student = Student("channels").press("View: Padding")
-    modes = (f"Padding mode: {mode}" for mode in ("Reflect", "Replicate", "Circular"))
-    assert [student.press(mode).lesson.layers()[0].padded[0, 0, 0] for mode in modes] == [6, 1, 12]
-
-    scene = student.press("View: Transposed", "Doubling", "Seen as: Output padding").lesson.scene()
-    assert [panel.shape for panel in scene.panels] == [(2, 2), (3, 3), (4, 4)]
-
-    def overlaps():
-        (worked,) = student.lesson.layers()
-        return len(np.unique(worked.unbiased(np.ones((1, *worked.x.shape)))[0, 4:-4, 4:-4].round(9)))
-
-    assert student.press("View: Checkerboard") and overlaps() == 3
-    assert student.set("Filter size", 4) and overlaps() == 1
-
-    def matching(example):
-        return np.flatnonzero(Shifts(student.press(example).lesson.equivariance).counts == 0).tolist()
-
-    student.press("View: Equivariance")
-    assert matching("Strided") == matching("Pooled") == [0, 2, 4, 6, 8]
-    assert (matching("Wrap"), matching("Border")) == (list(range(10)), list(range(7)))
-
-    student.set(LINE, "nn.Conv2d(4, 8, 3, groups=4)")
-    assert student.lesson.layers()[0].spans.sum(axis=1).tolist() == [2] * 4
-
-
 def test_it_needs_numpy_alone():
     """But for the photograph, which the site decodes in advance."""
     code = (

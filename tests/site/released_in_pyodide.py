@@ -20,7 +20,11 @@ def outcomes():
 
     def compare(name, recorded):
         is_file = name.endswith(".lcnn")
-        arrays = adapters.open_lesson_file((FOLDER / name).read_bytes())[1] if is_file else adapters.open_link(name)
+        arrays = (
+            adapters.open_lesson_file((FOLDER / name).read_bytes())[1]
+            if is_file
+            else adapters.open_link(name)
+        )
         return differences(arrays, recorded["arrays"])
 
     def draw(link):
@@ -40,7 +44,9 @@ def outcomes():
             attempt(compare, name, recorded)
         if "selection" in recorded or "view" in recorded:
             attempt(draw, name)
-    for slug in LESSONS.keys() - {"train"}:  # Its runs take long, and the links above have their first epochs.
+    for slug in LESSONS.keys() - {
+        "train"
+    }:  # Its runs take long, and the links above have their first epochs.
         for query in LESSONS[slug].examples.values():
             attempt(draw, f"{slug}?{query}")
     return json.dumps(found)

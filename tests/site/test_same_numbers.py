@@ -15,7 +15,13 @@ def test_the_released_links_in_pyodide(tmp_path, monkeypatch):
     monkeypatch.setattr(bundle, "_compiled", lambda parts: {})
     for name, content in bundle.python_for_browser(runtime.runtime_folder())[0].items():
         (tmp_path / name).write_bytes(content)
-    script = ["run", "--no-config", "--allow-read", "--allow-write=.", str(TESTS / "site" / "released_in_pyodide.js")]
+    script = [
+        "run",
+        "--no-config",
+        "--allow-read",
+        "--allow-write=.",
+        str(TESTS / "site" / "released_in_pyodide.js"),
+    ]
     assert runtime.run(runtime.DENO + script, tmp_path) is None
     outcomes = json.loads((tmp_path / "result.json").read_text(encoding="utf-8"))
     assert len(outcomes) > 100
