@@ -122,6 +122,11 @@ export class Guide {
     this.scrollBy((step && this.steps[step].offsetTop) - this.words.scrollTop);
   }
 
+  /** An element that a host moves loses its scroll. */
+  repaint() {
+    if (this.reading && !this.words.scrollTop) this.scrollTo(this.marked);
+  }
+
   /** @param {number} pixels */
   scrollBy(pixels) {
     this.words.scrollTop += pixels;

@@ -156,6 +156,7 @@ export class Page {
   repaint() {
     const { player, view, host } = this;
     if (player.stage && player.root.isConnected) player.show(player.stage.scene, player.options);
+    this.guide.repaint();
     if (view?.page === this.slug) host.arrive(view.page, view.query);
   }
 }
