@@ -35,4 +35,5 @@ def start() -> Callable[[bytes], bytes]:
     GUIDES.update({guide.slug: guide for guide in own})
     gc.freeze()  # Collections need not look at the libraries again,
     gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
+    gc.enable()
     return reply_to

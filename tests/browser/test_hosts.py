@@ -237,7 +237,8 @@ def test_widgets_keep_apart_and_a_saved_notebook_shows_their_pictures(notebook):
     notebook.open()
     picture = Driver(notebook.page, saved.last.content_frame).ready()
     picture.expect("Its value is 37")
-    expect(picture.frame.locator(".figure path").first).to_be_attached()
+    assert picture.frame.locator(".figure svg").bounding_box()["width"] > 300
+    expect(picture.frame.locator(".figure path").first).to_be_visible()
     expect(notebook.page.get_by_text("model not found").last).to_be_hidden()
 
 

@@ -5,6 +5,6 @@ const { Deno } = globalThis;
 for (const name of ["process", "Deno"]) Reflect.deleteProperty(globalThis, name);
 Object.assign(globalThis, { WorkerGlobalScope: self.constructor, location: new URL(import.meta.url) });
 
-const pyodide = await startPyodide(async (name) => new Blob([await Deno.readFile(name)]));
+const pyodide = await startPyodide(async (name) => new Response(await Deno.readFile(name)));
 await Deno.writeTextFile("result.json", pyodide.pyimport("tests.site.released_in_pyodide").outcomes());
 Deno.exit(0);

@@ -30,7 +30,7 @@ Object.assign(globalThis, {
   Plotly: {
     /** @param {Element} figure @param {Line[]} lines @param {{ width: number, height: number }} size */
     react(figure, lines, { width, height }) {
-      figure.replaceChildren(svgElement("svg", { width, height }));
+      figure.replaceChildren(svgElement("svg", { style: `width: ${width}px; height: ${height}px` }));
       figure.children[0].append(...lines.map(pathOf));
     },
     purge: (/** @type {Element} */ figure) => figure.replaceChildren(),

@@ -12,7 +12,7 @@ const ONLY_EXAMPLES = "It shows only what was computed in advance. The lcnn-viz 
 /** The JSON line of a request or a reply, and the file after it. @param {Uint8Array<ArrayBuffer>} bytes */
 function opened(bytes) {
   const end = bytes.indexOf(10);
-  return [JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), new Blob([bytes.subarray(end + 1)])];
+  return [JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))), bytes.subarray(end + 1)];
 }
 
 export class Answers {
@@ -71,7 +71,7 @@ export class Answers {
     return python;
   }
 
-  /** @param {Request} request @param {Blob} file */
+  /** @param {Request} request @param {Uint8Array} file */
   async fromPython(request, file) {
     const { python, stored } = this;
     if (!await python?.ready.catch(() => {}) || !python) return this.fromAhead(request);

@@ -6,7 +6,7 @@ const { Deno } = /** @type {any} */ (globalThis);
 for (const name of ["process", "Deno"]) Reflect.deleteProperty(globalThis, name);
 Object.assign(globalThis, { WorkerGlobalScope: self.constructor, location: new URL(import.meta.url) });
 
-const pyodide = await startPyodide(async (name) => new Blob([await Deno.readFile(name)]));
+const pyodide = await startPyodide(async (name) => new Response(await Deno.readFile(name)));
 pyodide.pyimport("lcnn_viz.hosts.in_browser");
 const [standard, packages] = pyodide.pyimport("bytecode").compiled(Deno.args).toJs();
 await Deno.writeFile("python_stdlib.zip", standard);

@@ -2,20 +2,16 @@
 
 const HOME = "https://runtime.invalid/"; // Pyodide fetches two of its files, and we answer in its place.
 
-/** @param {Blob} source */
-async function importFrom(source) {
-  const reader = new FileReader(), loaded = new Promise((onload) => reader.onload = onload);
-  reader.readAsDataURL(source.slice(0, source.size, "text/javascript")); // From a disk, a blob's address is refused.
-  await loaded;
-  return import(String(reader.result));
-}
+/** From a disk, a blob's address would be refused. @param {Response} source */
+const importFrom = async (source) =>
+  import(`data:text/javascript,${encodeURIComponent(await source.text())}`);
 
-/** @param {(name: string) => Promise<Blob>} part One of those of bundle.py. */
+/** @param {(name: string) => Promise<Response>} part One of those of bundle.py. */
 export async function startPyodide(part) {
   const usual = fetch;
   globalThis.fetch = async (address, options) =>
     String(address).startsWith(HOME)
-      ? new Response(await part(String(address).slice(HOME.length)), {
+      ? new Response((await part(String(address).slice(HOME.length))).body, {
         headers: { "Content-Type": "application/wasm" },
       })
       : usual(address, options);

@@ -28,7 +28,7 @@ export class Python {
     });
   }
 
-  /** @param {object} request @param {Blob} file */
+  /** @param {object} request @param {Uint8Array} file */
   async reply(request, file) {
     await this.ready;
     this.worker.postMessage({ request, file });

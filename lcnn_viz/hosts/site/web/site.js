@@ -36,7 +36,7 @@ function showFrame(slug) {
   if (following) {
     Object.assign(find("#next"), { href: following.file, textContent: `Next: ${following.title} →` });
   }
-  for (const link of document.querySelectorAll("nav a")) {
+  for (const link of document.querySelectorAll("#lessons a")) {
     link.ariaCurrent = link.getAttribute("href") === file ? "page" : null;
   }
 }
@@ -96,9 +96,9 @@ function unfold(selector, open = find(selector).ariaExpanded !== "true") {
 
 /** @param {MouseEvent} event */
 function closeMenus({ target }) {
-  if (/** @type {Element} */ (target).closest("#menu, nav summary")) return;
+  if (/** @type {Element} */ (target).closest("#menu, #lessons summary")) return;
   unfold("#menu", false);
-  for (const section of document.querySelectorAll("nav details")) section.removeAttribute("open");
+  for (const section of document.querySelectorAll("#lessons details")) section.removeAttribute("open");
 }
 
 function switchTheme() {
@@ -119,7 +119,7 @@ const page = new Page(site.markup, {
 const answers = new Answers(site, page);
 
 find("main").prepend(page.main);
-find("aside").append(page.sidebar);
+find("#settings").append(page.sidebar);
 unfold("#fold", matchMedia("(min-width: 901px)").matches);
 find("#fold").onclick = () => unfold("#fold");
 find("#menu").onclick = () => unfold("#menu");

@@ -1,9 +1,10 @@
 // The files of store.py. Each is a script, because a page on a disk may not fetch.
 
 /** Gzip, as base64. @param {string} packed */
-export async function unpacked(packed) {
-  const { body } = await fetch(`data:;base64,${packed}`);
-  return new Response(body?.pipeThrough(new DecompressionStream("gzip"))).blob();
+export function unpacked(packed) {
+  const bytes = Reflect.get(Uint8Array, "fromBase64")?.(packed) ?? // Far quicker, but only since 2025.
+    Uint8Array.from(atob(packed), (byte) => byte.charCodeAt(0));
+  return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip")));
 }
 
 /** @param {string} address @returns {Promise<string>} */
@@ -17,7 +18,7 @@ export function loadPacked(address) {
   });
 }
 
-const loadText = async (/** @type {string} */ address) => (await unpacked(await loadPacked(address))).text();
+const loadText = async (/** @type {string} */ address) => unpacked(await loadPacked(address)).text();
 
 /** Stored data, with its long tables put back. @param {string} address */
 export async function loadStored(address) {

@@ -3,11 +3,12 @@ import { decoded } from "./decoding.js";
 import { startPyodide } from "./interpreter.js";
 import { unpacked } from "./store.js";
 
-/** @type {Record<string, PromiseWithResolvers<Blob>>} */
+/** @type {Record<string, PromiseWithResolvers<Response>>} */
 const parts = {};
 const part = (/** @type {string} */ name) => parts[name] ??= Promise.withResolvers();
 
 const started = startPyodide((name) => part(name).promise).then((pyodide) => {
+  pyodide.runPython("import gc; gc.disable()"); // Until the imports are done, there is nothing to collect.
   const replyTo = pyodide.pyimport("lcnn_viz.hosts.in_browser").start();
   return pyodide.runPython("lambda reply_to: lambda message: reply_to(message.to_bytes())")(replyTo);
 });
@@ -26,7 +27,9 @@ async function withPicturesDecoded(request, joined) {
 onmessage = async ({ data: { name, packed, request, file } }) => {
   if (name) return part(name).resolve(unpacked(packed));
   try {
-    const message = await (await withPicturesDecoded(request, file)).arrayBuffer();
+    const message = request.files.length
+      ? await (await withPicturesDecoded(request, new Blob([file]))).arrayBuffer()
+      : new TextEncoder().encode(JSON.stringify(request));
     const bytes = (await started)(new Uint8Array(message)), reply = bytes.toJs();
     bytes.destroy();
     postMessage({ reply }, { transfer: [reply.buffer] });
