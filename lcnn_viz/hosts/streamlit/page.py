@@ -25,7 +25,10 @@ def run_page() -> None:
     sections = {name: [_menu_entry(each) for each in section] for name, section in menu().items()}
     page = st.navigation(sections, position="top")
     st.set_page_config(
-        f"{page.title} · lcnn-viz", str(ASSETS / "icon.svg"), "wide", initial_sidebar_state=300
+        f"{pages()[page.url_path].title} · lcnn-viz",
+        str(ASSETS / "icon.svg"),
+        "wide",
+        initial_sidebar_state=300,
     )
     st.html(WEB / "style.css")
     with st.container(gap="xsmall", key="page"):

@@ -172,7 +172,7 @@ class Volumes(PhotoLesson):
 
     def on_pin(self, event: Event) -> Self:
         """A cell is taken apart, and a channel comes to the front."""
-        pinned, kind = super().on_pin(event), event.get("kind")
+        pinned, kind = self.on_select(event), event.get("kind")
         if kind == "neuron":
             return pinned.changed(probe=probe_at(self.numbers()[1], event["index"]))
         return pinned.changed(slide=event["index"] + 1) if kind == "slide" else pinned
