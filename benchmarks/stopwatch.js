@@ -85,6 +85,16 @@ globalThis.stopwatch = {
       return [x + left, y + top];
     }
   },
+  /** Since the last call. */
+  hasNewScene() {
+    const before = this.scene;
+    [this.scene] = PROBES.scene();
+    return this.scene !== before;
+  },
+  goBackTo(url) {
+    for (const each of [url, location.href]) history.pushState(null, "", each);
+    history.back();
+  },
   arm(type, probe) {
     const before = PROBES[probe]();
     this.result = new Promise((resolve, reject) => {

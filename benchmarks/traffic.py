@@ -25,13 +25,11 @@ from lcnn_viz.nn import pretrained
 
 VISITS = 3
 SIZE = "Input size, axis 1"
-CHANGES = {  # The first of these that a page has is its change, with the key that makes it.
+CHANGES = {  # In this order, controls are tried with their key until one gives a new scene.
     f"input[aria-label='{SIZE}']": "ArrowUp",
     "[aria-label=Input] button[aria-pressed=false]": "Enter",
     "button:text-is('Skip')": "Enter",
-    "input[aria-label='Filter size'][type=number]": "ArrowDown",
     ".lcnn-sidebar input[type=number]": "ArrowUp",
-    "select[aria-label=Activation]": "ArrowDown",
     ".lcnn-sidebar select": "ArrowDown",
     ".lcnn-sidebar button[aria-pressed=false]": "Enter",
 }
@@ -50,8 +48,9 @@ def bytes_per_change() -> None:
         for slug, lesson in LESSONS.items():
             opening, changing = {}, {}
             for name, query in {**lesson.examples, **ALSO.get(slug, {})}.items():
-                opening[name] = _bytes_of(page, partial(page.goto, f"{app.url}/{slug}?{query}"))
-                changing[name] = _bytes_of(page, partial(_change, page))
+                go = partial(_follow, page) if opening else page.goto
+                opening[name] = _bytes_of(page, partial(go, f"{app.url}/{slug}?{query}"))
+                changing[name] = _bytes_of_a_change(page)
             if changing:
                 row(
                     slug,
@@ -86,11 +85,23 @@ def _upload_photo(page: Page) -> None:
     answer_to(page, "change", "page", lambda: box.set_input_files(file))
 
 
-def _change(page: Page) -> None:
-    """It fails unless a new scene follows."""
-    controls = ((page.locator(f"{selector}:enabled:visible").first, key) for selector, key in CHANGES.items())
-    control, key = next((control, key) for control, key in controls if control.count())
-    answer_to(page, "keydown", "page", lambda: control.press(key))
+def _follow(page: Page, url: str) -> None:
+    """As Back does, which is quicker than loading the page again."""
+    with page.expect_request("**/visit"):
+        page.evaluate("url => stopwatch.goBackTo(url)", url)
+
+
+def _bytes_of_a_change(page: Page) -> int:
+    page.wait_for_selector(".lcnn-sidebar [data-kind]", state="attached")
+    page.evaluate("stopwatch.hasNewScene()")
+    for selector, key in CHANGES.items():
+        for control in page.locator(f"{selector}:enabled:visible").all():
+            count = _bytes_of(page, partial(control.press, key))
+            if page.evaluate("stopwatch.hasNewScene()"):
+                return count
+            if page.get_by_role("alert").count():
+                _bytes_of(page, page.get_by_role("button", name="Undo", exact=True).click)
+    raise RuntimeError(f"Nothing changed the scene of {page.url}.")
 
 
 def _bytes_of(page: Page, act: Callable[[], object]) -> int:
