@@ -33,14 +33,15 @@ class Chosen(NamedTuple):
     paths: Sequence[Sequence[Event]] = ()
 
 
-def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> dict[str, str]:
-    """The address of each page's replies."""
+def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> dict[str, list[str]]:
+    """For each page, the address of its replies, and then that of its first scene if it has one."""
     own = [Recorder(store, each) for each in chosen]
     for recorder in own:
         recorder.record()
-    course = Recorder(store)
+    course, first_scenes = Recorder(store), {}
     for slug, page in pages().items():
         first = course.go(slug)
+        first_scenes[slug] = [course.scenes[first["digest"]]] if first["digest"] else []
         if isinstance(page, Guide):
             for number in range(2, len(page.steps) + 1):
                 course.open(f"{slug}?step={number}")
@@ -50,7 +51,7 @@ def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> d
         for link in re.findall(r'href="/?([a-z]+\?[^"]*)"', str(first["text"])):
             course.open(unescape(link))
     return {
-        slug: store.add([step for recorder in (*own, course) for step in recorder.steps[slug]])
+        slug: [store.add([step for each in (*own, course) for step in each.steps[slug]]), *first_scenes[slug]]
         for slug in pages()
     }
 

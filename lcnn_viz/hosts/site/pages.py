@@ -15,9 +15,10 @@ from lcnn_viz.player.html import plotly_file, script, web_file
 from lcnn_viz.visit.view import page_markup
 
 
-def site_files(replies: dict[str, str], python: dict[str, str], licences: str) -> dict[str, str]:
+def site_files(ahead: dict[str, list[str]], python: dict[str, str], licences: str) -> dict[str, str]:
     """By their names in the folder. web/types.d.ts describes what the script is told."""
     described = {slug: _page(page) for slug, page in pages().items()}
+    replies = {slug: files[0] for slug, files in ahead.items()}
     site = {"pages": described, "markup": page_markup(), "replies": replies, "python": python}
     site["worker"] = script("worker.js", WEB)
     shared = {
@@ -28,7 +29,7 @@ def site_files(replies: dict[str, str], python: dict[str, str], licences: str) -
     addresses = {Path(name).stem: _address(name, text) for name, text in shared.items()}
     template = TEMPLATES.from_string(web_file("page.html", WEB), {"sections": menu(), "support": SUPPORT})
     files = {
-        page["file"]: template.render(slug=slug, pages=described, **addresses)
+        page["file"]: template.render(slug=slug, pages=described, ahead=ahead[slug], **addresses)
         for slug, page in described.items()
     }
     credits = [

@@ -29,6 +29,8 @@ export class Answers {
     this.python = undefined;
     /** The last answer, if it was computed in advance. @type {View | undefined} */
     this.stored = undefined;
+    /** The exported picture, on its way. @type {Promise<View | undefined> | undefined} */
+    this.picture = undefined;
     this.hasAnswered = false;
     this.progress = { kind: "progress", name: "", label: "Loading Python", value: 0 };
   }
@@ -36,7 +38,8 @@ export class Answers {
   /** Until Python has answered, a page shows its exported picture. Its events wait. @param {VisitEvent} arrival */
   async preview(arrival) {
     const { page } = this, isEarly = () => !this.hasAnswered && page.slug === arrival.page;
-    const view = isEarly() && await this.ahead.after(undefined, arrival, false).catch(() => {});
+    if (!isEarly()) return;
+    const view = await (this.picture = this.ahead.after(undefined, arrival, false).catch(() => undefined));
     if (!view || !isEarly()) return;
     page.show({ ...view, ticks: false }, new Blob(), []);
     this.showProgress();
@@ -46,6 +49,7 @@ export class Answers {
   async post(message) {
     const [request, file] = opened(new Uint8Array(await message.arrayBuffer()));
     try {
+      await this.picture; // Python's megabytes would crowd it out on a slow link.
       if (!this.trouble) this.python ??= this.start();
       const reply = await this.fromAhead(request) ?? await this.fromPython(request, file);
       this.hasAnswered = true;
