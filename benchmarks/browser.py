@@ -154,7 +154,12 @@ def _in_boxes(label: str, other: str) -> Change:
 
     def change(page: Page) -> float:
         first = int(page.get_by_label(other, exact=True).input_value())
-        return _retyping(page, label, "page", lambda n: n % 2 or enter(page, other, first + n // 2))
+
+        def between(n: int) -> None:
+            if n % 2 == 0:
+                enter(page, other, first + n // 2)
+
+        return _retyping(page, label, "page", between)
 
     return change
 

@@ -208,5 +208,10 @@ def growth() -> None:
 
 
 def _residual_block(tensor: Floats) -> Floats:
-    layers = [nn.Convolution(16, 3, padding=1), nn.BatchNorm(), nn.ReLU(), nn.Node(nn.Add(), (-1, -4))]
+    layers: list[Any] = [
+        nn.Convolution(16, 3, padding=1),
+        nn.BatchNorm(),
+        nn.ReLU(),
+        nn.Node(nn.Add(), (-1, -4)),
+    ]
     return nn.Network(tensor.shape, layers, channels=True).forward(tensor).gradients_of(4, 0).inputs

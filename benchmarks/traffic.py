@@ -46,7 +46,8 @@ def bytes_per_change() -> None:
     table("The bytes of a change, both ways (target 300 kB; for the photo 1 MB)", *columns)
     with chromium() as browser, running_app() as app, visiting(browser, f"{app.url}/windows") as page:
         for slug, lesson in LESSONS.items():
-            opening, changing = {}, {}
+            opening: dict[str, int] = {}
+            changing: dict[str, int] = {}
             for name, query in {**lesson.examples, **ALSO.get(slug, {})}.items():
                 go = partial(_follow, page) if opening else page.goto
                 opening[name] = _bytes_of(page, partial(go, f"{app.url}/{slug}?{query}"))
