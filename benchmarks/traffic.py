@@ -56,7 +56,7 @@ def bytes_per_change() -> None:
                 row(
                     slug,
                     len(changing),
-                    _most(opening),
+                    _most(opening, 300),
                     _size(median(changing.values())),
                     _most(changing, 300),
                 )
