@@ -22,6 +22,7 @@ from benchmarks.student import Student
 from benchmarks.tables import ms, ratio, row, table
 from lcnn_viz.core import limits
 from lcnn_viz.hosts.streamlit.server import RELEASE_SECONDS
+from lcnn_viz.lessons.catalogue import GUIDES
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
 from lcnn_viz.paths import ASSETS
 
@@ -202,7 +203,7 @@ def follow_course(url: str, number: int, seconds: float, links: list[str]) -> tu
     random, deadline = np.random.RandomState(number), time.monotonic() + seconds
     student, times, lost = Student(url, slow=number % 10 == 0), [], 0
     time.sleep(random.uniform(0, PAUSE))
-    for link in islice(cycle(links), number % 2 * len(links) // 2, None):
+    for link in islice(cycle(links), number % 4 * len(links) // 4, None):
         if time.monotonic() > deadline:
             break
         times.append(student.open(link))
@@ -226,7 +227,8 @@ def _upload_and_download(student: Student) -> bool:
 
 
 def _course(minutes: float) -> None:
-    links = course_links()
+    guides = GUIDES["tour"], GUIDES["lecture"]
+    links = [f"{guide.slug}?step={n + 1}" for guide in guides for n in range(len(guide.steps))]
     phone_photo()
     with watched_server() as server:
         results = together(STUDENTS, lambda number: follow_course(server.url, number, 60 * minutes, links))
@@ -242,10 +244,6 @@ def _course(minutes: float) -> None:
         ms(float(np.percentile(times, 95))),
         f"{max(server.megabytes):,.0f} MB",
     )
-
-
-def course_links() -> list[str]:
-    return [f"{page}?net=own&{query}" for page in PAGES for query in EXAMPLES.values()]
 
 
 def report(minutes: float, wait_for_release: bool = True) -> None:
