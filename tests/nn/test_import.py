@@ -67,6 +67,12 @@ def test_adaptive_pooling_to_sizes_that_do_not_divide():
     agrees(module, module, torch.randn(1, 3, 4, 9))
 
 
+def test_batch_norm_keeps_its_epsilon_and_momentum():
+    module = torch.nn.BatchNorm2d(2, eps=0.5, momentum=0.25).eval()
+    (layer,) = agrees(module, module, torch.arange(24.0).reshape(1, 2, 3, 4)).model.network.layers
+    assert (layer.epsilon, layer.momentum) == (0.5, 0.25)
+
+
 def test_layers_keep_their_names_and_flatten_in_pytorchs_order():
     module, x = example(vgg, 2)
     trace = lv.trace(module, x)
