@@ -17,16 +17,16 @@ LUMA = np.array([0.299, 0.587, 0.114])  # ITU-R BT.601: how bright each colour l
 
 
 @dataclass(frozen=True)
-class Photo:
+class BundledPhoto:
     title: str
     credit: str
 
 
 PHOTOS = {
-    "cat": Photo("Cat", "Stefan van der Walt, CC0"),
-    "coffee": Photo("Coffee", "Rachel Michetti, CC0"),
-    "camera": Photo("Camera", "Lav Varshney, CC0"),
-    "bricks": Photo("Bricks", "CC0Textures, CC0"),
+    "cat": BundledPhoto("Cat", "Stefan van der Walt, CC0"),
+    "coffee": BundledPhoto("Coffee", "Rachel Michetti, CC0"),
+    "camera": BundledPhoto("Camera", "Lav Varshney, CC0"),
+    "bricks": BundledPhoto("Bricks", "CC0Textures, CC0"),
 }
 
 

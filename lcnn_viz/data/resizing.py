@@ -1,4 +1,4 @@
-"""Resizing a picture with NumPy alone."""
+"""Bicubic resizing, as models expect their inputs. The lessons' own pictures go through scaling.py."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -38,15 +38,15 @@ def shrunk_plane(plane: Floats, side: int) -> Floats:
     shape = fitted(plane.shape, side)
     down, across = (max(1, int(old / new / GAP)) for old, new in zip(plane.shape, shape, strict=True))
     extent = plane.shape[0] / down, plane.shape[1] / across
-    return resized(_block_means(_single(plane), down, across), shape, HAMMING, extent)
+    return resampled(_block_means(_single(plane), down, across), shape, HAMMING, extent)
 
 
-def resized(
+def resampled(
     plane: Floats, shape: tuple[int, int], kernel: Kernel, extent: tuple[float, float] | None = None
 ) -> Floats:
     """`extent` is the plane's size, if its last row or column is only a part of one.
 
-    >>> resized(np.array([[0.0, 1.0, 1.0, 1.0]]), (1, 2), BOX)
+    >>> resampled(np.array([[0.0, 1.0, 1.0, 1.0]]), (1, 2), BOX)
     array([[0.5, 1. ]])
     """
     height, width = extent or plane.shape

@@ -95,9 +95,8 @@ def reached(wiring: Wiring) -> tuple[Expr, bool]:
     lookups = [
         table(mask)[along] for mask, along in zip(masks, CELL.unravel(windows.padded_shape), strict=True)
     ]
-    return reduce(and_, lookups), all(
-        mask[inside].all() for mask, inside in zip(masks, windows.inside, strict=True)
-    )
+    all_read = all(mask[inside].all() for mask, inside in zip(masks, windows.inside, strict=True))
+    return reduce(and_, lookups), all_read
 
 
 def filter_title(n: int, several: bool) -> str:

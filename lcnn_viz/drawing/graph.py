@@ -9,7 +9,7 @@ import numpy as np
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.matrix import Edges, edge_colours, renumbered
+from lcnn_viz.drawing.matrix import NetworkEdges, edge_colours, renumbered
 from lcnn_viz.drawing.style import FILTER_COLOURS
 from lcnn_viz.player import CELL, Expr, Part, Plot, Texture, concat, span, table, where
 
@@ -102,18 +102,18 @@ class WholeGraph:
     def point_at_sops(self, part: Part, first: int) -> None:
         part.pointed_at_place(self.plot, CELL - (self.inputs + first))
 
-    def point_at_edges(self, part: Part, item: EdgeItem, shown: Edges) -> None:
+    def point_at_edges(self, part: Part, item: EdgeItem, shown: NetworkEdges) -> None:
         part.pointed_at(self.plot, item(self.tails[CELL], self.heads[CELL] - self.inputs), edges=True)
 
-    def light_sop(self, part: Part, j: Expr, edges: Edges) -> None:
+    def light_sop(self, part: Part, j: Expr, edges: NetworkEdges) -> None:
         self.light_tied(part, edges, labelled=True)
         part.spotlight(self.plot, j + self.inputs)
 
-    def light_input(self, part: Part, i: Expr, edges: Edges) -> None:
+    def light_input(self, part: Part, i: Expr, edges: NetworkEdges) -> None:
         self.light_tied(part, edges, labelled=True)
         part.spotlight(self.plot, i)
 
-    def light_tied(self, part: Part, edges: Edges, labelled: bool = False) -> None:
+    def light_tied(self, part: Part, edges: NetworkEdges, labelled: bool = False) -> None:
         heads = edges.sops + self.inputs
         part.wire(
             self.plot, edges.inputs, self.plot, heads, edges.colours, edges.weights if labelled else None
@@ -121,7 +121,7 @@ class WholeGraph:
         part.fill(self.plot, edges.inputs, edges.colours)
         part.fill(self.plot, heads.unique())
 
-    def light_edge(self, part: Part, edge: Edges, tied: Edges, siblings: Edges) -> None:
+    def light_edge(self, part: Part, edge: NetworkEdges, tied: NetworkEdges, siblings: NetworkEdges) -> None:
         part.wire(self.plot, tied.inputs, self.plot, tied.sops + self.inputs, tied.colours)
         self.light_tied(part, edge._replace(colours=table([""])), labelled=True)
         self.light_pair(part, edge.inputs, edge.sops)
@@ -163,31 +163,31 @@ class Fan:
     def point_at_sops(self, part: Part, first: int) -> None:
         """A fan's neurons stand for its edges."""
 
-    def point_at_edges(self, part: Part, item: EdgeItem, shown: Edges) -> None:
+    def point_at_edges(self, part: Part, item: EdgeItem, shown: NetworkEdges) -> None:
         places = self._places(shown)
         nth = span(places.size).keep(places.equals(CELL))
         for edges in (False, True):
             part.pointed_at(self.plot, item(shown.inputs[nth], shown.sops[nth]), edges)
 
-    def light_sop(self, part: Part, j: Expr, edges: Edges) -> None:
+    def light_sop(self, part: Part, j: Expr, edges: NetworkEdges) -> None:
         places = self._places(edges)
         part.wire(self.plot, places, self.plot, self.bottom, edges.colours, edges.weights)
         self._neurons(part, places, edges.inputs, edges.colours)
         self._neurons(part, table([self.bottom]), j, None)
 
-    def light_input(self, part: Part, i: Expr, edges: Edges) -> None:
+    def light_input(self, part: Part, i: Expr, edges: NetworkEdges) -> None:
         places = self._places(edges) + self.size
         part.wire(self.plot, self.top, self.plot, places, edges.colours, edges.weights)
         self._neurons(part, table([self.top]), i, None)
         self._neurons(part, places, edges.sops, edges.colours)
 
-    def light_tied(self, part: Part, edges: Edges) -> None:
+    def light_tied(self, part: Part, edges: NetworkEdges) -> None:
         places = self._places(edges)
         part.wire(self.plot, places, self.plot, places + self.size, edges.colours)
         self._neurons(part, places, edges.inputs, edges.colours)
         self._neurons(part, places + self.size, edges.sops, None)
 
-    def light_edge(self, part: Part, edge: Edges, tied: Edges, siblings: Edges) -> None:
+    def light_edge(self, part: Part, edge: NetworkEdges, tied: NetworkEdges, siblings: NetworkEdges) -> None:
         self.light_sop(part, siblings.sops.head(1), siblings)
         places = self._places(siblings)
         place = places.keep(siblings.taps.head(self.size).equals(edge.taps))
@@ -198,7 +198,7 @@ class Fan:
         self._neurons(part, table([self.top]), i, None)
         self._neurons(part, table([self.bottom]), j, None)
 
-    def _places(self, edges: Edges) -> Expr:
+    def _places(self, edges: NetworkEdges) -> Expr:
         """A place in the top row for each edge: centred, and spread out if they are few."""
         count = edges.inputs.head(self.size).size
         gap = table([self.size]) // where(count < FAN_LABELS, FAN_LABELS, count)

@@ -32,9 +32,12 @@ def fit_view(shape: Shape, need: Sequence[int] = (), budget: int = 150) -> Shape
     while prod(view) > 2 * budget or prod(view[2:]) > SLICES:
         axes = [k for k in range(len(view)) if k > 1 and view[k] > 1] or [int(view[1] > view[0])]
         view[axes[-1]] -= 1
-    if 1.5 * prod(view) > budget:
-        return tuple(view)
-    for axes in ([1, 0], *([k] for k in range(2, len(shape)))):
+    return tuple(view) if 1.5 * prod(view) > budget else _grown(view, most, budget)
+
+
+def _grown(view: list[int], most: list[int], budget: int) -> Shape:
+    """Rows and columns in turn, and then slices, for as long as the budget lasts."""
+    for axes in ([1, 0], *([k] for k in range(2, len(view)))):
         while growing := [
             k for k in axes if view[k] < most[k] and prod(view) // view[k] * (view[k] + 1) <= budget
         ]:

@@ -18,7 +18,7 @@ BLOCKS = (60, 140)  # Down and across, in the overview of a larger W.
 NO_EDGE = len(FILTER_COLOURS)
 
 
-class Edges(NamedTuple):
+class NetworkEdges(NamedTuple):
     """Some of the network's edges, one entry each: its two neurons and its filter cell, all from 0.
 
     Here and in the graphs, neurons are in the order of the notation.
@@ -31,7 +31,7 @@ class Edges(NamedTuple):
     colours: Expr
 
     @classmethod
-    def joined(cls, several: Sequence["Edges"]) -> "Edges":
+    def joined(cls, several: Sequence["NetworkEdges"]) -> "NetworkEdges":
         return cls(*(concat(*columns) for columns in zip(*several, strict=True)))
 
 
@@ -110,7 +110,7 @@ class Matrix:
         rows, columns = self.shape
         return ravel([j * rows // self.sops, i * columns // self.inputs], self.shape)
 
-    def light(self, part: Part, edges: Edges, ringed: bool = True) -> None:
+    def light(self, part: Part, edges: NetworkEdges, ringed: bool = True) -> None:
         cells = self._cell(edges.inputs, edges.sops)
         part.ring(self.grid, cells.unique(), None if ringed else edges.colours.head(1))
 

@@ -137,7 +137,14 @@ def _call(name: str, source: str) -> Call:
     if family not in SIGNATURES:
         known = ", ".join(each.replace("#", "2") for each in SIGNATURES)
         raise InputError(f"{name[:40]} is not a layer that can be read here. These are: {known}.")
-    signature, rank = SIGNATURES[family], 0 if family == name else int(name[-2])
+    rank, given = 0 if family == name else int(name[-2]), _by_name(name, source, SIGNATURES[family])
+    call = Call(family, rank, {each: _argument(each, value, family, rank) for each, value in given.items()})
+    _check_together(call)
+    return call
+
+
+def _by_name(name: str, source: str, signature: Mapping[str, Any]) -> dict[str, ast.expr]:
+    """The call's arguments, matched with the signature as Python would match them."""
     try:
         node = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -158,9 +165,7 @@ def _call(name: str, source: str) -> Call:
             )
     if missing := [each for each, default in signature.items() if default is NEEDED and each not in given]:
         raise InputError(f"{name} needs {' and '.join(missing)}.")
-    call = Call(family, rank, {each: _argument(each, value, family, rank) for each, value in given.items()})
-    _check_together(call)
-    return call
+    return given
 
 
 def _argument(name: str, node: ast.expr, family: str, rank: int) -> Any:

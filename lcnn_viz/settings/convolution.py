@@ -140,8 +140,7 @@ def _geometry(given: Mapping[str, Any], problems: list[str]) -> dict[str, Any]:
     shape, *own = [upload and upload.values.shape for upload in given.get("uploads", ())] or [None]
     shape, filters = shape or given.get("shape"), given.get("filter", ())
     strides, padding = given.get("stride") or ((1,),), given.get("padding", ((0, 0),))
-    hints = [*own, *filters, *strides, given.get("dilation"), padding != "same" and padding]
-    rank = len(shape or next((hint for hint in hints if hint and len(hint) > 1), (*filters, (6, 7))[0]))
+    rank = len(shape) if shape else _implied_rank([*own, *filters, *strides], given)
 
     def axes(name: str, values: tuple[T, ...] | None, default: tuple[T, ...]) -> tuple[T, ...]:
         if values and len(values) not in (1, rank):
@@ -165,3 +164,11 @@ def _geometry(given: Mapping[str, Any], problems: list[str]) -> dict[str, Any]:
         "padding": padding if padding == "same" else axes("padding", padding, ((0, 0),) * rank),
         "dilation": dilation,
     }
+
+
+def _implied_rank(sizes: list[Shape | None], given: Mapping[str, Any]) -> int:
+    """Without an input, the first setting that names several axes decides, and then the first filter."""
+    for each in (*sizes, given.get("dilation"), given.get("padding")):
+        if isinstance(each, tuple) and len(each) > 1:
+            return len(each)
+    return len(given["filter"][0]) if given.get("filter") else 2

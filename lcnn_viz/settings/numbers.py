@@ -72,11 +72,11 @@ def numbers_of(setting: Convolution) -> Numbers:
 def _values(setting: Convolution, owner: int) -> Floats:
     upload = setting.upload_of(owner)
     return setting.edited(
-        owner, upload.values if upload else seeded(setting.seed, owner, setting.shape_of(owner))
+        owner, upload.values if upload else seeded_values(setting.seed, owner, setting.shape_of(owner))
     )
 
 
-def seeded(seed: int, owner: int, shape: Shape) -> np.ndarray[Shape, np.dtype[np.integer]]:
+def seeded_values(seed: int, owner: int, shape: Shape) -> np.ndarray[Shape, np.dtype[np.integer]]:
     """Small integers. Shared links depend on them, so this recipe and RandomState's stream never change."""
     random = np.random.RandomState([seed, owner])
     if owner == INPUT:

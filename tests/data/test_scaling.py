@@ -7,7 +7,7 @@ from PIL import Image
 from lcnn_viz.core import limits
 from lcnn_viz.data.photos import PHOTOS, photo
 from lcnn_viz.data.readers import read_tensor
-from lcnn_viz.data.scaling import BOX, fitted, resized, shrunk_plane
+from lcnn_viz.data.scaling import BOX, fitted, resampled, shrunk_plane
 from lcnn_viz.paths import ASSETS
 
 
@@ -30,7 +30,7 @@ def test_any_plane_scales_as_in_pillow():
     for _ in range(200):
         plane, side = random.random(random.integers(2, 150, 2)), int(random.integers(1, 40))
         assert np.allclose(
-            resized(plane, (8, 8), BOX), by_pillow(plane, (8, 8), Image.Resampling.BOX), 0, 2e-7
+            resampled(plane, (8, 8), BOX), by_pillow(plane, (8, 8), Image.Resampling.BOX), 0, 2e-7
         )
         if side < max(plane.shape):
             expected = by_pillow(plane, fitted(plane.shape, side), Image.Resampling.HAMMING, reducing_gap=3)

@@ -9,7 +9,7 @@ from lcnn_viz.lessons.backward.lesson import Backward
 from lcnn_viz.lessons.cnn.ink import pictured_digit
 from lcnn_viz.lessons.cnn.runs import Run, run_of
 from lcnn_viz.lessons.forward.lesson import Forward
-from lcnn_viz.lessons.forward.scene import view_of
+from lcnn_viz.lessons.forward.scene import network_view_of
 from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.lesson import Train
 from lcnn_viz.player.wire_format import to_json
@@ -27,7 +27,7 @@ def case_of(lesson):
 
 
 def shown(lesson):
-    return view_of(case_of(lesson), None)
+    return network_view_of(case_of(lesson), None)
 
 
 def loaded(lesson, network, query=""):

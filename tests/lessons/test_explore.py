@@ -17,7 +17,7 @@ from lcnn_viz import nn
 from lcnn_viz.data.strokes import stroke_picture
 from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.lessons.cnn.runs import run_of
-from lcnn_viz.lessons.explore.cell_detail import sum_of
+from lcnn_viz.lessons.explore.cell_detail import cell_sum
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.folding import columns_of
 from lcnn_viz.lessons.explore.lesson import Explore
@@ -242,7 +242,7 @@ def pin(student, kind, index):
 def test_a_walk_from_the_answer_down_to_a_pixel_and_back_up():
     student, layers = pin(Student("explore"), "class", 8), []
     while (lesson := student.lesson).chosen.stage:
-        own = sum_of(finish(lesson.board()), lesson.chosen, None)
+        own = cell_sum(finish(lesson.board()), lesson.chosen, None)
         layers.append(lesson.chosen.stage)
         pin(student, "edge", abs(own.products[own.window().ravel(order="F")]).argmax())
     assert layers == [12, 11, 9, 7, 5, 3, 2]
@@ -258,7 +258,7 @@ def test_a_walk_from_the_answer_down_to_a_pixel_and_back_up():
 @pytest.mark.parametrize("button", ["Open in Windows", "in Partial\N{NO-BREAK SPACE}network"])
 def test_a_window_opens_by_hand_with_the_same_numbers(cell, button):
     student = Student(f"explore?{cell}")
-    own = sum_of(finish(student.lesson.board()), student.lesson.chosen, None)
+    own = cell_sum(finish(student.lesson.board()), student.lesson.chosen, None)
     opened = Student(student.press(button).link).lesson
     tensor, weights = (each.values for each in opened.convolution.uploads)
     (feature_map,) = lv.feature_maps(tensor, [weights], opened["stride"][0])

@@ -31,7 +31,7 @@ WRAPPED = 55  # NumPy breaks a long vector's lines only past this many character
 
 
 @dataclass
-class Level:
+class Bracket:
     """An open bracket: the shapes of the brackets closed inside it, and its own text."""
 
     shapes: list[Shape] = field(default_factory=list)
@@ -84,11 +84,11 @@ def _parse(text: str) -> tuple[list[str], Shape]:
             "Print array.tolist(), or save it with numpy.save."
         )
     cells: list[str] = []
-    levels = [Level()]
+    levels = [Bracket()]
     for piece in BRACKET.split(text):
         if piece in ("[", "{"):
             limits.ARRAY_RANK.check(len(levels), "The array")
-            levels.append(Level())
+            levels.append(Bracket())
         elif piece not in ("]", "}"):
             levels[-1].text += piece if piece.strip(", \t\n;") else ""
         elif len(levels) == 1:
@@ -104,7 +104,7 @@ def _parse(text: str) -> tuple[list[str], Shape]:
     return cells, shape[1:] if shape[0] == 1 else shape
 
 
-def _stacked(level: Level) -> Shape:
+def _stacked(level: Bracket) -> Shape:
     if level.text:
         raise InputError(
             f"{quoted(level.text.strip(', '))} stands between the rows. Put it in a row, or remove it."
@@ -132,7 +132,7 @@ def _innermost(text: str, cells: list[str], outermost: bool, row: int) -> Shape:
         return (len(found),)
     rows = [_split(line, number) for number, line in enumerate(lines, 1)]
     cells += [cell for found in rows for cell in found]
-    return _stacked(Level([(len(found),) for found in rows]))
+    return _stacked(Bracket([(len(found),) for found in rows]))
 
 
 def _lines_are_rows(lines: list[str]) -> bool:

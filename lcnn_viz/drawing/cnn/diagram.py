@@ -117,6 +117,5 @@ def in_small_units(values: Floats, lookup: Expr) -> tuple[Expr, str] | None:
         return None
     places = 1 - floor(log10(largest))
     units = (lookup * (2 * 10.0**places) + 1) // 2  # To the nearest whole number.
-    return where(
-        units.equals(0) & ~lookup.equals(0), "≈0", units
-    ), f"×10⁻{str(places).translate(SUPERSCRIPTS)}"
+    labels = where(units.equals(0) & ~lookup.equals(0), "≈0", units)
+    return labels, f"×10⁻{str(places).translate(SUPERSCRIPTS)}"

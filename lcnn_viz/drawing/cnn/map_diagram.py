@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 from math import ceil, prod
 
 from lcnn_viz.drawing.cnn.diagram import Diagram, Place, coloured, in_small_units, ink_scale, short_labels
+from lcnn_viz.drawing.cnn.layers.view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
 from lcnn_viz.drawing.cnn.magnifier import magnifier, magnify
 from lcnn_viz.drawing.cnn.network_view import NetworkView
@@ -48,15 +49,8 @@ def level_grids(level: Level, gradients: bool, room: Room, wrapped: bool = False
             grid.textures = level.hole[CELL + first] * Texture.CROSSED
         places.append(Place(grid, first))
     grids = [place.panel for place in places if isinstance(place.panel, Grid)]
-    size = (
-        level.notation.shape(level.maps[0])
-        if len(level.blocks) == 1 and len(level.maps[0]) < 4
-        else f"{level.size:,} cells"
-    )
     grids[0].title = f"∂{level.title}" if gradients else level.title
-    grids[0].note = f"{len(level.maps)} of {size}" if len(level.maps) > 1 and "cells" not in size else size
-    if any(grid.view != grid.shape for grid in grids):
-        grids[0].note = "in part"
+    grids[0].note = "in part" if any(grid.view != grid.shape for grid in grids) else _size_note(level)
     for grid in grids:
         grid.zoom = min(each.zoom for each in grids)
         if grid.zoom < READABLE:
@@ -75,26 +69,15 @@ class MapDiagram(Diagram):
         self.magnifiers: list[Grid] = []
         self._magnified: Marks | None = None  # The last selection whose edges were magnified.
         self.inputs: list[Place] = []  # The input's own values, beside its gradients.
-        views, columns = network.views, network.with_filters
+        columns = network.with_filters
         vectors = takewhile(lambda level: level.is_vector, reversed(columns[1:]))
         split = len(columns) - min(len(list(vectors)), MOST_VECTORS)
         self.vectors = columns[split:]
         in_one_row = not backward and self._by_hand(columns, [])  # Gradients need wider cells.
         if not in_one_row and not self._by_hand(columns[:split], columns[split:]):
             self._in_pictures(columns, split)
-        for level, view in views.items():
-            for panel, _ in self.places[level]:
-                panel.secret = True
-            self.places[level][0].panel.note = view.note or self.places[level][0].panel.note
-        for level, view in views.items():
-            if (
-                view.sources != [network.levels[network.levels.index(level) - 1]]
-                and view is not network.prediction
-            ):
-                self.places[level][0].panel.note = "reads " + ", ".join(
-                    str(network.stages[s]) for s in view.sources
-                )
-                self.scene.explain("none", "Reads: which layers, if not the one before. The input is 0.")
+        for view in network.views.values():
+            self._annotate(view)
         if any(level.holes is not None and level.holes.any() for level in columns):
             self.scene.explain("crossed", "a hole")
         if any(str(panel.note).startswith("×") for panel in scene.panels):
@@ -121,6 +104,17 @@ class MapDiagram(Diagram):
         for place in self.places[level]:
             if place not in self.inputs:
                 marks.veil(place.panel)
+
+    def _annotate(self, view: LayerView) -> None:
+        """Predict hides what a layer makes. Its note says what it reads, if that is not the layer before."""
+        network, places = self.network, self.places[view.level]
+        for panel, _ in places:
+            panel.secret = True
+        first, before = places[0].panel, network.levels[network.levels.index(view.level) - 1]
+        first.note = view.note or first.note
+        if view.sources != [before] and view is not network.prediction:
+            first.note = "reads " + ", ".join(str(network.stages[each]) for each in view.sources)
+            self.scene.explain("none", "Reads: which layers, if not the one before. The input is 0.")
 
     def _by_hand(self, maps: list[Level], vectors: list[Level]) -> bool:
         """The maps in a row, and any vectors lying in a row below. It fails if a number could not be read."""
@@ -197,6 +191,13 @@ class MapDiagram(Diagram):
         filters = {place.panel for view in self.network.convolutions for place in self.places[view.filters]}
         signs = ("←" if self.backward else "∗" if stack[0] in filters else "→" for stack in stacks)
         return [each for pair in zip(signs, stacks, strict=True) for each in pair]
+
+
+def _size_note(level: Level) -> str:
+    if level.blocks[1:] or len(level.maps[0]) > 3:
+        return f"{level.size:,} cells"
+    size = level.notation.shape(level.maps[0])
+    return f"{len(level.maps)} of {size}" if level.maps[1:] else size
 
 
 def _least_width(grid: Grid) -> float:

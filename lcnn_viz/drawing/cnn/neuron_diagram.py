@@ -68,13 +68,7 @@ class Graph(NeuronDiagram):
         super().__init__(scene, network, backward)
         levels, views = network.levels, network.views
         edges = {level: view.all_edges() for level, view in views.items()}
-        gaps = [
-            1.0,
-            *(
-                1.7 if len(edges[level][0]) <= level.size else 2.3 if views[level].reads_all else 3.4
-                for level in views
-            ),
-        ]
+        gaps = [1.0, *(_gap_above(view, len(edges[level][0])) for level, view in views.items())]
         heights, sizes = np.cumsum(gaps).tolist(), [level.size for level in levels]
         self.starts = dict(zip(levels, np.cumsum([0, *sizes]).tolist(), strict=False))
         across, diameters = zip(*map(_spread, levels), strict=True)
@@ -186,6 +180,13 @@ class Strips(NeuronDiagram):
 def neuron_diagram(scene: Scene, network: NetworkView, backward: bool) -> Diagram:
     few = max(level.size for level in network.levels) <= MOST_NEURONS and network.network.work <= MOST_EDGES
     return (Graph if few else Strips)(scene, network, backward)
+
+
+def _gap_above(view: LayerView, edges: int) -> float:
+    """Least for one edge per neuron, and most for windows, whose edges must be told apart."""
+    if edges <= view.level.size:
+        return 1.7
+    return 2.3 if view.reads_all else 3.4
 
 
 def _spread(level: Level) -> tuple[Floats, float]:

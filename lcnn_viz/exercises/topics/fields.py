@@ -14,7 +14,7 @@ from lcnn_viz.exercises.topics.channels import some_windows
 from lcnn_viz.exercises.writing import shape_text
 
 
-class Step(NamedTuple):
+class AxisLayer(NamedTuple):
     """One layer, along one axis."""
 
     size: int
@@ -26,10 +26,10 @@ class Step(NamedTuple):
         return self.dilation * (self.size - 1) + 1
 
 
-def field(steps: Sequence[Step]) -> int:
+def field(steps: Sequence[AxisLayer]) -> int:
     """From one cell of the last map back to the input.
 
-    >>> field([Step(3, 2), Step(3)])
+    >>> field([AxisLayer(3, 2), AxisLayer(3)])
     7
     """
     cells = 1
@@ -38,7 +38,7 @@ def field(steps: Sequence[Step]) -> int:
     return cells
 
 
-SLIPS: list[tuple[Callable[[list[Step]], int], str]] = [
+SLIPS: list[tuple[Callable[[list[AxisLayer]], int], str]] = [
     (
         lambda steps: field([each._replace(stride=1) for each in steps]),
         "That leaves the strides out. Neighbouring cells of a map are a stride apart in the layer before.",
@@ -64,10 +64,10 @@ SLIPS: list[tuple[Callable[[list[Step]], int], str]] = [
 def receptive_field(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     """Level 2 puts pooling between the two convolutions, and level 3 dilates the second."""
     windows, size = some_windows(chance, level, own), chance.between(2, 3)
-    later = {"pooling": Step(2, 2)} if level > 1 else {}
-    later["convolution"] = Step(size, chance.between(1, 2), 2 if level == 3 else 1)
+    later = {"pooling": AxisLayer(2, 2)} if level > 1 else {}
+    later["convolution"] = AxisLayer(size, chance.between(1, 2), 2 if level == 3 else 1)
     axes = [
-        [Step(*first), *later.values()]
+        [AxisLayer(*first), *later.values()]
         for first in zip(windows.filter_shape, windows.stride, windows.dilation, strict=True)
     ]
 

@@ -125,17 +125,9 @@ def edge_weight(chance: Chance, level: int, own: Layer | None, notation: Notatio
             for diagnosis, wrong in misplaced(windows, window, notation).items()
         ),
     ]
-    if on_hole:
-        ending = f"Cell {cell_text(cell)} is a hole, so it has no edges: ω = 0."
-    elif tap is None:
-        ending = f"The window does not read cell {cell_text(cell)}, so there is no edge: ω = 0."
-    elif focus.is_hole(tap):
-        ending = f"Cell {cell_text(cell)} lies under a hole of the filter, so there is no edge: ω = 0."
-    else:
-        weight = f"{focus.name}{cell_text(tap)} = {number_text(focus.weight(tap))}"
-        ending = f"Cell {cell_text(cell)} lies under filter cell {cell_text(tap)}, so ω = {weight}."
+
     ringed, taps = [[k] for k in cell] if told else [], [tap] if tap else []
-    steps = [*placing_steps(windows, window), ending]
+    steps = [*placing_steps(windows, window), _weight_step(focus, cell, tap, on_hole)]
     text = f"What is the weight ω from input neuron i = {i} to sop neuron j = {j}?"
     return ask(
         f"{text} {places} {finding}" if told else text,
@@ -151,6 +143,17 @@ def edge_weight(chance: Chance, level: int, own: Layer | None, notation: Notatio
         hint="Turn j into a window and i into a cell. If the window reads it, ω is the weight above it.",
         solution=steps if told else [_finding_step(focus, window, notation), places, *steps],
     )
+
+
+def _weight_step(focus: Focus, cell: Shape, tap: Shape | None, on_hole: bool) -> str:
+    if on_hole:
+        return f"Cell {cell_text(cell)} is a hole, so it has no edges: ω = 0."
+    if tap is None:
+        return f"The window does not read cell {cell_text(cell)}, so there is no edge: ω = 0."
+    if focus.is_hole(tap):
+        return f"Cell {cell_text(cell)} lies under a hole of the filter, so there is no edge: ω = 0."
+    weight = f"{focus.name}{cell_text(tap)} = {number_text(focus.weight(tap))}"
+    return f"Cell {cell_text(cell)} lies under filter cell {cell_text(tap)}, so ω = {weight}."
 
 
 def _sop_number(focus: Focus, window: Shape, notation: Notation) -> int:

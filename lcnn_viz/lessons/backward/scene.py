@@ -12,7 +12,7 @@ from lcnn_viz.drawing.cnn.selections import add_neurons
 from lcnn_viz.lessons.backward.transposed import add_transposed
 from lcnn_viz.lessons.backward.weights import add_weights, tell_check
 from lcnn_viz.lessons.cnn.cases import Case
-from lcnn_viz.lessons.forward.scene import draw, view_of
+from lcnn_viz.lessons.forward.scene import draw, network_view_of
 from lcnn_viz.player import Part, Scene, listing, strong, table
 from lcnn_viz.settings.pin import Pin
 from lcnn_viz.settings.spots import INPUT, OWNERS
@@ -29,7 +29,7 @@ def backward_scene(
     """It rests on its result. `check` names a filter cell or an input cell whose gradient is measured."""
     scene, network = (
         Scene("Backward", pace=3200, plays=False, notation=notation),
-        view_of(case, earlier or case.before_step, notation),
+        network_view_of(case, earlier or case.before_step, notation),
     )
     if layout == "matrix":
         add_transposed(scene, network)

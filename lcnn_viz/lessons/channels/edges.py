@@ -13,7 +13,7 @@ from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.player import CELL, Expr, Grid, Scene, span, strong, table, where
 
 
-class Edges(NamedTuple):
+class Products(NamedTuple):
     """One entry per product. A "spot" is a cell of the padded input, and a "tap" a cell of `kernels`."""
 
     heads: Expr
@@ -24,12 +24,12 @@ class Edges(NamedTuple):
     weights: Expr
     colours: Expr
 
-    def keep(self, condition: Expr) -> "Edges":
+    def keep(self, condition: Expr) -> "Products":
         kept = span(self.heads.size).keep(condition)
-        return Edges(*(each[kept] for each in self))
+        return Products(*(each[kept] for each in self))
 
 
-def edges_of(scene: Scene, worked: Worked) -> Edges:
+def edges_of(scene: Scene, worked: Worked) -> Products:
     """In the notation's order. Colour tells the channels apart, or the filter's cells if there is one."""
     windows, notation = worked.windows, scene.notation.without_channels
 
@@ -44,7 +44,7 @@ def edges_of(scene: Scene, worked: Worked) -> Edges:
     spots = channel * prod(windows.padded_shape) + windows.starts[window] + windows.offsets[cell]
     taps = cell + prod(windows.filter_shape) * (channel + worked.channels * m)
     colours = channel if worked.channels > 1 else colour_numbers(worked.kernels)[taps]
-    return Edges(
+    return Products(
         heads=table(m * windows.size + window),
         spots=table(spots),
         cells=table(worked.sources)[table(spots)],

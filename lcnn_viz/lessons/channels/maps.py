@@ -15,7 +15,7 @@ from lcnn_viz.player.expressions import Value
 
 
 @dataclass(eq=False, kw_only=True)
-class Maps(Grid):
+class ChannelGrid(Grid):
     noun: str = ""  # What the last axis counts. It labels each map.
 
     def slice_label(self, notation: Notation) -> tuple[str, Shape, str]:
@@ -51,7 +51,7 @@ def maps(
         "ticks": rank > 1 or lone,
     }
     slices = prod(cells[2:])
-    grid = Maps(
+    grid = ChannelGrid(
         title, shape, noun=noun if rank < 3 else "", slices_across=slices * (across or 1), **usual | more
     )
     if not across and not lone:
@@ -83,7 +83,7 @@ def cell_name(scene: Scene, cell: Expr, shape: Shape, first: Shape = ()) -> Expr
     return coordinates(cell, shape[:-1], first, scene.notation.without_channels)
 
 
-def size_of(scene: Scene, tensor: Floats) -> str:
+def shape_note(scene: Scene, tensor: Floats) -> str:
     """Its shape, likewise."""
     if tensor.shape[-1] > 1:
         return scene.notation.shape(tensor.shape)

@@ -26,20 +26,14 @@ def pasted(text: str, now: str) -> tuple[str, Sums, str]:
     given = _geometry(call)
     given.update(channels=channels, filters=filters, groups=groups)
     given["bias"] = Sums.bias if calls[-1]["bias"] else ()
-    remark = (
-        ""
-        if shown == whole
-        else (
+    remark = ""
+    if shown != whole:
+        remark = (
             f"It is drawn with {channels} channels in, {filters} out and groups={groups}. "
             f"Yours has {sum(map(_parameters, calls)):,} parameters."
         )
-    )
     if call.family == "ConvTranspose#d":
-        extra = PYTORCH.stored(call.per_axis("output_padding"))
-        # An input large enough that cutting the padding off leaves something.
-        axes = zip(*(call.per_axis(name) for name in ("kernel_size", "stride", "padding")), strict=True)
-        given["shape"] = PYTORCH.stored([max(2, (2 * p - f + 1) // s + 2) for f, s, p in axes])
-        return "transposed", Transposed(**given, output_padding=extra), remark
+        return "transposed", _transposed(call, given), remark
     given["border"] = _causal(causal, call) if causal else call["padding_mode"]
     if after or groups > 1:
         kind = "separable" if after else "depthwise" if groups == channels else "grouped"
@@ -47,11 +41,16 @@ def pasted(text: str, now: str) -> tuple[str, Sums, str]:
     if now == "equivariance":
         given["shape"] = (10,) if call.rank == 1 else Equivariance().with_rank(call.rank).shape
         return now, Equivariance(**given), remark
-    return (
-        ("sums", Sums(**given), remark)
-        if given["border"] == "zeros"
-        else ("padding", Padding(**given), remark)
-    )
+    if given["border"] != "zeros":
+        return "padding", Padding(**given), remark
+    return "sums", Sums(**given), remark
+
+
+def _transposed(call: Call, given: dict[str, Any]) -> Transposed:
+    """With an input large enough that cutting the padding off leaves something."""
+    axes = zip(*(call.per_axis(name) for name in ("kernel_size", "stride", "padding")), strict=True)
+    given["shape"] = PYTORCH.stored([max(2, (2 * p - f + 1) // s + 2) for f, s, p in axes])
+    return Transposed(**given, output_padding=PYTORCH.stored(call.per_axis("output_padding")))
 
 
 def _geometry(call: Call) -> dict[str, Any]:

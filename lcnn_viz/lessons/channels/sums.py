@@ -9,7 +9,7 @@ import numpy as np
 from lcnn_viz.drawing.grids import factor, places_among, product
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.channels.edges import add_weights, edges_of, explain_edges, filters_panel
-from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, numbers, size_of
+from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, numbers, shape_note
 from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, Texture, listing, result, span, strong, table, text
 from lcnn_viz.player.readout import Phrase
@@ -55,7 +55,7 @@ class LayerPanels:
     @classmethod
     def in_rows(cls, scene: Scene, worked: Worked, title: str = "Input") -> "LayerPanels":
         """A row per channel, in which each filter has its kernel."""
-        pitch, shape = row_pitch(worked), partial(size_of, scene)
+        pitch, shape = row_pitch(worked), partial(shape_note, scene)
         filters = filters_panel(worked, pitch=pitch, note=shape(worked.filters[0]))
         output = maps(
             "Output", worked.y, worked.rank, note=shape(worked.y), secret=True, **_per_filter(worked)

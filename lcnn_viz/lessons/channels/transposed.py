@@ -10,7 +10,7 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.drawing.grids import factor, product
 from lcnn_viz.lessons.channels.edges import add_weights, edges_of, explain_edges, filters_panel
-from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, size_of
+from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, shape_note
 from lcnn_viz.lessons.channels.matrix import Blocks
 from lcnn_viz.lessons.channels.settings import Transposed
 from lcnn_viz.lessons.channels.sums import LayerPanels, number_from_padding
@@ -38,8 +38,8 @@ class Stamps:
 
     def __init__(self, scene: Scene, worked: Worked) -> None:
         self.scene, self.worked, self.edges = scene, worked, edges_of(scene, worked)
-        self.input = maps("Input", worked.x, worked.rank, note=size_of(scene, worked.x))
-        self.output = maps("Output", worked.y, worked.rank, note=size_of(scene, worked.y), secret=True)
+        self.input = maps("Input", worked.x, worked.rank, note=shape_note(scene, worked.x))
+        self.output = maps("Output", worked.y, worked.rank, note=shape_note(scene, worked.y), secret=True)
 
     def add_inputs(self) -> Part:
         scene, worked = self.scene, self.worked

@@ -57,7 +57,7 @@ def _for_any_maps(step: Step) -> Step:
 
 
 @dataclass
-class Builder:
+class LayerList:
     """`network` is what the steps make, if they make one. It ends on one more layer, the scores."""
 
     lesson: Lesson

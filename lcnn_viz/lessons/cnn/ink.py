@@ -9,7 +9,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.ink import find_ink
 from lcnn_viz.data.photos import channel
-from lcnn_viz.data.scaling import BOX, resized
+from lcnn_viz.data.scaling import BOX, resampled
 from lcnn_viz.data.strokes import distance_to_line
 
 CELLS, DOTS_PER_CELL = 8, 4
@@ -49,7 +49,7 @@ def pictured_digit(picture: Floats) -> Floats:
     else:
         margin = max(len(inked) - inked.shape[1], 0) // 2
 
-        ink = resized(np.pad(inked, [(0, 0), (margin, margin)]).astype(np.float64), (CELLS, CELLS), BOX)
+        ink = resampled(np.pad(inked, [(0, 0), (margin, margin)]).astype(np.float64), (CELLS, CELLS), BOX)
     if not ink.any():
         raise InputError("It is all one colour, or nearly. Write one digit on plain paper, with a thick pen.")
     return np.asarray((ink / ink.max()).round(2))

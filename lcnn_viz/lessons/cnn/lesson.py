@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.cnn.builder import Builder
+from lcnn_viz.lessons.cnn.builder import LayerList
 from lcnn_viz.lessons.cnn.cases import (
     CLASSES,
     DRAWN,
@@ -188,7 +188,7 @@ class CnnLesson(ConvolutionLesson):
         def change(layers: Steps) -> CnnLesson:
             return self.changed(cnn=replace(self.cnn, layers=() if layers == usual else layers), pin=None)
 
-        yield from Builder(self, cnn.layers or usual, network, change).controls()
+        yield from LayerList(self, cnn.layers or usual, network, change).controls()
         if cnn.layers:
             yield button("The usual layers", lambda: change(()))
 

@@ -30,7 +30,7 @@ from lcnn_viz.work.jobs import Job, Progress
 LENET_RATE = 0.001  # Larger steps undo what it has learnt.
 
 
-class Record(NamedTuple):
+class RunRecord(NamedTuple):
     """A run, as far as it has come. There are no moments until the `start` has been scored."""
 
     data: DataSet
@@ -60,11 +60,11 @@ class Run:
     def last_epoch(self) -> int:
         return len(self.moments) - 1 if self.divergence else self.epochs
 
-    def record(self, epoch: int | None) -> Record:
+    def record(self, epoch: int | None) -> RunRecord:
         """What is known up to this epoch. None is the last."""
         wanted = self.epochs if epoch is None else epoch
         losses = self.batch_losses[: wanted * self._steps_per_epoch]
-        return Record(self.data, self.start, self.epochs, self.steps, self.moments[: wanted + 1], losses)
+        return RunRecord(self.data, self.start, self.epochs, self.steps, self.moments[: wanted + 1], losses)
 
     def history(self, epoch: int | None) -> Job[list[Moment]]:
         """The moments up to this epoch. None is the last."""

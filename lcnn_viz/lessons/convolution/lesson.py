@@ -35,7 +35,7 @@ HEAVY_CELLS = 1_000_000  # A larger scene waits for its turn.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Focus(Group):
+class ActiveFilter(Group):
     active: int = setting(1, whole(1, limits.FILTERS.most))  # The filter being edited and shown.
 
 
@@ -44,7 +44,7 @@ class ConvolutionLesson(Lesson):
     examples: ClassVar = EXAMPLES
 
     convolution: Convolution = group(Convolution())
-    focus: Focus = group(Focus())
+    focus: ActiveFilter = group(ActiveFilter())
     spare: Convolution = group(Convolution(), linked=False)  # Remembers the axes and filters taken away.
 
     @property

@@ -29,9 +29,9 @@ def has_channels(network: PartialNetwork) -> bool:
     return all(first and (len(rest) > 1 or rest == [False]) for first, *rest in spans)
 
 
-def line_of(network: PartialNetwork) -> str:
+def convolution_line(network: PartialNetwork) -> str:
     """
-    >>> line_of(PartialNetwork((6, 7), [[[1, 2, 3], [4, 5, 6]]], stride=(1, 2)))
+    >>> convolution_line(PartialNetwork((6, 7), [[[1, 2, 3], [4, 5, 6]]], stride=(1, 2)))
     'nn.Conv2d(1, 1, kernel_size=(2, 3), stride=(1, 2), bias=False)'
     """
     first = int(has_channels(network))
@@ -49,7 +49,7 @@ def line_of(network: PartialNetwork) -> str:
 def pytorch_note(network: PartialNetwork) -> str:
     """Markdown: the line, and how to get the page's numbers from it."""
     try:
-        line, first = line_of(network), int(has_channels(network))
+        line, first = convolution_line(network), int(has_channels(network))
     except NoLine as reason:
         return f"### In PyTorch\n{reason}"
     shape, counts = PYTORCH.arranged(network.shape), PYTORCH.arranged(network.filters[0].windows.counts)

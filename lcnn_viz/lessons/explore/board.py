@@ -9,8 +9,8 @@ from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.grids import coordinates
 from lcnn_viz.lessons.explore.fields import field_corners, keeps_channels
-from lcnn_viz.lessons.explore.pictures import Picture
-from lcnn_viz.lessons.explore.runs import Run
+from lcnn_viz.lessons.explore.pictures import Thumbnail
+from lcnn_viz.lessons.explore.runs import ModelRun
 from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player import Address, Expr, Marks, Part, Scene, strong, table, text, where
@@ -23,7 +23,7 @@ WIDTH, DETAIL = 57.0, 7.6  # In the scene's cells: the whole picture, and the he
 class Board:
     """`gradients` are those of the neuron `start`. They are what the maps show when going `backward`."""
 
-    run: Run
+    run: ModelRun
     stages: Stages
     layer: int
     chosen: Neuron | None
@@ -53,8 +53,8 @@ class Board:
             self.cells[self.layer].first + (self.chosen.number if self.chosen else strongest)
         )
         self.scene.kinds["layer"].rests_on = self.scene.opens_on = self.layer
-        self.pictures: dict[int, list[Picture]] = defaultdict(list)
-        self.input: Picture | None = None
+        self.pictures: dict[int, list[Thumbnail]] = defaultdict(list)
+        self.input: Thumbnail | None = None
 
     def values(self, stage: int) -> Floats:
         return self._tensor(self.run.forward.values, stage)
@@ -65,22 +65,22 @@ class Board:
     def shown(self, stage: int) -> Floats:
         return self.gradient(stage) if self.backward else self.values(stage)
 
-    def picture(self, stage: int, room: Room, channels: Ints | list[int] | None, **more: Any) -> Picture:
+    def picture(self, stage: int, room: Room, channels: Ints | list[int] | None, **more: Any) -> Thumbnail:
         """Of a stage's values or gradients. Its cells can be pointed at."""
-        picture = Picture(self.shown(stage), room, channels, through=self._through(stage), **more)
+        picture = Thumbnail(self.shown(stage), room, channels, through=self._through(stage), **more)
         if off := [each for each in self.run.off.get(stage, ()) if each in picture.channels]:
             self._cross_out(picture, stage, off)
         return self.pointable(picture, stage)
 
-    def input_picture(self, room: Room, **more: Any) -> Picture:
+    def input_picture(self, room: Room, **more: Any) -> Thumbnail:
         """The input as it looks. Receptive fields are drawn on it."""
         given, inputs = self.run.given.picture, self.run.inputs
         looks = inputs.takes_pictures or (given.ndim > 2 and given.shape[-1] == 1)
         channels = range(min(given.shape[-1], 8))
-        self.input = Picture(given, room, channels, through=self._through(0), photograph=looks, **more)
+        self.input = Thumbnail(given, room, channels, through=self._through(0), photograph=looks, **more)
         return self.input
 
-    def pointable(self, picture: Picture, stage: int) -> Picture:
+    def pointable(self, picture: Thumbnail, stage: int) -> Thumbnail:
         self.pictures[stage].append(picture)
         self.cells[stage].pointed_at(picture.grid, picture.neuron)
         return picture
@@ -92,7 +92,9 @@ class Board:
         )
         part.say(*pieces, when=part.index.equals(index))
 
-    def light_field(self, marks: Marks, stage: int, neuron: Expr, earlier: int, onto: Picture) -> list[Expr]:
+    def light_field(
+        self, marks: Marks, stage: int, neuron: Expr, earlier: int, onto: Thumbnail
+    ) -> list[Expr]:
         """Outline what a neuron reads in an earlier stage. The result has the middle of each outline."""
         *along, channel = neuron.unravel(self.stages.shape(stage))
         corners = field_corners(self.stages.network, stage, along, earlier)
@@ -121,7 +123,7 @@ class Board:
         for picture in self.pictures.get(stage, ()):
             picture.ring(marks, neuron, FIELD if picture.is_photograph else "")
 
-    def _name(self, part: Part, stage: int, pictures: list[Picture]) -> None:
+    def _name(self, part: Part, stage: int, pictures: list[Thumbnail]) -> None:
         value = pictures[0].about(part.index)
         for picture in pictures[1:]:
             value = where(value.equals(value), value, picture.about(part.index))
@@ -134,7 +136,7 @@ class Board:
             strong(self.stages.name(stage), ", cell ", cell), about, ". Click it to see why.", when=other
         )
 
-    def _cross_out(self, picture: Picture, stage: int, channels: list[int]) -> None:
+    def _cross_out(self, picture: Thumbnail, stage: int, channels: list[int]) -> None:
         sizes = self.stages.shape(stage)[:-1]
         if picture.is_flat:
             picture.ring(self.scene.always, table(channels), OFF)

@@ -18,7 +18,7 @@ MAP, WINDOW, BARS = (DETAIL, DETAIL), (12.0, DETAIL), (8.5, DETAIL)
 MOST_BARS = 6
 
 
-def sum_of(board: Board, chosen: Neuron, through: int | None) -> Sum:
+def cell_sum(board: Board, chosen: Neuron, through: int | None) -> Sum:
     if board.backward:
         return Sum.backward(board.stages, board.run.forward, board.gradients, chosen, board.start, through)
     return Sum.forward(board.stages, board.run.forward, chosen, through)

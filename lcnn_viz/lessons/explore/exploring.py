@@ -13,7 +13,7 @@ from lcnn_viz.lessons.explore.board import Board
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.inputs import Inputs
 from lcnn_viz.lessons.explore.models import TRAINED, is_users, outline_of
-from lcnn_viz.lessons.explore.runs import inputs_of, run_of
+from lcnn_viz.lessons.explore.runs import inputs_of, model_run
 from lcnn_viz.lessons.explore.settings import DRAW, OWN, Experiment, Source, Viewpoint
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.lesson import Lesson
@@ -84,7 +84,7 @@ class Exploring(Lesson):
         experiment = shown.experiment
         if not experiment.input and shown.source.model == TRAINED and (data := self.inputs.data):
             experiment = replace(experiment, input=str(shown.training.example_among(len(data.held_out)) + 1))
-        run = yield from run_of(shown.source, shown.training, experiment)
+        run = yield from model_run(shown.source, shown.training, experiment)
         stages = Stages(run.model.network, ModelNotation.of(self.notation))
         start = view.origin or Neuron(stages.scores, int(run.forward.values[stages.scores].argmax()))
         if run.given.is_empty and view.direction != "forward":

@@ -13,7 +13,7 @@ from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.grids import coordinates, places_among
 from lcnn_viz.lessons.explore.board import DETAIL, Board
-from lcnn_viz.lessons.explore.pictures import Picture, most_active
+from lcnn_viz.lessons.explore.pictures import Thumbnail, most_active
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.explore.words import sum_text
 from lcnn_viz.nn.separable import carried
@@ -35,7 +35,7 @@ def filter_shape(stages: Stages, stage: int) -> Shape | None:
 
 
 @dataclass
-class Filters:
+class FilterSheet:
     """A transposed convolution is a convolution from its gradient back to its input."""
 
     board: Board
@@ -67,7 +67,7 @@ class Filters:
             return self._in_colour(filters.tolist(), room, some, weight)
         rows = most_active(self.shown.swapaxes(-1, -2), CHANNELS, cell[-2:-1])
         slices, across = (rows[:, None] + depth * filters).ravel(), len(filters) if depth > 1 else None
-        picture = Picture(
+        picture = Thumbnail(
             self.shown.reshape(*window, -1, order="F"), room, slices, across=across, through=cell[:-2]
         )
         self.part.pointed_at(picture.grid, picture.neuron)
@@ -100,7 +100,7 @@ class Filters:
         names = ("what it reads", "their gradients")[:: -1 if self.is_transposed else 1]
         notes = "one per window", "one per window", f"their sum is {total}"
         left, right, both = (
-            Picture(values[..., None], (DETAIL, DETAIL)).titled(title, note)
+            Thumbnail(values[..., None], (DETAIL, DETAIL)).titled(title, note)
             for title, note, values in zip((*names, "products"), notes, (read, paired, products), strict=True)
         )
         return [left, "×", right, "=", both]
@@ -121,7 +121,7 @@ class Filters:
     def _in_colour(self, filters: list[int], room: Room, some: str, weight: int | None) -> Grid:
         values = self.values[..., filters]
         shades = np.rint(127.5 + 127 * values / abs(values).max(axis=(0, 1, 2)).clip(1e-30))
-        picture = Picture(shades[:, :, 0], room)
+        picture = Thumbnail(shades[:, :, 0], room)
         grid, plane = picture.grid, prod(self.shape[:2])
         grid.values, grid.rgb = table(np.tensordot(shades, [1, 256, 65_536], (2, 0)))[CELL], True
         self.part.pointed_at(grid, CELL % plane + table(filters)[CELL // plane] * (3 * plane))

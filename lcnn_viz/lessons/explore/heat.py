@@ -8,7 +8,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import joined
 from lcnn_viz.lessons.explore.board import FIELD, Board
-from lcnn_viz.lessons.explore.pictures import Picture, brightness
+from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness
 from lcnn_viz.player import Expr, Scale, table, text
 
 FOR, AGAINST = "#ff3d00", "#00a2ff"
@@ -23,14 +23,14 @@ class Heat:
         self.peak: Shape = tuple(map(int, np.unravel_index(heat.argmax(), heat.shape)))
         self.part = board.scene.part("place", prod(map(len, starts)))
         self.along = self.part.index.unravel(list(map(len, starts)))
-        self.picture = Picture(
+        self.picture = Thumbnail(
             _tinted(board.run.given.picture, heat), ROOM, photograph=True, through=self.peak
         )
         self.point_at(self.picture)
         if heat.min() < 0:
             board.scene.explain("fill", "speaks against it", AGAINST)
 
-    def point_at(self, picture: Picture) -> None:
+    def point_at(self, picture: Thumbnail) -> None:
         """Of anything that has the input's size."""
         place, before = table([0]), 1
         for at, firsts, n in zip(

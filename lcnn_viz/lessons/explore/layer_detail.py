@@ -6,9 +6,9 @@ from lcnn_viz import nn
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.lessons.explore.board import DETAIL, Board
-from lcnn_viz.lessons.explore.filters import Filters, filter_shape
-from lcnn_viz.lessons.explore.pictures import Picture, most_active
-from lcnn_viz.lessons.explore.table import line_text
+from lcnn_viz.lessons.explore.filters import FilterSheet, filter_shape
+from lcnn_viz.lessons.explore.pictures import Thumbnail, most_active
+from lcnn_viz.lessons.explore.table import model_line
 from lcnn_viz.player import Grid, code, strong, verbatim
 from lcnn_viz.player.scene import Row
 
@@ -20,7 +20,7 @@ def layer_detail(board: Board, weight: int | None) -> Row:
     _introduce(board)
     arrow = "←" if board.backward else "→"
     if shape := filter_shape(stages, stage):
-        filters = Filters(board, stage, shape)
+        filters = FilterSheet(board, stage, shape)
         sheet = filters.sheet((22, DETAIL), weight)
         if weight is not None and (working := filters.explain(weight)):
             return [sheet, *working]
@@ -45,7 +45,7 @@ def _introduce(board: Board) -> None:
     board.tell(
         strong(stages.name(stage), called), f": {before} → {notation.shape(stages.shape(stage))}{cost}."
     )
-    if line := line_text(layer):
+    if line := model_line(layer):
         board.tell("In PyTorch: ", code(verbatim(line)))
     weights = ", or a weight to see its edges" if filter_shape(stages, stage) else ""
     board.tell(f"Click a cell to see how it comes about{weights}.")
@@ -65,7 +65,7 @@ def _maps(board: Board, stage: int, room: Room) -> Grid:
 def _weights(board: Board, stage: int) -> Grid:
     own = board.run.forward.stages[stage - 1]
     omega = (own.layer.weight_gradients(own, board.gradients[stage]) if board.backward else own.weights)[0].T
-    picture = Picture(omega[..., None], (30, DETAIL), side=400 if omega.size < 60_000 else 200)
+    picture = Thumbnail(omega[..., None], (30, DETAIL), side=400 if omega.size < 60_000 else 200)
     thinned = ", thinned" if max(picture.steps) > 1 else ""
     note = f"{shape_text(omega.shape)}: a row for each neuron{thinned}"
     return picture.titled("∂ weights" if board.backward else "weights", note)

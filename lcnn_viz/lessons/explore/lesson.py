@@ -10,7 +10,7 @@ import numpy as np
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.strokes import as_strokes
 from lcnn_viz.lessons.explore import controls
-from lcnn_viz.lessons.explore.cell_detail import sum_of
+from lcnn_viz.lessons.explore.cell_detail import cell_sum
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE, Inputs
 from lcnn_viz.lessons.explore.models import offer
@@ -108,7 +108,7 @@ class Explore(Exploring):
         """To the cell at the far end of one of the chosen cell's edges. Padding leads nowhere."""
         if not (chosen := self.chosen):
             return self
-        own = sum_of(finish(self.board()), chosen, self.viewpoint.through)
+        own = cell_sum(finish(self.board()), chosen, self.viewpoint.through)
         number = own.window().ravel(order="F")[edge]
         stage, end = int(own.edges.stages[number]), int(own.edges.ends[number])
         return self if end < 0 else self.at(Neuron(stage, end))

@@ -7,7 +7,7 @@ from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.lessons.explore.answer import answer_bars
 from lcnn_viz.lessons.explore.board import FIELD, WIDTH, Board
 from lcnn_viz.lessons.explore.folding import Column, columns_of
-from lcnn_viz.lessons.explore.pictures import Picture, most_active
+from lcnn_viz.lessons.explore.pictures import Thumbnail, most_active
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.layer import Cellwise
@@ -61,7 +61,7 @@ def _input(board: Board, height: float, with_original: bool, drawing: bool) -> l
     if halves:
         grids.append(board.picture(0, room, seen.channels[:1]).titled("∂ input", _first_only(board)))
     elif with_original and given.original is not None:
-        original = Picture(given.original, (PAD, PAD), photograph=True)
+        original = Thumbnail(given.original, (PAD, PAD), photograph=True)
         original.grid.brush = "stroke" if drawing else ""
         grids.insert(0, original.titled("draw here" if drawing else "your picture"))
     return grids
@@ -127,7 +127,7 @@ def _followers(board: Board, column: Column) -> str:
     return f"+ {board.stages.title(column.stage)}" if activated else ""
 
 
-def _slice_note(board: Board, picture: Picture) -> str:
+def _slice_note(board: Board, picture: Thumbnail) -> str:
     if not picture.fixed or picture.is_flat:
         return ""
     base = board.stages.notation.base

@@ -4,7 +4,7 @@ import numpy as np
 
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.lessons.explore.board import DETAIL, Board
-from lcnn_viz.lessons.explore.pictures import Picture
+from lcnn_viz.lessons.explore.pictures import Thumbnail
 from lcnn_viz.nn.attribution import most_exciting
 from lcnn_viz.player import strong
 from lcnn_viz.player.scene import Row
@@ -36,7 +36,7 @@ def patches(board: Board) -> Job[Row]:
     )
     looks, room = run.inputs.takes_pictures, (5.5, DETAIL - 1)
     crops = (
-        Picture(
+        Thumbnail(
             pictures[each.example][each.field][..., : 3 if looks else 1], room, side=SIDE, photograph=looks
         )
         for each in found

@@ -23,7 +23,7 @@ STRIP = 3  # A signal is a strip of this many equal rows.
 BLACK_TO_WHITE = Scale(("#000000", "#ffffff"), 0, 255, legend=False)
 
 
-class Picture:
+class Thumbnail:
     """Some channels of a tensor that has them last. It keeps at most `side` cells of an axis, evenly spaced.
 
     Above rank 2 it is the slice through the cell `through`, along the two longest axes. A `photograph`

@@ -25,7 +25,7 @@ TURN_WORK = 2_000_000_000  # Multiplications between two reports of progress: ab
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class ModelRun:
     key: Hashable
     inputs: Inputs
     given: Given
@@ -56,17 +56,17 @@ def inputs_of(model: nn.Model, source: Source, training: Training) -> Inputs:
     return Inputs(model, data_of(training) if source.model == TRAINED else None)
 
 
-def run_of(source: Source, training: Training, experiment: Experiment) -> Job[Run]:
+def model_run(source: Source, training: Training, experiment: Experiment) -> Job[ModelRun]:
     key = "explore", source, training, experiment
 
-    def start() -> Job[Run]:
+    def start() -> Job[ModelRun]:
         inputs = inputs_of(model, source, training)
         given, network, off = inputs.given(experiment), model.network, _channels_off(experiment)
         work = network.forward_in_slices(model.scaling.apply(given.picture).reshape(network.shape), off)
         forward = yield from _in_turns(work, network.work, "Going forward")
         if not all(abs(each).max() < limits.LARGEST_VALUE for each in map(_extremes, forward.values)):
             raise InputError("The model's numbers overflow on this input. Check the input's scaling.")
-        return Run(key, inputs, given, off, forward)
+        return ModelRun(key, inputs, given, off, forward)
 
     model = yield from model_of(source, training)
     return (yield from shared(key, start))

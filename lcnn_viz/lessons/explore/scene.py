@@ -3,7 +3,7 @@
 from lcnn_viz.lessons.explore import why
 from lcnn_viz.lessons.explore.answer import answer_text, neuron_name
 from lcnn_viz.lessons.explore.board import Board
-from lcnn_viz.lessons.explore.cell_detail import cell_detail, sum_of
+from lcnn_viz.lessons.explore.cell_detail import cell_detail, cell_sum
 from lcnn_viz.lessons.explore.layer_detail import layer_detail
 from lcnn_viz.lessons.explore.overview import overview
 from lcnn_viz.lessons.explore.patches import patches
@@ -24,7 +24,7 @@ def explore_scene(board: Board, view: Viewpoint, experiment: Experiment, weight:
     if view.direction == "why":
         scene.rows.append((yield from patches(board)))
     elif board.chosen:
-        scene.rows.append(cell_detail(board, sum_of(board, board.chosen, view.through)))
+        scene.rows.append(cell_detail(board, cell_sum(board, board.chosen, view.through)))
     elif board.layer:
         scene.rows.append(layer_detail(board, weight))
     else:

@@ -10,7 +10,7 @@ from lcnn_viz.nn.pytorch_lines import NoLine, line_of
 JOINS: dict[type, str] = {nn.Add: "a + b", nn.Multiply: "a * b"}
 
 
-def line_text(layer: nn.Layer) -> str:
+def model_line(layer: nn.Layer) -> str:
     """Empty if there is none. A model's axes are stored in its own order, so they are not rearranged."""
     if isinstance(layer, nn.Concatenate):
         return f"torch.cat([a, b], dim={1 if layer.axis is None else layer.axis + 2})"
@@ -34,7 +34,7 @@ def layers_table(stages: Stages) -> str:
     )
     rows: list[tuple[object, ...]] = [(0, "input", "", shape(stages.shape(0)), "", "", "", "")]
     for stage, row in enumerate(summary.rows, 1):
-        reads, line = ", ".join(map(str, stages.network.reads[stage - 1])), line_text(stages.layer(stage))
+        reads, line = ", ".join(map(str, stages.network.reads[stage - 1])), model_line(stages.layer(stage))
         counts, field = (
             (f"{row.parameters:,}", f"{row.multiply_adds:,}"),
             shape_text(row.field or ()) or "all",

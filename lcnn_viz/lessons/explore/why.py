@@ -11,7 +11,7 @@ from lcnn_viz.drawing.grids import coordinates, factor, product
 from lcnn_viz.lessons.explore.answer import answer_bars, neuron_name
 from lcnn_viz.lessons.explore.board import FIELD, Board
 from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
-from lcnn_viz.lessons.explore.pictures import Picture, bars, centred, numbers
+from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, centred, numbers
 from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
 from lcnn_viz.player import Expr, listing, result, span, strong, table, text, verbatim
 from lcnn_viz.player.scene import Row
@@ -31,7 +31,7 @@ def saliency(board: Board) -> Row:
     part, channel = heat.part, int(abs(gradient).reshape(size.size, -1).sum(axis=0).argmax())
     pixel, slope = table(strongest)[part.index], table(gradient.ravel(order="F")[strongest])[part.index]
     signed, along = (
-        Picture(gradient, (14, 14), [channel], through=heat.peak),
+        Thumbnail(gradient, (14, 14), [channel], through=heat.peak),
         pixel.unravel(gradient.shape)[:-1],
     )
     heat.point_at(signed)
@@ -63,8 +63,8 @@ def gradcam(board: Board) -> Row:
     heat = Heat(board, stretched(coarse, sizes) / (coarse.max() or 1), starts)
     heat.outline(starts, [ceil(n / q) for q, n in zip(coarse.shape, sizes, strict=True)])
     part, peak = heat.part, tuple(map(int, np.unravel_index(coarse.argmax(), coarse.shape)))
-    shown = Picture(maps, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
-    total = Picture(coarse[..., None], (8.0, 8.0), through=peak)
+    shown = Thumbnail(maps, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
+    total = Thumbnail(coarse[..., None], (8.0, 8.0), through=peak)
     total.grid.scale = heat_scale(float(coarse.max()) / total.unit)
     for picture in (shown, total):
         part.pointed_at(picture.grid, picture.neuron % coarse.size)

@@ -22,7 +22,7 @@ def forward_scene(
     """It rests on its result. Winners that have moved since the `earlier` case stand out."""
     scene, network = (
         Scene("Forward", pace=2600, plays=False, notation=notation),
-        view_of(case, earlier, notation),
+        network_view_of(case, earlier, notation),
     )
     diagram = draw(scene, case, network, layout, backward=False)
     diagram.ring(scene.always, Neurons(network.prediction.level, table([network.prediction.answer])))
@@ -53,7 +53,7 @@ def forward_scene(
     return scene
 
 
-def view_of(case: Case, earlier: Case | None, notation: Notation = PAPER) -> NetworkView:
+def network_view_of(case: Case, earlier: Case | None, notation: Notation = PAPER) -> NetworkView:
     return NetworkView(
         case.backward, case.classes, case.holes, earlier.backward.forward if earlier else None, notation
     )

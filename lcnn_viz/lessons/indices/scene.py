@@ -14,6 +14,7 @@ from lcnn_viz.drawing.style import RISING, explain_colours, quiet_scale
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.indices.numbering import Box, Numbering
 from lcnn_viz.player import CELL, Grid, Scale, Scene, Texture, listing, strong, table, text, where
+from lcnn_viz.player.scene import Row
 from lcnn_viz.settings.numbers import Numbers
 
 SMALL = 64  # Up to this many cells, the values are drawn beside the indices.
@@ -80,29 +81,38 @@ def indices_scene(
         if len(numberings) == 1 and (len(axes) > 2 or grids[0].view != grids[0].shape):
             rulers = numbering.rulers(part, axes)
 
-    chooser = (
-        [_add_windows(scene, numbers, active, numberings[0], grids, rulers, vector)]
-        if what == "cells"
-        else []
-    )
-    scene.rows = [grids, [rulers, *chooser], [vector]] if rulers else [[*grids, *chooser], [vector]]
+    chooser: list[Grid] = []
+    if what == "cells":
+        chooser.append(_add_windows(scene, numbers, active, numberings[0], grids, rulers, vector))
+    scene.rows, *scene.other_rows = _arrangements(grids, rulers, chooser, vector)
+    _add_legend(scene, numberings, vector)
+    if what == "padded" and grids[0].shape != numbers.tensor.shape:
+        scene.explain("dotted", "padding, numbered like any other cell (Remark 5)")
+    return scene
+
+
+def _arrangements(
+    grids: list[Grid], rulers: list[Grid], chooser: list[Grid], vector: Grid
+) -> list[list[Row]]:
+    """The usual one first."""
     if rulers:
-        scene.other_rows = [
+        return [
+            [grids, [rulers, *chooser], [vector]],
             [[*grids, rulers, *chooser], [vector]],
             [[*grids, [*rulers, *chooser]], [vector]],
             [grids, [[*rulers, vector], *chooser]],
         ]
-    else:
-        scene.other_rows = [[grids, chooser, [vector]]] if chooser else []
+    usual: list[Row] = [[*grids, *chooser], [vector]]
+    return [usual, [grids, chooser, [vector]]] if chooser else [usual]
+
+
+def _add_legend(scene: Scene, numberings: list[Numbering], vector: Grid) -> None:
     if any(each.box.chosen is not None for each in numberings):
         scene.explain("crossed", "a skipped window has no number")
     holes = numberings[0].box.holes
     if holes is not None and holes.any():
         scene.explain("crossed", "a hole")
-        vector.labels = where(table(notation.flat(holes))[CELL], "×", table(flat)[CELL])
-    if what == "padded" and grids[0].shape != numbers.tensor.shape:
-        scene.explain("dotted", "padding, numbered like any other cell (Remark 5)")
-    return scene
+        vector.labels = where(table(scene.notation.flat(holes))[CELL], "×", table(numberings[0].flat)[CELL])
 
 
 def _grids(numbering: Numbering, ramp: Scale, need: tuple[int, ...], share: int) -> list[Grid]:

@@ -11,7 +11,7 @@ from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.convolution import Input, filter_grid, filter_title, map_grid, map_title, weight_part
 from lcnn_viz.drawing.graph import graph_of
 from lcnn_viz.drawing.grids import coordinates, product
-from lcnn_viz.drawing.matrix import Edges, Matrix, sop_address
+from lcnn_viz.drawing.matrix import Matrix, NetworkEdges, sop_address
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.player import (
@@ -38,7 +38,7 @@ MOST_FILTERS = 3  # Drawn side by side, with their maps.
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class FilterPanels:
     """One filter's share of the layer."""
 
     wiring: Wiring
@@ -47,14 +47,14 @@ class Block:
     sops: Expr
     of_filter: str
 
-    def edges(self, neurons: Expr, taps: Expr) -> Edges:
+    def edges(self, neurons: Expr, taps: Expr) -> NetworkEdges:
         """The edges among these (neuron, filter cell) pairs. Padding, a hole and a weight of 0 make none."""
         wiring = self.wiring
         inputs = wiring.cell_at(wiring.spots(wiring.window_of(neurons), taps))
         real = (inputs >= 0) & ~wiring.is_hole(inputs) & ~wiring.omega[taps].equals(0)
         sops, taps = (wiring.address.place(neurons) + wiring.placed.first_sop).keep(real), taps.keep(real)
         inputs = wiring.notation.place(inputs.keep(real), wiring.windows.shape)
-        return Edges(inputs, sops, taps, wiring.omega[taps], wiring.colours[taps])
+        return NetworkEdges(inputs, sops, taps, wiring.omega[taps], wiring.colours[taps])
 
     def cells(self, inputs: Expr) -> Expr:
         """Where these input neurons are in the input's grid."""
@@ -64,7 +64,7 @@ class Block:
         """These sop neurons as the filter's own, in the order of Lemma 2."""
         return self.wiring.address.item(sops - self.wiring.placed.first_sop)
 
-    def tied(self, tap: Expr) -> Edges:
+    def tied(self, tap: Expr) -> NetworkEdges:
         return self.edges(self.wiring.address.item(span(min(self.wiring.placed.size, MOST_TIED))), tap)
 
 
@@ -82,7 +82,9 @@ class NetworkScene:
             feature_map, sops = map_grid(wiring, values, map_title(n, several), budget=48)
             kernel = filter_grid(wiring, filter_title(n, several), budget=budget)
             self.blocks.append(
-                Block(wiring, kernel, feature_map, sops, f" of filter {n + self.base}" if several else "")
+                FilterPanels(
+                    wiring, kernel, feature_map, sops, f" of filter {n + self.base}" if several else ""
+                )
             )
         self.tensor = Input(numbers, self.blocks[active].wiring, padded=False, budget=budget)
         self.graph = graph_of(network, notation)
@@ -127,7 +129,7 @@ class NetworkScene:
         ):
             self.scene.explain("none", fact)
 
-    def light(self, part: Part, block: Block, edges: Edges, ringed: Expr = ALWAYS) -> None:
+    def light(self, part: Part, block: FilterPanels, edges: NetworkEdges, ringed: Expr = ALWAYS) -> None:
         """The same edges in the tensor, the filter, the feature map and W."""
         windows = block.wiring.window_of(block.neurons(edges.sops))
         part.fill(self.tensor.grid, block.cells(edges.inputs), edges.colours)
@@ -135,7 +137,7 @@ class NetworkScene:
         part.spotlight(block.feature_map, windows.unique())
         self.matrix.light(part, edges)
 
-    def add_neurons(self, block: Block, addressed: bool) -> Part:
+    def add_neurons(self, block: FilterPanels, addressed: bool) -> Part:
         wiring, placed = block.wiring, block.wiring.placed
         part = self.scene.part("window", placed.size, "sop neurons", replace(wiring.address, named=addressed))
         window, j = wiring.window_of(part.index), part.place + placed.first_sop
@@ -192,14 +194,14 @@ class NetworkScene:
             leaving.append(edges)
             part.ring(block.kernel, edges.taps)
             self.light(part, block, edges)
-        edges = Edges.joined(leaving)
+        edges = NetworkEdges.joined(leaving)
         self.graph.light_input(part, part.place, edges)
         part.spotlight(self.tensor.grid, i)
         pairs = text(edges.sops + self.base, " (ω = ", edges.weights, ")")
         part.say("It feeds sop neurons ", listing(pairs, ", ", edges.colours), when=edges.sops.size)
         part.say("No edge leaves it: its row of W is all zeros.", when=~edges.sops.size)
 
-    def add_weights(self, block: Block, number: int, addressed: bool) -> None:
+    def add_weights(self, block: FilterPanels, number: int, addressed: bool) -> None:
         wiring = block.wiring
         part = weight_part(self.scene, wiring, block.kernel, number, addressed)
         tap, omega, ties = part.index, wiring.omega[part.index], wiring.ties[part.index]
@@ -233,7 +235,7 @@ class NetworkScene:
             when=edges.inputs.size & (ties > edges.inputs.size),
         )
 
-    def add_edges(self, block: Block, neurons: Part) -> None:
+    def add_edges(self, block: FilterPanels, neurons: Part) -> None:
         """Item k of this kind is filter cell k mod ∏f of neuron k div ∏f."""
         wiring, placed = block.wiring, block.wiring.placed
         size, first = placed.values.size, placed.first_sop

@@ -192,6 +192,5 @@ def bytes_text(count: float) -> str:
 
 def memory(network: PartialNetwork) -> tuple[int, int]:
     """W's bytes when dense, and when sparse: 8 per nonzero ω, 4 for its row, and 4 per column's start."""
-    return 8 * network.input_count * network.sop_count, 12 * network.nonzero_count + 4 * (
-        network.sop_count + 1
-    )
+    dense = 8 * network.input_count * network.sop_count
+    return dense, 12 * network.nonzero_count + 4 * (network.sop_count + 1)

@@ -17,7 +17,7 @@ from lcnn_viz.drawing.wiring import NOTHING, Wiring
 from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scale, Scene, span, strong, table, text, where
 from lcnn_viz.settings.spots import OWNERS
 
-PAPER = "#00000000"
+TRANSPARENT = "#00000000"
 
 
 class Magnifier:
@@ -82,7 +82,7 @@ class Magnifier:
             part.pointed_at(grid, where(shown, taps[CELL], NOTHING))
         # Stepping can reach a filter that the selected sop neuron does not use: paint it over the panel.
         cells = span(prod(self.box)).keep(~shown)
-        colours = where(taps[cells] >= 0, wiring.colours[taps[cells]], PAPER)
+        colours = where(taps[cells] >= 0, wiring.colours[taps[cells]], TRANSPARENT)
         part.fill(self.weights, cells, colours, wiring.omega[taps[cells]])
         part.ring(self.weights, place)
         for grid in (self.window, self.rows):

@@ -7,7 +7,7 @@ from lcnn_viz.drawing.graph import WholeGraph
 from lcnn_viz.drawing.grids import product
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
-from lcnn_viz.lessons.network.scene import Block
+from lcnn_viz.lessons.network.scene import FilterPanels
 from lcnn_viz.player import Address, Scene, listing, result, strong
 from lcnn_viz.settings.numbers import Numbers
 
@@ -20,7 +20,7 @@ def start_scene(numbers: Numbers, notation: Notation) -> Scene:
     output, sums = map_grid(
         wiring, whole_maps(numbers.tensor, network.filters)[0], map_title(0, several=False)
     )
-    block, graph = Block(wiring, kernel, output, sums, ""), WholeGraph(network, notation)
+    block, graph = FilterPanels(wiring, kernel, output, sums, ""), WholeGraph(network, notation)
     graph.plot.title = "As a network: one numbered neuron per cell"
     scene.rows = [[tensor.grid, "×", kernel, "→", output], [graph.plot]]
     scene.other_rows = [[[tensor.grid, kernel, output], [graph.plot]]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.graph import line_trace
-from lcnn_viz.lessons.cnn.runs import Record
+from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.player import CELL, Expr, Label, Part, Plot, Scene, concat, table, text
 
 TRAINING, HELD_OUT, KEPT, BATCHES, RULE = "#3f7fd9", "#e8743b", "#9457c9", "#3f7fd955", "#80889966"
@@ -24,7 +24,7 @@ class Curve(NamedTuple):
     width: float = 2.5
 
 
-def add_charts(scene: Scene, part: Part, run: Record, kept: Record | None) -> list[Plot]:
+def add_charts(scene: Scene, part: Part, run: RunRecord, kept: RunRecord | None) -> list[Plot]:
     """The axis has room for all the epochs."""
     scene.explain("wire", f"{len(run.data.training):,} training examples (dotted)", TRAINING)
     scene.explain("wire", f"{len(run.data.held_out):,} held out", HELD_OUT)
@@ -47,14 +47,14 @@ def add_charts(scene: Scene, part: Part, run: Record, kept: Record | None) -> li
     return plots
 
 
-def written_scores(run: Record, examples: str, epoch: Expr) -> tuple[Expr, Expr]:
+def written_scores(run: RunRecord, examples: str, epoch: Expr) -> tuple[Expr, Expr]:
     """The loss and the accuracy, on "training" or "held_out"."""
     scores = [getattr(moment, examples) for moment in run.moments]
     losses = [number_text(score.loss, 3) for score in scores]
     return table(losses)[epoch], table([f"{score.accuracy:.1%}" for score in scores])[epoch]
 
 
-def _curves(measure: str, run: Record, kept: Record | None) -> Iterator[Curve]:
+def _curves(measure: str, run: RunRecord, kept: RunRecord | None) -> Iterator[Curve]:
     for record, colours in (run, (TRAINING, HELD_OUT)), (kept, (KEPT, KEPT)):
         moments = record.moments if record else []
         for examples, colour, dash in zip(("training", "held_out"), colours, ("dot", "solid"), strict=True):
@@ -62,7 +62,7 @@ def _curves(measure: str, run: Record, kept: Record | None) -> Iterator[Curve]:
             yield Curve(range(len(values)), values, colour, dash)
 
 
-def _batches(run: Record, top: float) -> Curve:
+def _batches(run: RunRecord, top: float) -> Curve:
     """It moves on within an epoch, where the other curves wait for its end."""
     every = ceil(run.steps / BATCH_POINTS)
     count = len(run.batch_losses) // every

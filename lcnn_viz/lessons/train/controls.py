@@ -8,7 +8,7 @@ from typing import Any
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.datasets_file import AS_STORED
-from lcnn_viz.lessons.cnn.builder import Builder
+from lcnn_viz.lessons.cnn.builder import LayerList
 from lcnn_viz.lessons.cnn.runs import data_of, first_network, fits, on_fitting_task, recipe_of, run_of
 from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
@@ -96,7 +96,7 @@ class TrainingControls:
         def change(layers: Steps) -> Lesson:
             return self._rerun(layers=() if layers == self.usual_layers else layers)
 
-        yield from Builder(self.lesson, self.recipe.steps, network, change).controls()
+        yield from LayerList(self.lesson, self.recipe.steps, network, change).controls()
 
     def _with_source(self, source: str) -> Lesson:
         if source == "lenet":

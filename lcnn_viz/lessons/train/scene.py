@@ -14,7 +14,7 @@ from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.drawing.cnn.sheets import sheet
 from lcnn_viz.drawing.grids import plural
 from lcnn_viz.lessons.cnn.cases import check_drawable
-from lcnn_viz.lessons.cnn.runs import Record
+from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores
 from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.example import add_example, folded
@@ -44,7 +44,7 @@ LARGE = 300  # Cells in an example.
 MOST_CLASSES = 20  # On show in the confusion matrix.
 
 
-def train_scene(run: Record, kept: Record | None, example: int, notation: Notation) -> Scene:
+def train_scene(run: RunRecord, kept: RunRecord | None, example: int, notation: Notation) -> Scene:
     """`example` is the 0-based held-out example to watch. It rests on the last epoch."""
     data, networks = run.data, [moment.network for moment in run.moments] or [run.start]
     scene = Scene("Train", pace=350, plays=False, opens_on=len(networks) - 1, notation=notation)
@@ -67,7 +67,7 @@ def train_scene(run: Record, kept: Record | None, example: int, notation: Notati
     return scene
 
 
-def _tell_scores(part: Part, run: Record) -> None:
+def _tell_scores(part: Part, run: RunRecord) -> None:
     if not run.moments:
         part.say(strong("Epoch 0"), f" of {run.epochs}. The network is being scored, before it learns.")
         return
@@ -81,7 +81,7 @@ def _tell_scores(part: Part, run: Record) -> None:
     part.say(training, " Held out, never trained on: loss ", loss, ", ", result(right), " right.")
 
 
-def _side_by_side(part: Part, run: Record, kept: Record) -> Grid:
+def _side_by_side(part: Part, run: RunRecord, kept: RunRecord) -> Grid:
     """Both runs at the selected epoch, or at the kept one's last if that is earlier."""
     cells: list[Value] = ["", "parameters", "multiply-adds", "epoch", "right, training", "right, held out"]
     rows, last = len(cells), len(kept.moments) - 1

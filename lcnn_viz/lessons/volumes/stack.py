@@ -36,20 +36,20 @@ MAGNIFIED = 15
 WIRED = 32  # In a larger input the fields are specks, so a line joins them.
 
 
-class Run(NamedTuple):
+class Span(NamedTuple):
     """The first and last 0-based position of a receptive field on one axis."""
 
     first: Expr
     last: Expr
 
     @classmethod
-    def read_by(cls, sources: Ints) -> "Run":
+    def read_by(cls, sources: Ints) -> "Span":
         """One entry for each of a layer's output positions."""
         inside = np.where(sources == PADDING_CELL, sources.max(), sources)
         return cls(table(inside.min(axis=1)), table(sources.max(axis=1)))
 
 
-Field = list[Run]  # Down, and across.
+Field = list[Span]  # Down, and across.
 
 
 def stack_scene(
@@ -106,10 +106,10 @@ def _between(panels: Sequence[Grid], signs: str) -> list[Grid | str]:
 
 def _fields(stack: VolumeStack, volume: int, cell: Expr) -> list[Field]:
     """A cell's receptive field in the input and in each volume up to its own."""
-    fields = [[Run(along, along) for along in cell.unravel(stack.shapes[volume][:2])]]
+    fields = [[Span(along, along) for along in cell.unravel(stack.shapes[volume][:2])]]
     for k in range(volume, 0, -1):
-        axes = zip(map(Run.read_by, stack.positions_read(k)), fields[0], strict=True)
-        fields.insert(0, [Run(read.first[run.first], read.last[run.last]) for read, run in axes])
+        axes = zip(map(Span.read_by, stack.positions_read(k)), fields[0], strict=True)
+        fields.insert(0, [Span(read.first[run.first], read.last[run.last]) for read, run in axes])
     return fields
 
 

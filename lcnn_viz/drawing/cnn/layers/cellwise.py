@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lcnn_viz.drawing.cnn.diagram import Diagram
-from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView
+from lcnn_viz.drawing.cnn.layers.view import LayerView, NeuronEdges
 from lcnn_viz.drawing.grids import factor
 from lcnn_viz.nn.activations import ReLU
 from lcnn_viz.nn.normalization import BatchNorm
@@ -18,11 +18,11 @@ from lcnn_viz.player.readout import Phrase
 class CellwiseView(LayerView):
     rule = "slope·∂"
 
-    def incoming(self, neuron: Expr) -> Edges:
-        return Edges(neuron)
+    def incoming(self, neuron: Expr) -> NeuronEdges:
+        return NeuronEdges(neuron)
 
-    def outgoing(self, source: Expr) -> Edges:
-        return Edges(
+    def outgoing(self, source: Expr) -> NeuronEdges:
+        return NeuronEdges(
             source, table(self.stage.layer.backward(self.stage, np.ones_like(self.stage.outputs)))[source]
         )
 
@@ -37,7 +37,7 @@ class BatchNormView(CellwiseView):
     def story_backward(self) -> str:
         return "Back through batch norm: multiply by the channel's γ / deviation."
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         layer, (gamma, beta, mean, variance) = cast(BatchNorm, self.stage.layer), self.stage.weights
         channel, deviation = neuron // (self.level.size // layer.channels), np.sqrt(variance + layer.epsilon)
         scale, shift, centre, unit = (factor(table(each)[channel]) for each in (gamma, beta, mean, deviation))
@@ -48,7 +48,7 @@ class DropoutView(CellwiseView):
     def story(self) -> str:
         return "Dropout silences random neurons in training only. In this pass it keeps them all."
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return [self.arriving[neuron], "·1"]
 
 
@@ -65,10 +65,10 @@ class ActivationView(CellwiseView):
         closing = " A closed ReLU stops the gradient." if self.closes else ""
         return f"Back through {self.title}: multiply by its slope.{closing}"
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return [f"{self.title}(", self.arriving[neuron], ")"]
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         return where(self.arriving[source] <= 0, " The ReLU after it is closed.", "") if self.closes else ""
 
     def interest_backward(self) -> ArrayLike:

@@ -11,7 +11,7 @@ from lcnn_viz.core.arrays import Ints, Mask
 from lcnn_viz.core.notation import Index
 from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.drawing.cnn.diagram import Diagram
-from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, joined_edges, plus_bias, sum_of
+from lcnn_viz.drawing.cnn.layers.view import LayerView, NeuronEdges, joined_edges, plus_bias, sum_of
 from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
 from lcnn_viz.drawing.grids import product
 from lcnn_viz.drawing.layer_text import of_filters
@@ -94,7 +94,7 @@ class ConvolutionView(LayerView):
     def story_backward(self) -> str:
         return "Back through a convolution: W times the {sop|conv} gradient, the transposed convolution."
 
-    def incoming(self, neuron: Expr) -> Edges:
+    def incoming(self, neuron: Expr) -> NeuronEdges:
         edges = []
         for bank, wiring, taps in self.banks:
             own = within(neuron, bank.sops)
@@ -103,7 +103,7 @@ class ConvolutionView(LayerView):
             edges.append(self._edges(cells, own // bank.placed.size * bank.width + wiring.taps + taps.start))
         return joined_edges(edges)
 
-    def outgoing(self, source: Expr) -> Edges:
+    def outgoing(self, source: Expr) -> NeuronEdges:
         edges, source = [], source.keep(~self._is_hole(source))
         for bank, wiring, taps in self.banks:
             windows, used = wiring.readers_of(source % self.group_size)
@@ -155,7 +155,7 @@ class ConvolutionView(LayerView):
         tails, heads, used = map(np.concatenate, zip(*found, strict=True))
         return tails, heads, used
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         values = where(edges.ends >= 0, self.arriving[edges.ends], 0)
         filters = (within(neuron, b.neurons) // int(np.prod(b.shape)) + b.first for b in self.level.blocks)
         bias = table(self.layer.as_biases(self.stage.weights))[concat(*filters)]
@@ -178,5 +178,5 @@ class ConvolutionView(LayerView):
         if diagram.backward and not self.filters.gradients.any():
             diagram.scene.explain("none", "No gradient reaches the filters here, so they cannot learn.")
 
-    def _edges(self, ends: Expr, taps: Expr) -> Edges:
-        return Edges(ends, self.filters.value[taps], self.colours[taps], taps)
+    def _edges(self, ends: Expr, taps: Expr) -> NeuronEdges:
+        return NeuronEdges(ends, self.filters.value[taps], self.colours[taps], taps)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, plus_bias
+from lcnn_viz.drawing.cnn.layers.view import LayerView, NeuronEdges, plus_bias
 from lcnn_viz.drawing.grids import product
 from lcnn_viz.player import Expr, listing, span, table, text
 from lcnn_viz.player.expressions import Value
@@ -22,18 +22,18 @@ class DenseView(LayerView):
     def story_backward(self) -> str:
         return "Back through a dense layer: along the same edges, with the same weights, the other way."
 
-    def incoming(self, neuron: Expr) -> Edges:
+    def incoming(self, neuron: Expr) -> NeuronEdges:
         first = np.arange(min(len(self.stage.inputs), MOST_EDGES))
         inputs = first if self.sources[1:] else self.sources[0].address.item(first)
-        return Edges(
+        return NeuronEdges(
             table(inputs), table(self.stage.weights[0][inputs])[span(len(first)) + neuron * len(first)]
         )
 
-    def outgoing(self, source: Expr) -> Edges:
+    def outgoing(self, source: Expr) -> NeuronEdges:
         omega = self.stage.weights[0]
-        return Edges(span(self.level.size), table(omega)[span(self.level.size) * len(omega) + source])
+        return NeuronEdges(span(self.level.size), table(omega)[span(self.level.size) * len(omega) + source])
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         inputs, weights, *_ = self.incoming(neuron)
         assert weights is not None
         more = len(self.stage.inputs) - WRITTEN
@@ -43,5 +43,5 @@ class DenseView(LayerView):
             *(plus_bias(table(bias)[neuron]) for bias in self.stage.weights[1:]),
         ]
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         return text(" Each weight that leaves it has the gradient ", self.arriving[source], "·∂.")

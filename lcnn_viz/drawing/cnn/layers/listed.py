@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
-from lcnn_viz.drawing.cnn.layers.view import TERMS, Edges, LayerView, sum_of
+from lcnn_viz.drawing.cnn.layers.view import TERMS, LayerView, NeuronEdges, sum_of
 from lcnn_viz.drawing.grids import plural, product
 from lcnn_viz.nn.adaptive import AdaptiveMaxPool
 from lcnn_viz.nn.layer import Layer
@@ -29,11 +29,11 @@ class Lookup:
         self.first, self.count, self.most = table(counts.cumsum() - counts), table(counts), int(counts.max())
         self.far, self.weights = table(far[order]), None if (weights == 1).all() else table(weights[order])
 
-    def __getitem__(self, neurons: Expr) -> Edges:
+    def __getitem__(self, neurons: Expr) -> NeuronEdges:
         places = span(self.most)
         own = (neurons * 0).each_plus(places) < self.count[neurons].each_plus(places * 0)
         at = self.first[neurons].each_plus(places).keep(own)
-        return Edges(self.far[at], None if self.weights is None else self.weights[at])
+        return NeuronEdges(self.far[at], None if self.weights is None else self.weights[at])
 
 
 class ListedView(LayerView):
@@ -57,10 +57,10 @@ class ListedView(LayerView):
         inputs, outputs, weights = self._edges
         return Lookup(inputs[passing], outputs[passing], weights[passing], len(self.stage.inputs))
 
-    def incoming(self, neuron: Expr) -> Edges:
+    def incoming(self, neuron: Expr) -> NeuronEdges:
         return self._entering[neuron]
 
-    def outgoing(self, source: Expr) -> Edges:
+    def outgoing(self, source: Expr) -> NeuronEdges:
         return self._leaving[source]
 
     def spread(self, neurons: Expr) -> Expr:
@@ -86,10 +86,10 @@ class CopyingView(ListedView):
         origins = self.stage.layer.forward(numbers, [])[0].ravel().astype(np.int64)
         return origins, np.arange(len(origins)), np.ones(len(origins))
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return [self.arriving[edges.ends], "·1"]
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         return text(" It is copied to ", plural(edges.ends.size, "cell"), ".")
 
 
@@ -112,12 +112,12 @@ class SeparableView(ListedView):
             shares = np.outer(shares, axis.shares).ravel()
         return inputs, outputs, shares
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         values = self.arriving[edges.ends]
         terms = text(values, "·1") if edges.weights is None else product(values, edges.weights)
         return [sum_of(terms), where(edges.ends.size, "", self.level.value[neuron])]
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         return text(" It has a share in ", plural(edges.ends.size, "cell"), ".")
 
 
@@ -136,10 +136,10 @@ class AdaptiveMaxView(ListedView):
         inputs, outputs = np.divmod(pairs, self.level.size)
         return inputs, outputs, 1.0 * (layer.winners(self.stage)[outputs, 0] == inputs)
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return ["max(", listing(self.arriving[edges.ends], most=TERMS), ")"]
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         return text(" It wins ", plural(edges.ends.size, "window"), ".")
 
 
@@ -160,7 +160,7 @@ class SoftmaxView(ListedView):
         inputs, outputs = (each.ravel() for each in np.broadcast_arrays(neurons[:, None], neurons))
         return inputs, outputs, layer.slopes(made, inputs, outputs)
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         own, total = self.arriving[neuron], sum_of(text("exp(", self.arriving[edges.ends], ")"))
         if isinstance(self.stage.layer, LogSoftmax):
             return [own, " − ln(", total, ")"]

@@ -6,7 +6,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Ints
 from lcnn_viz.drawing.cnn.layers.listed import EdgeList, ListedView
-from lcnn_viz.drawing.cnn.layers.view import Edges, sum_of
+from lcnn_viz.drawing.cnn.layers.view import NeuronEdges, sum_of
 from lcnn_viz.drawing.grids import factor
 from lcnn_viz.nn.merging import Arithmetic
 from lcnn_viz.player import Expr, listing
@@ -29,7 +29,7 @@ class AddView(ListedView):
         inputs: Ints = np.ravel(operands).astype(np.int64)
         return inputs, np.arange(len(inputs)) % self.level.size, np.ones(len(inputs))
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return [sum_of(factor(self.arriving[edges.ends]))]
 
 
@@ -47,5 +47,5 @@ class MultiplyView(AddView):
         factors = self.stage.inputs[inputs, 0].reshape(-1, self.level.size)
         return inputs, outputs, np.ravel([np.delete(factors, k, 0).prod(0) for k in range(len(factors))])
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return [listing(factor(self.arriving[edges.ends]), "·")]

@@ -11,7 +11,7 @@ from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.filters import place
 from lcnn_viz.core.pooling import TIE
 from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, WINNER_FILL, Diagram
-from lcnn_viz.drawing.cnn.layers.view import TERMS, Edges, LayerView, first_few, sum_of
+from lcnn_viz.drawing.cnn.layers.view import TERMS, LayerView, NeuronEdges, first_few, sum_of
 from lcnn_viz.drawing.cnn.levels import Level, Neurons, within
 from lcnn_viz.drawing.grids import factor, plural
 from lcnn_viz.drawing.wiring import Wiring
@@ -45,7 +45,7 @@ class PoolingView(LayerView):
                 ),
             )
 
-    def incoming(self, neuron: Expr) -> Edges:
+    def incoming(self, neuron: Expr) -> NeuronEdges:
         """It serves any number of neurons."""
         cells = []
         for group, wiring in self.wirings():
@@ -55,15 +55,15 @@ class PoolingView(LayerView):
             cells.append(
                 (channels * prod(windows.shape) + read).keep(read >= 0) + int(group.before.neurons.start)
             )
-        return Edges(concat(*cells))
+        return NeuronEdges(concat(*cells))
 
-    def outgoing(self, source: Expr) -> Edges:
+    def outgoing(self, source: Expr) -> NeuronEdges:
         over = []
         for group, wiring in self.wirings():
             own, size = within(source, group.before.neurons), prod(group.windows.shape)
             windows, _ = wiring.readers(wiring.spot_of(own % size))
             over.append(own // size * group.windows.size + windows + int(group.after.neurons.start))
-        return Edges(concat(*over))
+        return NeuronEdges(concat(*over))
 
     def spread(self, neurons: Expr) -> Expr:
         return self.incoming(neurons).ends.unique()
@@ -89,13 +89,13 @@ class MeanPoolView(PoolingView):
     def story_backward(self) -> str:
         return "Mean pooling shares a gradient evenly. Where windows overlap, the shares add up."
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return ["(", sum_of(factor(self.arriving[edges.ends])), ") / ", self._width(neuron)]
 
-    def terms_backward(self, edges: Edges) -> Expr:
+    def terms_backward(self, edges: NeuronEdges) -> Expr:
         return text(factor(self.level.gradient[edges.ends]), "/", self._width(edges.ends))
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         return text(" It lies in ", plural(edges.ends.size, "pooling window"), ".")
 
     def _width(self, neurons: Expr) -> Expr:
@@ -127,15 +127,15 @@ class MaxPoolView(PoolingView):
     def story_backward(self) -> str:
         return "Gradient passes to each window's winner μ alone. Where windows overlap, it adds up."
 
-    def outgoing(self, source: Expr) -> Edges:
+    def outgoing(self, source: Expr) -> NeuronEdges:
         over = super().outgoing(source).ends
         won = over.keep(self.winner[over].equals(source))
-        return Edges(won, colours=table([WINNER_FILL])[won * 0])
+        return NeuronEdges(won, colours=table([WINNER_FILL])[won * 0])
 
     def all_edges(self) -> tuple[Ints, Ints]:
         return self.winners, np.arange(self.level.size)
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return ["max(", listing(self.arriving[edges.ends], most=TERMS), ")"]
 
     def explain(self, diagram: Diagram, part: Part, neuron: Neurons) -> None:
@@ -152,7 +152,7 @@ class MaxPoolView(PoolingView):
             "The winner μ is cell ", self._cells(winner), where(tied.size, ties, "."), moved, working=True
         )
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         wins = text(
             " It wins ",
             plural(edges.ends.size, "window"),

@@ -6,7 +6,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.words import number_text
-from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, sum_of
+from lcnn_viz.drawing.cnn.layers.view import LayerView, NeuronEdges, sum_of
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
 from lcnn_viz.nn.passes import Backward
@@ -48,23 +48,23 @@ class PredictionView(LayerView):
     def story_backward(self) -> str:
         return "Each score's gradient is its prediction minus its target: 1 for the right class, else 0."
 
-    def incoming(self, neuron: Expr) -> Edges:
-        return Edges(span(self.level.size) if self.softmax else neuron)
+    def incoming(self, neuron: Expr) -> NeuronEdges:
+        return NeuronEdges(span(self.level.size) if self.softmax else neuron)
 
-    def outgoing(self, source: Expr) -> Edges:
-        return Edges(source)
+    def outgoing(self, source: Expr) -> NeuronEdges:
+        return NeuronEdges(source)
 
     def all_edges(self) -> tuple[Ints, Ints]:
         size = self.level.size
         tails, heads = np.nonzero(np.ones((size, size)) if self.softmax else np.eye(size))
         return tails, heads
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         if not self.softmax:
             return ["its score"]
         return ["exp(", self.arriving[neuron], ") / (", sum_of(text("exp(", self.arriving, ")")), ")"]
 
-    def terms_backward(self, edges: Edges) -> Expr:
+    def terms_backward(self, edges: NeuronEdges) -> Expr:
         return text(self.level.value[edges.ends], " − ", self.wanted[edges.ends])
 
     def tell_loss(self, part: Part, why: str = "") -> None:

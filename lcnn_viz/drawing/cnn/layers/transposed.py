@@ -7,7 +7,7 @@ from typing import cast
 
 from lcnn_viz.core.arrays import Ints
 from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
-from lcnn_viz.drawing.cnn.layers.view import Edges, LayerView, plus_bias, sum_of
+from lcnn_viz.drawing.cnn.layers.view import LayerView, NeuronEdges, plus_bias, sum_of
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.grids import product
 from lcnn_viz.nn.layer import Stage, Weights
@@ -32,10 +32,10 @@ class TransposedView(LayerView):
     def story_backward(self) -> str:
         return "Back through a transposed convolution: an ordinary convolution, with the same filters."
 
-    def incoming(self, neuron: Expr) -> Edges:
+    def incoming(self, neuron: Expr) -> NeuronEdges:
         return self.mirror.outgoing(neuron)
 
-    def outgoing(self, source: Expr) -> Edges:
+    def outgoing(self, source: Expr) -> NeuronEdges:
         edges = self.mirror.incoming(source)
         return edges.keep(edges.ends >= 0)
 
@@ -43,7 +43,7 @@ class TransposedView(LayerView):
         outputs, inputs = self.mirror.all_edges()
         return inputs, outputs
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         terms = sum_of(product(self.arriving[edges.ends], cast(Expr, edges.weights)), edges.colours)
         channel = neuron // prod(self.stage.layer.maps_out[0])
         biases = (plus_bias(table(each)[channel]) for each in self.stage.weights[1:])

@@ -19,7 +19,7 @@ from lcnn_viz.player.readout import Phrase
 TERMS = 32  # A longer sum is cut short, and says so.
 
 
-class Edges(NamedTuple):
+class NeuronEdges(NamedTuple):
     """The edges at one neuron. `ends` numbers the neurons at their other ends, `taps` their weights."""
 
     ends: Expr
@@ -27,8 +27,10 @@ class Edges(NamedTuple):
     colours: Expr | None = None
     taps: Expr | None = None
 
-    def keep(self, condition: Expr) -> "Edges":
-        return Edges(self.ends.keep(condition), *(e if e is None else e.keep(condition) for e in self[1:]))
+    def keep(self, condition: Expr) -> "NeuronEdges":
+        return NeuronEdges(
+            self.ends.keep(condition), *(e if e is None else e.keep(condition) for e in self[1:])
+        )
 
 
 class LayerView:
@@ -54,12 +56,12 @@ class LayerView:
     def story_backward(self) -> str:
         return f"Back through {self.title}."
 
-    def incoming(self, neuron: Expr) -> Edges:
-        return Edges(table([]))
+    def incoming(self, neuron: Expr) -> NeuronEdges:
+        return NeuronEdges(table([]))
 
-    def outgoing(self, source: Expr) -> Edges:
+    def outgoing(self, source: Expr) -> NeuronEdges:
         """The edges along which one input gets gradient."""
-        return Edges(table([]))
+        return NeuronEdges(table([]))
 
     def spread(self, neurons: Expr) -> Expr | None:
         """`layer.sources`, for the player."""
@@ -70,15 +72,15 @@ class LayerView:
         read = [self.stage.layer.sources(np.array([neuron])) for neuron in range(self.level.size)]
         return np.concatenate(read), np.repeat(np.arange(len(read)), list(map(len, read)))
 
-    def working(self, neuron: Expr, edges: Edges) -> list[Value | Phrase]:
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         """How the neuron's value comes about."""
         return [f"{self.title} of its inputs"]
 
-    def terms_backward(self, edges: Edges) -> Expr:
+    def terms_backward(self, edges: NeuronEdges) -> Expr:
         gradients = self.level.gradient[edges.ends]
         return factor(gradients) if edges.weights is None else product(edges.weights, gradients)
 
-    def remark_backward(self, source: Expr, edges: Edges) -> Value:
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
         return ""
 
     def interest_backward(self) -> ArrayLike:
@@ -97,7 +99,7 @@ class LayerView:
         self.light_filters(diagram, part, edges)
         part.say(strong(neuron.name), ": ", *self.working(neuron.numbers, edges), " = ", result(neuron.value))
 
-    def light_filters(self, diagram: Diagram, part: Part, edges: Edges) -> None:
+    def light_filters(self, diagram: Diagram, part: Part, edges: NeuronEdges) -> None:
         if self.filters and edges.taps is not None and not diagram.backward:
             diagram.fill(part, Neurons(self.filters, edges.taps), edges.colours)
 
@@ -115,9 +117,9 @@ class LayerView:
         return [(level, sum(each.size for each in self.sources[:n])) for n, level in enumerate(self.sources)]
 
 
-def joined_edges(edges: Iterable[Edges]) -> Edges:
+def joined_edges(edges: Iterable[NeuronEdges]) -> NeuronEdges:
     ends, *others = zip(*edges, strict=True)
-    return Edges(concat(*ends), *(None if each[0] is None else concat(*each) for each in others))
+    return NeuronEdges(concat(*ends), *(None if each[0] is None else concat(*each) for each in others))
 
 
 def sum_of(terms: Expr, colours: Expr | None = None) -> Phrase:
