@@ -99,10 +99,8 @@ class Matrix:
         rows, columns = self.shape
         counts = np.zeros(rows * columns, np.int64)
         for inputs, sops, _ in network.edge_blocks():
-            row, column = (
-                sops.astype(np.int64) * rows // self.sops,
-                inputs.astype(np.int64) * columns // self.inputs,
-            )
+            row = sops.astype(np.int64) * rows // self.sops
+            column = inputs.astype(np.int64) * columns // self.inputs
             counts += np.bincount((row + column * rows).astype(np.intp), minlength=counts.size)
         return counts
 

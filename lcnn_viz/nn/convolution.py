@@ -161,10 +161,8 @@ class Convolution(Layer):
         """For each weight, the sum over its tied edges of input × ∂L/∂sop."""
         gradients = []
         for bank in self.banks:
-            arriving, read = (
-                bank.on_all_windows(gradient),
-                stage.memo.get(bank) or self._columns(bank, stage.inputs),
-            )
+            arriving = bank.on_all_windows(gradient)
+            read = stage.memo.get(bank) or self._columns(bank, stage.inputs)
             sums = (self._grouped(arriving[:, windows]) @ columns.mT for windows, columns in read)
             gradients.append(bank.without_holes(reduce(np.add, sums).reshape(bank.count, -1)))
         return gradients

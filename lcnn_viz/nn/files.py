@@ -53,10 +53,8 @@ def load_network(data: bytes) -> Network:
                 f"up to version {VERSION}. Update lcnn-viz."
             )
         layers = zip(_built(content["layers"]), content["reads"], content["names"], strict=True)
-        nodes, loss = (
-            [Node(layer, reads, str(name)) for layer, reads, name in layers],
-            LOSSES[content["loss"]](),
-        )
+        nodes = [Node(layer, reads, str(name)) for layer, reads, name in layers]
+        loss = LOSSES[content["loss"]]()
         dtype = {"float32": np.float32, "float64": np.float64}[content["dtype"]]
         network = Network(content["shape"], nodes, loss, channels=bool(content["channels"]), dtype=dtype)
         parameters = content["parameters"]

@@ -22,10 +22,8 @@ class Arithmetic(Layer):
         if len(self.parts) < 2:
             raise InputError("It needs two stages or more. Say which it reads, as in (-1, -3).")
         self.shapes = [(len(part), *one_block(part, self.title).shape[::-1]) for part in self.parts]
-        ranks, sizes = (
-            set(map(len, self.shapes)),
-            [set(each) - {1} for each in zip(*self.shapes, strict=False)],
-        )
+        ranks = set(map(len, self.shapes))
+        sizes = [set(each) - {1} for each in zip(*self.shapes, strict=False)]
         if len(ranks) > 1 or any(len(each) > 1 for each in sizes):
             raise InputError(
                 f"It gets {' and '.join(map(maps_text, self.parts))}. Give them the same size, or 1, "

@@ -125,10 +125,8 @@ class MapDiagram(Diagram):
         if any(grid.zoom < READABLE for grid in grids):
             return False
         for grid in grids:
-            grid.zoom, grid.aspect = (
-                CELL_SIZE,
-                max(grid.aspect, 1.35 if self.backward and grid not in beside else 1),
-            )
+            grid.zoom = CELL_SIZE
+            grid.aspect = max(grid.aspect, 1.35 if self.backward and grid not in beside else 1)
         _line_up(upper)
         self.scene.rows = [self._first_row(upper), *([self._with_arrows(lower)] if lower else [])]
         rows = [*upper, *([grid] for grid in beside)], lower
@@ -175,10 +173,8 @@ class MapDiagram(Diagram):
             aspect=aspect,
             **coloured(level.values, level.value[CELL]),
         )
-        grid.labels, grid.note = (
-            text(level.names[CELL], ": ", view.label(CELL)),
-            verbatim(f"target {view.classes[view.target]:.10}"),
-        )
+        grid.labels = text(level.names[CELL], ": ", view.label(CELL))
+        grid.note = verbatim(f"target {view.classes[view.target]:.10}")
         grid.scale = Scale(RISING, 0, 1, legend=False) if view.softmax else grid.scale
         self.places[level] = [Place(grid)]
         return [grid]

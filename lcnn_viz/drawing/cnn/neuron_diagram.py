@@ -107,14 +107,10 @@ class Graph(NeuronDiagram):
             traces=traces,
             texts=texts,
         )
-        self.plot.diameters, self.plot.scale = (
-            np.repeat(diameters, sizes).tolist(),
-            Scale(SIGNED, -1, 1, legend=False),
-        )
-        self.plot.values, self.plot.labels = (
-            table(shades)[CELL],
-            concat(*(self.numbers(each)[1] for each in levels))[CELL],
-        )
+        self.plot.diameters = np.repeat(diameters, sizes).tolist()
+        self.plot.scale = Scale(SIGNED, -1, 1, legend=False)
+        self.plot.values = table(shades)[CELL]
+        self.plot.labels = concat(*(self.numbers(each)[1] for each in levels))[CELL]
         if network.input.holes is not None:
             self.plot.textures = network.input.hole[CELL].equals(1) * Texture.CROSSED
         for level in levels:

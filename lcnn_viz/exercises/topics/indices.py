@@ -80,11 +80,9 @@ def index_of_cell(chance: Chance, level: int, own: Layer | None, notation: Notat
 def cell_of_index(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
     box = _numbered_box(chance, level, own)
     shape, cell, base = box.shape, chance.cell(box.shape), notation.base
-    index, places, shift = (
-        number_of(cell, shape, notation),
-        notation.place_values(shape),
-        notation.pick(-1, 1),
-    )
+    index = number_of(cell, shape, notation)
+    places = notation.place_values(shape)
+    shift = notation.pick(-1, 1)
     neighbour = min(max(index - shift, base), prod(shape) - 1 + base)
 
     def step(notation: Notation, k: int) -> str:

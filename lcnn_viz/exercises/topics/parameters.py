@@ -47,11 +47,9 @@ def parameters(chance: Chance, level: int, own: Layer | None, notation: Notation
         facts.append(f"then a dense layer of {later} neurons")
         reads = f"A dense neuron reads all {count} maps of {shape_text(flat.counts)}"
         layers.append(Counted(reads, later, flat.size, count, 1))
-    weights, biases, last = (
-        sum(each.weights for each in layers),
-        sum(each.units for each in layers),
-        layers[-1],
-    )
+    weights = sum(each.weights for each in layers)
+    biases = sum(each.units for each in layers)
+    last = layers[-1]
     earlier = weights + biases - last.weights
     slips = [
         (weights, "That leaves the biases out. Each adds one parameter."),

@@ -48,10 +48,8 @@ def ask_sop(
     wrong = misplaced(windows, window, notation)
     name, finding = f"the sop neuron of window {cell_text(window)} of {focus.name}", []
     if by_number and focus.filter.chosen is None:
-        name, finding = (
-            f"sop neuron {_sop_number(focus, window, notation)}",
-            [_finding_step(focus, window, notation)],
-        )
+        name = f"sop neuron {_sop_number(focus, window, notation)}"
+        finding = [_finding_step(focus, window, notation)]
         wrong = {WRONG_ORDER: runs_of(windows, _misread(window, windows.counts, notation)), **wrong}
     own_sum = dot(terms(runs))
     sums = [
@@ -110,10 +108,8 @@ def edge_weight(chance: Chance, level: int, own: Layer | None, notation: Notatio
     def omega(runs: Runs, cell: Shape) -> float:
         return 0 if on_hole else focus.weight(tap_over(runs, cell))
 
-    other_runs, other_cell = (
-        runs_of(windows, _misread(window, windows.counts, notation)),
-        _misread(cell, shape, notation),
-    )
+    other_runs = runs_of(windows, _misread(window, windows.counts, notation))
+    other_cell = _misread(cell, shape, notation)
     slips = [
         (
             focus.weight(cell) if inside(cell, windows.filter_shape) else omega(runs, cell),

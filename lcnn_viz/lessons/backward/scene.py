@@ -27,10 +27,8 @@ def backward_scene(
     notation: Notation = PAPER,
 ) -> Scene:
     """It rests on its result. `check` names a filter cell or an input cell whose gradient is measured."""
-    scene, network = (
-        Scene("Backward", pace=3200, plays=False, notation=notation),
-        network_view_of(case, earlier or case.before_step, notation),
-    )
+    scene = Scene("Backward", pace=3200, plays=False, notation=notation)
+    network = network_view_of(case, earlier or case.before_step, notation)
     if layout == "matrix":
         add_transposed(scene, network)
         return scene

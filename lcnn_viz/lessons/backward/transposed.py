@@ -77,11 +77,9 @@ def _numbered(values: Floats) -> dict[str, Any]:
 
 def _matrix(view: ConvolutionView) -> Grid:
     shape = view.sources[0].size, view.level.size
-    shown, entry = (
-        (min(shape[0], ROWS), min(shape[1], COLUMNS)),
-        _entry(
-            view, view.sources[0].address.item(CELL % shape[0]), view.level.address.item(CELL // shape[0])
-        ),
+    shown = (min(shape[0], ROWS), min(shape[1], COLUMNS))
+    entry = _entry(
+        view, view.sources[0].address.item(CELL % shape[0]), view.level.address.item(CELL // shape[0])
     )
     size = f"{shape[0]:,} inputs × {shape[1]:,} {{sop|outputs}}"
     grid = Grid("Weights W", shape, view=shown, note=size if shown == shape else f"part of {size}")

@@ -46,10 +46,8 @@ def add_equivariance(scene: Scene, setting: Equivariance) -> None:
         return maps(title, tensors[0], worked.rank, values=values, scale=scale, ticks=False)
 
     source, shifted = panel("Input", shifts.inputs, moves=False), panel("Shifted first…", shifts.inputs)
-    output, actual = (
-        panel("Convolved first…", shifts.outputs, moves=False),
-        panel("…and then convolved", shifts.outputs),
-    )
+    output = panel("Convolved first…", shifts.outputs, moves=False)
+    actual = panel("…and then convolved", shifts.outputs)
     expected = panel("…and then shifted", shifts.expected)
     differs = table(np.moveaxis(shifts.differs, 0, -1))[CELL + part.index * shifts.differs[0].size]
     for grid in (actual, expected):

@@ -19,12 +19,10 @@ if TYPE_CHECKING:
 COUNT = whole(1, limits.QUESTIONS.most)
 USUAL_COUNT, USUAL_VARIANTS = 10, 20
 PRINTED_LINK = 300  # Characters; nobody would type a longer one.
-QUESTIONS, SHEET_TITLE, VARIANTS, BANK_SEED = (
-    "Questions",
-    "Title on the sheet",
-    "Variants per topic",
-    "Secret seed",
-)
+QUESTIONS = "Questions"
+SHEET_TITLE = "Title on the sheet"
+VARIANTS = "Variants per topic"
+BANK_SEED = "Secret seed"
 TRYING = "Trying"  # The name of the homework that this tab's teacher is trying out.
 
 

@@ -82,11 +82,9 @@ def _window(board: Board, own: Sum, window: Ints, part: Part) -> Row:
     for grid in grids:
         part.pointed_at(grid)
         part.ring(grid, part.index)
-    end, value, weight = (
-        ends[part.index],
-        table(own.carried[flat])[part.index],
-        table(edges.weights[flat])[part.index],
-    )
+    end = ends[part.index]
+    value = table(own.carried[flat])[part.index]
+    weight = table(edges.weights[flat])[part.index]
     cell = text(
         stages.name(stage), ", cell ", coordinates(end, stages.shape(stage), notation=stages.notation)
     )

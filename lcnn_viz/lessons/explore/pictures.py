@@ -123,10 +123,8 @@ class Thumbnail:
         """A few extreme cells do not set the scale, or all the others would be pale."""
         self.unit = _round_step(float(abs(values).max()) / LEVELS)
         levels = np.rint(values.astype(np.float64) / self.unit)
-        self.levels, strong = (
-            table(levels),
-            float(np.quantile(abs(levels[levels != 0]), 0.98)) if levels.any() else 1,
-        )
+        self.levels = table(levels)
+        strong = float(np.quantile(abs(levels[levels != 0]), 0.98)) if levels.any() else 1
         scale = ink_scale(np.array([-strong if levels.min() < 0 else 0, strong]))
         return {"values": self.levels[CELL], "scale": scale}
 

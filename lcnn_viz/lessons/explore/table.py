@@ -35,10 +35,8 @@ def layers_table(stages: Stages) -> str:
     rows: list[tuple[object, ...]] = [(0, "input", "", shape(stages.shape(0)), "", "", "", "")]
     for stage, row in enumerate(summary.rows, 1):
         reads, line = ", ".join(map(str, stages.network.reads[stage - 1])), model_line(stages.layer(stage))
-        counts, field = (
-            (f"{row.parameters:,}", f"{row.multiply_adds:,}"),
-            shape_text(row.field or ()) or "all",
-        )
+        counts = (f"{row.parameters:,}", f"{row.multiply_adds:,}")
+        field = shape_text(row.field or ()) or "all"
         rows.append(
             (stage, row.title, reads, shape(stages.shape(stage)), *counts, field, line and f"`{line}`")
         )

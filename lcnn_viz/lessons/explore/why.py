@@ -30,10 +30,8 @@ def saliency(board: Board) -> Row:
     heat, strongest = Heat(board, size / (np.quantile(size, 0.995) or 1), starts), _strongest(gradient, steps)
     part, channel = heat.part, int(abs(gradient).reshape(size.size, -1).sum(axis=0).argmax())
     pixel, slope = table(strongest)[part.index], table(gradient.ravel(order="F")[strongest])[part.index]
-    signed, along = (
-        Thumbnail(gradient, (14, 14), [channel], through=heat.peak),
-        pixel.unravel(gradient.shape)[:-1],
-    )
+    signed = Thumbnail(gradient, (14, 14), [channel], through=heat.peak)
+    along = pixel.unravel(gradient.shape)[:-1]
     heat.point_at(signed)
     for picture in (signed, heat.picture):
         picture.box(part, along, along, table([0]), FIELD)
@@ -88,10 +86,8 @@ def gradcam(board: Board) -> Row:
 def occluded(board: Board, percent: int) -> Job[Row]:
     run, start, sizes = board.run, board.start, board.stages.shape(0)[:-1]
     patches = Patches.over(sizes, percent)
-    work, count = (
-        occlusion(run.model.network, board.values(0), patches, start, run.off),
-        len(patches.blocks()),
-    )
+    work = occlusion(run.model.network, board.values(0), patches, start, run.off)
+    count = len(patches.blocks())
     after = yield from run.job(
         ("occlusion", start, percent), work, count, f"Covering {count} patches in turn"
     )
@@ -101,10 +97,8 @@ def occluded(board: Board, percent: int) -> Job[Row]:
     heat = Heat(board, mean / (abs(mean).max() or 1), nearest)
     part, corner = heat.part, heat.cell(heat.outline(patches.starts, patches.size))
     grid = numbers("the fall", falls, (17.0, 13.0))
-    grid.note, grid.scale = (
-        f"with each patch of {shape_text(patches.size)} covered",
-        heat_scale(abs(falls).max()),
-    )
+    grid.note = f"with each patch of {shape_text(patches.size)} covered"
+    grid.scale = heat_scale(abs(falls).max())
     part.pointed_at(grid)
     part.ring(grid, part.index)
     change = f" goes from {number_text(_score(board))} to ", table(after)[part.index], ": a fall of "

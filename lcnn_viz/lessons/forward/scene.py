@@ -20,10 +20,8 @@ def forward_scene(
     case: Case, layout: str = "tensors", earlier: Case | None = None, notation: Notation = PAPER
 ) -> Scene:
     """It rests on its result. Winners that have moved since the `earlier` case stand out."""
-    scene, network = (
-        Scene("Forward", pace=2600, plays=False, notation=notation),
-        network_view_of(case, earlier, notation),
-    )
+    scene = Scene("Forward", pace=2600, plays=False, notation=notation)
+    network = network_view_of(case, earlier, notation)
     diagram = draw(scene, case, network, layout, backward=False)
     diagram.ring(scene.always, Neurons(network.prediction.level, table([network.prediction.answer])))
 

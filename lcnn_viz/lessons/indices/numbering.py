@@ -119,10 +119,8 @@ class Numbering:
 
         axes = text("(", joined([along for along, *_ in per_axis], ", "), ",)" if len(shape) == 1 else ")")
         rest = f', {notation.arranged(shape)}, order="{notation.order}")'
-        forth, back = (
-            code("np.ravel_multi_index(", axes, rest, plus),
-            code("np.unravel_index(", position, rest),
-        )
+        forth = code("np.ravel_multi_index(", axes, rest, plus)
+        back = code("np.unravel_index(", position, rest)
         part.say("NumPy, from 0: " if base else "NumPy: ", forth, " and ", back, working=True)
 
     def _adjustments(self, part: Part, position: Expr) -> Expr | str:

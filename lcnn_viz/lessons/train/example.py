@@ -118,10 +118,8 @@ def _changing(
         for n, picture in enumerate(map(folded, tensors)):
             pictures[: len(picture), : picture.shape[1], n, moment] = picture
     values = table(pictures)[CELL + now * pictures[..., 0].size]
-    scale, note = (
-        WINNERS if title == "Winners" else ink_scale(pictures),
-        _note(frames[0][0].shape, len(frames[0]), count, notation),
-    )
+    scale = WINNERS if title == "Winners" else ink_scale(pictures)
+    note = _note(frames[0][0].shape, len(frames[0]), count, notation)
     return sheet(title, tuple(size), len(frames[0]), room, values=values, scale=scale, note=note)
 
 

@@ -133,11 +133,9 @@ def _confusion(scene: Scene, scores: Sequence[Score], now: Expr, classes: Expr, 
     part = scene.part("pair", size**2, "confusion cells")
     part.pointed_at(grid)
     part.ring(grid, part.index)
-    truth, guess, count = (
-        classes[part.index % size],
-        classes[part.index // size],
-        lookup[part.index + now * size**2],
-    )
+    truth = classes[part.index % size]
+    guess = classes[part.index // size]
+    count = lookup[part.index + now * size**2]
     part.say(
         strong("Epoch ", now),
         ": the network answers ",
@@ -161,10 +159,8 @@ def _mistakes(
     examples = np.full((slots, len(scores)), -1)
     guesses = examples.copy()
     for moment, (each, score) in enumerate(zip(lists, scores, strict=True)):
-        examples[: len(each), moment], guesses[: len(each), moment] = (
-            np.searchsorted(ever, each),
-            score.guesses[each],
-        )
+        examples[: len(each), moment] = np.searchsorted(ever, each)
+        guesses[: len(each), moment] = score.guesses[each]
     pictures = np.stack([folded(data.held_out.tensor(example)) for example in ever], axis=-1)
     cells, shown = pictures[..., 0].size, table(examples)
     total = table([len(score.mistakes) for score in scores])[now]

@@ -59,11 +59,9 @@ def stack_scene(
 
     The scene plays through that cell's sums. While another cell is lit, they fade.
     """
-    scene, stack, fronts = (
-        Scene("Volumes", pace=700, notation=notation),
-        volumes.stack,
-        Fronts(volumes, channel, notation),
-    )
+    scene = Scene("Volumes", pace=700, notation=notation)
+    stack = volumes.stack
+    fronts = Fronts(volumes, channel, notation)
     boxes, lens = volume_boxes(fronts), _lens(fronts)
     volume, *place = _probed(stack, probe)
     probed = linear_index(place, stack.shapes[volume][:2]) - 1
