@@ -116,7 +116,7 @@ class FilterSheet:
 
     def _under(self, channel: Floats, tap: Shape) -> Floats:
         """The cell that lies under one filter cell, in each window."""
-        return self.layer.banks[0].sliding.crop(channel).T[tap[::-1]].T
+        return np.asarray(self.layer.banks[0].sliding.crop(channel).T[tap[::-1]].T)
 
     def _in_colour(self, filters: list[int], room: Room, some: str, weight: int | None) -> Grid:
         values = self.values[..., filters]
