@@ -11,6 +11,7 @@ from lcnn_viz.settings.fields import FLAG, Spelling, read_axes, read_whole, writ
 from lcnn_viz.settings.group import Group, Setting
 
 NAMED_KINDS = ("window", "cell", "weight")
+RENAMED = {"slide sum": "channel sum"}  # Older links have these names.
 
 
 class Pin(NamedTuple):
@@ -22,12 +23,16 @@ class Pin(NamedTuple):
 
     @classmethod
     def read(cls, name: str, text: str) -> "Pin":
+        """
+        >>> Pin.read("at", "slide sum:7").to_link()
+        {'at': 'channel sum:7'}
+        """
         if name in NAMED_KINDS:
             return cls(name, cell=read_axes(text))
         kind, colon, number = text.rpartition(":")
         if not colon:
             raise InputError("Write a kind and its number, as in edge:17.")
-        return cls(kind, number=read_whole(number))
+        return cls(RENAMED.get(kind, kind), number=read_whole(number))
 
     def to_link(self) -> Mapping[str, str]:
         return {self.kind: write_axes(self.cell)} if self.cell else {"at": f"{self.kind}:{self.number}"}

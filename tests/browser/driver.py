@@ -98,8 +98,9 @@ class Driver:
         self.box(label).fill(str(value))
         self.box(label).press("Enter")
 
-    def push(self, name):
-        self.button(name).click()
+    def push(self, *names):
+        for name in names:
+            self.button(name).click()
 
     def show_sidebar(self):
         """On a phone the app folds it away."""

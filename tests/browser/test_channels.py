@@ -95,7 +95,9 @@ def test_every_view_fits_a_projector_and_takes_a_typed_weight(app):
 def test_it_runs_in_the_browsers_own_python(site):
     driver = site("channels?view=checkerboard&stamp=5")
     driver.expect("Filter 6, stride 2")
-    driver.set("Paste a line of PyTorch", "nn.ConvTranspose2d(2, 2, 3, stride=2, groups=2)")
+    driver.unfold("Paste PyTorch").set(
+        "Paste a line of PyTorch", "nn.ConvTranspose2d(2, 2, 3, stride=2, groups=2)"
+    )
     driver.expect("stamps")
     y = (
         Channels.from_query("view=transposed&channels=2&filters=2&groups=2&size=3&stride=2&bias=1,-2")

@@ -25,7 +25,7 @@ PLAN = re.findall(
 
 def exported(lesson, kind):
     with lesson.page.expect_download() as download:
-        lesson.page.get_by_role("button", name="Export").click()
+        lesson.push("More", "Export")
         lesson.page.get_by_role("button", name=f"({kind.upper()})").click()
     assert download.value.suggested_filename == f"lcnn-windows.{kind}"
     return download.value.path().read_bytes()

@@ -21,7 +21,7 @@ needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="Popple
 
 
 def exported(lesson, button, *unticked):
-    lesson.push("Export")
+    lesson.push("More", "Export")
     for label in unticked:
         lesson.page.locator("#lcnn-export").get_by_label(label).uncheck()
     return lesson.download(button).read_bytes()
@@ -92,7 +92,7 @@ def test_in_predict_an_export_hides_what_the_screen_hides_and_moves_nothing(app,
         lesson.press("ArrowRight")
     lesson.scene.evaluate("({ player }) => player.stage.paint = () => { throw Error('It was repainted.'); }")
     lesson.page.route("**/*", lambda route: None)  # The reply to an export repaints, so it is held back.
-    lesson.push("Export")
+    lesson.push("More", "Export")
     with lesson.page.expect_request(lambda request: request.method == "POST"):
         lesson.push("Animation (GIF)")
 

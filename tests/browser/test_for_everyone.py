@@ -44,7 +44,8 @@ def test_touch_pins_and_edits_on_a_phone(app):
     lesson = app("windows", **PHONE)
     lesson.page.touchscreen.tap(*lesson.place("Input T", 15))
     assert "Input cell (4,3)" in lesson.readout
-    lesson.page.get_by_role("button", name="Edit", exact=True).tap()
+    lesson.button("More").tap()
+    lesson.button("Edit").tap()
     lesson.page.keyboard.type("12\n")
     lesson.expect("holds 12")
     lesson.page.get_by_role("button", name="Next", exact=True).tap()

@@ -69,7 +69,7 @@ def test_own_tables_and_pictures_and_downloads(anywhere):
     lesson.unfold("Downloads and code").box("Download").select_option(label="Input T")
     saved = np.load(lesson.settled().download("NumPy .npy"))
     assert saved.tolist() == [[0, 0.2, 0.4], [0.6, 0.8, 1], [0, 0, 0.2]]
-    lesson.push("Export")
+    lesson.push("More", "Export")
     assert Image.open(lesson.download("Animation (GIF)")).n_frames == 4
 
 

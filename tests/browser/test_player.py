@@ -23,7 +23,7 @@ def go_to(lesson, typed):
     box = lesson.page.get_by_label("Go to")
     box.fill(typed)
     box.press("Enter")
-    return box.evaluate("box => box.validationMessage")
+    return "".join(lesson.page.locator("[data-readout] .complaint").all_inner_texts())
 
 
 def press(lesson, *keys):
@@ -61,7 +61,7 @@ def test_a_clicker_steps_at_once_and_after_any_control(offline):
 
 def test_a_png_needs_no_server_and_leaves_the_keys_working(offline):
     lesson = offline(lv.scene("windows"))
-    lesson.page.get_by_role("button", name="Export").click()
+    lesson.push("More", "Export")
     with lesson.page.expect_download() as download:
         lesson.page.get_by_role("button", name="PNG").click()
     assert download.value.suggested_filename == "lcnn-windows.png"
@@ -84,6 +84,7 @@ def test_any_cell_of_example_3_is_reached_by_coordinates_or_along_an_axis(offlin
     assert go_to(lesson, "1,38,1,1") == "There is no cell (1,38,1,1): axis 2 runs from 1 to 37."
     for typed in ("1,2", "a,b,c,d", ""):
         assert go_to(lesson, typed).startswith("Give one number for each axis of 26×37×19×28")
+    press(lesson, "Escape")
     assert "Input cell (21,29,11,28)" in lesson.readout
 
 

@@ -99,16 +99,19 @@ def test_every_setting_has_a_scene_and_a_link(notation):
     ],
 )
 def test_a_pasted_line_comes_back_as_it_was(line, view):
-    student = Student("channels").set(LINE, line)
+    student = Student("channels").unfold("Paste PyTorch").set(LINE, line)
     assert not student.messages and student.lesson.chosen.view == view
     assert line in student.reload().lesson.notes()
 
 
 def test_a_large_layer_is_drawn_smaller_and_says_so():
-    student = Student("channels").set(LINE, "nn.Conv2d(64, 64, 3, groups=64)")
+    student = Student("channels").unfold("Paste PyTorch").set(LINE, "nn.Conv2d(64, 64, 3, groups=64)")
     assert student.lesson.grouped.kind == "depthwise" and "Yours has 640 parameters" in student.text
     assert "Paste a Conv2d" in student.set(LINE, "nn.ReLU()").messages[0]
-    assert "/channels" in Student("windows").set(LINE, "nn.Conv2d(4, 4, 3, groups=2)").messages[0]
+    assert (
+        "/channels"
+        in Student("windows").unfold("Paste PyTorch").set(LINE, "nn.Conv2d(4, 4, 3, groups=2)").messages[0]
+    )
 
 
 @pytest.mark.parametrize(

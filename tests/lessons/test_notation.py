@@ -81,15 +81,15 @@ def test_the_sidebar_speaks_of_dims():
     ],
 )
 def test_a_pasted_line_is_the_line_that_the_page_then_shows(line):
-    student = Student("windows?").set(LINE, line)
+    student = Student("windows?").unfold("Paste PyTorch").set(LINE, line)
     assert not student.messages
     assert f"conv = {line}\n" in student.lesson.notes()
 
 
 def test_a_pasted_line_says_what_it_cannot_show():
-    assert "8 of the 64" in Student("windows?").set(LINE, "nn.Conv2d(3, 64, 3)").text
+    assert "8 of the 64" in Student("windows?").unfold("Paste PyTorch").set(LINE, "nn.Conv2d(3, 64, 3)").text
     for line in ("nn.Conv2d(4, 4, 3, groups=2)", "nn.ConvTranspose2d(1, 1, 2)"):
-        assert "/channels" in Student("windows?").set(LINE, line).messages[0]
+        assert "/channels" in Student("windows?").unfold("Paste PyTorch").set(LINE, line).messages[0]
 
 
 def test_a_sequential_sets_a_networks_layers():

@@ -68,7 +68,7 @@ class Graph(NeuronDiagram):
         super().__init__(scene, network, backward)
         levels, views = network.levels, network.views
         edges = {level: view.all_edges() for level, view in views.items()}
-        gaps = [1.0, *(_gap_above(view, len(edges[level][0])) for level, view in views.items())]
+        gaps = [0.8, *(_gap_above(view, len(edges[level][0])) for level, view in views.items())]
         heights, sizes = np.cumsum(gaps).tolist(), [level.size for level in levels]
         self.starts = dict(zip(levels, np.cumsum([0, *sizes]).tolist(), strict=False))
         across, diameters = zip(*map(_spread, levels), strict=True)
@@ -82,7 +82,7 @@ class Graph(NeuronDiagram):
         )
         traces = line_traces([(x[a], y[a], x[b], y[b]) for a, b in zip(tails, heads, strict=True)], colours)
         for trace in traces:
-            trace["line"]["width"] = 0.4 if len(tails) > 600 and trace["line"]["color"] != WINNER else 1.1
+            trace["line"]["width"] = 0.4 if len(tails) > 600 and trace["line"]["color"] != WINNER else 1.3
         tied = sum(len(edges[view.level][0]) for view in network.convolutions)
 
         shades = np.concatenate(
@@ -179,10 +179,10 @@ def neuron_diagram(scene: Scene, network: NetworkView, backward: bool) -> Diagra
 
 
 def _gap_above(view: LayerView, edges: int) -> float:
-    """Least for one edge per neuron, and most for windows, whose edges must be told apart."""
-    if edges <= view.level.size:
-        return 1.7
-    return 2.3 if view.reads_all else 3.4
+    """The height of a layer's edges. A convolution's take the most, so that each can be followed."""
+    if isinstance(view, ConvolutionView):
+        return 6.0
+    return 2.1 if edges > view.level.size or isinstance(view, MaxPoolView) else 1.65
 
 
 def _spread(level: Level) -> tuple[Floats, float]:

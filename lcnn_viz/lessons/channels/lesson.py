@@ -26,7 +26,7 @@ from lcnn_viz.lessons.channels.settings import (
 )
 from lcnn_viz.lessons.channels.sums import add_sums
 from lcnn_viz.lessons.channels.worked import Worked
-from lcnn_viz.lessons.convolution.controls import TYPING, line_controls
+from lcnn_viz.lessons.convolution.controls import TYPING, line_section
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.own_data import Slot, own_data
@@ -156,7 +156,7 @@ class Channels(PhotoLesson):
             yield from (row(self.control("stamp"), self.control("enlarge")), self.photo_menu())
         else:
             yield from self._layer_controls()
-        yield from line_controls(self, None if self.on_photograph else self.layer, self._pasted)
+        yield line_section(self, None if self.on_photograph else self.layer, self._pasted)
         if self.on_photograph:
             yield from own_data(self, [self.slot("Picture", INPUT)], limits.MOST_SIDE)
         else:

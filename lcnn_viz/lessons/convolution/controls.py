@@ -113,9 +113,9 @@ class AxisControls:
         return entry(label, several(spelling, limits.EDITS), listed, change, placeholder=f"as in {example}")
 
 
-def line_controls(
+def line_section(
     lesson: Lesson, shown: Group | None, paste: Callable[[str], tuple[Lesson, Group, str]]
-) -> Iterator[Control]:
+) -> Control:
     """A pasted line gives a lesson, its settings and a remark, which stays while those are `shown`."""
 
     def take(text: str) -> Lesson:
@@ -124,9 +124,16 @@ def line_controls(
         changed, settings, remark = paste(text)
         return changed.pick(LINE, remark).pick(PASTED, str(settings.to_link()))
 
-    yield entry(LINE, TEXT, "", take, placeholder=EXAMPLE)
-    if shown and (remark := lesson.picked(LINE, "")) and lesson.picked(PASTED, "") == str(shown.to_link()):
-        yield note(remark)
+    def controls() -> Iterator[Control]:
+        yield entry(LINE, TEXT, "", take, placeholder=EXAMPLE)
+        if (
+            shown
+            and (remark := lesson.picked(LINE, ""))
+            and lesson.picked(PASTED, "") == str(shown.to_link())
+        ):
+            yield note(remark)
+
+    return lesson.section("Paste PyTorch", controls)
 
 
 def _with(values: tuple[Any, ...], place: int, new: object) -> tuple[Any, ...]:

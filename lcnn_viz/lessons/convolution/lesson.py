@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.convolution.controls import TYPING, AxisControls, line_controls
+from lcnn_viz.lessons.convolution.controls import TYPING, AxisControls, line_section
 from lcnn_viz.lessons.convolution.pytorch import pasted, pytorch_note
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson
@@ -87,10 +87,10 @@ class ConvolutionLesson(Lesson):
             )
         axes = AxisControls(now, self.active_filter, self.with_convolution, self.notation)
         yield axes.sizes()
-        yield from line_controls(self, now, self._pasted)
         yield self.section("Padding and dilation", axes.padding)
         yield self.section("Holes and skipped windows", axes.holes)
         yield self.section("Values", self.value_controls)
+        yield line_section(self, now, self._pasted)
         yield from own_data(self, self.slots())
 
     def _pasted(self, text: str) -> tuple[Self, Convolution, str]:

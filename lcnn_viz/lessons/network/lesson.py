@@ -11,7 +11,7 @@ from lcnn_viz.work.jobs import Job
 class Network(ConvolutionLesson):
     slug: ClassVar = "network"
     title: ClassVar = "Partial network"
-    lead: ClassVar = "Each window is one sop neuron: a sum of products. The matrix W holds every weight ω."
+    lead: ClassVar = "Each window is a sop neuron: a sum of products. W holds the weights ω."
 
     def scene(self) -> Job[Scene]:
         return self.drawn(lambda numbers: network_scene(numbers, self.active_filter, self.notation))

@@ -88,11 +88,12 @@ class Picture(PhotoLesson):
         scene = picture_scene(
             tensor, network, self.picture.channel, self.picture.maps == "compare", self.notation
         )
-        dense, sparse = map(bytes_text, memory(network))
         scene.explain("none", f"{network.input_count:,} inputs")
         scene.explain("none", counted(network.sop_count, "sop neuron"))
         scene.explain("none", counted(network.connection_count, "connection"))
-        scene.explain("none", f"W takes {dense} dense, {sparse} sparse")
+        if self.picture.maps == "compare":
+            dense, sparse = map(bytes_text, memory(network))
+            scene.explain("none", f"W takes {dense} dense, {sparse} sparse")
         return scene
 
     def notes(self) -> str:

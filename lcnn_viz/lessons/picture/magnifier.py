@@ -12,7 +12,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Mask, Shape
 from lcnn_viz.drawing.grids import aspect_for, coordinates, label_length
-from lcnn_viz.drawing.style import FILTER_SCALE, explain_colours, has_own_colours
+from lcnn_viz.drawing.style import FILTER_SCALE
 from lcnn_viz.drawing.wiring import NOTHING, Wiring
 from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scale, Scene, span, strong, table, text, where
 from lcnn_viz.settings.spots import OWNERS
@@ -50,8 +50,6 @@ class Magnifier:
         self.window = grid("Window", text(shape, ", magnified"), pixels[inputs], pixels[inputs], plain, 3)
         title, longest = text("Filter F", self.filter + notation.base), max(map(label_length, filters))
         self.weights = grid(title, shape, colours, omega, FILTER_SCALE, longest)
-        for example in {has_own_colours(each): each for each in filters}.values():
-            explain_colours(scene, example)
         rows = where(omega.equals(0), NOTHING, notation.number(inputs, wirings[0].windows.shape))
         count = prod(wirings[0].windows.shape)
         note = text(f"rows with ω ≠ 0, of {count:,}")

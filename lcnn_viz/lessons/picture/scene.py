@@ -13,7 +13,7 @@ from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.grids import product, ravel
 from lcnn_viz.drawing.photographs import OUTLINE, map_scale, picture_scale, rgb_values
-from lcnn_viz.drawing.style import SIGNED
+from lcnn_viz.drawing.style import SIGNED, explain_colours, has_own_colours
 from lcnn_viz.drawing.wiring import NOTHING, Wiring
 from lcnn_viz.lessons.picture.magnifier import Magnifier
 from lcnn_viz.player import (
@@ -41,8 +41,11 @@ def picture_scene(
     tensor: Floats, network: PartialNetwork, name: str, compare: bool = True, notation: Notation = PAPER
 ) -> Scene:
     """`name` says which channels `tensor` has. Without `compare`, only the standard maps are shown."""
-    scene = Scene("Picture", pace=250, notation=notation)
-    wirings = [Wiring(each, notation=notation) for each in network.filters]
+    scene = Scene("Picture", pace=250, scrolling=1, notation=notation)
+    # One large filter makes colour follow the weight in all of them, so that it has one meaning.
+    among = () if all(has_own_colours(each.values) for each in network.filters) else network.filters
+    wirings = [Wiring(each, among, notation) for each in network.filters]
+    explain_colours(scene, *(each.values for each in among or network.filters[:1]))
     parts = [
         scene.part("sop", each.placed.size, "sop neurons", replace(each.address, named=False))
         for each in wirings

@@ -28,7 +28,7 @@ def add_sums(scene: Scene, volumes: Activations, volume: int, cell: Shape) -> tu
     sums = (window * weights).sum(axis=(0, 1))
     depth, before = len(sums), f"volume {made - 1}" if made > 1 else "the input"
 
-    part = scene.part("slide sum", depth, "channel sums")  # Links have the article's word.
+    part = scene.part("channel sum", depth)
     terms, z = _terms(sums, f"cell {notation.cell(origin)} of volume {made}"), part.index + notation.base
     part.pointed_at(terms)
     scene.always.ring(terms, part.index, dashed=True)

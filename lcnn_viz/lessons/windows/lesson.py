@@ -28,7 +28,7 @@ class WindowsView(Group):
 class Windows(ConvolutionLesson):
     slug: ClassVar = "windows"
     title: ClassVar = "Windows"
-    lead: ClassVar = "Each cell of the feature map is one window of the input, times the filter, added up."
+    lead: ClassVar = "A window times the filter, added up, is one cell of the feature map."
     switches: ClassVar = ("view", "show")
 
     windows: WindowsView = group(WindowsView())

@@ -19,7 +19,7 @@ const COMMANDS = {
   left: (player) => moveAlong(player, drawnAxis(player, 1), -1),
   right: (player) => moveAlong(player, drawnAxis(player, 1), 1),
   go: (player) => player.find(".go input").focus(),
-  keys: (player) => player.find("[popovertarget=lcnn-keys]").click(),
+  keys: (player) => player.find("#lcnn-keys").togglePopover(),
   pin: (player) => player.pin(player.choice),
   enlarge: (player) => {
     const { panels, enlarged } = player.stage;
@@ -42,7 +42,7 @@ const COMMANDS = {
   },
   share: (player) => act(player, "share"),
   html: (player) => act(player, "html"),
-  export: listPanels,
+  export: (player) => (listPanels(player), player.find("#lcnn-export").showPopover()),
   png: (player) => saveStill(player, "png"),
   svg: (player) => saveStill(player, "svg"),
   pdf: async (player) => act(player, "pdf", await drawnPages(player, true)),
@@ -150,7 +150,7 @@ export function listen(player) {
   player.find(".bar").onclick = ({ target }) => {
     const button = /** @type {Element} */ (target).closest("button");
     const { do: command, action } = button?.dataset ?? {};
-    if (button?.closest("[popover]")) player.find("#lcnn-export").hidePopover();
+    /** @type {HTMLElement | null | undefined} */ (button?.closest("[popover]"))?.hidePopover();
     if (command) COMMANDS[command](player);
     if (action) act(player, action);
   };

@@ -2,6 +2,7 @@
 /** @import { Part } from "./types.d.ts" */
 /** @import { Player } from "./player.js" */
 import { ravel, unravel } from "./panels.js";
+import { writeComplaint } from "./readout.js";
 
 /** A part's items as the cells of its address. Without one, they are numbered along a single axis. */
 class Cells {
@@ -73,8 +74,7 @@ export function moveAlong(player, axis, by) {
 export function listenForCoordinates(player) {
   const box = player.find(".go input");
   box.onfocus = () => box.select();
-  box.oninput = () => box.setCustomValidity("");
-  box.onblur = () => (box.setCustomValidity(""), box.value = selectedCell(player));
+  box.onblur = () => (player.render(), box.value = selectedCell(player));
   box.onkeydown = (event) => {
     const by = { ArrowUp: 1, ArrowDown: -1 }[event.key];
     if (by) {
@@ -85,7 +85,8 @@ export function listenForCoordinates(player) {
       box.setSelectionRange(caret, caret);
       event.preventDefault();
     }
-    if (event.key === "Enter") box.setCustomValidity(goTo(player, box.value));
-    if (event.key === "Escape" || event.key === "Enter" && box.reportValidity()) player.root.focus();
+    const complaint = event.key === "Enter" && goTo(player, box.value);
+    if (complaint) writeComplaint(player.find("[data-readout]"), complaint);
+    else if (event.key === "Enter" || event.key === "Escape") player.root.focus();
   };
 }

@@ -38,7 +38,7 @@ export function arrange(arrangements, room) {
     }
   }
   const tall = plan(arrangements[0], Math.ceil(CELL.smallest * em), false, room);
-  best ??= tall.narrow && room.width > 40 * em
+  best ??= tall.narrow && room.width > 30 * em
     ? tall
     : plan(arrangements[0], room.scrolling * em, true, room);
   return { signs: settle(best, room), height: Math.max(room.height, best.height) };
@@ -53,7 +53,9 @@ function measure(panel, unit, { margins, width, height, em, alone }) {
       ? unit * Math.min(1.5, height / data.height / (CELL.largest * em))
       : Math.min(unit * data.zoom, (data.largest ?? Infinity) * em);
   const wanted = data.stretch ? natural : Math.min(natural, (width - left) / data.width / aspect);
-  const [unitX, unitY] = [wanted * aspect, wanted].map((size) => size >= 5 ? Math.floor(size) : size);
+  // A graph that is squeezed keeps some of its height, so that its edges can still be told apart.
+  const tall = data.grid ? wanted : Math.min(natural, 2 * wanted);
+  const [unitX, unitY] = [wanted * aspect, tall].map((size) => size >= 5 ? Math.floor(size) : size);
   const across = data.stretch ? Math.min(width - left, 3 * unitX * data.width) : unitX * data.width;
   const body = { width: across, height: unitY * data.height };
   const frame = {
@@ -66,8 +68,10 @@ function measure(panel, unit, { margins, width, height, em, alone }) {
 /** The lines that these rows make with cells of this size. @param {Rows} rows @param {number} unit @param {boolean} wrap @param {Room} room */
 function plan(rows, unit, wrap, room) {
   const { em } = room;
-  const widthOf = (/** @type {{ width: number }[]} */ items) =>
-    total(items.map((item) => item.width), GAP.across * em);
+  /** At either end of a line, an arrow has no gap to stand in. @param {{ width: number }[]} items */
+  const widthOf = (items) =>
+    total(items.map((item) => item.width), GAP.across * em) +
+    (items.some((item, n) => item.width < 0 && (!n || n === items.length - 1)) ? 2 * em : 0);
   const lines = rows.flatMap((row) => {
     const items = row.map((item) => {
       const stack = typeof item === "string" ? [] : item.map((panel) => measure(panel, unit, room));
@@ -100,7 +104,7 @@ function settle({ lines, height }, room) {
   const { em } = room, signs = [];
   let y = Math.max(0, (room.height - height) / 2);
   for (const line of lines) {
-    let x = (room.width - line.width) / 2;
+    let x = (room.width - total(line.items.map((item) => item.width), GAP.across * em)) / 2;
     const dropOf = (/** @type {(typeof line.items)[0]} */ { stack, height }) =>
       stack[0]?.panel.data.centred ? (line.height - height) / 2 : 0;
     const middles = line.items.filter(({ stack }) => stack.length).map((item) =>

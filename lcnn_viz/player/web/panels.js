@@ -57,7 +57,7 @@ export class Grid extends Panel {
   wrap(most) {
     const data = this.data = this.unwrapped, [pitchX, pitchY] = [this.columns + 1, this.rows + 1];
     const across = Math.max(1, Math.floor((most / (data.aspect ?? 1) + 1) / pitchX));
-    if (!data.slicePrefix || across * pitchX > data.width) return;
+    if (!data.slicePrefix || data.slices.length < 2 || across * pitchX > data.width) return;
     const slices = data.slices.map((
       _,
       n,

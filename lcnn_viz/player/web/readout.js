@@ -28,6 +28,13 @@ export function writeReadout(element, part, stage, hidden) {
   });
 }
 
+/** It stands in the readout until the selection is next written. @param {HTMLElement} element @param {string} text */
+export function writeComplaint(element, text) {
+  element.replaceChildren();
+  const [span] = childrenOf(childrenOf(element, "p", 1)[0], "span", 1);
+  Object.assign(span, { className: "complaint", textContent: text });
+}
+
 /** Elements are reused, since from step to step little but their text changes. @param {HTMLElement} parent @param {string} tag @param {number} count */
 function childrenOf(parent, tag, count) {
   for (let have = parent.childElementCount; have > count; have--) parent.lastChild?.remove();
