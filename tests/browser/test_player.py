@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 import lcnn_viz as lv
-from lcnn_viz.lessons.convolution import EXAMPLES
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
 from lcnn_viz.player.html import page_html, plotly_file
 
 EXAMPLE_3 = f"windows?{EXAMPLES['Example 3']}"
