@@ -28,7 +28,7 @@ class Figure(NamedTuple):
     notes: str
 
 
-def figure_task(lesson: Lesson) -> SharedJob[Figure]:
+def figure_job(lesson: Lesson) -> SharedJob[Figure]:
     """It raises an InputError if the settings cannot be shown."""
 
     def build() -> Job[Figure]:
@@ -38,7 +38,7 @@ def figure_task(lesson: Lesson) -> SharedJob[Figure]:
 
 
 def draft_figure(lesson: Lesson) -> Figure | None:
-    """While the task is unfinished. Everyone who waits for it shares one, which is drawn anew as it ages."""
+    """While the job is unfinished. Everyone who waits for it shares one, which is drawn anew as it ages."""
 
     def draw() -> tuple[Figure | None, float]:
         scene = lesson.draft()

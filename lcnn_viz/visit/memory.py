@@ -24,7 +24,7 @@ NAMES = {  # Each group's parameters.
 LOCAL = {each.key for lesson in LESSONS.values() for each in lesson.members().values() if each.local}
 
 
-class Step(NamedTuple):
+class UndoStep(NamedTuple):
     """What Undo puts back: the groups that one change replaced."""
 
     page: str | None  # Where it was made. None is for a link that was opened.
@@ -54,7 +54,7 @@ class Bookmark(NamedTuple):
 class Memory:
     page: str = ""
     groups: dict[str, Parameters] = field(default_factory=dict)  # Each as a link would spell it.
-    undo: list[Step] = field(default_factory=list)
+    undo: list[UndoStep] = field(default_factory=list)
     refused: dict[str, Refusal] = field(default_factory=dict)  # By the control's name.
     origins: dict[str, Origin] = field(default_factory=dict)  # By the upload's digest.
     as_linked: bool = False  # Nothing was changed since a link was opened.
@@ -74,7 +74,7 @@ class Memory:
         for step in tab["undo"] if isinstance(tab.get("undo"), list) else ():
             match step:
                 case [str() | None as page, dict(replaced)]:
-                    memory.undo.append(Step(page, _groups(replaced)))
+                    memory.undo.append(UndoStep(page, _groups(replaced)))
         memory.visited = _table(tab.get("visited"))
         match tab.get("bookmark"):
             case [str(guide), int(place), int(beat), dict(answers)]:
@@ -142,10 +142,10 @@ class Memory:
             if key in NAMES.keys() - {"mode"} and new != self.groups.get(key, {})
         }
         if undoable and replaced:
-            self.undo = [*self.undo, Step(page, replaced)][-limits.UNDO_STEPS :]
+            self.undo = [*self.undo, UndoStep(page, replaced)][-limits.UNDO_STEPS :]
         self.groups = {**self.groups, **groups}
 
-    def take_back(self, step: Step) -> None:
+    def take_back(self, step: UndoStep) -> None:
         self.undo = [each for each in self.undo if each is not step]
         self.groups, self.drawn = {**self.groups, **step.groups}, False
 
@@ -162,7 +162,7 @@ class Memory:
         groups = {key: {name: link[name] for name in NAMES[key] if name in link} for key in keys}
         self.write(groups, None, undoable=any(self.groups.get(key) for key in keys if key != "mode"))
 
-    def last_step(self, lesson: Lesson) -> Step | None:
+    def last_step(self, lesson: Lesson) -> UndoStep | None:
         """The latest change that can be seen on this page."""
         keys = {lesson.members()[name].key for name in lesson.on_show()}
         return next((step for step in reversed(self.undo) if keys & step.groups.keys()), None)

@@ -14,7 +14,7 @@ from lcnn_viz.settings.pin import Pin
 from lcnn_viz.visit.state import State
 
 
-class Reader(State):
+class GuideReader(State):
     @property
     def guide(self) -> Guide | None:
         return GUIDES.get(self.memory.bookmark.guide) if self.memory.aside is not None else None

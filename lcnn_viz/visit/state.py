@@ -10,7 +10,7 @@ from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.player import Scene
 from lcnn_viz.settings.link import Link
-from lcnn_viz.visit.figures import Figure, figure_task
+from lcnn_viz.visit.figures import Figure, figure_job
 from lcnn_viz.visit.memory import Memory
 from lcnn_viz.work.jobs import SharedJob
 
@@ -25,13 +25,13 @@ class State:
         self.memory, self.address = memory, address
         self._read()
 
-    def task(self) -> SharedJob[Figure]:
+    def job(self) -> SharedJob[Figure]:
         """The work on this page's scene. It raises an InputError if there can be none."""
-        return figure_task(self.lesson.for_scene(self._before))
+        return figure_job(self.lesson.for_scene(self._before))
 
     def scene(self) -> Scene | None:
         with suppress(InputError):
-            return (figure := self.task().result) and figure.scene
+            return (figure := self.job().result) and figure.scene
         return None
 
     def accept(self, new: Lesson, undoable: bool) -> None:
@@ -105,7 +105,7 @@ class State:
 
     def _refusal(self) -> InputError | None:
         try:
-            self.task()
+            self.job()
         except InputError as error:
             return error
         return None

@@ -101,11 +101,11 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
     progress: Progress | None = None
     wait = 0.0
     with reporting(problems.append):
-        if (task := visit.task()).progress:
-            progress, wait = QUEUE.work_on(task)
+        if (job := visit.job()).progress:
+            progress, wait = QUEUE.work_on(job)
         if progress:
             figure = draft_figure(visit.lesson.for_scene())
-        elif figure := task.result:
+        elif figure := job.result:
             visit.memory.drawn = True
             visit.drop_lost_pin()
             pin = figure.scene.find(visit.lesson.pin)

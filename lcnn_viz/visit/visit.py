@@ -14,7 +14,7 @@ from lcnn_viz.settings.files import account_of
 from lcnn_viz.settings.link import Link
 from lcnn_viz.visit.figures import EXPORTS, exported, with_selection
 from lcnn_viz.visit.memory import Memory, Refusal
-from lcnn_viz.visit.reader import Reader
+from lcnn_viz.visit.reader import GuideReader
 from lcnn_viz.visit.refusals import BOXES, reporting, with_refusals
 from lcnn_viz.work.jobs import SharedJob
 
@@ -24,7 +24,7 @@ LOOKING = ("select", "pin", "present", "share", "tick", "next", "step")  # Event
 FORGET = "Forget my work"
 
 
-class Visit(Reader):
+class Visit(GuideReader):
     """
     >>> visit = Visit(Memory())
     >>> visit.handle({"type": "open", "link": "windows?shape=6,7&filter=2,3"})
@@ -34,9 +34,8 @@ class Visit(Reader):
     """
 
     download: Download | None = None
-    making: SharedJob[Download] | None = (
-        None  # A file that is not ready. Its event is sent again until it is.
-    )
+    # A file that is not ready. Its event is sent again until it is.
+    making: SharedJob[Download] | None = None
 
     def handle(self, event: Event) -> None:
         with reporting(lambda message: self.memory.refused.update({PAGE: Refusal(None, message)})):
@@ -61,7 +60,7 @@ class Visit(Reader):
         """A selection or an export needs the scene that the browser has, which the server may have lost."""
         if (event.get("kind") and self.memory.drawn) or event.get("name") in EXPORTS:
             with reporting(lambda _: None):  # The view says why there is no scene.
-                return bool(self.task().progress)
+                return bool(self.job().progress)
         return False
 
     def controls(self, report: Callable[[str], object] = lambda _: None) -> dict[str, list[Control]]:

@@ -39,7 +39,7 @@ def finish(job: Generator[object, None, T]) -> T:
         return cast(T, end.value)
 
 
-def reporting(work: Work[T], report: Callable[[float], Report]) -> Generator[Report, None, T]:
+def map_progress(work: Work[T], report: Callable[[float], Report]) -> Generator[Report, None, T]:
     """The same work, with each share put into other terms."""
     try:
         while True:
@@ -50,7 +50,7 @@ def reporting(work: Work[T], report: Callable[[float], Report]) -> Generator[Rep
 
 def as_share(work: Work[T], before: float, own: float, total: float) -> Work[T]:
     """The same work, as one part of a larger one."""
-    return reporting(work, lambda share: (before + own * share) / total)
+    return map_progress(work, lambda share: (before + own * share) / total)
 
 
 class SharedJob(Generic[T]):

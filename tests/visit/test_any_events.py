@@ -39,7 +39,7 @@ def only_sizes(lesson):
 
 def refused_too_late(state, new, undoable):
     state._write(new, undoable)
-    state.task()
+    state.job()
 
 
 @pytest.mark.parametrize(

@@ -39,10 +39,9 @@ def field_corners(network: nn.Network, stage: int, along: list[Expr], earlier: i
 
 
 def keeps_channels(layer: nn.Layer) -> bool:
-    depthwise = isinstance(layer, nn.Convolution) and layer.groups == len(layer.maps_in) == len(
-        layer.maps_out
-    )
-    return layer.keeps_channels or depthwise
+    if isinstance(layer, nn.Convolution):
+        return layer.groups == len(layer.maps_in) == len(layer.maps_out)
+    return layer.keeps_channels
 
 
 def _inside(box: Box, network: nn.Network, earlier: int, stage: int) -> Box:

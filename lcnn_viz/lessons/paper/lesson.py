@@ -24,34 +24,34 @@ class Paper(Lesson):
 
     @classmethod
     def prose(cls) -> str:
-        return "\n\n".join(each.text for block in BLOCKS for each in (block, *block.cards))
+        return "\n\n".join(each.text for section in SECTIONS for each in (section, *section.cards))
 
     @classmethod
     def text(cls, notation: Notation) -> str:
         """It reports the paper, so it keeps the paper's words and numbers, and so do its links."""
         parts = [f"# {cls.title}", f"{cls.lead} {notation.pick('', KEEPS_ITS_OWN)}", INTRODUCTION]
-        for block in BLOCKS:
+        for section in SECTIONS:
             parts += [
-                f"## {block.title}\n\n{block.text}",
-                *(f"### {c.title}\n\n{c.text}" for c in block.cards),
+                f"## {section.title}\n\n{section.text}",
+                *(f"### {c.title}\n\n{c.text}" for c in section.cards),
             ]
         return "\n\n".join(parts)
 
 
-class Block(NamedTuple):
+class Section(NamedTuple):
     """A heading with its text, and the cards that follow it."""
 
     title: str
     text: str = ""
-    cards: tuple["Block", ...] = ()
+    cards: tuple["Section", ...] = ()
 
     @property
     def anchor(self) -> str:
         return anchor(self.title)
 
 
-def _card(correction: paper.Correction) -> Block:
-    return Block(
+def _card(correction: paper.Correction) -> Section:
+    return Section(
         correction.place,
         f"**As printed.** {correction.printed}\n\n**We use.** {correction.right}\n\n"
         f"**For example.** {correction.example} [See it live]({correction.link})",
@@ -65,22 +65,22 @@ def _row(statement: paper.Statement) -> tuple[str, str]:
     return f"**[{statement.name.replace(' ', chr(0xA0))}]({statement.link})**", statement.says + notes
 
 
-BLOCKS = [
+SECTIONS = [
     *(
-        Block(title, markdown_table(("Statement", "In plain words"), *map(_row, each)))
+        Section(title, markdown_table(("Statement", "In plain words"), *map(_row, each)))
         for title, each in paper.SECTIONS.items()
     ),
-    Block(
+    Section(
         "Notation",
         markdown_table(
             ("Symbol", "Meaning", "For example"), *((s.symbol, s.meaning, s.example) for s in paper.NOTATION)
         ),
     ),
-    Block("In PyTorch", markdown_table(("What differs", "The paper", "PyTorch"), *IN_PYTORCH)),
-    Block(
+    Section("In PyTorch", markdown_table(("What differs", "The paper", "PyTorch"), *IN_PYTORCH)),
+    Section(
         "Corrections", paper.ON_CORRECTIONS, tuple(_card(c) for c in paper.CORRECTIONS if not c.in_article)
     ),
-    Block(
+    Section(
         "The forward-pass article",
         paper.ON_THE_ARTICLE,
         tuple(_card(c) for c in paper.CORRECTIONS if c.in_article),
@@ -91,5 +91,5 @@ INTRODUCTION = (
     f"“{paper.CITATION.title}”. *{paper.CITATION.journal}* {paper.CITATION.details}. "
     f"[doi:{paper.CITATION.doi}]({paper.CITATION.url})\n\n"
     "Greek letters and other symbols are explained under [Notation](#notation).\n\n"
-    + " · ".join(f"[{block.title.partition(' (')[0]}](#{block.anchor})" for block in BLOCKS[:-1])
+    + " · ".join(f"[{section.title.partition(' (')[0]}](#{section.anchor})" for section in SECTIONS[:-1])
 )

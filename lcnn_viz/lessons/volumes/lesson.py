@@ -26,7 +26,7 @@ from lcnn_viz.settings.fields import choice, whole
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.spots import INPUT
 from lcnn_viz.settings.uploads import Upload
-from lcnn_viz.work.jobs import Job, Progress, finish, reporting, shared
+from lcnn_viz.work.jobs import Job, Progress, finish, map_progress, shared
 
 LABELS = {"size": "Filter size", "factor": "Upsampling factor"}
 
@@ -65,7 +65,7 @@ class Volumes(PhotoLesson):
         def run() -> Job[Activations]:
             tensor, stack = self.numbers()
             yield Progress(0, "Convolving")
-            return (yield from reporting(stack.run(tensor), partial(Progress, label="Convolving")))
+            return (yield from map_progress(stack.run(tensor), partial(Progress, label="Convolving")))
 
         unviewed = replace(self.volumes, look="", volume=0, slide=0, probe=())
         return shared(("activations", self.shown().source, unviewed), run)
