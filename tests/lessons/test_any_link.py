@@ -128,6 +128,7 @@ CHOICES = {
     for name, each in parameters_of(lesson).items()
     if each.spelling.options
 }
+AWKWARD["sketch"] = AWKWARD["strokes"]
 QUICK = {
     "kept_recipe": "epochs:1",
     "side": "12",
@@ -145,7 +146,7 @@ def random_link(random, lesson):
     if random.rand() < 0.5 and "convolution" in lesson.members():
         link |= parse_qsl(random_query(random, random.randint(1, 5), random.randint(1, 3)))
     for name, values in AWKWARD.items():
-        own = name in parameters_of(lesson).keys() - parameters_of(LESSONS[""])
+        own = name in parameters_of(lesson).keys() - parameters_of(LESSONS["paper"])
         if random.rand() < (0.15 if own else 0.06):
             link[name] = random.choice(values.split())
     choices = {name: each.spelling.options for name, each in parameters_of(lesson).items()}
@@ -186,4 +187,4 @@ def test_any_link_gives_a_scene_or_a_message(lesson):
         print(urlencode(link, safe=",:;*"))  # After a failure, the last line is the link at fault.
         outcomes[outcome(lesson, link)] += 1
     assert outcomes["scene"] > 15
-    assert outcomes["message"]
+    assert outcomes["message"] or not lesson.slug  # Start can show any drawing.
