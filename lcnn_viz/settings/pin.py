@@ -1,4 +1,4 @@
-"""How a link opens: on which selection, and whether presenting or predicting."""
+"""How a link opens: on which selection and panel, and whether presenting or predicting."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.settings.fields import FLAG, Spelling, read_axes, read_whole, write_axes
+from lcnn_viz.settings.fields import FLAG, Spelling, read_axes, read_whole, whole, write_axes
 from lcnn_viz.settings.group import Group, Setting
 
 NAMED_KINDS = ("window", "cell", "weight")
@@ -43,6 +43,7 @@ class Mode(Group):
     pin: Pin | None = None
     present: bool = False
     predict: bool = False
+    panel: int = 0  # The one that is enlarged, from 1.
 
     @classmethod
     @cache
@@ -52,8 +53,9 @@ class Mode(Group):
             name: Setting("pin", None, Spelling(partial(Pin.read, name), str), "")
             for name in (*NAMED_KINDS, "at")
         }
-        return pins | {name: Setting(name, False, FLAG, "") for name in ("present", "predict")}
+        flags = {name: Setting(name, False, FLAG, "") for name in ("present", "predict")}
+        return pins | flags | {"panel": Setting("panel", 0, whole(0, 99), "")}
 
     def to_link(self) -> dict[str, str]:
-        flags = {name: "1" for name in ("present", "predict") if getattr(self, name)}
-        return {**(self.pin.to_link() if self.pin else {}), **flags}
+        modes = {name: f"{on:d}" for name in ("present", "predict", "panel") if (on := getattr(self, name))}
+        return {**(self.pin.to_link() if self.pin else {}), **modes}

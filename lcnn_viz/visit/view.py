@@ -122,7 +122,12 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
         "page": visit.link().page,
         "query": query,
         "digest": figure and figure.digest,
-        "options": {"pin": pin_option(pin), "present": lesson.mode.present, "predict": lesson.mode.predict},
+        "options": {
+            "pin": pin_option(pin),
+            "present": lesson.mode.present,
+            "predict": lesson.mode.predict,
+            "panel": lesson.mode.panel,
+        },
         "parts": {
             part: [_described(each, lesson.notation) for each in controls] for part, controls in parts.items()
         },

@@ -82,3 +82,13 @@ def test_a_link_in_the_words_leaves_the_guide(app):
     lesson.page.go_back()
     lesson.expect("652")
     expect(step_on_show(lesson).locator("h2")).to_be_in_viewport()
+
+
+def test_a_clicker_enlarges_example_3_panel_by_panel(app):
+    lesson = app("lecture?step=8&present=1")
+    for key, panel in (("PageDown", 1), ("PageDown", 2), ("PageUp", 1), ("PageUp", -1)):
+        lesson.page.keyboard.press(key)
+        lesson.page.wait_for_function(
+            "panel => document.querySelector('[data-scene]').player.stage.enlarged === panel", arg=panel
+        )
+        lesson.settled()

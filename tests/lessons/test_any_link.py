@@ -51,6 +51,7 @@ AWKWARD = {
     "active": "2 8",
     "present": "1",
     "predict": "1",
+    "panel": "2",
     "net": "small own own trained",
     "activation": "relu tanh sigmoid identity",
     "pooling": "max mean",

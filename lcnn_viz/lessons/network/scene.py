@@ -158,18 +158,16 @@ class NetworkScene:
             result(block.sops[window]),
         )
         pairs = text(edges.inputs + self.base, " (ω = ", edges.weights, ")")
+        count = edges.inputs.size
+        part.say("Its input neurons: ", listing(pairs, ", ", edges.colours), when=count & (count <= FEW))
         part.say(
-            "Its input neurons: ",
-            listing(pairs, ", ", edges.colours),
-            when=edges.inputs.size,
+            "Its ", count, " input neurons: ", listing(pairs, ", ", edges.colours, 6), when=~(count <= FEW)
         )
         terms = listing(
             product(self.tensor.values[block.cells(edges.inputs)], edges.weights), " + ", edges.colours
         )
-        part.say(
-            terms, " = ", result(block.sops[window]), when=edges.inputs.size & (edges.inputs.size <= FEW)
-        )
-        part.say("It has no edges: it reads only padding, holes or weights of 0.", when=~edges.inputs.size)
+        part.say(terms, " = ", result(block.sops[window]), when=count & (count <= FEW))
+        part.say("It has no edges: it reads only padding, holes or weights of 0.", when=~count)
         return part
 
     def add_inputs(self) -> None:

@@ -67,6 +67,11 @@ export class Player {
     }
     if (options.predict !== last.predict) this.predicting = Boolean(options.predict);
     if (this.predicting) this.playing = false;
+    const { panel = 0 } = options;
+    if (panel !== (last.panel ?? 0) || panel && options.jump !== last.jump) {
+      this.stage.enlarged = panel <= scene.panels.length ? panel - 1 : -1;
+      this.drawnFor = "";
+    }
     setUpControls(this);
     if (options.present && !last.present) this.root.focus({ preventScroll: true });
     this.draw() ?? this.render();

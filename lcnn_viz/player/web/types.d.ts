@@ -108,6 +108,8 @@ export interface Options {
   /** The player goes back to `pin` only when this changes, so a redraw never undoes a student's steps. */
   jump?: number;
   predict?: boolean;
+  /** The panel to enlarge, from 1. */
+  panel?: number;
   present?: boolean;
 }
 
