@@ -8,7 +8,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.layer import Box
+from lcnn_viz.nn.layer import Box, Layer
 from lcnn_viz.nn.maps import Maps, maps_text
 from lcnn_viz.nn.network import Network
 
@@ -67,17 +67,29 @@ def field_size(network: Network, stage: int) -> Shape | None:
     return None if box is None else tuple(np.maximum(box[1] - box[0] + 1, 0).tolist())
 
 
-def reach_back(network: Network, stage: int, cells: Box) -> dict[int, Box]:
+def reach_back(network: Network, stage: int, cells: Box, padded: bool = True) -> dict[int, Box]:
     """The box that a box of cells reads in each earlier stage, as far back as the layers have windows."""
     boxes = {stage: cells}
     for number in range(stage, 0, -1):
         if number in boxes:
             if (box := network.layers[number - 1].reach(boxes[number])) is None:
                 return {k: each for k, each in boxes.items() if k >= number}
+            box = box if padded else _inside(box, network.layers[number - 1])
             for k in network.reads[number - 1]:
                 low, high = boxes.get(k, box)
                 boxes[k] = np.array([np.minimum(low, box[0]), np.maximum(high, box[1])])
     return boxes
+
+
+def _inside(box: Box, layer: Layer) -> Box:
+    """Without the layer's padding, but with the cells that its padding copies."""
+    last = np.max([each for each in layer.maps_in if len(each) == box.shape[1]], axis=0) - 1
+    mode, (low, high) = getattr(layer, "padding_mode", getattr(layer, "mode", "")), box
+    if mode == "circular":  # What runs over one edge comes in at the other, so the box spans the axis.
+        box = np.where((low < 0) | (high > last), [0 * last, last], box)
+    elif mode == "reflect":
+        box = np.array([np.minimum(low, 2 * last - high), np.maximum(high, -low)])
+    return box.clip(0, last)
 
 
 def field_box(network: Network, stage: int, neuron: int) -> tuple[range, ...]:

@@ -18,6 +18,7 @@ from lcnn_viz.data.strokes import stroke_picture
 from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.explore.cell_detail import cell_sum
+from lcnn_viz.lessons.explore.fields import fields_at
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.folding import columns_of
 from lcnn_viz.lessons.explore.lesson import Explore
@@ -368,3 +369,16 @@ def test_a_chosen_weight_counts_its_edges_in_either_direction(direction):
     """The corner of LeNet's first filters lies on the padding in two rows and two columns of 28."""
     scene = scene_of(lesson_at(f"/explore?direction={direction}&layer=1&weight=1,1,1,1"))
     assert f"shared by {26 * 26} edges" in to_json(scene)
+
+
+@pytest.mark.parametrize("mode", ["zeros", "reflect", "replicate"])
+def test_a_receptive_field_at_the_border_is_the_cells_that_are_read(mode):
+    layers = [
+        nn.MaxPool(2),
+        nn.Convolution(1, 3, padding=2, padding_mode=mode),
+        nn.Convolution(1, 3, padding=1),
+    ]
+    network = nn.Network((9, 7), layers)
+    for neuron, cell in enumerate(np.ndindex(network.maps[3][0][::-1])):
+        box = fields_at(network, 3, np.array(cell[::-1]))[0]
+        assert tuple(range(low, high + 1) for low, high in box.T) == nn.field_box(network, 3, neuron)

@@ -17,8 +17,7 @@ POSITIONS = 448  # A longer axis is measured at intervals, which are finer than 
 
 def fields_at(network: nn.Network, stage: int, cell: Ints) -> dict[int, Box]:
     """What a cell of a map reads in each earlier stage, without the padding."""
-    boxes = reach_back(network, stage, np.array([cell, cell])) if cell.size else {}
-    return {k: _inside(box, network, k, stage) for k, box in boxes.items()}
+    return reach_back(network, stage, np.array([cell, cell]), padded=False) if cell.size else {}
 
 
 def field_corners(network: nn.Network, stage: int, along: list[Expr], earlier: int) -> list[list[Expr]]:
@@ -42,14 +41,3 @@ def keeps_channels(layer: nn.Layer) -> bool:
     if isinstance(layer, nn.Convolution):
         return layer.groups == len(layer.maps_in) == len(layer.maps_out)
     return layer.keeps_channels
-
-
-def _inside(box: Box, network: nn.Network, earlier: int, stage: int) -> Box:
-    """With circular padding, a field that runs over one edge comes in at the other, and spans the axis."""
-    last = np.array(network.maps[earlier][0]) - 1
-    if not (over := (box[0] < 0) | (box[1] > last)).any():
-        return box
-    modes = (
-        getattr(each, "padding_mode", getattr(each, "mode", "")) for each in network.layers[earlier:stage]
-    )
-    return np.where(over & ("circular" in modes), [0 * last, last], box.clip(0, last))
