@@ -52,8 +52,8 @@ class State:
         memory, lesson, pin = self.memory, LESSONS[link.page], self.lesson.pin
         if link.parameters is not None:
             memory.open(lesson, link.parameters, link.uploads)
-        elif pin and not pin.cell:  # A number means something else on another page.
-            self._write(self.lesson.changed(pin=None))
+        else:  # A number means something else on another page.
+            self._write(self.lesson.changed(pin=pin if pin and pin.cell else None, panel=0))
         memory.page, memory.refused = link.page, {}
         memory.as_linked, memory.drawn = link.parameters is not None, False
         self._read()

@@ -241,3 +241,9 @@ def test_from_the_menu_picture_first_shows_edges():
     student = Student("").go("picture")
     assert "kernels=vertical" in student.link and Student("picture").link == "picture?"
     assert student.press("Section 6").go("").go("picture").link == "picture?"
+
+
+def test_an_enlarged_panel_stays_with_its_page():
+    student = Student("windows?panel=2")
+    assert student.view["options"]["panel"] == 2 and "panel=2" in student.link
+    assert student.go("network").view["options"]["panel"] == 0
