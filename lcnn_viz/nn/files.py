@@ -10,12 +10,24 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filter
-from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.layer import Layer, kind_of
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.pooling import Pool
 
 FORMAT, VERSION = "lcnn-viz network", 2
+KINDS_OF_VERSION_1 = {
+    "Convolution",
+    "Dense",
+    "Flatten",
+    "Identity",
+    "MaxPool",
+    "MeanPool",
+    "ReLU",
+    "Sigmoid",
+    "Tanh",
+    "Upsample",
+}
 LOSSES = {loss.title: loss for loss in (SoftmaxCrossEntropy, SquaredError)}
 
 
@@ -73,10 +85,13 @@ def load_network(data: bytes) -> Network:
 
 
 def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
-    """It had a plain list of layers, an input without channels, and a bias that was only on or off."""
+    """It had a plain list of layers, an input without channels, a bias that was only on or off, and
+    the same names for a user's layers as for ours."""
     for layer in (layers := content["layers"]):
         if layer["kind"] == "Convolution" and "bias" in layer:
             layer["bias"] = bool(layer["bias"])
+        if (own := f"own {layer['kind']}") in Layer.kinds or layer["kind"] not in KINDS_OF_VERSION_1:
+            layer["kind"] = own
     added = {
         "channels": False,
         "dtype": "float64",
@@ -97,7 +112,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Filter) and np.ma.isMaskedArray(masked := settings["values"]):
         holes = np.logical_or(np.ma.getmaskarray(masked), False if value.holes is None else value.holes)
         settings |= {"values": masked.filled(0), "holes": holes}
-    return {"kind": type(value).__name__, **settings}
+    return {"kind": kind_of(type(value)), **settings}
 
 
 def _built(value: Any) -> Any:

@@ -17,6 +17,11 @@ Box = Ints  # Two rows: the first and the last position on each axis of a map.
 Weights = Sequence[Floats]
 
 
+def kind_of(cls: type) -> str:
+    """A class's name in a file. A user's own may have the same name as one of ours."""
+    return cls.__name__ if cls.__module__.startswith("lcnn_viz.") else f"own {cls.__name__}"
+
+
 @dataclass(eq=False)
 class Layer(ABC):
     """A layer's dataclass fields are its settings, and are saved with it. The network holds its weights."""
@@ -27,7 +32,7 @@ class Layer(ABC):
     keeps_channels: ClassVar[bool] = False  # Each map is made from the same map before it, and no other.
 
     def __init_subclass__(cls) -> None:
-        Layer.kinds[cls.__name__] = cls
+        Layer.kinds[kind_of(cls)] = cls
 
     def attach(self, *parts: Maps) -> None:
         """A layer that reads several others gets their neurons, and their maps, one part after another."""

@@ -57,3 +57,13 @@ def test_refusals(change, message):
 def test_other_files(file):
     with pytest.raises(InputError, match="not a network"):
         nn.load_network(file)
+
+
+def test_an_own_layer_is_never_taken_for_ours_of_the_same_name():
+    both = nn.load_network(nn.save_network(nn.Network((2,), [Scale(3), nn.Scale(2, 1)])))
+    assert [type(each) for each in both.layers] == [Scale, nn.Scale]
+    old = json.loads(nn.save_network(nn.Network((2,), [nn.ReLU()]))) | {"version": 1}
+    loaded = nn.load_network(json.dumps(old | {"layers": [{"kind": "Scale", "by": 3}]}).encode())
+    assert type(loaded.layers[0]) is Scale
+    with pytest.raises(InputError, match="Import its class first"):
+        nn.load_network(json.dumps(old | {"layers": [{"kind": "Dropout"}]}).encode())
