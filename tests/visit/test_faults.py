@@ -233,3 +233,9 @@ def test_any_memory_gives_a_page():
         if isinstance(memory, dict) and "tab" in memory:
             student.tab, student.browser = memory["tab"], memory["browser"]
             assert student.send().open("windows?shape=5,5").view["digest"] and not student.messages
+
+
+def test_the_small_network_does_not_take_the_trained_ones_layers():
+    student = Student("forward?net=trained&moment=0&layers=conv:2;relu;flat;dense")
+    assert student.press("Network: Small").link == "forward?net=small"
+    assert "layers=conv:2" in student.press("Network: Trained").link

@@ -138,7 +138,11 @@ class CnnLesson(ConvolutionLesson):
     def _with_net(self, net: str | None) -> Self:
         if net == self.net:
             return self
-        return self._with_input(None).changed(net=net, pool=(), pool_stride=(), pin=None)
+        layers = self.shown().cnn.layers  # On Trained, a link's layers are the run's alone.
+        plain = self._with_input(None)
+        return plain.changed(
+            cnn=replace(plain.cnn, net=net, layers=layers, pool=(), pool_stride=()), pin=None
+        )
 
     def _with_input(self, upload: Upload | None) -> Self:
         """The student's own input, or else the lesson's, with nothing typed or drawn on it."""
