@@ -7,13 +7,13 @@ are used in Python's place, so they may be too heavy for a browser.
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from html import unescape
 from typing import Any, NamedTuple
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.hosts.site.store import Store
-from lcnn_viz.lessons.catalogue import LESSONS, pages
+from lcnn_viz.lessons.catalogue import pages
 from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.settings.link import Link
@@ -47,7 +47,7 @@ def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> d
                 course.open(f"{slug}?step={number}")
         elif not has_python:
             examples = [course.open(f"{slug}?{query}") for query in page.examples.values()]
-            course.explore([first, *examples], with_examples=True)
+            course.explore([first, *examples], _labels(page))
         for link in re.findall(r'href="/?([a-z]+\?[^"]*)"', str(first["text"])):
             course.open(unescape(link))
     return {
@@ -71,7 +71,9 @@ class Recorder:
         start, paths = self.chosen
         link = start if isinstance(start, str) else f"{start.slug}?{start.link().query}"
         first = _checked(self.open(link), link)
-        self.explore([first], with_examples=False)
+        for each in _controls(first["parts"]["above"]):
+            if each["kind"] == "switch":  # One at a time: their combinations could take hours.
+                self.explore([first], {each["label"]})
         for path in paths:
             view = first
             for event in path:
@@ -96,13 +98,13 @@ class Recorder:
         self._keep(view["page"], view["digest"], event, after)
         return after
 
-    def explore(self, views: list[View], with_examples: bool) -> None:
-        """Every picture that the switches, and the example buttons, can lead to."""
+    def explore(self, views: list[View], labels: Collection[str]) -> None:
+        """Every picture that the rows of buttons with these labels can lead to."""
         seen = set()
         for view in views:  # The list grows.
             if view["digest"] not in seen:
                 seen.add(view["digest"])
-                names = _buttons(view, with_examples)
+                names = _buttons(view, labels)
                 views += [self.follow(view, {"type": "control", "name": name}) for name in names]
 
     def _reply(self, view: View, event: Event) -> View:
@@ -131,10 +133,13 @@ def _all_controls(view: View) -> Iterator[View]:
     return _controls([control for part in view["parts"].values() for control in part])
 
 
-def _buttons(view: View, with_examples: bool) -> list[str]:
-    lesson = LESSONS.get(view["page"], Lesson)()
-    labels = {lesson.setting(name).label for name in lesson.switches}
-    labels |= {lesson.notation.worded(label) for label in labels} | ({"Examples"} if with_examples else set())
+def _labels(page: type[Lesson]) -> set[str]:
+    """Of its examples and its switches."""
+    lesson = page()
+    return {"Examples", *(lesson.notation.worded(lesson.setting(name).label) for name in page.switches)}
+
+
+def _buttons(view: View, labels: Collection[str]) -> list[str]:
     rows = (each for each in _all_controls(view) if each["kind"] in ("row", "switch"))
     return [
         button["name"] for row in rows if row.get("label") in labels for button in row.get("children", [])
