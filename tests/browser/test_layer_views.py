@@ -128,8 +128,14 @@ def test_the_volumes_sums_belong_to_the_cell_that_is_lit_while_it_plays(offline)
             f"add up to {number_text(volumes.volume(3)[4, 7, 0])}. The lit cell, (5,8,1) of volume 3"
         )
         driver.press("ArrowRight")
-    faded = [part.count for part in scene.kinds["neuron"].parts if any(m.look == "veil" for m in part.marks)]
-    assert sum(faded) == scene.kinds["neuron"].count - 1
+    is_faded = """({ player: { stage } }) => {
+        const { x, y } = stage.panels.at(-2).body;
+        return stage.top.context.getImageData(x + 5, y + 5, 1, 1).data[3] > 0;
+    }"""
+    probed = 12 * 12 + 6 * 6 + 4 + 7 * 12
+    for neuron in (0, probed, probed + 1):
+        driver.choose("neuron", neuron)
+        assert driver.scene.evaluate(is_faded) == (neuron != probed)
 
 
 @pytest.mark.parametrize("page", [Forward, Backward])
