@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 from benchmarks.harness import QUIET
 from lcnn_viz.exercises import Quiz
-from lcnn_viz.hosts.site import ahead, export_course, runtime
+from lcnn_viz.hosts.site import export_course, runtime
 from lcnn_viz.lessons.catalogue import LESSONS, pages
 from tests.browser.driver import Driver
 from tests.browser.hosts import HEAVY, on_site, static_host
@@ -185,9 +185,9 @@ def test_what_a_browser_cannot_do_names_the_app_unless_it_was_computed_in_advanc
 def test_with_no_runtime_the_examples_and_switches_still_work(site, tmp_path, monkeypatch):
     monkeypatch.setenv("LCNN_VIZ_RUNTIME", str(tmp_path / "empty"))
     monkeypatch.setattr(runtime, "run", lambda command, folder: "There is no network.")
-    monkeypatch.setattr(
-        ahead, "pages", lambda: {"windows": LESSONS["windows"]}
-    )  # The others only take longer.
+    for slug in LESSONS.keys() - {"windows"}:  # The others only take longer.
+        monkeypatch.setattr(LESSONS[slug], "examples", {})
+        monkeypatch.setattr(LESSONS[slug], "switches", ())
     assert "pyodide.asm.wasm" in export_course(tmp_path / "course")
     lesson = site("windows", (tmp_path / "course" / "index.html").as_uri())
     lesson.push("Example 3")
