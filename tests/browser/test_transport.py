@@ -56,6 +56,18 @@ def test_an_undo_whose_request_fails_is_made_exactly_once(app):
         lesson.push("Example 1")
 
 
+def test_a_value_typed_again_while_undo_is_on_its_way_is_kept(app):
+    lesson = app(LINK)
+    lesson.set(ROWS, 9)
+    lesson.expect("of 24")
+    line = Line(lesson.settled().page)
+    line.shut = True
+    lesson.push("Undo")
+    lesson.set(ROWS, 9)
+    line.open()
+    assert "of 24" in lesson.ready().readout
+
+
 def test_a_stalled_request_is_sent_again(app):
     lesson = app(LINK)
     line = Line(lesson.page)
@@ -99,7 +111,7 @@ def test_a_large_scene_is_not_sent_again_for_a_pin(app):
     lesson.set(ROWS, 27)
     lesson.ready().press("ArrowRight", "Enter")
     lesson.settled()
-    first, *_, last = (json.loads(each.response().text()) for each in lesson.sent[1:])
+    first, *_, last = (json.loads(each.response().body().partition(b"\n")[0]) for each in lesson.sent[1:])
     assert first["scene"] and last["scene"] is None and "window=" in last["query"]
 
 

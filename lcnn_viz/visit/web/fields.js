@@ -16,7 +16,9 @@ const field = (make, fill, read = (box) => box.value) => ({ name }, page) => {
   };
   box.addEventListener("input", () => hasDraft = true);
   box.addEventListener("change", commit);
+  // Typing the value that a box showed is no change to the browser, but the setting may have moved on.
   box.addEventListener("blur", () => hasDraft && commit());
+  box.addEventListener("keyup", (event) => hasDraft && "key" in event && event.key === "Enter" && commit());
   return {
     root: element("label", {}, caption, box),
     update(control) {
