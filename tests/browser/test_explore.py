@@ -95,5 +95,6 @@ def test_a_trace_displays_itself(notebook):
     network = "lv.nn.Network((6, 7), [lv.nn.Convolution([[[1, 2], [3, 4]]]), lv.nn.MaxPool(2)])"
     page = notebook.show(f"import numpy as np\nlv.trace({network}, np.arange(42).reshape(1, 6, 7))")
     page.expect("makes 1×2×3 outputs")
-    page.press("ArrowRight", "ArrowDown")
+    page.press("ArrowRight")
+    page.ready().press("ArrowDown")  # To the cells of the layer that has just come.
     page.expect("41·4 + 40·3 + 34·2 + 33·1")

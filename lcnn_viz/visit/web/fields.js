@@ -35,7 +35,9 @@ const field = (make, fill, read = (box) => box.value) => ({ name }, page) => {
 function fillBox(box, { value, range, placeholder = "" }) {
   box.placeholder = placeholder;
   if (range && box.type !== "text") [box.min, box.max] = range.map(String);
-  if (box.value !== value) box.value = value; // Even the same value would move the caret.
+  if (box.value === value) return; // Even the same value would move the caret.
+  box.value = value;
+  if (box.matches(":focus")) box.select(); // Or what is typed next would be added to a value not yet seen.
 }
 
 /** @param {HTMLSelectElement} menu @param {Control} control */
