@@ -62,15 +62,24 @@ globalThis.stopwatch = {
   firstPicture: async (probe) => (await changeOf(probe, [])).end,
   /** Two points of the last panel that can be pointed at, which select different things. */
   twoPlaces() {
-    const { stage, choice } = document.querySelector("[data-scene]").player,
-      { left, top } = stage.element.getBoundingClientRect();
+    const { player } = document.querySelector("[data-scene]"), { stage } = player;
+    const { left, top } = stage.element.getBoundingClientRect();
+    const readoutAt = (point) => {
+      player.point(stage.choiceAt(...point), stage.panelAt(...point));
+      return PROBES.selection()[0];
+    };
     for (const { body } of stage.panels.toReversed()) {
       const points = [0.1, 0.3, 0.5, 0.7, 0.9].map((
-        share,
-      ) => [body.x + share * body.width, body.y + share * body.height]);
+        s,
+      ) => [body.x + s * body.width, body.y + s * body.height]);
       const distinct = new Map(points.map((point) => [JSON.stringify(stage.choiceAt(...point)), point]));
-      distinct.delete(undefined), distinct.delete(JSON.stringify(choice));
-      if (distinct.size > 1) return [...distinct.values()].slice(-2).map(([x, y]) => [x + left, y + top]);
+      distinct.delete(undefined);
+      const two = [...distinct.values()].slice(-2);
+      // A magnifier moves with the selection, so its points may stop changing anything.
+      const said = [...two, ...two, ...two].map(readoutAt);
+      if (two.length > 1 && said.every((text, n) => n < 2 ? text !== said[1 - n] : text === said[n - 2])) {
+        return two.map(([x, y]) => [x + left, y + top]);
+      }
     }
   },
   /** A point on one of the network's cells that has not been handed out before. */
