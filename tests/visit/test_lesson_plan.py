@@ -89,7 +89,7 @@ def test_channels():
     assert matching("Strided") == matching("Pooled") == [0, 2, 4, 6, 8]
     assert (matching("Wrap"), matching("Border")) == (list(range(10)), list(range(7)))
 
-    student.set(LINE, "nn.Conv2d(4, 8, 3, groups=4)")
+    student.unfold("Paste PyTorch").set(LINE, "nn.Conv2d(4, 8, 3, groups=4)")
     assert student.lesson.layers()[0].spans.sum(axis=1).tolist() == [2] * 4
 
 
