@@ -124,16 +124,19 @@ class Network:
                 vector = vector[prod(shape) :]
         return views
 
+    def like_statistics(self, arrays: Sequence[Sequence[ArrayLike]]) -> list[list[Floats]]:
+        """Copies of each layer's arrays, in the shapes and the number type of its `statistics`."""
+        return [
+            [np.array(new, self.dtype).reshape(old.shape) for old, new in zip(*pair, strict=True)]
+            for pair in zip(self.statistics, arrays, strict=True)
+        ]
+
     def with_parameters(
         self, parameters: ArrayLike, statistics: Sequence[Sequence[ArrayLike]] | None = None
     ) -> Self:
         """The same layers with a copy of other weights, and of other running statistics if given."""
         other = copy(self)
-        pairs = zip(self.statistics, self.statistics if statistics is None else statistics, strict=True)
-        other.statistics = [
-            [np.array(new, self.dtype).reshape(old.shape) for old, new in zip(*pair, strict=True)]
-            for pair in pairs
-        ]
+        other.statistics = self.like_statistics(self.statistics if statistics is None else statistics)
         other._random = copy(self._random)
         other.parameters = np.array(parameters, self.dtype)
         if other.parameters.shape != (self.parameter_count,):

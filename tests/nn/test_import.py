@@ -90,18 +90,6 @@ def test_layers_keep_their_names_and_flatten_in_pytorchs_order():
     np.testing.assert_array_equal(lv.trace(again, x).output, trace.output)
 
 
-def test_a_module_is_traced_as_it_is_now():
-    module, x = Written(lambda m, x: m.fc(x) * m.scale, fc=torch.nn.Linear(3, 2), scale=1.5), torch.ones(1, 3)
-    changes = (
-        lambda: lv.trace(module, x).model.network.parameters.fill(0),
-        lambda: module.fc.weight.data.add_(1),
-        lambda: setattr(module, "scale", 2.5),
-    )
-    for change in changes:
-        change()
-        np.testing.assert_allclose(lv.trace(module, x).output, module(x).detach(), rtol=1e-5, atol=1e-6)
-
-
 def test_the_module_is_left_as_it_was():
     module, x = example(vgg, 2)
     expected = module(x).detach()

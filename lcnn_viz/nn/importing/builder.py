@@ -137,9 +137,8 @@ class Builder:
             output = self.add(Identity(), output)
         channels = len(self.shape) > 1
         network = Network(self.shape, self.nodes, channels=channels, dtype=dtype)
-        network = network.with_parameters(
-            np.concatenate([[], *self.weights], axis=None, dtype=dtype), self.statistics
-        )
+        network.parameters = np.concatenate([[], *self.weights], axis=None, dtype=dtype)
+        network.statistics = network.like_statistics(self.statistics)
         for own, layer, weights, statistics in zip(
             network.names, network.layers, network.weights, network.statistics, strict=True
         ):

@@ -32,9 +32,16 @@ NOT_ONNX = "The file is not an ONNX model, or is damaged. Export it again."
 
 
 @np.errstate(all="ignore")
-def read_onnx(data: bytes, shape: Shape | None, name: str, second_file: Callable[[str], bytes]) -> Model:
+def read_onnx(
+    data: bytes,
+    shape: Shape | None,
+    name: str,
+    second_file: Callable[[str], bytes] = lambda location: b"",
+    given: dict[str, Array] | None = None,
+) -> Model:
+    """`given` has weights that the graph lists among its inputs."""
     try:
-        return GraphReader(onnx.load_model_from_string(data), shape, second_file).model(name)
+        return GraphReader(onnx.load_model_from_string(data), shape, second_file, given or {}).model(name)
     except InputError:
         raise
     except (DecodeError, *DAMAGE):
@@ -43,14 +50,18 @@ def read_onnx(data: bytes, shape: Shape | None, name: str, second_file: Callable
 
 class GraphReader:
     def __init__(
-        self, file: onnx.ModelProto, shape: Shape | None, second_file: Callable[[str], bytes]
+        self,
+        file: onnx.ModelProto,
+        shape: Shape | None,
+        second_file: Callable[[str], bytes],
+        given: dict[str, Array],
     ) -> None:
         self.graph, self.second_file = file.graph, second_file
         if not self.graph.node:
             raise InputError(NOT_ONNX)
         limits.MODEL_NODES.check(len(self.graph.node) + len(self.graph.initializer), "The model")
         self.opset = max(each.version for each in file.opset_import if each.domain in DOMAINS[:2])
-        stored = {each.name for each in self.graph.initializer}
+        stored = {each.name for each in self.graph.initializer} | given.keys()
         inputs = [each for each in self.graph.input if each.name not in stored]
         if len(inputs) != 1 or len(self.graph.output) != 1:
             raise InputError(
@@ -62,7 +73,9 @@ class GraphReader:
         )
         batch, shape = _input_shape(inputs[0], shape)
         self.net = Builder(shape, batch, _has_channels_last(self.graph, inputs[0].name, shape))
-        self.values: dict[str, Any] = {each.name: self._array(each) for each in self.graph.initializer}
+        self.values: dict[str, Any] = given | {
+            each.name: self._array(each) for each in self.graph.initializer
+        }
         self.values |= {"": None, inputs[0].name: self.net.input}
 
     def model(self, name: str) -> Model:

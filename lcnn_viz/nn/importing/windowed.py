@@ -18,9 +18,11 @@ AUTO_PADS = ("NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER")
 
 def convolution(net: Builder, op: Operation) -> Value:
     x, kernels, bias = _maps(net, op), op.array(1), op.constant(2)
-    size, rows = kernels.shape[2:], _rows(kernels)
+    size, weights = kernels.shape[2:], _in_order(kernels)
+    if bias is not None:
+        weights = np.column_stack([weights.reshape(len(kernels), -1), bias])
     layer = Convolution(len(kernels), size, *_steps(op, x, size), bias is not None, op.get("group", 1))
-    return net.add(layer, x, weights=(rows if bias is None else np.column_stack([rows, bias]),))
+    return net.add(layer, x, weights=(weights,))
 
 
 def transposed_convolution(net: Builder, op: Operation) -> Value:
@@ -36,7 +38,7 @@ def transposed_convolution(net: Builder, op: Operation) -> Value:
     layer = TransposedConvolution(
         kernels.shape[1] * groups, size, stride, padding, dilation, bias is not None, groups, extra
     )
-    return net.add(layer, x, weights=(_rows(kernels),) if bias is None else (_rows(kernels), bias))
+    return net.add(layer, x, weights=(_in_order(kernels),) if bias is None else (_in_order(kernels), bias))
 
 
 def pooling(net: Builder, op: Operation) -> Value:
@@ -71,9 +73,9 @@ def _maps(net: Builder, op: Operation) -> Value:
     return net.arranged(op.x)
 
 
-def _rows(kernels: Array) -> Array:
-    """Each kernel in the order of Lemma 2, channel after channel."""
-    return kernels.transpose(0, 1, *range(kernels.ndim - 1, 1, -1)).reshape(len(kernels), -1)
+def _in_order(kernels: Array) -> Array:
+    """A view that reads each kernel in the order of Lemma 2, channel after channel."""
+    return kernels.transpose(0, 1, *range(kernels.ndim - 1, 1, -1))
 
 
 def _given_padding(op: Operation, rank: int) -> Pairs:
