@@ -19,6 +19,7 @@ class Options(TypedDict, total=False):
     guess: bool  # Where there is a doubt, take the likeliest reading and note it, rather than refuse.
     header: bool | None  # Whether the first row, below any titles, names the columns.
     names: bool | None  # Whether the first column names the rows.
+    totals: bool | None  # Whether a last row or column that is named like a total is one, and so is skipped.
     decimal: str | None  # "." or ",".
     sheet: str | None  # Of a workbook.
     variable: str | None  # Of an .npz or .mat file.

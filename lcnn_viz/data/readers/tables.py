@@ -23,6 +23,7 @@ WORD = re.compile(r"[^\W\deE]")
 BLANK = re.compile(r'[\s,;|"]*|(?=.*\|)[\s|:+=-]*')  # Or the line under a Markdown table's header.
 INDENT = re.compile(r'[ \t,;|"]')
 YEARS = re.compile(r"(?:(?:19|20)\d\d ){2,}")
+TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|somme|suma|gesamt|(?P<doubtful>mean|average)):?", re.I)
 
 
 class Row(NamedTuple):
@@ -48,12 +49,13 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     header: list[str]  # The names of `columns`, if they have any.
     body: list[Row]
-    columns: range  # Those that are left after margins and row names.
+    columns: range  # Those that are left after margins, row names and totals.
+    width: int  # The cells that every row has.
 
     def numbers(self, rows: list[Row], columns: range, account: Account) -> Floats:
         cells = []
         for row in rows:
-            if len(found := row.cells) != self.columns.stop:
+            if len(found := row.cells) != self.width:
                 _refuse_ragged(self.body[0], row, self.columns.start)
             if (
                 row.separator == ","
@@ -120,13 +122,12 @@ def find_table(
     if has_room and _has_names(header, body, margin, named, account):
         margin += 1
         account.notes.append(f"Skipped column {margin}, which names the rows.")
-    table = Table(header[margin:], body, range(margin, len(body[0].cells)))
-    _record_skipped(rows, table, account)
-    if separator != SPACES and len(header) > max(width, table.columns.stop):
-        place = f"row {body[0].number}, column {table.columns.stop + 1}"
-        raise InputError(
-            f"{cell_fault('', place)} Or remove its header, {quoted(header[table.columns.stop])}."
-        )
+    table = Table(header[margin:], body, range(margin, len(body[0].cells)), len(body[0].cells))
+    table = table if labelled else _without_totals(table, account)
+    _record_skipped(rows[:start], body, table, account)
+    if separator != SPACES and len(header) > max(width, table.width):
+        place = f"row {body[0].number}, column {table.width + 1}"
+        raise InputError(f"{cell_fault('', place)} Or remove its header, {quoted(header[table.width])}.")
     return table
 
 
@@ -228,6 +229,25 @@ def _has_names(header: list[str], body: list[Row], margin: int, named: bool, acc
     )
 
 
+def _without_totals(table: Table, account: Account) -> Table:
+    """A spreadsheet's sums, in its last row or column. A mean may as well be one figure among others."""
+    header, body, columns, _ = table
+    row = len(body) > 1 and TOTAL.fullmatch("".join(body[-1].cells[: columns.start]))
+    column = len(header) > 1 and TOTAL.fullmatch(header[-1])
+    if not (names := [each for each in (row, column) if each]):
+        return table
+    doubts = (f"{quoted(each[0])} may sum up the table, or be data." for each in names if each["doubtful"])
+    if not account.choose("totals", "Skip the totals", YES_OR_NO, True, next(doubts, "")):
+        return table
+    if row:
+        account.notes.append(f"Skipped row {body[-1].number}, {quoted(row[0])}.")
+        table = table._replace(body=body[:-1])
+    if column:
+        account.notes.append(f"Skipped column {columns.stop}, {quoted(column[0])}.")
+        table = table._replace(header=header[:-1], columns=columns[:-1])
+    return table
+
+
 def _counts(cells: Sequence[str]) -> bool:
     """Whether the cells run 0, 1, 2, … or 1, 2, 3, …"""
     return len(cells) > 1 and any(cells == [str(first + i) for i in range(len(cells))] for first in (0, 1))
@@ -243,8 +263,7 @@ def _margin(rows: list[Row]) -> int:
     return min(next((i for i, cell in enumerate(row.cells) if cell), 0) for row in rows)
 
 
-def _record_skipped(rows: list[Row], table: Table, account: Account) -> None:
-    body, headings = table.body, rows[: len(rows) - len(table.body)]
+def _record_skipped(headings: list[Row], body: list[Row], table: Table, account: Account) -> None:
     texts = [quoted(" ".join(row.cells)) for row in headings[:3]]
     if len(headings) > 3:
         texts.append(counted(len(headings) - 3, "more row"))
@@ -253,13 +272,14 @@ def _record_skipped(rows: list[Row], table: Table, account: Account) -> None:
     if blank := body[-1].number - body[0].number + 1 - len(body):
         account.notes.append(f"Skipped {counted(blank, 'blank row')}.")
     if body[0].separator in "\t,;" and body[0].line.rstrip(' "').endswith(body[0].separator):
-        account.notes.append(f"Skipped column {table.columns.stop + 1}, which is empty.")
+        account.notes.append(f"Skipped column {table.width + 1}, which is empty.")
     above = [row.cells for row in headings[-3:]]
     if table.header and len(above[-1]) < table.columns.start + len(table.header):
         above[-1].insert(0, "")
     shown = [cells[:PREVIEW] for cells in above + [row.cells for row in body[: PREVIEW - len(above)]]]
+    used = range(len(above), len(above) + len(table.body))
     account.preview = tuple(
-        tuple((text, i < len(above) or j < table.columns.start) for j, text in enumerate(cells))
+        tuple((text, i not in used or j not in table.columns) for j, text in enumerate(cells))
         for i, cells in enumerate(zip(*zip_longest(*shown, fillvalue=""), strict=True))
     )
 

@@ -33,6 +33,9 @@ def mat(**variables):
     "text",
     [
         "Town,1999,2000,2005\nAsh,1,0,-1\nElm,2,0,-2\nOak,1,0,-1",
+        "Town,a,b,c\nAsh,1,0,-1\nElm,2,0,-2\nOak,1,0,-1\n\nTotal,4,0,-4",
+        ";a;b;c;Summe\nAsh;1;0;-1;0\nElm;2;0;-2;0\nOak;1;0;-1;0\nSumme;4;0;-4;0",
+        "a\tb\tc\tTOTAL\n1\t0\t-1\t0\n2\t0\t-2\t0\n1\t0\t-1\t0",
         ",2021,2022,2023\n0,1,0,-1\n1,2,0,-2\n2,1,0,-1",
         ",10,20,30\nAsh,1,0,-1\nElm,2,0,-2\nOak,1,0,-1",
         "   x  y  z\n0  1  0 -1\n1  2  0 -2\n2  1  0 -1",
@@ -61,6 +64,7 @@ DOUBTS = [
     (b"id,a\n1,5\n2,7\n3,9", "names", {True: [5, 7, 9], False: [[1, 5], [2, 7], [3, 9]]}),
     (b"1,5\n2,25\n3,5", "decimal", {",": [1.5, 2.25, 3.5], ".": [[1, 5], [2, 25], [3, 5]]}),
     (b"Kernel\n1,0\n2,1", "decimal", {".": [[1, 0], [2, 1]], ",": [1, 2.1]}),
+    (b"min,1,2\nmax,3,6\nmean,2,4", "totals", {True: [[1, 2], [3, 6]], False: [[1, 2], [3, 6], [2, 4]]}),
     (b"1,234;5", "decimal", {",": [1.234, 5], ".": [1234, 5]}),
     (written(lambda file: np.savez(file, a=[1], b=[2])), "variable", {"a": [1], "b": [2]}),
     (mat(a=SOBEL, note="text", b=[1, 2]), "variable", {"a": SOBEL, "b": [1, 2]}),
@@ -89,6 +93,16 @@ def test_the_preview_marks_what_was_skipped():
         (("0", True), ("5", False), ("6", False)),
         (("1", True), ("7", False), ("8", False)),
     )
+
+
+def test_totals_are_struck_out_and_can_be_kept():
+    text = ",a,Total\nAsh,5,5\nTotal,5,5"
+    assert [[skipped for _, skipped in row] for row in read_text(text).preview] == [
+        [True, True, True],
+        [True, False, True],
+        [True, True, True],
+    ]
+    assert read_text(text, totals=False).values.tolist() == [[5, 5], [5, 5]]
 
 
 def test_a_refusal_carries_the_switches_that_mend_it():
