@@ -26,6 +26,13 @@ def test_pillow_reads_back_every_pixel(block):
     assert np.array_equal(round_trip(frames), frames)
 
 
+def test_a_highlight_that_moves_leaves_the_rest_as_it_was():
+    frames = np.random.default_rng(1).integers(0, 6, (1, 40, 60, 3), np.uint8).repeat(4, axis=0)
+    for frame, (top, left) in zip(frames, [(3, 50), (20, 7), (36, 54), (0, 0)], strict=True):
+        frame[top : top + 4, left : left + 6] = 255, 210, 63
+    assert np.array_equal(round_trip(frames), frames)
+
+
 def test_of_too_many_colours_a_small_highlight_stays_true():
     frame = np.random.default_rng(0).integers(100, 125, (90, 90, 3), np.uint8)
     frame[5:7, 5:7] = 255, 210, 63

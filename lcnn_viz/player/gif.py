@@ -27,14 +27,17 @@ def gif_of(frames: Iterable[bytes], size: tuple[int, int], milliseconds: float) 
 
 
 def _image(pixels: Pixels, changed: NDArray[np.bool_]) -> bytes:
-    changed[0, 0] = True  # A frame needs one pixel at least.
+    """The smallest rectangle around the changed pixels."""
+    changed[0, 0] |= not changed.any()  # A frame needs one pixel at least.
+    rows, columns = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
+    rectangle = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     palette, indices = _quantised(pixels[changed])
-    image = np.full(pixels.shape, UNCHANGED, np.uint8)
-    image[changed] = indices
+    image = np.full(changed[rectangle].shape, UNCHANGED, np.uint8)
+    image[changed[rectangle]] = indices
     stream = _packed(np.array([*_codes(image.ravel())]))
     blocks = (stream[start : start + 255] for start in range(0, len(stream), 255))
-    head = struct.pack("<cHHHHB", b",", 0, 0, *pixels.shape[::-1], 0x87) + palette.ljust(3 * 256, b"\0")
-    return b"".join([head, b"\x08", *(bytes([len(block)]) + block for block in blocks), b"\0"])
+    head = struct.pack("<cHHHHB768sB", b",", columns[0], rows[0], *image.shape[::-1], 0x87, palette, 8)
+    return b"".join([head, *(bytes([len(block)]) + block for block in blocks), b"\0"])
 
 
 def _quantised(pixels: Pixels) -> tuple[bytes, NDArray[np.uint8]]:
