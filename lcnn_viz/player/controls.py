@@ -15,7 +15,7 @@ class Download(NamedTuple):
 
 class Control:
     """`change` takes what the student entered. It gives the lesson as it then is, a Link, a Download, the
-    Task of a Download, or a list of these.
+    job of a Download, or a list of these.
 
     An event finds its control by `name`, which is the label unless that is not the page's only one.
     `looks` go to the browser as they are; visit/web/types.d.ts lists them.

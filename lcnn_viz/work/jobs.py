@@ -66,11 +66,11 @@ class SharedJob(Generic[T]):
 
     @classmethod
     def shared(cls, key: Hashable, start: Callable[[], Job[T]]) -> "SharedJob[T]":
-        """The task of this key, with its checks made."""
-        task = CACHE.get(key, lambda: cls(key, start()))
-        if not task.progress:
-            task.run(0)
-        return task
+        """The job of this key, with its checks made."""
+        job = CACHE.get(key, lambda: cls(key, start()))
+        if not job.progress:
+            job.run(0)
+        return job
 
     @property
     def result(self) -> T | None:
@@ -105,47 +105,47 @@ class SharedJob(Generic[T]):
 
 def shared(key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
     """A part of a job that other jobs may need too."""
-    task = SharedJob.shared(key, start)
-    while progress := task.progress:
+    job = SharedJob.shared(key, start)
+    while progress := job.progress:
         yield progress
-        task.run(0)
-    return cast(T, task.result)
+        job.run(0)
+    return cast(T, job.result)
 
 
 class Queue:
     """Long jobs take turns, so that a class pressing Train together does not freeze those who are reading."""
 
     def __init__(self) -> None:
-        self._tasks: list[SharedJob[object]] = []
+        self._jobs: list[SharedJob[object]] = []
         self._lock, self._turn = Lock(), Lock()
 
-    def work_on(self, task: SharedJob[T]) -> tuple[Progress | None, float]:
-        """Give a task a turn if one is free, unless those before it already hold half of the cache.
+    def work_on(self, job: SharedJob[T]) -> tuple[Progress | None, float]:
+        """Give a job a turn if one is free, unless those before it already hold half of the cache.
 
         The result has the seconds to wait before asking again. Browsers wait, so that no thread has to.
         """
-        tasks = self._listed(cast(SharedJob[object], task))
-        place = tasks.index(cast(SharedJob[object], task))
-        has_room = sum(each.size for each in tasks[:place]) <= CACHE.budget / 2
+        jobs = self._listed(cast(SharedJob[object], job))
+        place = jobs.index(cast(SharedJob[object], job))
+        has_room = sum(each.size for each in jobs[:place]) <= CACHE.budget / 2
         if served := has_room and self._turn.acquire(blocking=False):
             try:
-                task.run(TURN_SECONDS)
+                job.run(TURN_SECONDS)
             finally:
                 self._turn.release()
-        if (progress := task.progress) and len(tasks) > 1:
+        if (progress := job.progress) and len(jobs) > 1:
             progress = progress._replace(
-                label=f"{progress.label} · number {place + 1} of {len(tasks)} in the queue"
+                label=f"{progress.label} · number {place + 1} of {len(jobs)} in the queue"
             )
-        return progress, min(TURN_SECONDS * (len(tasks) - served) / 2, LONGEST_WAIT)
+        return progress, min(TURN_SECONDS * (len(jobs) - served) / 2, LONGEST_WAIT)
 
-    def _listed(self, task: SharedJob[object]) -> list[SharedJob[object]]:
-        """The tasks that are being asked for, oldest first."""
+    def _listed(self, job: SharedJob[object]) -> list[SharedJob[object]]:
+        """The jobs that are being asked for, oldest first."""
         with self._lock:
-            task.asked = now = monotonic()
-            self._tasks = [each for each in self._tasks if each.progress and now - each.asked < LEFT_SECONDS]
-            if task not in self._tasks:
-                self._tasks.append(task)
-            return list(self._tasks)
+            job.asked = now = monotonic()
+            self._jobs = [each for each in self._jobs if each.progress and now - each.asked < LEFT_SECONDS]
+            if job not in self._jobs:
+                self._jobs.append(job)
+            return list(self._jobs)
 
 
 QUEUE = Queue()

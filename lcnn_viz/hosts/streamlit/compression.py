@@ -1,4 +1,4 @@
-"""Streamlit sends its own scripts uncompressed, which a classroom's network cannot afford."""
+"""Streamlit's scripts and ours, compressed for a classroom's network."""
 
 import gzip
 from functools import lru_cache
@@ -15,7 +15,7 @@ class CompressedScripts:
         self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_script = scope.get("method") == "GET" and scope["path"].endswith((".js", ".css"))
+        is_script = scope.get("method") == "GET" and scope["path"].endswith((".js", ".css", ".html"))
         if not is_script or "gzip" not in Headers(scope=scope).get("accept-encoding", ""):
             await self.app(scope, receive, send)
             return

@@ -1,7 +1,6 @@
 """Our own addresses beside Streamlit's: the visit, and the scripts."""
 
-import gzip
-from functools import cache, partial
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
@@ -52,12 +51,5 @@ def _compressed_reply(message: bytes) -> bytes:
 
 
 def _file(name: str, _: Request) -> Response:
-    headers = {"Cache-Control": "public, max-age=31536000, immutable", "Content-Encoding": "gzip"}
-    return Response(
-        _packed(name), headers=headers, media_type="text/javascript" if name.endswith(".js") else "text/html"
-    )
-
-
-@cache
-def _packed(name: str) -> bytes:
-    return gzip.compress(FILES[name], compresslevel=4)
+    kind = "text/javascript" if name.endswith(".js") else "text/html"
+    return Response(FILES[name], 200, {"Cache-Control": "public, max-age=31536000, immutable"}, kind)
