@@ -6,6 +6,7 @@ import { Keeper } from "./storage.js";
 const RETRY = 1000; // Milliseconds between tries.
 const PATIENCE = 15_000; // Then a request is sent again, and given twice as long.
 const SLOWEST_UPLOAD = 100; // Bytes per millisecond.
+const LARGE_MESSAGE = 500_000; // Bytes. Sending more may take long enough to need a word.
 const OFFLINE = "The server does not answer. Your changes are kept, and will be made when it does.";
 const UNREADABLE = "The browser could not read that file. Choose it again.";
 /** The statuses that another try would not mend. @type {Record<number, string>} */
@@ -90,7 +91,7 @@ export class Connection {
     return this.exchange([view.needs], [...asked, view.needs]);
   }
 
-  /** @param {string[]} names @param {Blob[]} contents */
+  /** A Blob takes a detour through the browser's own process, so only files get one. @param {string[]} names @param {Blob[]} contents */
   message(names, contents) {
     const { keeper, host, events, digest, textName } = this;
     const files = names.map((name, n) => [name, contents[n].size]);
@@ -107,16 +108,20 @@ export class Connection {
       wanted: Object.fromEntries(this.wanted),
     });
     this.sent = events.length;
-    return new Blob([head, "\n", ...contents]);
+    return names.length ? new Blob([head, "\n", ...contents]) : `${head}\n`;
   }
 
-  /** The result is empty if no whole reply came. @param {Blob} message @returns {Promise<{ view?: View, bytes?: Uint8Array<ArrayBuffer>, refusal?: string }>} */
+  /** The result is empty if no whole reply came. @param {Blob | string} message @returns {Promise<{ view?: View, bytes?: Uint8Array<ArrayBuffer>, refusal?: string }>} */
   async post(message) {
+    const size = message instanceof Blob ? message.size : message.length;
+    if (this.host.isRemote && size > LARGE_MESSAGE) {
+      this.listener.showStatus(`Sending ${(size / 1e6).toFixed(1)} MB to the server…`, "plain");
+    }
     const request = new AbortController();
     const timer = setTimeout(() => {
       request.abort();
       this.patience *= 2;
-    }, this.patience + message.size / SLOWEST_UPLOAD);
+    }, this.patience + size / SLOWEST_UPLOAD);
     try {
       const response = await this.host.post(message, request.signal);
       return response.ok ? await readReply(response) : { refusal: REFUSALS[response.status] };
@@ -140,7 +145,7 @@ export class Connection {
       this.tables.get(name)?.fill(bytes.subarray(0, size), pages);
       bytes = bytes.subarray(size);
     }
-    this.listener.show(view, new Blob([bytes]), handled);
+    this.listener.show(view, bytes, handled);
     if (view.progress && view.wait && !this.events.length) await pause(1000 * view.wait);
     return Boolean(view.progress || view.digest && this.wanted.length);
   }
@@ -158,7 +163,7 @@ export class Connection {
   }
 
   async waitToRetry() {
-    this.listener.showTrouble(OFFLINE);
+    this.listener.showStatus(OFFLINE, "error");
     await pause(RETRY);
     return true;
   }
@@ -169,7 +174,7 @@ export class Connection {
     if (upload < 0) this.events.splice(0, this.sent);
     else this.events.splice(upload, 1);
     this.sent = 0;
-    this.listener.showTrouble(why);
+    this.listener.showStatus(why, "error");
     return false;
   }
 }

@@ -100,7 +100,7 @@ export class Page {
     return this.connection.events.some((event) => event.name === name);
   }
 
-  /** @param {View} view @param {Blob} download @param {VisitEvent[]} handled */
+  /** @param {View} view @param {Uint8Array<ArrayBuffer>} download @param {VisitEvent[]} handled */
   show(view, download, handled) {
     const { events } = this.connection, { dataset } = this.main;
     if (view.text) showText(this, view.text);
@@ -122,14 +122,14 @@ export class Page {
       Boolean(events.length || view.progress || view.digest && this.connection.wanted.length),
     );
     if (view.page === this.slug) this.host.arrive(view.page, view.query);
-    if (view.download) saveDownload(view.download, download);
+    if (view.download) saveDownload(view.download, new Blob([download]));
     clearTimeout(this.timer);
     if (view.ticks) this.timer = setTimeout(() => this.send({ type: "tick" }), TICK);
   }
 
-  /** An entry that was given up leaves its box, so that what is shown is what is set. @param {string} text */
-  showTrouble(text) {
-    this.showParts([{ kind: "note", name: "", label: "", value: text, tone: "error" }]);
+  /** An entry that was given up leaves its box, so that what is shown is what is set. @param {string} text @param {string} tone */
+  showStatus(text, tone) {
+    this.showParts([{ kind: "note", name: "", label: "", value: text, tone }]);
     this.main.dataset.waiting = String(this.connection.events.length > 0);
   }
 

@@ -87,7 +87,7 @@ export interface Host {
   address: string;
   /** A network lies between, so long tables travel once, and large ones page by page. */
   isRemote?: boolean;
-  post(message: Blob, signal: AbortSignal): Promise<Response>;
+  post(message: Blob | string, signal: AbortSignal): Promise<Response>;
   /** The visit is now on this page, with this link. */
   arrive(page: string, query: string | null): void;
 }
@@ -108,6 +108,6 @@ export type Widget = (
 
 /** Whom a connection tells. */
 export interface Listener {
-  show(view: View, download: Blob, handled: VisitEvent[]): void;
-  showTrouble(text: string): void;
+  show(view: View, download: Uint8Array<ArrayBuffer>, handled: VisitEvent[]): void;
+  showStatus(text: string, tone: string): void;
 }

@@ -31,7 +31,7 @@ function render({ model, el }) {
   frame.style.cssText = "display: block; width: 100%; height: 0; border: 0";
   /** For frame.js. */
   const notebook = {
-    post: async (/** @type {Blob} */ message) => ask(await new Response(message).arrayBuffer()),
+    post: async (/** @type {Blob | string} */ message) => ask(await new Response(message).arrayBuffer()),
     ink: () => getComputedStyle(el).color,
     /** @param {number} height */
     show(height) {

@@ -41,13 +41,13 @@ export class Answers {
     if (!isEarly()) return;
     const view = await (this.picture = this.ahead.after(undefined, arrival, false).catch(() => undefined));
     if (!view || !isEarly()) return;
-    page.show({ ...view, ticks: false }, new Blob(), []);
+    page.show({ ...view, ticks: false }, new Uint8Array(), []);
     this.showProgress();
   }
 
-  /** @param {Blob} message */
+  /** @param {Blob | string} message */
   async post(message) {
-    const [request, file] = opened(new Uint8Array(await message.arrayBuffer()));
+    const [request, file] = opened(await new Response(message).bytes());
     try {
       await this.picture; // Python's megabytes would crowd it out on a slow link.
       if (!this.trouble) this.python ??= this.start();
