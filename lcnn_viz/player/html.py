@@ -54,8 +54,12 @@ def pin_option(found: tuple[str, int] | None) -> dict[str, Any] | None:
     return {"kind": found[0], "index": found[1]} if found else None
 
 
+def player_style() -> str:
+    return web_file("theme.css") + web_file("player.css")
+
+
 def player_html(scene: Scene) -> str:
-    """The player's markup and its scene. The page adds player.css and script("standalone.js"), and names
+    """The player's markup and its scene. The page adds player_style() and script("standalone.js"), and names
     plotly.js in a <link id="plotly">."""
     options = json.dumps({"pin": pin_option(scene.find(scene.pin)), "predict": scene.predict})
     data = f'{{"scene":{to_json(scene)},"options":{options}}}'.replace("<", r"\u003c")
@@ -68,7 +72,7 @@ def page_html(scene: Scene, light: bool = IN_BROWSER) -> str:
     drawer = WEB / "lines.js" if light else plotly_file()
     return Template(web_file("page.html")).substitute(
         title=escape(scene.title),
-        style=web_file("player.css"),
+        style=player_style(),
         player=player_html(scene),
         plotly=drawer.read_text(encoding="utf-8") if has_traces else "",
         script=script("standalone.js"),

@@ -13,7 +13,7 @@ from typing import Any
 from lcnn_viz.core import limits
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.player.controls import Control, markdown, note
-from lcnn_viz.player.html import pin_option, web_file
+from lcnn_viz.player.html import pin_option, player_style, web_file
 from lcnn_viz.player.tables import sent_whole
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.files import MissingFile, hold
@@ -31,9 +31,8 @@ WEB = Path(__file__).with_name("web")
 
 def page_markup() -> str:
     """What web/page.js starts from."""
-    style = web_file("player.css") + "".join(
-        web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets", "guide")
-    )
+    own = (web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets", "guide"))
+    style = "".join([player_style(), *own])
     return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
 
 

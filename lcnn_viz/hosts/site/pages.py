@@ -23,7 +23,7 @@ def site_files(ahead: dict[str, list[str]], python: dict[str, str], licences: st
     site["worker"] = script("worker.js", WEB)
     shared = {
         "script.js": f'"use strict"; globalThis.lcnnSite = {json.dumps(site)}; {{{script("site.js", WEB)}}}',
-        "style.css": web_file("site.css", WEB),
+        "style.css": web_file("theme.css") + web_file("site.css", WEB),
         "plotly.js": plotly_file().read_text(encoding="utf-8"),
     }
     addresses = {Path(name).stem: _address(name, text) for name, text in shared.items()}

@@ -180,6 +180,7 @@ export function setUpControls(player) {
   actions.replaceChildren(
     ...Object.entries(scene.actions).map(([name, label]) => {
       const button = Object.assign(document.createElement("button"), { textContent: label, type: "button" });
+      button.className = "primary";
       button.dataset.action = name;
       return button;
     }),
