@@ -1,6 +1,7 @@
 """The player's keys, its "go to" box, and what it loads."""
 
 import re
+from io import BytesIO
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 import lcnn_viz as lv
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.player import CELL, Grid, Scale, Scene, table
 from lcnn_viz.player.html import page_html, plotly_file
 
 EXAMPLE_3 = f"windows?{EXAMPLES['Example 3']}"
@@ -150,3 +152,16 @@ def test_epochs_count_from_0_in_the_box_as_in_the_readout(offline):
     lesson = offline(lv.scene("train?epochs=3"))
     assert not go_to(lesson, "2")
     assert "Epoch 2 of" in lesson.readout
+
+
+def test_a_grid_s_image_is_kept_only_for_the_same_picture(offline):
+    def colours(values, high=3, shape=(2, 2)):
+        grid = Grid("G", shape, values=table(values)[CELL], scale=Scale(("#000000", "#ff0000"), 0, high))
+        lesson = offline(Scene("Colours", [[grid]]))
+        screen = Image.open(BytesIO(lesson.page.screenshot()))
+        return [screen.getpixel(tuple(lesson.place("G", cell)))[0] for cell in range(4)]
+
+    assert colours([0, 1, 2, 3]) == colours([0, 1, 2, 3]) == [0, 85, 170, 255]
+    assert colours([3, 1, 2, 0]) == [255, 85, 170, 0]
+    assert colours([3, 1, 2, 0], high=15) == [51, 17, 34, 0]
+    assert colours([3, 1, 2, 0], high=15, shape=(4, 1)) == [51, 17, 34, 0]

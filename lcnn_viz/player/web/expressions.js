@@ -115,6 +115,18 @@ export class Expressions {
     return names.filter((name) => name !== "cell").map((name) => this.variables[name]);
   }
 
+  /** Equal, in any scene, for nodes that give the same values. @param {Expr} node @returns {string} */
+  spellingOf(node, seen = new Map()) {
+    if (seen.has(node)) return seen.get(node);
+    seen.set(node, `#${seen.size}`);
+    const [operation, ...rest] = this.nodes[node];
+    if (operation === "variable") return `(${rest[0]} ${this.variables[rest[0]]})`;
+    if (operation === "table") return `(${rest[1]} less ${rest[0].missing.size})`;
+    return `${operation}(${
+      operation in OPERATIONS ? rest.map((each) => this.spellingOf(each, seen)) : rest
+    })`;
+  }
+
   /**
    * @param {Expr} node
    * @param {Vector} cells What CELL stands for.

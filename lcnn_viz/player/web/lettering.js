@@ -114,13 +114,16 @@ function drawBars(panel, stage) {
   });
 }
 
-/** A large grid's image is kept, since its title may change at every step. @param {StagePanel} panel @param {Stage} stage */
+/** A grid's image is kept, from step to step and from scene to scene. @param {StagePanel} panel @param {Stage} stage */
 function colourGrid(panel, stage) {
-  const state = String([panel.origin, stage.expressions.selectionOf([panel.data.values])]);
-  const kept = stage.images.get(panel), image = kept?.[0] === state ? kept[1] : imageOf(panel, stage);
-  stage.images.set(panel, [state, image]);
-  const { x, y, width, height } = panel.body;
-  stage.base.context.drawImage(image, x, y, width, height);
+  const { values, shape, view, slices, width, height, count, scale, rgb } = panel.data,
+    n = stage.panels.indexOf(panel);
+  const state =
+    JSON.stringify([panel.origin, shape, view, slices, width, height, count, scale, rgb, stage.theme]) +
+    stage.expressions.spellingOf(Number(values));
+  if (stage.images[n]?.state !== state) stage.images[n] = { state, image: imageOf(panel, stage) };
+  const { body } = panel;
+  stage.base.context.drawImage(stage.images[n].image, body.x, body.y, body.width, body.height);
 }
 
 /** @param {StagePanel} panel @param {Stage} stage */

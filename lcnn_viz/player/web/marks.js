@@ -98,8 +98,9 @@ export function coverSecrets(panel, revealed, stage) {
   }
 }
 
-/** Down from one panel, along under the row, and up into another. @param {StagePanel} from @param {StagePanel} to @param {Stage} stage */
+/** Down from one panel, along under the row, and up into another, unless the row has wrapped between them. @param {StagePanel} from @param {StagePanel} to @param {Stage} stage */
 function paintArc(from, to, { panels, top: pen, theme }) {
+  if (from.frame.y !== to.frame.y) return;
   const forwards = to.body.x > from.body.x, row = panels.filter(({ frame }) => frame.y === to.frame.y);
   const [x0, x1] = [from, to].map(({ body }, end) => body.x + body.width * (forwards === !end ? 0.7 : 0.3));
   const [y0, y1] = [from, to].map(({ body }) => body.y + body.height + 2), tip = 0.25 * theme.em;

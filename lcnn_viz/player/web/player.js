@@ -48,6 +48,7 @@ export class Player {
     const theme = readTheme(this.root);
     if (scene !== before?.scene || JSON.stringify(theme) !== JSON.stringify(before.theme)) {
       this.stage = new Stage(this.find(".stage"), scene, theme);
+      this.stage.images = before?.images.slice(0, scene.panels.length) ?? [];
       this.stage.panels.forEach((panel, n) => {
         const old = before?.panels[n], { shape, view } = panel.data;
         if (old && String([old.data.shape, old.data.view]) === String([shape, view])) {
@@ -162,8 +163,8 @@ export class Player {
 
   /** The host has filled in more of the scene's tables. */
   refresh() {
-    const { expressions, lettered, images } = this.stage;
-    for (const made of [expressions.constants, lettered, images]) made.clear();
+    this.stage.expressions.constants.clear();
+    this.stage.lettered.clear();
     this.render();
   }
 

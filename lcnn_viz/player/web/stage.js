@@ -32,8 +32,8 @@ export class Stage {
     /** The numbers of the panels that an export leaves out. @type {number[]} */
     this.omitted = [];
     this.hasTraces = scene.panels.some(({ traces }) => traces.length);
-    /** Each grid's colours, a pixel per cell, and what they were made for. @type {Map<StagePanel, [string, OffscreenCanvas]>} */
-    this.images = new Map();
+    /** Each grid's colours, a pixel per cell, and what they were made for. @type {{ state: string, image: OffscreenCanvas }[]} */
+    this.images = [];
     /** What each panel showed when it was last lettered. @type {Map<StagePanel, string>} */
     this.lettered = new Map();
     /** @type {Map<StagePanel, number>} */
@@ -70,7 +70,6 @@ export class Stage {
     this.signs = layout.signs.map((sign) => ({ ...sign, x: sign.x + inset }));
     writeLegend(this, legend, layout.height);
     this.lettered.clear();
-    this.images.clear();
     return drawFigure(this);
   }
 
