@@ -1,9 +1,12 @@
 """Maps of one shape as one grid, whole, in as much room as there is."""
 
+from collections.abc import Callable
 from math import ceil, prod
 from typing import Any
 
-from lcnn_viz.core.arrays import Shape
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import fit_view
 from lcnn_viz.player import Grid
 from lcnn_viz.player.expressions import Value
@@ -23,12 +26,12 @@ def sheet(title: Value, shape: Shape, count: int, room: Room, **more: Any) -> Gr
     (rows, columns), slices = view[:2], prod(view[2:])
     gap = ceil(min(rows, columns) / 10)
 
-    def zoom(across: int) -> float:
-        needed = across * (columns + gap) - gap, ceil(slices / across) * (rows + gap) - gap
-        return min(room[0] / needed[0], room[1] / needed[1], LARGEST)
+    def zoom(across: Ints) -> Floats:
+        needed = across * (columns + gap) - gap, np.ceil(slices / across) * (rows + gap) - gap
+        return np.minimum(room[0] / needed[0], room[1] / needed[1])
 
-    across = max(range(1, slices + 1), key=lambda n: min(zoom(n), ENOUGH) * (1 if slices % n else 1.15))
-    usual: dict[str, Any] = {"ticks": False, "slice_prefix": None, "zoom": zoom(across)}
+    across, size = _best_split(slices, zoom, np.arange(1, slices + 1))
+    usual: dict[str, Any] = {"ticks": False, "slice_prefix": None, "zoom": size}
     grid = Grid(title, whole, view=view, slices_across=across, slice_gap=gap, **usual | more)
     if columns == 1:  # Long columns would be hairlines.
         grid.aspect = max(1, min(room[0] / grid.width, 1) / grid.zoom)
@@ -39,10 +42,15 @@ def _vector(title: Value, size: int, room: Room, **more: Any) -> Grid:
     """Wrapped into columns, if that makes its cells larger."""
     aspect = more.pop("aspect", 1.5)
 
-    def zoom(rows: int) -> float:
-        return float(min(room[0] / ceil(size / rows) / aspect, room[1] / rows, LARGEST))
+    def zoom(rows: Ints) -> Floats:
+        return np.minimum(room[0] / np.ceil(size / rows) / aspect, room[1] / rows)
 
-    rows = max(range(min(size, 2000), 0, -1), key=lambda n: min(zoom(n), ENOUGH) * (1 if size % n else 1.15))
-    return Grid(
-        title, (rows, ceil(size / rows)), count=size, ticks=False, zoom=zoom(rows), aspect=aspect, **more
-    )
+    rows, cell = _best_split(size, zoom, np.arange(min(size, 2000), 0, -1))
+    return Grid(title, (rows, ceil(size / rows)), count=size, ticks=False, zoom=cell, aspect=aspect, **more)
+
+
+def _best_split(count: int, zoom: Callable[[Ints], Floats], options: Ints) -> tuple[int, float]:
+    """The first option that gives large cells, and their size. One that divides the count is preferred."""
+    sizes = zoom(options)
+    best = (sizes.clip(max=ENOUGH) * np.where(count % options, 1, 1.15)).argmax()
+    return int(options[best]), min(float(sizes[best]), LARGEST)

@@ -21,9 +21,9 @@ from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
 from lcnn_viz.nn.network import Network, Node
-from lcnn_viz.nn.passes import Backward
+from lcnn_viz.nn.passes import Backward, Forward
 from lcnn_viz.settings import convolution as shared
-from lcnn_viz.settings.numbers import numbers_of
+from lcnn_viz.settings.numbers import Numbers, numbers_of
 from lcnn_viz.settings.spots import INPUT
 from lcnn_viz.settings.uploads import unattached
 from lcnn_viz.work.jobs import Job
@@ -56,9 +56,14 @@ class Case:
     before_step: "Case | None" = None
 
     @cached_property
+    def forward(self) -> Forward:
+        with np.errstate(all="ignore"):
+            return self.network.forward(self.tensor)
+
+    @cached_property
     def backward(self) -> Backward:
         with np.errstate(all="ignore"):
-            backward = self.network.forward(self.tensor).backward(self.target)
+            backward = self.forward.backward(self.target)
         if not (size := abs(np.append(backward.parameters, backward.loss)).max()) < limits.LARGEST_VALUE:
             raise InputError(
                 f"The numbers ran away, to {number_text(size)}. Lower the learning rate, or take fewer steps."
@@ -112,12 +117,9 @@ def pools_of(cnn: Cnn, count: int) -> list[tuple[Shape, Shape]]:
     return [(sizes[min(n, len(sizes) - 1)], strides[min(n, len(strides) - 1)]) for n in range(count)]
 
 
-def usual_layers(cnn: Cnn, setting: shared.Convolution) -> Steps:
+def usual_layers(cnn: Cnn, numbers: Numbers) -> Steps:
     """The paper's pipeline (Theorem 3), up to the scores."""
-    maps = [
-        each.windows.counts if each.chosen is None else (each.size,)
-        for each in numbers_of(setting).network.filters
-    ]
+    maps = [each.windows.counts if each.chosen is None else (each.size,) for each in numbers.network.filters]
     sizes, strides = zip(*map(_pool, maps, pools_of(cnn, len(maps))), strict=True)
     pooling = Step(cnn.pooling, (_per_map(sizes), None if sizes == strides else _per_map(strides)))
     hidden = (Step("dense", (cnn.hidden,)), Step(cnn.activation)) if cnn.hidden else ()
@@ -137,8 +139,8 @@ def _per_map(settings: tuple[PerAxis, ...]) -> object:
     return settings[0] if len(set(settings)) == 1 else PerMap(settings)
 
 
-def untrained_network(cnn: Cnn, setting: shared.Convolution) -> Network:
-    numbers, steps = numbers_of(setting), cnn.layers or usual_layers(cnn, setting)
+def untrained_network(cnn: Cnn, setting: shared.Convolution, numbers: Numbers) -> Network:
+    steps = cnn.layers or usual_layers(cnn, numbers)
     own_filters = steps[0] == OWN_CONVOLUTION
     first = (
         [Convolution(numbers.filters, padding=setting.padding, dilation=setting.dilation)]
@@ -151,7 +153,8 @@ def untrained_network(cnn: Cnn, setting: shared.Convolution) -> Network:
 
 
 def _untrained(cnn: Cnn, setting: shared.Convolution) -> Case:
-    numbers, network = numbers_of(setting), untrained_network(cnn, setting)
+    numbers = numbers_of(setting)
+    network = untrained_network(cnn, setting, numbers)
     own_filters = not cnn.layers or cnn.layers[0] == OWN_CONVOLUTION
     check_drawable(network)
     _set_simple_weights(

@@ -33,6 +33,7 @@ from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
 from lcnn_viz.settings.fields import AXES, in_notation, labelled, whole
 from lcnn_viz.settings.link import group
+from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.spots import INPUT, OWNERS
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import Job, finish
@@ -79,8 +80,13 @@ class CnnLesson(ConvolutionLesson):
 
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         last = before()
-        comparable = last and (last.net, last.training.example) == (self.net, self.training.example)
+        comparable = last and last._input_kind == self._input_kind
         return replace(super().for_scene(), earlier=last.for_scene() if last and comparable else None)
+
+    @property
+    def _input_kind(self) -> tuple[str, int, Shape]:
+        """Winners can be compared only while this stays the same."""
+        return self.net, self.training.example, self.convolution.shape
 
     def case(self) -> Job[Case]:
         shown = self.shown()
@@ -96,7 +102,7 @@ class CnnLesson(ConvolutionLesson):
         return self.draw(case, earlier if earlier and case.origin in (earlier.origin, DRAWN) else None)
 
     def notes(self) -> str:
-        return network_note(finish(self.case()).backward.forward.network, self.notation)
+        return network_note(finish(self.case()).network, self.notation)
 
     def draft(self) -> Scene | None:
         """While the network is being trained, it is shown as it is so far."""
@@ -184,10 +190,11 @@ class CnnLesson(ConvolutionLesson):
     def _layer_controls(self) -> Iterator[Control]:
         cnn = self.shown().cnn
         yield row(*map(self.control, ("loss",) if cnn.layers else ("hidden", "loss")))
-        usual = () if cnn.layers else usual_layers(cnn, convolution_of(cnn, self.convolution))
+        setting = convolution_of(cnn, self.convolution)
+        usual = () if cnn.layers else usual_layers(cnn, numbers_of(setting))
         network = None
         with suppress(InputError):  # The layers can be mended all the same.
-            network = untrained_network(cnn, convolution_of(cnn, self.convolution))
+            network = untrained_network(cnn, setting, numbers_of(setting))
 
         def change(layers: Steps) -> CnnLesson:
             return self.changed(cnn=replace(self.cnn, layers=() if layers == usual else layers), pin=None)

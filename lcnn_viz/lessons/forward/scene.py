@@ -53,7 +53,7 @@ def forward_scene(
 
 def network_view_of(case: Case, earlier: Case | None, notation: Notation = PAPER) -> NetworkView:
     return NetworkView(
-        case.backward, case.classes, case.holes, earlier.backward.forward if earlier else None, notation
+        case.backward, case.classes, case.holes, earlier.forward if earlier else None, notation
     )
 
 

@@ -1,6 +1,7 @@
 """Pooling: a window's cells, and for a maximum its winner μ."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from math import prod
 from typing import cast
 
@@ -34,21 +35,17 @@ class PoolingView(LayerView):
             f" {min(sizes)}" if len(sizes) == 1 and len(min(sizes)) < 6 else ""
         )
 
-    def wirings(self) -> Iterator[tuple[PooledAlike, Wiring]]:
-        for group in self.groups:
-            w = group.windows
-            yield (
-                group,
-                Wiring(
-                    place(w.shape, [np.ones(w.filter_shape)], w.stride, w.padding, w.dilation)[0],
-                    notation=self.level.notation,
-                ),
-            )
+    @cached_property
+    def wirings(self) -> list[tuple[PooledAlike, Wiring]]:
+        windows = (group.windows for group in self.groups)
+        placed = (place(w.shape, [np.ones(w.filter_shape)], w.stride, w.padding, w.dilation) for w in windows)
+        wirings = (Wiring(each, notation=self.level.notation) for (each,) in placed)
+        return list(zip(self.groups, wirings, strict=True))
 
     def incoming(self, neuron: Expr) -> NeuronEdges:
         """It serves any number of neurons."""
         cells = []
-        for group, wiring in self.wirings():
+        for group, wiring in self.wirings:
             own, windows = within(neuron, group.after.neurons), group.windows
             channels = (own // windows.size).each_plus(wiring.offsets * 0)
             read = wiring.cell_at(wiring.start(own % windows.size).each_plus(wiring.offsets[wiring.taps]))
@@ -59,7 +56,7 @@ class PoolingView(LayerView):
 
     def outgoing(self, source: Expr) -> NeuronEdges:
         over = []
-        for group, wiring in self.wirings():
+        for group, wiring in self.wirings:
             own, size = within(source, group.before.neurons), prod(group.windows.shape)
             windows, _ = wiring.readers(wiring.spot_of(own % size))
             over.append(own // size * group.windows.size + windows + int(group.after.neurons.start))
