@@ -7,15 +7,14 @@ from dataclasses import replace
 from itertools import groupby, takewhile
 from math import ceil, prod
 
-from lcnn_viz.drawing.cnn.diagram import Diagram, Place, coloured, in_small_units, ink_scale, short_labels
+from lcnn_viz.drawing.cnn.diagram import Diagram, Place, in_small_units, ink_scale, short_labels
 from lcnn_viz.drawing.cnn.layers.view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
 from lcnn_viz.drawing.cnn.magnifier import magnifier, magnify
 from lcnn_viz.drawing.cnn.network_view import NetworkView
-from lcnn_viz.drawing.cnn.sheets import Room, sheet
-from lcnn_viz.drawing.grids import aspect_for
-from lcnn_viz.drawing.style import HIGHLIGHT, RISING, quiet_scale
-from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, Texture, text, verbatim
+from lcnn_viz.drawing.cnn.sheets import Room, sheets
+from lcnn_viz.drawing.style import HIGHLIGHT, quiet_scale, value_scale
+from lcnn_viz.player import CELL, Expr, Grid, Marks, Scene, Texture
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.scene import Row
 
@@ -29,37 +28,27 @@ MOST_ACROSS, MOST_VECTORS, INPUT_SHARE = 9, 6, 1.4
 
 
 def level_grids(level: Level, gradients: bool, room: Room, wrapped: bool = False) -> list[Place]:
-    """A grid for each run of maps of one shape. They share the room, and the first has the title.
-
-    A vector runs down one column, unless it is `wrapped` or too long for that.
-    """
+    """The first has the title. A vector runs down one column, unless it is `wrapped` or too long for that."""
     values, lookup = (level.gradients, level.gradient) if gradients else (level.values, level.value)
-    places = []
-    for block in level.blocks:
-        first, height = int(block.neurons.start), (room[1] + 1) * block.channels / len(level.maps) - 1
-        shape = (
-            (*block.shape, 1)
-            if len(block.shape) == 1 and not wrapped and block.shape[0] <= LONGEST_COLUMN
-            else block.shape
-        )
-        look = coloured(values, lookup[CELL + first])
-        grid = sheet("", shape, block.channels, (room[0], max(height, 0.6)), **look)
-        grid.labels = short_labels(values)[CELL + first]
+    maps = tuple(
+        (*shape, 1) if len(shape) == 1 and not wrapped and shape[0] <= LONGEST_COLUMN else shape
+        for shape in level.maps
+    )
+    grids = sheets(maps, room, lookup, replace(value_scale(values), legend=False))
+    top, labels = next(iter(grids)), None
+    top.title = f"∂{level.title}" if gradients else level.title
+    top.note = "in part" if any(grid.view != grid.shape for grid in grids) else _size_note(level)
+    if top.zoom >= READABLE:
+        small = in_small_units(values, lookup) if gradients else None
+        labels, top.note = small or (short_labels(values), top.note)
+    for grid, first in grids.items():
+        if labels is None:
+            grid.scale = ink_scale(values)
+        else:
+            grid.labels = labels[CELL + first]
         if level.holes is not None and level.holes.any():
             grid.textures = level.hole[CELL + first] * Texture.CROSSED
-        places.append(Place(grid, first))
-    grids = [place.panel for place in places if isinstance(place.panel, Grid)]
-    grids[0].title = f"∂{level.title}" if gradients else level.title
-    grids[0].note = "in part" if any(grid.view != grid.shape for grid in grids) else _size_note(level)
-    for grid in grids:
-        grid.zoom = min(each.zoom for each in grids)
-        if grid.zoom < READABLE:
-            grid.labels, grid.scale = None, ink_scale(values)
-        elif gradients and (
-            small := in_small_units(values, grid.values if grid.values is not None else lookup)
-        ):
-            grid.labels, grids[0].note = small
-    return places
+    return [Place(*each) for each in grids.items()]
 
 
 class MapDiagram(Diagram):
@@ -151,7 +140,9 @@ class MapDiagram(Diagram):
     def _column(self, level: Level, room: Room, quiet: bool = False) -> list[Grid]:
         """A `quiet` input is grey, so that the colours of a window show on it."""
         if level is self.network.prediction.level:
-            return self._prediction(max(room[0], 11), room[1])
+            grid = self.network.prediction.grid(level.value, (max(room[0], 11), room[1]))
+            self.places[level] = [Place(grid)]
+            return [grid]
         places = self.places[level] = level_grids(level, self.backward, room, level in self.vectors)
         if level is self.network.input:
             self.inputs = level_grids(level, False, room) if self.backward else []
@@ -160,24 +151,6 @@ class MapDiagram(Diagram):
             places[0].panel.title, values.title = map(level.notation.worded, ("∂L/∂{T|x}", "Input {T|x}"))
             values.scale = replace(quiet_scale(level.values), legend=False) if quiet else values.scale
         return [place.panel for place in places if isinstance(place.panel, Grid)]
-
-    def _prediction(self, width: float, height: float) -> list[Grid]:
-        view = self.network.prediction
-        level, aspect = view.level, aspect_for(min(max(map(len, view.classes)), 12) + 7)
-        assert level.names is not None
-        grid = sheet(
-            level.title,
-            level.maps[0],
-            1,
-            (width, height),
-            aspect=aspect,
-            **coloured(level.values, level.value[CELL]),
-        )
-        grid.labels = text(level.names[CELL], ": ", view.label(CELL))
-        grid.note = verbatim(f"target {view.classes[view.target]:.10}")
-        grid.scale = Scale(RISING, 0, 1, legend=False) if view.softmax else grid.scale
-        self.places[level] = [Place(grid)]
-        return [grid]
 
     def _first_row(self, stacks: list[list[Grid]]) -> Row:
         return [*(place.panel for place in self.inputs), *self._with_arrows(stacks)[1:]]

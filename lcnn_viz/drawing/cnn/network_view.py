@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Mask
+from lcnn_viz.core.arrays import Floats, Mask
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.drawing.cnn.diagram import Diagram
 from lcnn_viz.drawing.cnn.layers import view_class
@@ -71,6 +71,13 @@ class NetworkView:
                     each.noun = f"Layer {self.stages[level]}, {each.noun}"
         pairs = ((view.filters, level) for level, view in self.views.items())
         self.with_filters = [self.input, *(each for pair in pairs for each in pair if each)]
+
+    def values_in(self, forward: Forward, level: Level) -> Floats:
+        """What a level holds in another pass through the same layers."""
+        for view in self.convolutions:
+            if level is view.filters:
+                return view.filter_cells(forward.stages[self.stages[view.level] - 1].weights)
+        return forward.values[self.stages[level]][:, 0]
 
     def readers(self, level: Level) -> list[tuple[LayerView, int]]:
         """The views that read a level, each with the number of its inputs that come before that level's."""

@@ -52,7 +52,7 @@ class NeuronDiagram(Diagram):
     def numbers(self, level: Level) -> tuple[Floats, Expr]:
         """What a level shows, and its labels."""
         if level is self.network.prediction.level:
-            return level.values, self.network.prediction.label(span(level.size))
+            return level.values, self.network.prediction.labels(level.value)
         return self.shown(level)[0], short_labels(self.shown(level)[0])
 
     def name(self, level: Level) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import fit_view
-from lcnn_viz.player import Grid
+from lcnn_viz.nn.maps import Maps, blocks_of
+from lcnn_viz.player import CELL, Expr, Grid, Scale
 from lcnn_viz.player.expressions import Value
 
 Room = tuple[float, float]  # Across and down, in the scene's cells.
@@ -28,7 +29,7 @@ def sheet(title: Value, shape: Shape, count: int, room: Room, **more: Any) -> Gr
 
     def zoom(across: Ints) -> Floats:
         needed = across * (columns + gap) - gap, np.ceil(slices / across) * (rows + gap) - gap
-        return np.minimum(room[0] / needed[0], room[1] / needed[1])
+        return np.asarray(np.minimum(room[0] / needed[0], room[1] / needed[1]))
 
     across, size = _best_split(slices, zoom, np.arange(1, slices + 1))
     usual: dict[str, Any] = {"ticks": False, "slice_prefix": None, "zoom": size}
@@ -38,12 +39,27 @@ def sheet(title: Value, shape: Shape, count: int, room: Room, **more: Any) -> Gr
     return grid
 
 
+def sheets(maps: Maps, room: Room, values: Expr, scale: Scale) -> dict[Grid, int]:
+    """A sheet for each run of maps of one shape, with its first neuron. They share the room."""
+    firsts = {}
+    for block in blocks_of(maps):
+        first, height = int(block.neurons.start), (room[1] + 1) * block.channels / len(maps) - 1
+        own_room = room[0], max(height, 0.6)
+        firsts[sheet("", block.shape, block.channels, own_room, values=values[CELL + first], scale=scale)] = (
+            first
+        )
+    zoom = min(grid.zoom for grid in firsts)
+    for grid in firsts:
+        grid.zoom = zoom
+    return firsts
+
+
 def _vector(title: Value, size: int, room: Room, **more: Any) -> Grid:
     """Wrapped into columns, if that makes its cells larger."""
     aspect = more.pop("aspect", 1.5)
 
     def zoom(rows: Ints) -> Floats:
-        return np.minimum(room[0] / np.ceil(size / rows) / aspect, room[1] / rows)
+        return np.asarray(np.minimum(room[0] / np.ceil(size / rows) / aspect, room[1] / rows))
 
     rows, cell = _best_split(size, zoom, np.arange(min(size, 2000), 0, -1))
     return Grid(title, (rows, ceil(size / rows)), count=size, ticks=False, zoom=cell, aspect=aspect, **more)

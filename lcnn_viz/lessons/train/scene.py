@@ -13,11 +13,13 @@ from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.drawing.cnn.sheets import sheet
 from lcnn_viz.drawing.grids import plural
+from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.lessons.cnn.cases import check_drawable
 from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores
 from lcnn_viz.lessons.train.diagnosis import diagnosis
-from lcnn_viz.lessons.train.example import add_example, folded
+from lcnn_viz.lessons.train.example import add_example
+from lcnn_viz.lessons.train.frames import folded, frame_at
 from lcnn_viz.nn.summary import summarize
 from lcnn_viz.nn.training import Score
 from lcnn_viz.player import (
@@ -57,7 +59,7 @@ def train_scene(run: RunRecord, kept: RunRecord | None, example: int, notation: 
     now, classes = part.index, table([f"{name:.12}" for name in data.classes])
     top: list[Panel] = [*add_charts(scene, part, run, kept)]
     _tell_scores(part, run)
-    watched = add_example(scene, part, data, networks, example, classes)
+    watched = add_example(scene, part, data, networks, example)
     if kept and kept.moments and run.moments:
         top.append(_side_by_side(part, run, kept))
     elif scores := [moment.held_out for moment in run.moments]:
@@ -155,43 +157,33 @@ def _mistakes(
     """The first few held-out examples that the network gets wrong."""
     lists = [shown_mistakes(data, score) for score in scores]
     slots = max(1, *map(len, lists))
-    ever = sorted({example for each in lists for example in each}) or [0]
-    examples = np.full((slots, len(scores)), -1)
-    guesses = examples.copy()
-    for moment, (each, score) in enumerate(zip(lists, scores, strict=True)):
-        examples[: len(each), moment] = np.searchsorted(ever, each)
-        guesses[: len(each), moment] = score.guesses[each]
-    pictures = np.stack([folded(data.held_out.tensor(example)) for example in ever], axis=-1)
-    cells, shown = pictures[..., 0].size, table(examples)
+    examples = np.array([[*each, *[-1] * (slots - len(each))] for each in lists])  # −1 is an empty slot.
+    guesses = table(np.transpose([score.guesses[each] for score, each in zip(scores, examples, strict=True)]))
+    pictures = {example: folded(data.held_out.tensor(example)) for example in np.unique(examples.clip(0))}
+    frames = [np.concatenate([pictures[n].ravel("F") for n in each]) for each in examples.clip(0)]
+    rows, columns = next(iter(pictures.values())).shape
+    cells, shown = rows * columns, table(examples.T)
     total = table([len(score.mistakes) for score in scores])[now]
     some = where(total > slots, text(f"{slots} of ", total), total)
-    note = where(total, text(some, ", and the guesses" if pictures.shape[0] > 4 else ""), "none")
-    values = table(pictures)[CELL % cells + shown[CELL // cells + now * slots] * cells]
-    grid = sheet(
-        "Mistakes",
-        pictures.shape[:2],
-        slots,
-        (14, HEIGHT),
-        values=values,
-        scale=ink_scale(pictures),
-        note=note,
-    )
+    note = where(total, text(some, ", and the guesses" if rows > 4 else ""), "none")
+    values = where(shown[CELL // cells + now * slots] >= 0, frame_at(now, frames)[CELL], NOTHING)
+    scale = ink_scale(np.array(frames))
+    grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), values=values, scale=scale, note=note)
 
-    rows, columns = pictures.shape[:2]
     if rows > 4:  # A wire from a cell to itself draws only its label, which shows however small the cell is.
         filled = span(slots).keep(shown[span(slots) + now * slots] >= 0)
         short = max(map(len, data.classes)) <= 2
         feet = filled * cells + (cells - 1 if short else rows - 1 + columns // 2 * rows)
-        scene.always.wire(grid, feet, grid, feet, "#eedd88", classes[table(guesses)[filled + now * slots]])
+        scene.always.wire(grid, feet, grid, feet, "#eedd88", classes[guesses[filled + now * slots]])
 
     part = scene.part("mistake", slots)
     part.pointed_at(grid, CELL // cells)
     slot = part.index + now * slots
-    found, guess = shown[slot] >= 0, table(guesses)[slot]
-    truth = table(data.held_out.labels[ever])[shown[slot]]
+    found, guess = shown[slot] >= 0, guesses[slot]
+    truth = table(data.held_out.labels[examples].T)[slot]
     part.box(grid, part.index * cells, part.index * cells + (cells - 1))
     part.ring(confusion, concat(truth + guess * len(data.classes)))
-    name = strong("Held-out example ", table(ever)[shown[slot]] + 1)
+    name = strong("Held-out example ", shown[slot] + 1)
     part.say(
         name,
         " is ",

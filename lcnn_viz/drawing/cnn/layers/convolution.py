@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Ints, Mask
+from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.notation import Index
 from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.drawing.cnn.diagram import Diagram
@@ -45,16 +45,13 @@ class ConvolutionView(LayerView):
         super().__init__(stage, level, sources, gradients)
         self.layer = layer = cast(Convolution, stage.layer)
         level.title = level.noun = level.notation.pick("sop", "conv")
-        values, slopes = (
-            np.concatenate([f.ravel("F") for f in layer.as_filters(w)]) for w in (stage.weights, gradients)
-        )
         holes = np.concatenate([each.holes.ravel("F") for each in layer.placed])
         self.filters = Level(
             level.notation.worded("filters"),
             "Filter",
             tuple(each.values.shape for each in layer.placed),
-            values,
-            slopes,
+            self.filter_cells(stage.weights),
+            self.filter_cells(gradients),
             holes,
             notation=of_filters(layer, level.notation),
         )
@@ -64,6 +61,10 @@ class ConvolutionView(LayerView):
         self.input_holes = table(holes) if holes.any() else None
         self.banks = list(self._wired(holes))
         self.partly_lit = any(bank.placed.size > MOST_TIED for bank in layer.banks)
+
+    def filter_cells(self, weights: Weights) -> Floats:
+        """Filter after filter, as `filters` numbers them."""
+        return np.concatenate([each.ravel("F") for each in self.layer.as_filters(weights)])
 
     def _is_hole(self, inputs: Expr) -> Expr:
         return table([0]) if self.input_holes is None else self.input_holes[inputs].equals(1)
@@ -160,7 +161,7 @@ class ConvolutionView(LayerView):
         filters = (within(neuron, b.neurons) // int(np.prod(b.shape)) + b.first for b in self.level.blocks)
         bias = table(self.layer.as_biases(self.stage.weights))[concat(*filters)]
         terms = sum_of(product(values, cast(Expr, edges.weights)), edges.colours)
-        return [terms, where(edges.ends.size, "", "0"), plus_bias(bias)]
+        return [terms, where(edges.ends.size, "", "0"), plus_bias(bias) if self.layer.biased else ""]
 
     def explain(self, diagram: Diagram, part: Part, neuron: Neurons) -> None:
         super().explain(diagram, part, neuron)

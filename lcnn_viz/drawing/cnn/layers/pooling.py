@@ -105,10 +105,14 @@ class MaxPoolView(PoolingView):
     def __init__(self, stage: Stage, level: Level, sources: Sequence[Level], gradients: Weights) -> None:
         super().__init__(stage, level, sources, gradients)
         layer = cast(MaxPool, stage.layer)
-        self.winners = layer.winners(stage)[:, 0]
+        self.winners = self.winners_in(stage)
         self.winner = table(self.winners)
         self.tied = np.isin(np.arange(len(stage.inputs)), layer.ties(stage)[0])
         self.moved = np.zeros(level.size, bool)
+
+    @staticmethod
+    def winners_in(stage: Stage) -> Ints:
+        return cast(MaxPool, stage.layer).winners(stage)[:, 0]
 
     def compare_with(self, earlier: Stage) -> None:
         """Winners that differ from those of an earlier pass count as moved."""
@@ -116,7 +120,7 @@ class MaxPoolView(PoolingView):
             isinstance(layer := earlier.layer, MaxPool)
             and layer.windows == cast(MaxPool, self.stage.layer).windows
         ):
-            self.moved = layer.winners(earlier)[:, 0] != self.winners
+            self.moved = self.winners_in(earlier) != self.winners
 
     def story(self) -> str:
         return "Pooling: each window keeps its largest value, from the winner μ."

@@ -1,6 +1,7 @@
 """The last step: from the scores to the prediction, and from that and the target to the loss."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,9 +9,12 @@ from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.layers.view import LayerView, NeuronEdges, sum_of
 from lcnn_viz.drawing.cnn.levels import Level
+from lcnn_viz.drawing.cnn.sheets import Room, sheet
+from lcnn_viz.drawing.grids import aspect_for
+from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
 from lcnn_viz.nn.passes import Backward
-from lcnn_viz.player import Expr, Part, result, span, table, text, verbatim
+from lcnn_viz.player import CELL, Expr, Grid, Part, result, span, table, text, verbatim
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.readout import Phrase
 
@@ -33,13 +37,23 @@ class PredictionView(LayerView):
         super().__init__(backward.forward.stages[-1], level, [scores], [])
         scores.title, scores.noun, scores.names = "scores", "Score of", names
         self.softmax = isinstance(backward.forward.network.loss, SoftmaxCrossEntropy)
+        self.names = names
         self.reads_all, self.wanted = self.softmax, table(targets)
         self.answer, self.target = int(scores.values.argmax()), int(targets.argmax())
 
-    def label(self, neuron: Expr) -> Expr:
-        if not self.softmax:
-            return table(self.level.values.round(2))[neuron]
-        return text(table((100 * self.level.values).round())[neuron], "%")
+    def labels(self, values: Expr) -> Expr:
+        """To the nearest hundredth."""
+        hundredths = (values * 200 + 1) // 2
+        return text(hundredths, "%") if self.softmax else hundredths * 0.01
+
+    def grid(self, values: Expr, room: Room) -> Grid:
+        """Each class's name beside its entry of `values`."""
+        aspect = aspect_for(min(max(map(len, self.classes)), 12) + 7)
+        grid = sheet(self.level.title, self.level.maps[0], 1, room, aspect=aspect, values=values[CELL])
+        grid.scale = replace(value_scale([0, 1] if self.softmax else self.level.values), legend=False)
+        grid.labels = text(self.names[CELL], ": ", self.labels(values[CELL]))
+        grid.note = verbatim(f"target {self.classes[self.target]:.10}")
+        return grid
 
     def story(self) -> Value:
         how = "Softmax turns the scores into probabilities." if self.softmax else "The highest score wins."

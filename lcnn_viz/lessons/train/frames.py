@@ -1,0 +1,40 @@
+"""A picture at every epoch of a run, sent so that a growing run adds only its newest epochs."""
+
+from collections.abc import Sequence
+from math import ceil, prod, sqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.player import Expr, concat, span, table
+from lcnn_viz.player.wire_format import LONG
+
+MOST_CELLS = 6400  # Of one picture. A larger one shows every few rows and columns.
+SHADES = 127  # On each side of 0, so that a cell takes one byte.
+
+
+def folded(tensor: NDArray[Any]) -> NDArray[Any]:
+    """Any tensor as a picture: the first half of its axes run down, and the rest across. A colour picture,
+    or a clip, has its slices side by side.
+
+    >>> [folded(np.zeros(shape)).shape for shape in ((24,), (7, 7, 4), (6, 6, 6, 6), (200, 200))]
+    [(1, 24), (7, 28), (36, 36), (67, 67)]
+    """
+    every = ceil(sqrt(tensor.size / MOST_CELLS))
+    return tensor.reshape(prod(tensor.shape[: tensor.ndim // 2]), -1, order="F")[::every, ::every]
+
+
+def frame_at(epoch: Expr, frames: Sequence[Floats]) -> Expr:
+    """The vector `frames[epoch]`, as precisely as a colour shows it.
+
+    A long table travels once, by its digest. So every few frames get their own, which no later one changes.
+    """
+    size, units = len(frames[0]), abs(np.array(frames)).max(axis=1) / SHADES
+    shades = np.rint(np.array(frames) / np.where(units, units, 1)[:, None])
+    together = ceil(LONG / size)
+    tables = (table(shades[first : first + together].T) for first in range(0, len(frames), together))
+    start, chosen = epoch % together * size, epoch // together
+    frame = concat(*(each[start + span(chosen.equals(n) * size)] for n, each in enumerate(tables)))
+    return frame * table(units)[epoch]
