@@ -10,7 +10,7 @@ from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.nn.adaptive import AdaptiveMaxPool
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
-from lcnn_viz.nn.layer import Cellwise, Stage
+from lcnn_viz.nn.layer import Cellwise, Layer, Stage
 from lcnn_viz.nn.merging import Multiply
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
@@ -32,22 +32,26 @@ class Neuron(NamedTuple):
 class Edges(NamedTuple):
     """Edge e ends at neuron `ends[e]` of `stages[e]`, or on padding.
 
-    A convolution's edges run channel by channel, and each channel's fill a `window`.
+    A convolution's edges run through its `channels` in turn, and each channel's fill a `window`.
     """
 
     stages: Ints
     ends: Ints
     weights: Floats
-    window: Shape = ()
     bias: float | None = None
+    window: Shape = ()
+    channels: range = range(0)
 
     def carrying(self, by_stage: list[Floats]) -> Floats:
         """The value, or the gradient, at each far end. Padding has 0."""
         found = np.zeros(len(self.ends))
-        for stage in np.unique(self.stages):
+        for stage in set(self.stages.tolist()):
             own = (self.stages == stage) & (self.ends != PADDING_CELL)
             found[own] = by_stage[stage][self.ends[own], 0]
         return found
+
+
+NO_EDGES = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
 
 
 def edges_in(forward: Forward, neuron: Neuron) -> Edges:
@@ -58,19 +62,22 @@ def edges_in(forward: Forward, neuron: Neuron) -> Edges:
     >>> edges.ends, edges.carrying(forward.values) * edges.weights
     (array([-1,  0]), array([ 0., 40.]))
     """
+    if not neuron.stage:
+        return NO_EDGES
     stage, number = forward.stages[neuron.stage - 1], neuron.number
     if isinstance(stage.layer, Convolution):
-        inputs, weights, window = _window(stage.layer, stage, number)
+        inputs, weights, window, channels = _window(stage.layer, stage, number)
     else:
-        inputs, window = stage.layer.sources(np.array([number])), ()
+        inputs, window, channels = _inputs_read(stage.layer, number), (), range(0)
         weights = stage.layer.backward(stage, _only(number, stage.outputs))[inputs, 0]
-    return Edges(*sources_at(forward.network, neuron.stage, inputs), weights, window, _bias(stage, number))
+    stages, ends = _located(forward.network, neuron.stage, inputs)
+    return Edges(stages, ends, weights, _bias(stage, number), window, channels)
 
 
-def edges_out(forward: Forward, neuron: Neuron) -> Edges:
-    """Those along which a neuron gets gradient, from every layer that reads its stage."""
-    found = [(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
-    for reader, parts in enumerate(forward.network.parts_read, 1):
+def edges_out(forward: Forward, neuron: Neuron, last: int) -> Edges:
+    """Those along which a neuron gets gradient, from every layer up to the `last` that reads its stage."""
+    found = [NO_EDGES[:3]]
+    for reader, parts in enumerate(forward.network.parts_read[:last], 1):
         for rows in (rows for k, rows in parts if k == neuron.stage):
             ends, weights = _leaving(forward.stages[reader - 1], rows.start + neuron.number)
             found.append((np.full(len(ends), reader), ends, weights))
@@ -78,7 +85,19 @@ def edges_out(forward: Forward, neuron: Neuron) -> Edges:
     return Edges(stages, ends, weights)
 
 
-def sources_at(network: Network, stage: int, inputs: Ints) -> tuple[Ints, Ints]:
+def source_of(network: Network, neuron: Neuron) -> Neuron:
+    """In a layer that makes each output from one input."""
+    inputs = _inputs_read(network.layers[neuron.stage - 1], neuron.number)
+    stages, ends = _located(network, neuron.stage, inputs)
+    return Neuron(int(stages[0]), int(ends[0]))
+
+
+def _inputs_read(layer: Layer, number: int) -> Ints:
+    own = np.array([number])
+    return own if isinstance(layer, Cellwise) else layer.sources(own)
+
+
+def _located(network: Network, stage: int, inputs: Ints) -> tuple[Ints, Ints]:
     """The stage and the neuron that each of a layer's inputs is."""
     parts = network.parts_read[stage - 1]
     stages, starts = np.array([(k, rows.start) for k, rows in parts]).T
@@ -86,7 +105,7 @@ def sources_at(network: Network, stage: int, inputs: Ints) -> tuple[Ints, Ints]:
     return stages[part], inputs - starts[part]
 
 
-def _window(layer: Convolution, stage: Stage, number: int) -> tuple[Ints, Floats, Shape]:
+def _window(layer: Convolution, stage: Stage, number: int) -> tuple[Ints, Floats, Shape, range]:
     bank, rows = next(
         own for own in zip(layer.banks, stage.weights, strict=True) if number < own[0].sops.stop
     )
@@ -95,10 +114,10 @@ def _window(layer: Convolution, stage: Stage, number: int) -> tuple[Ints, Floats
     if bank.copying:
         numbered = np.arange(size, dtype=np.float64).reshape(1, *layer.block.shape[::-1], 1)
         cells = carried(bank.copying, numbered).ravel()[cells].astype(np.int64)
-    channels = layer.group_of(row) * layer.depth + np.arange(layer.depth)
-    inputs = np.where(cells == PADDING_CELL, PADDING_CELL, channels[:, None] * size + cells).ravel()
+    channels = range(first := layer.group_of(row) * layer.depth, first + layer.depth)
+    inputs = np.where(cells == PADDING_CELL, PADDING_CELL, np.array(channels)[:, None] * size + cells).ravel()
     inputs[bank.placed.holes.ravel(order="F")] = PADDING_CELL
-    return inputs, bank.with_holes(rows[[row]])[0, : bank.width], bank.windows.filter_shape
+    return inputs, bank.with_holes(rows[[row]])[0, : bank.width], bank.windows.filter_shape, channels
 
 
 def _bias(stage: Stage, number: int) -> float | None:

@@ -34,7 +34,7 @@ def test_the_keys_reach_a_layer_a_cell_and_an_edge_and_climb_back(app):
     page.press(*["ArrowRight"] * 4)
     page.expect("nn.Conv2d(6, 16, kernel_size=5)")
     page.ready().press("ArrowDown")
-    page.expect("from 6 subtotals")
+    page.expect("6 subtotals + bias")
     page.ready().press("ArrowDown", "ArrowDown", "ArrowRight")
     page.expect("press Enter, to go to that cell")
     page.press("Enter")
@@ -80,6 +80,17 @@ def test_steps_may_run_ahead_of_the_server(app):
     line.open()
     page.expect("nn.Conv2d(6, 16")
     page.ready().expect_link("layer=4$")
+
+
+def test_steps_on_start_ask_for_nothing_until_enter_opens_the_layer(app):
+    page = app("")
+    page.expect("LeNet answers “3”")
+    asked = len(page.sent)
+    page.press(*["ArrowRight"] * 4)
+    page.expect("Layer 4, convolution: 14×14×6 → 10×10×16")
+    assert len(page.sent) == asked
+    page.press("Enter")
+    page.expect_link(r"explore\?input=draw.*layer=4$")
 
 
 def test_lenet_runs_in_every_host(anywhere):

@@ -14,19 +14,24 @@ from torch.nn import functional as F
 
 import lcnn_viz as lv
 from lcnn_viz import nn
+from lcnn_viz.core.convolution import whole_maps
+from lcnn_viz.core.notation import PAPER
 from lcnn_viz.data.strokes import stroke_picture
 from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.lessons.cnn.runs import run_of
-from lcnn_viz.lessons.explore.cell_detail import cell_sum
-from lcnn_viz.lessons.explore.fields import fields_at
+from lcnn_viz.lessons.explore.fields import input_field
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.folding import columns_of
 from lcnn_viz.lessons.explore.lesson import Explore
+from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
+from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.attribution import stretched
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.summary import reach_back
 from lcnn_viz.player.expressions import CELL, Expr
 from lcnn_viz.player.wire_format import to_json
+from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.pin import Pin
 from lcnn_viz.work.jobs import finish
 from tests.nn.architectures import ARCHITECTURES, example, resnet
@@ -236,6 +241,17 @@ def test_networks_of_the_library(shape, layers):
         assert to_json(scene_of(view))
 
 
+def test_choosing_cells_leaves_the_overview_as_it_is():
+    """Nor does one cell's scene keep anything of another's."""
+    lesson = Explore.from_query("input=11")
+    alone = to_json(scene_of(lesson.at(Neuron(3, 40))))
+    first, second = (scene_of(lesson.at(Neuron(stage, 7))) for stage in (5, 1))
+    assert first.rows[0] == second.rows[0] and first.rows[1] != second.rows[1]
+    assert to_json(scene_of(lesson.at(Neuron(3, 40)))) == alone
+    assert ["chosen cell's step" in str(each.legend) for each in (first, second)] == [False, True]
+    assert scene_of(lesson.changed(direction="backward").at(Neuron(5, 7))).rows[0] != first.rows[0]
+
+
 def pin(student, kind, index):
     return student.send({"type": "pin", "kind": kind, "index": int(index)})
 
@@ -243,7 +259,7 @@ def pin(student, kind, index):
 def test_a_walk_from_the_answer_down_to_a_pixel_and_back_up():
     student, layers = pin(Student("explore"), "class", 8), []
     while (lesson := student.lesson).chosen.stage:
-        own = cell_sum(finish(lesson.board()), lesson.chosen, None)
+        own = Sum(finish(lesson.board()), lesson.chosen, None)
         layers.append(lesson.chosen.stage)
         pin(student, "edge", abs(own.products[own.window().ravel(order="F")]).argmax())
     assert layers == [12, 11, 9, 7, 5, 3, 2]
@@ -255,16 +271,28 @@ def test_a_walk_from_the_answer_down_to_a_pixel_and_back_up():
     assert student.send({"type": "pin"}).link == "explore?"
 
 
+@pytest.mark.parametrize("link", ["", "layer=3", "layer=5&cell=1,1,1"])
+def test_a_click_counts_cells_as_the_notation_does_whichever_layer_is_chosen(link):
+    student = Student(f"explore?notation=pytorch&{link}")
+    channel, row, column = 4, 2, 9
+    pin(student, "cell", 784 + 2 * 6 * 784 + (channel * 14 + row) * 14 + column)
+    assert "layer=3&cell=3,10,5" in student.link
+
+
 @pytest.mark.parametrize("cell", ["layer=2&cell=9,12,3", "layer=1&cell=1,28,2", "layer=5&cell=4,5,3"])
 @pytest.mark.parametrize("button", ["Open in Windows", "in Partial\N{NO-BREAK SPACE}network"])
 def test_a_window_opens_by_hand_with_the_same_numbers(cell, button):
     student = Student(f"explore?{cell}")
-    own = cell_sum(finish(student.lesson.board()), student.lesson.chosen, None)
+    board = finish(student.lesson.board())
+    own, run = Sum(board, board.chosen, None), board.run
     opened = Student(student.press(button).link).lesson
-    tensor, weights = (each.values for each in opened.convolution.uploads)
-    (feature_map,) = lv.feature_maps(tensor, [weights], opened["stride"][0])
+    numbers = numbers_of(opened.convolution)
+    (feature_map,) = whole_maps(numbers.tensor, numbers.network.filters)
     assert not student.messages and student.view["options"]["pin"]
-    assert feature_map[tuple(np.subtract(opened.pin.cell, 1))] == pytest.approx(own.subtotals.sum(), abs=1e-5)
+    assert abs(own.edges.bias) > 1e-3
+    made = run.forward.values[own.chain[-1].stage][own.chain[-1].number, 0]
+    assert feature_map[tuple(np.subtract(opened.pin.cell, 1))] == pytest.approx(made, abs=1e-5)
+    assert (~numbers.network.filters[0].holes).sum() == own.products.size + 1
 
 
 def answer(student):
@@ -371,6 +399,16 @@ def test_a_chosen_weight_counts_its_edges_in_either_direction(direction):
     assert f"shared by {26 * 26} edges" in to_json(scene)
 
 
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_the_tables_of_receptive_fields_agree_with_the_walk_back_from_each_cell(architecture):
+    network = lv.trace(*example(architecture, 2)).model.network
+    stages = Stages(network, ModelNotation.of(PAPER))
+    for stage in (k for k in range(len(stages)) if stages.shape(k)[:-1]):
+        for cell in list(np.ndindex(stages.shape(stage)[:-1]))[::7]:
+            walked = reach_back(network, stage, np.array([cell, cell]), padded=False).get(0)
+            np.testing.assert_array_equal(input_field(stages, stage, cell), walked)
+
+
 @pytest.mark.parametrize("mode", ["zeros", "reflect", "replicate"])
 def test_a_receptive_field_at_the_border_is_the_cells_that_are_read(mode):
     layers = [
@@ -380,5 +418,5 @@ def test_a_receptive_field_at_the_border_is_the_cells_that_are_read(mode):
     ]
     network = nn.Network((9, 7), layers)
     for neuron, cell in enumerate(np.ndindex(network.maps[3][0][::-1])):
-        box = fields_at(network, 3, np.array(cell[::-1]))[0]
+        box = input_field(Stages(network, ModelNotation.of(PAPER)), 3, cell[::-1])
         assert tuple(range(low, high + 1) for low, high in box.T) == nn.field_box(network, 3, neuron)

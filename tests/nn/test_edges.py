@@ -19,7 +19,7 @@ def test_edges_carry_the_values_forward_and_the_gradients_back(architecture, ran
         for number in {0, size - 1, random.randint(size), abs(gradients[stage]).argmax()}:
             neuron, layer = Neuron(stage, number), forward.network.layers[stage - 1]
             if stage < last:
-                edges = edges_out(forward, neuron)
+                edges = edges_out(forward, neuron, last)
                 total = edges.carrying(gradients) @ edges.weights
                 assert total == pytest.approx(gradients[stage][number, 0], rel=1e-3, abs=1e-7), neuron
             if stage and (layer.adds_up or isinstance(layer, HAS_WINNERS)):

@@ -12,7 +12,7 @@ from lcnn_viz.lessons.explore.pictures import bars, percent
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.losses import log_softmax
-from lcnn_viz.player import CELL, Grid, strong, table
+from lcnn_viz.player import CELL, Grid, strong, table, where
 
 BAR = 1.45  # The least height of a bar.
 
@@ -62,7 +62,8 @@ def answer_bars(board: Board, room: Room, picking: bool) -> Grid:
     if marked and marked.number not in shown:
         shown[-1] = marked.number
     values = (scores if shares is None else shares)[shown]
-    grid = bars("answer", [class_name(board, n) for n in shown], values, room, share=shares is not None)
+    names = [class_name(board, n) for n in shown]
+    grid = bars("answer", names, values, room, share=shares is not None)
     which = f"top {len(shown)} of {len(scores):,}" if len(shown) < len(scores) else ""
     grid.note = "\n".join(filter(None, ["outputs" if shares is None else "softmax", which]))
     if board.run.given.is_empty:
@@ -71,10 +72,15 @@ def answer_bars(board: Board, room: Room, picking: bool) -> Grid:
     if marked:
         board.scene.always.ring(grid, shown.index(marked.number))
     part = board.scene.part("class", len(scores), "classes")
-
+    place = places_among(shown, len(scores))[part.index]
     part.pointed_at(grid, table(shown)[CELL])
-    part.ring(grid, places_among(shown, len(scores))[part.index])
-    names = table([class_name(board, n) for n in range(len(scores))])
-    hint = " Click to ask about this class." if picking else " Click to see its sum."
-    part.say(strong("Class ", names[part.index]), ": its score is ", table(scores)[part.index], ".", hint)
+    part.ring(grid, place)
+    if picking:  # Any class may be looked for, to ask about it.
+        name, hint = (
+            table([class_name(board, n) for n in range(len(scores))])[part.index],
+            "ask about this class",
+        )
+    else:
+        name, hint = where(place < 0, part.index + stages.notation.base, table(names)[place]), "see its sum"
+    part.say(strong("Class ", name), ": its score is ", table(scores)[part.index], f". Click to {hint}.")
     return grid

@@ -1,21 +1,26 @@
-"""What every part of Explore's picture shares: the run, what is chosen, and pointing at any stage's cells."""
+"""What every part of Explore's picture shares: the run, what is chosen, and the canvas that they draw on."""
 
-from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.drawing.cnn.sheets import Room
-from lcnn_viz.drawing.grids import coordinates
 from lcnn_viz.lessons.explore.fields import field_corners, keeps_channels
-from lcnn_viz.lessons.explore.pictures import Thumbnail
+from lcnn_viz.lessons.explore.pictures import Position, Thumbnail, highest, peaks_of
+from lcnn_viz.lessons.explore.pointing import FIELD, Canvas, Cells
 from lcnn_viz.lessons.explore.runs import ModelRun
 from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.nn.edges import Neuron
-from lcnn_viz.player import Address, Expr, Marks, Part, Scene, strong, table, text, where
+from lcnn_viz.player import Address, Expr, Marks, Part, Scene, table
+from lcnn_viz.player.selections import Kind
+from lcnn_viz.work.cache import CACHE
 
-FIELD, OFF = "#f5b800", "#e5246b"
+T = TypeVar("T")
+OFF = "#e5246b"
 WIDTH, DETAIL = 57.0, 7.6  # In the scene's cells: the whole picture, and the height of its lower row.
 
 
@@ -32,29 +37,21 @@ class Board:
     backward: bool
 
     def __post_init__(self) -> None:
-        stages = self.stages
-        self.scene = Scene(
-            "Explore",
-            plays=False,
-            scrolling=0.8,
-            pace=2600,
-            notation=stages.notation,
-            asks=("layer", "cell", "weight"),
+        asks = "layer", "cell", "weight"
+        scene = Scene(
+            "Explore", plays=False, scrolling=0.8, pace=2600, notation=self.stages.notation, asks=asks
         )
-        self.layers = self.scene.part("layer", len(stages))
-        self.layers.base = 0
-        self.cells = [
-            self.scene.part("cell", size, address=Address(stages.shape(k), named=k == self.layer))
-            for k, size in enumerate(stages.network.sizes)
-        ]
-        strongest = int(abs(self.shown(self.layer)).ravel(order="F").argmax())
-        cells = self.scene.kinds["cell"]
-        cells.rests_on = cells.place(
-            self.cells[self.layer].first + (self.chosen.number if self.chosen else strongest)
-        )
-        self.scene.kinds["layer"].rests_on = self.scene.opens_on = self.layer
-        self.pictures: dict[int, list[Thumbnail]] = defaultdict(list)
-        self.input: Thumbnail | None = None
+        scene.part("layer", len(self.stages)).base = 0
+        scene.kinds["cell"] = Kind("cell", "cells")  # Its parts come at the end.
+        self.canvas = Canvas(scene)
+
+    @property
+    def scene(self) -> Scene:
+        return self.canvas.scene
+
+    @property
+    def layers(self) -> Part:
+        return self.scene.kinds["layer"].parts[0]
 
     def values(self, stage: int) -> Floats:
         return self._tensor(self.run.forward.values, stage)
@@ -65,93 +62,95 @@ class Board:
     def shown(self, stage: int) -> Floats:
         return self.gradient(stage) if self.backward else self.values(stage)
 
-    def picture(self, stage: int, room: Room, channels: Ints | list[int] | None, **more: Any) -> Thumbnail:
+    def kept(self, name: Hashable, make: Callable[[], T]) -> T:
+        """Something that follows from what the maps show, whatever is chosen. It is made once."""
+        return CACHE.get((self.run.token, self.backward and self.start, name), make)
+
+    def most_active(self, stage: int, count: int, wanted: Sequence[Any] = ()) -> Ints:
+        return highest(self.kept(("peaks", stage), lambda: peaks_of(self.shown(stage))), count, wanted)
+
+    def cells(self, stage: int) -> Cells:
+        """Pointing at one outlines its receptive field."""
+        if stage not in self.canvas.cells:
+            cells = self.canvas.cells[stage] = Cells(self.stages, stage)
+            self._light_input(cells.part, stage, cells.at)
+        return self.canvas.cells[stage]
+
+    def picture(self, stage: int, room: Room, channels: Ints | list[int], **more: Any) -> Thumbnail:
         """Of a stage's values or gradients. Its cells can be pointed at."""
-        picture = Thumbnail(self.shown(stage), room, channels, through=self._through(stage), **more)
+        picture = Thumbnail(self.shown(stage), room, channels, through=self.through(stage), **more)
         if off := [each for each in self.run.off.get(stage, ()) if each in picture.channels]:
             self._cross_out(picture, stage, off)
-        return self.pointable(picture, stage)
-
-    def input_picture(self, room: Room, **more: Any) -> Thumbnail:
-        """The input as it looks. Receptive fields are drawn on it."""
-        given, inputs = self.run.given.picture, self.run.inputs
-        looks = inputs.takes_pictures or (given.ndim > 2 and given.shape[-1] == 1)
-        channels = range(min(given.shape[-1], 8))
-        self.input = Thumbnail(given, room, channels, through=self._through(0), photograph=looks, **more)
-        return self.input
-
-    def pointable(self, picture: Thumbnail, stage: int) -> Thumbnail:
-        self.pictures[stage].append(picture)
-        self.cells[stage].pointed_at(picture.grid, picture.neuron)
+        self.cells(stage).show_in(picture, ": gradient about " if self.backward else ": about ")
         return picture
+
+    def through(self, stage: int) -> tuple[int, ...]:
+        """Slices pass through the chosen cell, or through the same place in other stages."""
+        shape, own = (self.stages.shape(k)[:-1] for k in (stage, self.chosen.stage if self.chosen else 0))
+        if not self.chosen or len(own) != len(shape) or prod(own) == 1:
+            return ()
+        axes = zip(self.stages.coordinates(self.chosen), own, shape, strict=False)
+        return tuple(int((at + 0.5) * new / old) for at, old, new in axes)
 
     def tell(self, *pieces: Any) -> None:
         """A line on whatever is chosen: the cell, or else the layer."""
-        part, index = (
-            (self.cells[self.layer], self.chosen.number) if self.chosen else (self.layers, self.layer)
-        )
-        part.say(*pieces, when=part.index.equals(index))
+        if self.chosen:
+            self.cells(self.layer).part.say(*pieces, when=self._is_selected(self.chosen))
+        else:
+            self.layers.say(*pieces, when=self.layers.index.equals(self.layer))
 
     def light_field(
-        self, marks: Marks, stage: int, neuron: Expr, earlier: int, onto: Thumbnail
-    ) -> list[Expr]:
-        """Outline what a neuron reads in an earlier stage. The result has the middle of each outline."""
-        *along, channel = neuron.unravel(self.stages.shape(stage))
-        corners = field_corners(self.stages.network, stage, along, earlier)
+        self, marks: Marks, stage: int, at: Sequence[Position], earlier: int, onto: Thumbnail
+    ) -> Position | None:
+        """Outline what a cell reads in an earlier stage. The result is the middle of each outline."""
+        *along, channel = at
+        corners = field_corners(self.stages, stage, along, earlier)
         if not corners or onto.is_flat:
-            return []
+            return None
         low, high = corners
-        between = self.stages.network.layers[earlier:stage]
-        alone = all(map(keeps_channels, between))
-        slots = onto.slots(channel if alone else table(onto.channels[: 1 if onto.is_photograph else None]))
+        alone = all(map(keeps_channels, self.stages.network.layers[earlier:stage]))
+        slots = onto.slots[channel] if alone else table(np.unique(onto.slot_of[onto.channels]))
         onto.box(marks, low, high, slots, FIELD)
-        return [onto.middle(low, high, slots)]
+        return onto.middle(low, high, slots)
 
     def finished(self) -> Scene:
-        """Pointing at a cell names it and outlines its receptive field, with no help from the server."""
-        for stage, pictures in self.pictures.items():
-            part = self.cells[stage]
-            self._light(part, stage, part.index)
-            self._name(part, stage, pictures)
-        if self.chosen:
-            self._light(self.scene.always, self.layer, table([self.chosen.number]))
-        return self.scene
+        """The chosen layer's cells can be reached by their coordinates, and the chosen one stays lit."""
+        scene, stages, chosen, own = self.scene, self.stages, self.chosen, self.cells(self.layer)
+        for stage, cells in self.canvas.cells.items():
+            other = ~self._is_selected(chosen) if chosen and stage == self.layer else 1
+            cells.part.say(cells.name, cells.about, ". Click it to see why.", when=other)
+        if chosen:
+            self._light_input(scene.always, self.layer, at := stages.coordinates(chosen))
+            for picture in own.pictures:
+                picture.ring(scene.always, at, FIELD if picture.is_photograph else "")
+        own.part.address = Address(stages.shape(self.layer), notation=stages.notation)
+        scene.kinds["cell"].parts = self.canvas.cell_parts(stages.firsts[-1])
+        scene.kinds["cell"].rests_on = own.part.first + stages.place(chosen or self._strongest())
+        self.rest_on_layer()
+        return scene
 
-    def _light(self, marks: Marks, stage: int, neuron: Expr) -> None:
-        if self.input and stage and self.light_field(marks, stage, neuron, 0, self.input):
+    def rest_on_layer(self) -> None:
+        self.scene.kinds["layer"].rests_on = self.scene.opens_on = self.layer
+
+    def _strongest(self) -> Neuron:
+        return Neuron(self.layer, int(abs(self.shown(self.layer)).ravel(order="F").argmax()))
+
+    def _is_selected(self, neuron: Neuron) -> Expr:
+        return self.cells(neuron.stage).part.place.equals(self.stages.place(neuron))
+
+    def _light_input(self, marks: Marks, stage: int, at: Sequence[Position]) -> None:
+        onto = self.canvas.input
+        if onto and stage and self.light_field(marks, stage, at, 0, onto) is not None:
             self.scene.explain("ring", "what the cell reads", FIELD)
-        for picture in self.pictures.get(stage, ()):
-            picture.ring(marks, neuron, FIELD if picture.is_photograph else "")
-
-    def _name(self, part: Part, stage: int, pictures: list[Thumbnail]) -> None:
-        value = pictures[0].about(part.index)
-        for picture in pictures[1:]:
-            value = where(value.equals(value), value, picture.about(part.index))
-        cell = coordinates(part.index, self.stages.shape(stage), notation=self.stages.notation)
-        about = where(
-            value.equals(value), text(": gradient about " if self.backward else ": about ", value), ""
-        )
-        other = ~part.index.equals(self.chosen.number) if self.chosen and stage == self.layer else 1
-        part.say(
-            strong(self.stages.name(stage), ", cell ", cell), about, ". Click it to see why.", when=other
-        )
 
     def _cross_out(self, picture: Thumbnail, stage: int, channels: list[int]) -> None:
         sizes = self.stages.shape(stage)[:-1]
         if picture.is_flat:
-            picture.ring(self.scene.always, table(channels), OFF)
+            self.scene.always.ring(picture.grid, table(channels), OFF)
         else:
-            low, high = [table([0])] * len(sizes), [table([n - 1]) for n in sizes]
-            picture.box(self.scene.always, low, high, picture.slots(table(channels)), OFF)
+            low, high = [0] * len(sizes), [n - 1 for n in sizes]
+            picture.box(self.scene.always, low, high, table(picture.slot_of[channels]), OFF)
         self.scene.explain("ring", "switched off", OFF)
-
-    def _through(self, stage: int) -> tuple[int, ...]:
-        """Slices pass through the chosen cell, or through the same place in other stages."""
-        shape, own = self.stages.shape(stage)[:-1], self.stages.shape(self.layer)[:-1]
-        if not self.chosen or len(own) != len(shape) or prod(own) == 1:
-            return ()
-        axes = zip(self.stages.cell(self.chosen), own, shape, strict=False)
-        return tuple(int((at - 0.5) * new / old) for at, old, new in axes)
 
     def _tensor(self, by_stage: list[Floats], stage: int) -> Floats:
         return by_stage[stage][:, 0].reshape(self.stages.shape(stage), order="F")

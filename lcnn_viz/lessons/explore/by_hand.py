@@ -6,55 +6,75 @@ import numpy as np
 
 from lcnn_viz import nn
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.explore.stages import Stages
+from lcnn_viz.core.windows import PowerTensor
+from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.nn.edges import Neuron
-from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.separable import carried
 from lcnn_viz.settings.fields import write_axes
 from lcnn_viz.settings.link import Link
+from lcnn_viz.settings.spots import ANY, SPOTS, Spot
 from lcnn_viz.settings.uploads import UPLOADS, Upload
+from lcnn_viz.work.jobs import finish
 
 MOST_WINDOWS = 5  # On each axis.
 
 
-def convolution_at(stages: Stages, chosen: Neuron) -> nn.Convolution | None:
-    """The convolution whose window the cell is made from, if there is one."""
-    stage = stages.traced(chosen)[-1].stage
-    layer = stages.layer(stage) if stage else None
-    plain = isinstance(layer, nn.Convolution) and not layer.banks[1:] and layer.banks[0].placed.chosen is None
-    return layer if plain and isinstance(layer, nn.Convolution) else None
+def what_opens(layer: nn.Convolution) -> str:
+    if not _fits_whole(layer):
+        return "Its window in the channel on show, which makes that channel's subtotal."
+    return (
+        "Its window. The bias is the one weight on a last channel of ones." if layer.biased else "Its window."
+    )
 
 
-def fits_whole(layer: nn.Convolution) -> bool:
-    """Whether a link can spell out the window through every channel."""
-    return prod(layer.banks[0].windows.extent) * layer.depth <= limits.LINK_CELLS
-
-
-def window_link(page: str, layer: nn.Convolution, forward: Forward, own: Sum) -> Link:
+def window_link(lesson: Exploring, page: str, layer: nn.Convolution, chosen: Neuron) -> Link:
     """The window, with as many neighbours as a link holds. A deep one is cut to its open channel."""
-    (bank,), made = layer.banks, own.chain[-1]
-    windows, which = bank.sliding, slice(None) if fits_whole(layer) else slice(own.open, own.open + 1)
+    board = finish(lesson.changed(direction="forward").board())
+    own, (bank,), parameters = Sum(board, chosen, lesson.viewpoint.through), layer.banks, {}
+    windows, made = bank.sliding, own.chain[-1]
+    which = slice(None) if _fits_whole(layer) else slice(own.open, own.open + 1)
     weights = own.edges.weights.reshape(*windows.filter_shape, -1, order="F")[..., which]
-    maps = carried(bank.copying, layer.block.of(forward.stages[made.stage - 1].inputs)[own.maps[which, 1]])
-    padded = np.stack([windows.pad(each[..., 0].T) for each in maps], axis=-1)
-    at, counts = np.array(own.stages.cell(made)[:-1]) - 1, np.array(windows.counts)
+    inputs = layer.block.of(board.run.forward.stages[made.stage - 1].inputs)[own.edges.channels[which]]
+    padded = np.stack([windows.pad(each[..., 0].T) for each in carried(bank.copying, inputs)], axis=-1)
+    if _fits_whole(layer) and own.edges.bias is not None:
+        padded, weights, parameters["holes"] = _with_bias(padded, weights, own.edges.bias)
+    around, at = _around(padded, windows, board.stages.coordinates(made)[:-1])
+    deep = [1] if weights.shape[-1] > 1 else []
+    data = tuple(Upload(_shortened(each if deep else each[..., 0])) for each in (around, weights))
+    sizes = {"stride": windows.stride, "dilation": windows.dilation, "window": at}
+    parameters |= {name: write_axes([*each, *deep]) for name, each in sizes.items()}
+    return Link(page, {"data": UPLOADS.write(data), **parameters, "notation": lesson.notation.name})
+
+
+def _fits_whole(layer: nn.Convolution) -> bool:
+    """Whether a link can spell out the window through every channel, and the bias."""
+    return prod(layer.banks[0].windows.extent) * (layer.depth + layer.biased) <= limits.LINK_CELLS
+
+
+def _with_bias(inputs: Floats, weights: Floats, bias: float) -> tuple[Floats, Floats, str]:
+    """The paper's convolution has no bias, so it is a weight on a channel of ones, among holes."""
+    *sizes, depth = weights.shape
+    one_more = [(0, 0)] * len(sizes) + [(0, 1)]
+    inputs, weights = np.pad(inputs, one_more, constant_values=1), np.pad(weights, one_more)
+    weights[*[0] * len(sizes), depth] = bias
+    whole, own = (Spot(1, (*[at] * len(sizes), depth + 1)) for at in (ANY, 1))
+    return inputs, weights, SPOTS.write(tuple(whole.without(own, weights.shape)))
+
+
+def _around(padded: Floats, windows: PowerTensor, at: Shape) -> tuple[Floats, Shape]:
+    """The cells of a window and of its neighbours, and which of those windows it is, from 1."""
+    counts = np.array(windows.counts)
     for most in range(MOST_WINDOWS, 0, -1):
         kept = np.minimum(most, counts)
         first = np.clip(at - kept // 2, 0, counts - kept)
         low = first * windows.stride
         around = padded[tuple(map(slice, low, low + (kept - 1) * windows.stride + windows.extent))]
         if around.size <= limits.LINK_CELLS:
-            break
-    else:
-        raise InputError(f"This window spans more than the {limits.LINK_CELLS} cells that a link can hold.")
-    deep = [1] if weights.shape[-1] > 1 else []
-    data = tuple(Upload(_shortened(each if deep else each[..., 0])) for each in (around, weights))
-    sizes = {"stride": windows.stride, "dilation": windows.dilation, "window": at - first + 1}
-    parameters = {name: write_axes([*each, *deep]) for name, each in sizes.items()}
-    return Link(page, {"data": UPLOADS.write(data), **parameters, "notation": own.stages.notation.name})
+            return around, tuple(at - first + 1)
+    raise InputError(f"This window spans more than the {limits.LINK_CELLS} cells that a link can hold.")
 
 
 def _shortened(values: Floats) -> Floats:

@@ -6,22 +6,17 @@ from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.cnn.diagram import WINNER
 from lcnn_viz.drawing.grids import coordinates, product
-from lcnn_viz.lessons.explore.board import DETAIL, FIELD, Board
-from lcnn_viz.lessons.explore.cell_words import is_weighted, map_name, tell_backward, tell_forward
+from lcnn_viz.lessons.explore.board import DETAIL, Board
+from lcnn_viz.lessons.explore.cell_words import tell_backward, tell_forward
 from lcnn_viz.lessons.explore.pictures import bars, centred, numbers
+from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.lessons.explore.sums import Sum
-from lcnn_viz.nn.edges import HAS_WINNERS, Neuron
+from lcnn_viz.nn.edges import HAS_WINNERS
 from lcnn_viz.player import CELL, Grid, Part, Texture, strong, table, text, where
 from lcnn_viz.player.scene import Row
 
 MAP, WINDOW, BARS = (DETAIL, DETAIL), (12.0, DETAIL), (8.5, DETAIL)
 MOST_BARS = 6
-
-
-def cell_sum(board: Board, chosen: Neuron, through: int | None) -> Sum:
-    if board.backward:
-        return Sum.backward(board.stages, board.run.forward, board.gradients, chosen, board.start, through)
-    return Sum.forward(board.stages, board.run.forward, chosen, through)
 
 
 def cell_detail(board: Board, own: Sum) -> Row:
@@ -34,10 +29,10 @@ def cell_detail(board: Board, own: Sum) -> Row:
     )
     if not own.products.size:
         return [whole]
-    window, working = own.window(), []
+    window = own.window()
     part = board.scene.part("edge", window.size)
-    working += [*_far_map(board, own, window, part), *_window(board, own, window, part)]
-    if is_weighted(board, own) and (own.maps[1:].size or own.edges.bias is not None):
+    working = [*_far_map(board, own, window, part), *_window(board, own, window, part)]
+    if own.adds_up and (own.maps[1:] or own.edges.bias is not None):
         working += ["=", _subtotals(board, own)]
     return centred([whole, "←", *working[::-1]] if board.backward else [*working, "→", whole])
 
@@ -50,9 +45,9 @@ def _far_map(board: Board, own: Sum, window: Ints, part: Part) -> Row:
         return []
     picture = board.picture(stage, MAP, [channel])
     *along, _ = np.unravel_index(ends[ends >= 0], board.stages.shape(stage), order="F")
-    low, high = ([table([end(each)]) for each in along] for end in (np.min, np.max))
-    picture.box(board.scene.always, low, high, table([0]), FIELD)
-    picture.ring(part, (end := table(ends)[part.index]).keep(end >= 0))
+    low, high = ([int(end(each)) for each in along] for end in (np.min, np.max))
+    picture.box(board.scene.always, low, high, 0, FIELD)
+    picture.ring(part, (end := table(ends)[part.index]).keep(end >= 0).unravel(picture.shape))
     note = f"{f'layer {stage}' if stage else 'input'}, channel {channel + board.stages.notation.base}"
     return [
         picture.titled("it feeds" if board.backward else "it reads", note),
@@ -61,8 +56,8 @@ def _far_map(board: Board, own: Sum, window: Ints, part: Part) -> Row:
 
 
 def _window(board: Board, own: Sum, window: Ints, part: Part) -> Row:
-    stages, stage, edges = board.stages, own.maps[own.open, 0], own.edges
-    flat, has_weights = window.ravel(order="F"), is_weighted(board, own)
+    stages, stage, edges = board.stages, own.maps[own.open][0], own.edges
+    flat = window.ravel(order="F")
     values = numbers(
         "gradients" if board.backward else "window" if window.ndim > 1 else "inputs",
         own.carried[window],
@@ -73,10 +68,10 @@ def _window(board: Board, own: Sum, window: Ints, part: Part) -> Row:
     if (edges.ends[flat] < 0).any():
         values.textures = (ends[CELL] < 0) * Texture.DOTTED
         board.scene.explain("dotted", "padding")
-    if has_weights:
+    if own.adds_up:
         grids.append(numbers("filter" if edges.window else "weights", edges.weights[window], WINDOW))
-        grids[1].note = map_name(board, own, own.open)
-    elif isinstance(stages.layer(own.chain[-1].stage), HAS_WINNERS):
+        grids[1].note = own.map_name(own.open)
+    elif isinstance(own.layer, HAS_WINNERS):
         board.scene.always.ring(values, int(abs(edges.weights[flat]).argmax()), WINNER)
         board.scene.explain("ring", "the winner", WINNER)
     for grid in grids:
@@ -89,17 +84,17 @@ def _window(board: Board, own: Sum, window: Ints, part: Part) -> Row:
         stages.name(stage), ", cell ", coordinates(end, stages.shape(stage), notation=stages.notation)
     )
     term = (
-        text(product(value, weight), " = ", table(own.products[flat])[part.index]) if has_weights else value
+        text(product(value, weight), " = ", table(own.products[flat])[part.index]) if own.adds_up else value
     )
     part.say(strong(where(end < 0, "Padding", cell)), ": ", term, ".")
     part.say("Click it, or press Enter, to go to that cell.", when=end >= 0)
-    return [values, "×", grids[1]] if has_weights else [values]
+    return [values, "×", grids[1]] if own.adds_up else [values]
 
 
 def _subtotals(board: Board, own: Sum) -> Grid:
     """One for each map at the far ends. A click writes that one out."""
     count, bias = len(own.maps), own.edges.bias
-    names = [map_name(board, own, n) for n in range(count)]
+    names = [own.map_name(n) for n in range(count)]
     if count <= MOST_BARS:
         rows = [*zip(names, own.subtotals, strict=True), *([] if bias is None else [("bias", bias)])]
         grid = bars("subtotals", [name for name, _ in rows], np.array([value for _, value in rows]), BARS)

@@ -1,14 +1,16 @@
 """What the readout says of a chosen cell: its arithmetic, its number, its edges and its receptive field."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from lcnn_viz import nn
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.lessons.explore.answer import neuron_name
 from lcnn_viz.lessons.explore.board import Board
-from lcnn_viz.lessons.explore.fields import fields_at
-from lcnn_viz.lessons.explore.sums import Sum
-from lcnn_viz.lessons.explore.words import short_factor, sum_text
+from lcnn_viz.lessons.explore.fields import input_field
+from lcnn_viz.lessons.explore.sums import Sum, short_factor, sum_text
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.edges import HAS_WINNERS, Neuron, edges_in
 from lcnn_viz.player import result, strong, verbatim
@@ -18,12 +20,16 @@ TERMS, PRODUCTS = 6, 49  # The most that are written out: of a long sum, and of 
 
 def tell_forward(board: Board, own: Sum) -> None:
     chosen, made = own.chain[0], own.chain[-1]
-    steps = [_made(board, own), *(_passed_on(board, each) for each in own.chain[-2::-1])]
+    steps = [_made(board, own), *(_passed_on(board, *pair) for pair in pairwise(own.chain[::-1]))]
     board.tell(
-        strong(board.stages.cell_name(chosen)), " = ", result(_value(board, chosen)), ". ", " ".join(steps)
+        strong(board.stages.cell_name(chosen)),
+        " = ",
+        result(number_text(_at(board.run.forward.values, chosen))),
+        ". ",
+        " ".join(steps),
     )
     _tell_place(board, own, "enter" if made == chosen else f"enter its sum in layer {made.stage}")
-    if own.maps[1:].size and is_weighted(board, own):
+    if own.maps[1:] and own.adds_up:
         _tell_products(board, own)
 
 
@@ -34,24 +40,10 @@ def tell_backward(board: Board, own: Sum) -> None:
         f" Raising it a little changes {neuron_name(board, board.start)} by that many times as much."
     )
     board.tell(strong(name), ": gradient ", result(gradient), ".", of)
-    steps = [_passed_back(board, *pair) for pair in zip(own.chain, own.chain[1:], strict=False)]
+    steps = [_passed_back(board, *pair) for pair in pairwise(own.chain)]
     board.tell(" ".join([_arriving(board, own, last), *steps[::-1]]))
-    if own.maps[1:].size:
+    if own.maps[1:]:
         _tell_products(board, own)
-
-
-def is_weighted(board: Board, own: Sum) -> bool:
-    """Whether the cell is the sum of its edges' products."""
-    stage = own.chain[-1].stage
-    return board.backward or not isinstance(board.stages.layer(stage), HAS_WINNERS | nn.Multiply | nn.Softmax)
-
-
-def map_name(board: Board, own: Sum, number: int) -> str:
-    stage, channel = own.maps[number]
-    several = len(set(own.maps[:, 0])) > 1
-    if board.stages.is_flat(stage) and not own.edges.window:
-        return f"layer {stage}"
-    return f"{f'layer {stage}, ' if several else ''}channel {channel + board.stages.notation.base}"
 
 
 def _made(board: Board, own: Sum) -> str:
@@ -63,7 +55,7 @@ def _made(board: Board, own: Sum) -> str:
             if scaling == nn.Scaling()
             else f"Before scaling it was {short_factor(before)}."
         )
-    layer, total = board.stages.layer(neuron.stage), _made_value(board, neuron)
+    layer, total = own.layer, _made_value(board, neuron)
     if isinstance(layer, HAS_WINNERS):
         winner = Neuron(own.edges.stages[0], own.edges.ends[abs(own.edges.weights).argmax()])
         ties = " It is the first of those that tie." if (values == values.max()).sum() > 1 else ""
@@ -77,31 +69,36 @@ def _made(board: Board, own: Sum) -> str:
         mine = short_factor(board.run.forward.stages[neuron.stage - 1].inputs[neuron.number, 0])
         share = f"exp {mine} / Σ exp of all {len(values):,} scores"
         return f"{f'log({share})' if isinstance(layer, nn.LogSoftmax) else share} = {total}."
-    bias = "" if own.edges.bias is None else f" + bias {short_factor(own.edges.bias)}"
     if not values.size:
         return f"It reads no cell, and is {total}."
-    return f"{layer.title.capitalize()}: {_terms(own)}{bias} = {total}."
+    terms = _terms(own)
+    if own.edges.bias is not None:
+        terms = (
+            f"{terms} + bias = {short_factor(own.subtotals.sum())} +" if own.maps[1:] else f"{terms} + bias"
+        )
+        terms += f" {short_factor(own.edges.bias)}"
+    return f"{layer.title.capitalize()}: {terms} = {total}."
 
 
 def _terms(own: Sum) -> str:
-    if own.maps[1:].size:
-        return f"{short_factor(own.subtotals.sum())} from {len(own.maps):,} subtotals"
+    if own.maps[1:]:
+        return f"{len(own.maps):,} subtotals"
     order = np.argsort(-abs(own.products), kind="stable")
     return sum_text(own.carried[order], own.edges.weights[order], TERMS)
 
 
-def _passed_on(board: Board, neuron: Neuron) -> str:
-    layer, edges = board.stages.layer(neuron.stage), edges_in(board.run.forward, neuron)
-    (before,), after = edges.carrying(board.run.forward.values), _made_value(board, neuron)
+def _passed_on(board: Board, earlier: Neuron, later: Neuron) -> str:
+    forward, layer = board.run.forward, board.stages.layer(later.stage)
+    before, after = _at(forward.values, earlier), _made_value(board, later)
     if isinstance(layer, Activation):
         return f"Then {layer.title}({number_text(before)}) = {after}."
     if isinstance(layer, nn.BatchNorm | nn.Scale):
-        shift = (
-            board.run.forward.stages[neuron.stage - 1].outputs[neuron.number, 0] - before * edges.weights[0]
+        (slope,) = edges_in(forward, later).weights
+        shift = forward.stages[later.stage - 1].outputs[later.number, 0] - before * slope
+        return "Then {}: {}·{} + {} = {}.".format(
+            layer.title, *map(short_factor, (before, slope, shift)), after
         )
-        scaled = sum_text(np.array([before]), edges.weights, 1)
-        return f"Then {layer.title}: {scaled} + {short_factor(shift)} = {after}."
-    return f"Layer {neuron.stage} passes it on."
+    return f"Layer {later.stage} passes it on."
 
 
 def _arriving(board: Board, own: Sum, neuron: Neuron) -> str:
@@ -113,7 +110,7 @@ def _arriving(board: Board, own: Sum, neuron: Neuron) -> str:
         pooled = isinstance(board.stages.layer(own.edges.stages[0]), HAS_WINNERS)
         route = (
             f"It won {counted(own.products.size, 'pooling window')}"
-            if pooled and not own.maps[1:].size
+            if pooled and not own.maps[1:]
             else f"It feeds {counted(own.products.size, 'cell')}"
         )
         return f"{route}: Σ gradient·weight = {_terms(own)} = {_gradient(board, neuron)}."
@@ -139,9 +136,7 @@ def _passed_back(board: Board, earlier: Neuron, later: Neuron) -> str:
 def _tell_products(board: Board, own: Sum) -> None:
     edges = own.window().ravel()
     terms = sum_text(own.carried[edges], own.edges.weights[edges], PRODUCTS)
-    board.tell(
-        f"{map_name(board, own, own.open).capitalize()}: {terms} = {number_text(own.subtotals[own.open])}."
-    )
+    board.tell(f"{own.map_name(own.open).capitalize()}: {terms} = {number_text(own.subtotals[own.open])}.")
 
 
 def _tell_place(board: Board, own: Sum, enter: str) -> None:
@@ -152,7 +147,7 @@ def _tell_place(board: Board, own: Sum, enter: str) -> None:
         f"It is neuron {number:,} of {stages.network.sizes[chosen.stage]:,}{{ by Lemma 2| in x.flatten()}}."
     )
     said += f" Edges: {(own.edges.ends >= 0).sum():,} {enter}." if own.products.size else ""
-    field = fields_at(stages.network, chosen.stage, np.array(stages.cell(chosen)[:-1], np.int64) - 1).get(0)
+    field = input_field(stages, chosen.stage, stages.coordinates(chosen)[:-1])
     if chosen.stage and field is not None:
         ends = field.T.tolist()
         runs = " × ".join("".join(map(str, notation.run(low, high - low + 1))) for low, high in ends)
@@ -163,8 +158,8 @@ def _tell_place(board: Board, own: Sum, enter: str) -> None:
     board.tell(said)
 
 
-def _value(board: Board, neuron: Neuron) -> str:
-    return number_text(float(board.run.forward.values[neuron.stage][neuron.number, 0]))
+def _at(by_stage: list[Floats], neuron: Neuron) -> float:
+    return float(by_stage[neuron.stage][neuron.number, 0])
 
 
 def _made_value(board: Board, neuron: Neuron) -> str:
@@ -173,7 +168,7 @@ def _made_value(board: Board, neuron: Neuron) -> str:
 
 
 def _gradient(board: Board, neuron: Neuron) -> str:
-    return number_text(float(board.gradients[neuron.stage][neuron.number, 0]))
+    return number_text(_at(board.gradients, neuron))
 
 
 def _is_off(board: Board, neuron: Neuron) -> bool:

@@ -7,20 +7,17 @@ from functools import partial
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.lessons.cnn.runs import link_to_train, run_of
 from lcnn_viz.lessons.cnn.settings import Training
-from lcnn_viz.lessons.explore.by_hand import convolution_at, fits_whole, window_link
+from lcnn_viz.lessons.explore.by_hand import what_opens, window_link
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED, is_users
 from lcnn_viz.lessons.explore.settings import DRAW, OWN, Source
-from lcnn_viz.lessons.explore.sums import Sum
+from lcnn_viz.lessons.explore.stages import plain_convolution
 from lcnn_viz.lessons.own_data import Slot, file_box, file_card, own_data
-from lcnn_viz.nn import Convolution
 from lcnn_viz.nn.attribution import Patches
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.fields import FLAG, labelled, whole
-from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.uploads import Upload
-from lcnn_viz.work.jobs import finish
 
 BY_HAND = {"windows": "Open in Windows", "network": "in Partial\N{NO-BREAK SPACE}network"}
 
@@ -125,23 +122,14 @@ def _cell_controls(lesson: Exploring, chosen: Neuron) -> Iterator[Control]:
         channel in off,
         lambda on: lesson.changed(off=(*others, channel) if on else others),
     )
-    if layer := convolution_at(stages, chosen):
-        yield row(
-            *(
-                button(label, partial(_by_hand, lesson, page, layer, chosen))
-                for page, label in BY_HAND.items()
-            ),
-            label="By hand",
+    made = stages.traced(chosen)[-1].stage
+    if made and (layer := plain_convolution(stages.layer(made))):
+        buttons = (
+            button(label, partial(window_link, lesson, page, layer, chosen))
+            for page, label in BY_HAND.items()
         )
-        yield note(
-            "Its window, without the bias." if fits_whole(layer) else "Its window in the channel on show."
-        )
-
-
-def _by_hand(lesson: Exploring, page: str, layer: Convolution, chosen: Neuron) -> Link:
-    board = finish(lesson.board())
-    own = Sum.forward(board.stages, board.run.forward, chosen, lesson.viewpoint.through)
-    return window_link(page, layer, board.run.forward, own)
+        yield row(*buttons, label="By hand")
+        yield note(what_opens(layer))
 
 
 def _alterations(lesson: Exploring) -> Iterator[Control]:

@@ -13,9 +13,9 @@ from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.grids import coordinates, places_among
 from lcnn_viz.lessons.explore.board import DETAIL, Board
-from lcnn_viz.lessons.explore.pictures import Thumbnail, most_active
-from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
-from lcnn_viz.lessons.explore.words import sum_text
+from lcnn_viz.lessons.explore.pictures import Thumbnail, highest, peaks_of
+from lcnn_viz.lessons.explore.stages import ModelNotation, Stages, plain_convolution
+from lcnn_viz.lessons.explore.sums import sum_text
 from lcnn_viz.nn.separable import carried
 from lcnn_viz.player import CELL, Address, Grid, result, strong, table
 from lcnn_viz.player.expressions import Value
@@ -27,9 +27,12 @@ TERMS = 8  # Of a weight's gradient, that are written out.
 
 def filter_shape(stages: Stages, stage: int) -> Shape | None:
     """A layer's filters as one tensor, if they make one: a window, then channels, then filters."""
-    layer = stages.layer(stage) if 0 < stage < len(stages) else None
-    layer = layer.convolution if isinstance(layer, nn.TransposedConvolution) else layer
-    if not isinstance(layer, nn.Convolution) or layer.banks[1:] or layer.banks[0].placed.chosen is not None:
+    if not 0 < stage < len(stages):
+        return None
+    own = stages.layer(stage)
+    if not (
+        layer := plain_convolution(own.convolution if isinstance(own, nn.TransposedConvolution) else own)
+    ):
         return None
     return (*layer.banks[0].windows.filter_shape, layer.depth, layer.banks[0].count)
 
@@ -61,20 +64,18 @@ class FilterSheet:
         maps = self.shown if self.is_transposed else board.shown(self.stage)
         sees_colours = self.stage == 1 and depth == 3 and len(window) == 2 and prod(window) > 1
         in_colour = sees_colours and not board.backward
-        filters = most_active(maps, COLOUR_FILTERS if in_colour or depth == 1 else FILTERS, cell[-1:])
+        filters = highest(peaks_of(maps), COLOUR_FILTERS if in_colour or depth == 1 else FILTERS, cell[-1:])
         some = f"top {len(filters)} of {count:,}" if len(filters) < count else ""
         if in_colour:
             return self._in_colour(filters.tolist(), room, some, weight)
-        rows = most_active(self.shown.swapaxes(-1, -2), CHANNELS, cell[-2:-1])
+        rows = highest(peaks_of(self.shown.swapaxes(-1, -2)), CHANNELS, cell[-2:-1])
         slices, across = (rows[:, None] + depth * filters).ravel(), len(filters) if depth > 1 else None
         picture = Thumbnail(
             self.shown.reshape(*window, -1, order="F"), room, slices, across=across, through=cell[:-2]
         )
         self.part.pointed_at(picture.grid, picture.neuron)
-        picture.ring(self.part, self.part.index)
-        self._name(
-            weight, ": gradient about " if board.backward else ": about ", picture.about(self.part.index)
-        )
+        picture.ring(self.part, at := self.part.index.unravel(picture.shape))
+        self._name(weight, ": gradient about " if board.backward else ": about ", picture.value(at))
         down = f"{len(rows)} of {depth:,} channels" if len(rows) < depth else ""
         note = ", ".join(
             filter(None, [self.notation.shape(self.shape), *([] if picture.is_flat else [some, down])])

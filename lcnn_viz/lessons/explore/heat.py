@@ -7,8 +7,9 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import joined
-from lcnn_viz.lessons.explore.board import FIELD, Board
+from lcnn_viz.lessons.explore.board import Board
 from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness
+from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.player import Expr, Scale, table, text
 
 FOR, AGAINST = "#ff3d00", "#00a2ff"
@@ -48,7 +49,7 @@ class Heat:
         low, high = (
             [table(each)[at] for each, at in zip(ends, self.along, strict=True)] for ends in (firsts, lasts)
         )
-        self.picture.box(self.part, low, high, table([0]), FIELD)
+        self.picture.box(self.part, low, high, 0, FIELD)
         return low
 
     def cell(self, along: list[Expr]) -> Expr:

@@ -7,7 +7,8 @@ from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.lessons.explore.board import DETAIL, Board
 from lcnn_viz.lessons.explore.filters import FilterSheet, filter_shape
-from lcnn_viz.lessons.explore.pictures import Thumbnail, most_active
+from lcnn_viz.lessons.explore.pictures import Thumbnail
+from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.lessons.explore.table import model_line
 from lcnn_viz.player import Grid, code, strong, verbatim
 from lcnn_viz.player.scene import Row
@@ -32,18 +33,20 @@ def layer_detail(board: Board, weight: int | None) -> Row:
     return [*(_maps(board, earlier, room) for earlier in reads), arrow, _maps(board, stage, room)]
 
 
+def layer_text(stages: Stages, stage: int) -> str:
+    """What it makes of what, and at what cost."""
+    layer, shape = stages.layer(stage), stages.notation.shape
+    before = " and ".join(shape(stages.shape(k)) for k in stages.network.reads[stage - 1])
+    counts = counted(layer.parameter_count, "parameter"), counted(layer.multiply_adds, "multiply-add")
+    cost = f", with {' and '.join(counts)}" if layer.weight_shapes else ""
+    return f": {before} → {shape(stages.shape(stage))}{cost}."
+
+
 def _introduce(board: Board) -> None:
     stages, stage = board.stages, board.layer
-    layer, name, notation = stages.layer(stage), stages.network.names[stage - 1], stages.notation
-    before = " and ".join(notation.shape(stages.shape(k)) for k in stages.network.reads[stage - 1])
-    counts = (
-        counted(layer.parameter_count, "parameter"),
-        counted(layer.multiply_adds, "multiply-add"),
-    )
-    cost = f", with {' and '.join(counts)}" if layer.weight_shapes else ""
-    called = verbatim(f" ({name:.40})" if name else "")
+    layer, name = stages.layer(stage), stages.network.names[stage - 1]
     board.tell(
-        strong(stages.name(stage), called), f": {before} → {notation.shape(stages.shape(stage))}{cost}."
+        strong(stages.name(stage), verbatim(f" ({name:.40})" if name else "")), layer_text(stages, stage)
     )
     if line := model_line(layer):
         board.tell("In PyTorch: ", code(verbatim(line)))
@@ -56,7 +59,7 @@ def _maps(board: Board, stage: int, room: Room) -> Grid:
     *sizes, count = shape = stages.shape(stage)
     most = max(min(MAPS, MAP_CELLS // prod(sorted(min(n, 56) for n in sizes)[-2:])), 1) if sizes[1:] else 8
     wanted = board.run.off.get(stage, ())[:most]
-    picture = board.picture(stage, room, most_active(board.shown(stage), most, wanted), side=56)
+    picture = board.picture(stage, room, board.most_active(stage, most, wanted), side=56)
     some = f", the {len(picture.channels)} most active maps" if len(picture.channels) < count else ""
     title = f"{'∂ ' if board.backward else ''}{stages.title(stage)}"
     return picture.titled(title, f"layer {stage}: {stages.notation.shape(shape)}{some}")

@@ -1,5 +1,6 @@
 """Explore: any CNN, from the whole network down to one product."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,13 +11,13 @@ import numpy as np
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.strokes import as_strokes
 from lcnn_viz.lessons.explore import controls
-from lcnn_viz.lessons.explore.cell_detail import cell_sum
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE, Inputs
 from lcnn_viz.lessons.explore.models import offer
 from lcnn_viz.lessons.explore.scene import explore_scene
 from lcnn_viz.lessons.explore.settings import OWN
 from lcnn_viz.lessons.explore.stages import kept_with
+from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.lessons.explore.table import layers_table
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.nn import Trace
@@ -76,9 +77,7 @@ class Explore(Exploring):
             case "layer":
                 return self.at_layer(index)
             case "cell":
-                firsts = np.cumsum([0, *self.stages.network.sizes])
-                stage = int(np.searchsorted(firsts, index, "right")) - 1
-                return self.at(Neuron(stage, index - int(firsts[stage])))
+                return self.at(self._neuron(index))
             case "class":
                 score = Neuron(self.stages.scores, index)
                 asked_about = view.direction == "backward" or (
@@ -104,11 +103,19 @@ class Explore(Exploring):
     def on_clear(self, event: Event) -> Self:
         return self.changed(strokes=())
 
+    def _neuron(self, index: int) -> Neuron:
+        """Of the whole network. Outside the chosen layer, a scene counts cells in the notation's order."""
+        stages = self.stages
+        stage = bisect_right(stages.firsts, index) - 1
+        number = index - stages.firsts[stage]
+        is_chosen = stage == self.viewpoint.layer
+        return Neuron(stage, number if is_chosen else stages.notation.index(number, stages.shape(stage)))
+
     def _along(self, edge: int) -> Self:
         """To the cell at the far end of one of the chosen cell's edges. Padding leads nowhere."""
         if not (chosen := self.chosen):
             return self
-        own = cell_sum(finish(self.board()), chosen, self.viewpoint.through)
+        own = Sum(finish(self.board()), chosen, self.viewpoint.through)
         number = own.window().ravel(order="F")[edge]
         stage, end = int(own.edges.stages[number]), int(own.edges.ends[number])
         return self if end < 0 else self.at(Neuron(stage, end))

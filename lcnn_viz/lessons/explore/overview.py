@@ -1,26 +1,53 @@
 """The whole network in one row: maps as pictures, with arrows, skip connections and the answer."""
 
+from dataclasses import replace
 from itertools import takewhile
+from math import prod
 
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.lessons.explore.answer import answer_bars
-from lcnn_viz.lessons.explore.board import FIELD, WIDTH, Board
+from lcnn_viz.lessons.explore.board import WIDTH, Board
 from lcnn_viz.lessons.explore.folding import Column, columns_of
-from lcnn_viz.lessons.explore.pictures import Thumbnail, most_active
+from lcnn_viz.lessons.explore.pictures import Thumbnail
+from lcnn_viz.lessons.explore.pointing import FIELD, Canvas
 from lcnn_viz.nn.activations import Activation
+from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.layer import Cellwise
 from lcnn_viz.player import Grid, Panel, verbatim
-from lcnn_viz.player.scene import Row
 
 TALL, LOW = 19.0, 7.4  # Alone, and above a row of detail.
 COLUMNS, ARROW = 8, 1.7
 INPUT, PAD, ANSWER, VECTOR = 7.0, 10.0, 8.5, 3.0  # Widths.
-SIDE = 56  # The most cells of a map's side that are sent.
+HOLDS = "#12a594"
+SIDES = {TALL: 56, LOW: 40}  # The most cells of a map's side that are sent.
 
 
-def overview(board: Board, tall: bool, picking: bool, drawing: bool) -> Row:
+def draw_overview(board: Board, tall: bool, drawing: bool) -> None:
+    """It holds still while one cell after another is chosen, so it is drawn once for all of them."""
+    stages, chosen = board.stages, board.chosen
+    if not chosen:
+        _drawn(board, tall, drawing)
+        return
+    # Only a class, or a cell that the slices of volumes must pass through, changes what it shows.
+    focus = chosen if chosen.stage == stages.scores or len(stages.shape(chosen.stage)) > 3 else None
+    plain = replace(board, layer=0, chosen=focus)
+    board.canvas = board.kept((stages.notation, focus), lambda: _drawn(plain, tall, drawing)).copy()
+    _mark_column(board, chosen)
+
+
+def _mark_column(board: Board, chosen: Neuron) -> None:
+    """Where a cell lies that is folded into a column, or in a map that the column leaves out."""
+    cells = board.canvas.cells.get(chosen.stage)
+    if cells and board.stages.channel_of(chosen) in cells.pictures[0].channels:
+        return
+    for grid in (grid for own, grid in board.canvas.columns.items() if chosen.stage in own and not grid.bars):
+        board.scene.always.box(grid, 0, (grid.count or prod(grid.shape)) - 1, HOLDS)
+        board.scene.explain("ring", "the chosen cell's step", HOLDS)
+
+
+def _drawn(board: Board, tall: bool, drawing: bool) -> Canvas:
     stages, height = board.stages, TALL if tall else LOW
     first = _input(board, height, tall and board.run.given.original is not None, drawing)
     columns = columns_of(stages, board.layer, COLUMNS - (first[0] is not first[-1] and not board.backward))
@@ -30,7 +57,7 @@ def overview(board: Board, tall: bool, picking: bool, drawing: bool) -> Row:
     spare -= VECTOR * (len(columns) - with_maps) + (ANSWER - VECTOR) * stages.has_classes
     for column in columns:
         if column is columns[-1] and stages.has_classes:
-            panels[column.stage] = answer_bars(board, (ANSWER, height), picking)
+            panels[column.stage] = answer_bars(board, (ANSWER, height), picking=board.backward)
         else:
             width = VECTOR if stages.is_flat(column.stage) else min(spare / with_maps, 12)
             panels[column.stage] = _maps(board, column, (width, height))
@@ -45,7 +72,9 @@ def overview(board: Board, tall: bool, picking: bool, drawing: bool) -> Row:
     if board.run.given.is_empty:
         for column in columns[:-1]:
             board.scene.always.veil(panels[column.stage])
-    return row
+    board.canvas.columns = {column.layers: panels[column.stage] for column in columns}
+    board.scene.rows, board.scene.actions = [row], {"clear": "Clear"} if drawing and tall else {}
+    return board.canvas
 
 
 def _input(board: Board, height: float, with_original: bool, drawing: bool) -> list[Grid]:
@@ -53,13 +82,18 @@ def _input(board: Board, height: float, with_original: bool, drawing: bool) -> l
     given, stages = board.run.given, board.stages
     size, halves = stages.notation.shape(stages.shape(0)), height == TALL and board.backward
     room = (INPUT - 1.5, INPUT - 1.5) if with_original else (INPUT, min(INPUT, height))
-    seen = board.input_picture(room)
+    looks = board.run.inputs.takes_pictures or (given.picture.ndim > 2 and given.picture.shape[-1] == 1)
+    channels = range(min(given.picture.shape[-1], 8))
     if board.backward and not halves:
-        seen = board.input = board.picture(0, room, seen.channels[:1])
-        return [seen.titled("∂ input", size, _first_only(board))]
-    grids = [board.pointable(seen, 0).titled("input", size, given.note, _slice_note(board, seen))]
+        board.canvas.input = board.picture(0, room, [0])
+        return [board.canvas.input.titled("∂ input", size, _first_only(board))]
+    seen = board.canvas.input = Thumbnail(
+        given.picture, room, channels, through=board.through(0), photograph=looks
+    )
+    board.cells(0).show_in(seen, ": about ")
+    grids = [seen.titled("input", size, given.note, _slice_note(board, seen))]
     if halves:
-        grids.append(board.picture(0, room, seen.channels[:1]).titled("∂ input", _first_only(board)))
+        grids.append(board.picture(0, room, [0]).titled("∂ input", _first_only(board)))
     elif with_original and given.original is not None:
         original = Thumbnail(given.original, (PAD, PAD), photograph=True)
         original.grid.brush = "stroke" if drawing else ""
@@ -76,12 +110,10 @@ def _maps(board: Board, column: Column, room: Room) -> Grid:
     stages, stage = board.stages, column.stage
     *sizes, count = shape = stages.shape(stage)
     across, down = _tiling(sizes, count, room)
-    wanted = [*board.run.off.get(stage, ())][: across * down - 1]
-    if board.chosen and board.layer in column.layers and stages.shape(board.layer)[-1] == count:
-        wanted.append(stages.channel_of(board.chosen))
-    channels = most_active(board.shown(stage), across * down, wanted)
+    wanted = board.run.off.get(stage, ())[: across * down]
+    channels = board.most_active(stage, across * down, wanted)
     picture = board.picture(
-        stage, room, channels, side=SIDE, across=across if len(channels) < count else None
+        stage, room, channels, side=SIDES[room[1]], across=across if len(channels) < count else None
     )
     some = f"top {len(channels)} of {count:,}" if len(picture.channels) < count else ""
     if some:
@@ -144,13 +176,13 @@ def _line_up(grids: list[Grid]) -> None:
 
 def _join(board: Board, column: Column, panels: dict[int, Grid]) -> None:
     """Arcs for skip connections. For the cell under the pointer, a line from each window that it reads."""
-    stage, part = column.stage, board.cells[column.stage]
+    stage, on_show = column.stage, board.canvas.cells
     for earlier in column.reads:
         if column.has_skip or earlier != column.layers[0] - 1:
             ends = panels[earlier], panels[stage]
             board.scene.always.arc(*ends[:: -1 if board.backward else 1])
             board.scene.explain("wire", "skip connection", "#808899")
-        if stage in board.pictures and earlier in board.pictures:
-            source, own = board.pictures[earlier][0], board.pictures[stage][0]
-            for middles in board.light_field(part, stage, part.index, earlier, source):
-                part.wire(source.grid, middles, own.grid, own.cell(part.index), FIELD)
+        if stage in on_show and earlier in on_show:
+            cells, source, own = on_show[stage], on_show[earlier].pictures[0], on_show[stage].pictures[0]
+            if (middles := board.light_field(cells.part, stage, cells.at, earlier, source)) is not None:
+                cells.part.wire(source.grid, middles, own.grid, own.cell(cells.at), FIELD)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Ints
+from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.diagram import ink_scale
@@ -17,6 +17,8 @@ from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, table, where
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.scene import Row
+
+Position = Expr | int  # On one axis, from 0.
 
 LEVELS = 127  # On each side of 0.
 STRIP = 3  # A signal is a strip of this many equal rows.
@@ -45,6 +47,9 @@ class Thumbnail:
         *sizes, count = self.shape
         self.is_flat, self.is_photograph = prod(sizes) == 1 and not photograph, photograph
         self.channels = np.arange(count) if channels is None or self.is_flat else np.array(channels)
+        self.slot_of = np.full(count, -1)  # Which of the picture's maps each channel is. Negative if none.
+        self.slot_of[self.channels] = 0 if photograph else np.arange(len(self.channels))
+        self.slots = table(self.slot_of)
         self.axes = sorted(sorted(range(len(sizes)), key=lambda axis: -sizes[axis])[:2])
         self.steps = [ceil(sizes[axis] / (side if sizes[1:] else 4 * side)) for axis in self.axes]
         self.fixed = {k: through[k] if through else n // 2 for k, n in enumerate(sizes) if k not in self.axes}
@@ -64,53 +69,47 @@ class Thumbnail:
     @property
     def neuron(self) -> Expr:
         """The tensor's 0-based cell at the picture's CELL."""
+        return self.numbered(place_values(self.shape))
+
+    def numbered(self, places: Shape) -> Expr:
+        """The same, if a step along each axis moves a cell's number by so many places."""
         if self.is_flat:
             return CELL
-        places = place_values(self.shape)
         *along, slot = CELL.unravel((self.rows, self.columns, len(self.channels)))
         first = table(self.channels * places[-1] + sum(at * places[k] for k, at in self.fixed.items()))[slot]
         drawn = zip(along[-len(self.axes) :], self.axes, self.steps, strict=True)
         return sum((at * (step * places[axis]) for at, axis, step in drawn), first)
 
-    def cell(self, neurons: Expr) -> Expr:
-        """Where these cells of the tensor are in the picture, or the nearest to them. Negative if nowhere."""
-        *along, channel = neurons.unravel(self.shape)
-        return neurons if self.is_flat else self._cell(along, self.slots(channel), 0)
+    def cell(self, at: Sequence[Position]) -> Position:
+        """Where the tensor's cell is in the picture, or the nearest to it. Negative if nowhere."""
+        return at[-1] if self.is_flat else self._cell(at, self.slots[at[-1]], 0)
 
-    def slots(self, channels: Expr) -> Expr:
-        """Which of the picture's maps each channel is. Negative if none."""
-        slots = np.full(self.shape[-1], 0 if self.is_photograph else -1)
-        slots[self.channels] = 0 if self.is_photograph else np.arange(len(self.channels))
-        return table(slots)[channels]
-
-    def about(self, neuron: Expr) -> Expr:
-        """A cell's value, to the picture's precision. NaN if the picture leaves the cell out."""
-        if self.is_photograph:
-            return table([0])[neuron * 0 - 1]
-        *along, _ = neuron.unravel(self.shape)
-        value = self.levels[self.cell(neuron)] * self.unit
+    def value(self, at: Sequence[Expr]) -> Expr:
+        """To the picture's precision. NaN if the picture leaves the cell out."""
+        value = self.levels[self.cell(at)] * self.unit
         for axis, step in () if self.is_flat else zip(self.axes, self.steps, strict=True):
-            value = where(along[axis] % step, NOTHING, value) if step > 1 else value
-        for axis, at in () if self.is_flat else self.fixed.items():
-            value = where(along[axis].equals(at), value, NOTHING)
+            value = where(at[axis] % step, NOTHING, value) if step > 1 else value
+        for axis, own in () if self.is_flat else self.fixed.items():
+            value = where(at[axis].equals(own), value, NOTHING)
         return value
 
-    def box(self, marks: Marks, low: Sequence[Expr], high: Sequence[Expr], slots: Expr, colour: str) -> None:
+    def box(
+        self, marks: Marks, low: Sequence[Position], high: Sequence[Position], slots: Position, colour: str
+    ) -> None:
         marks.box(self.grid, self._cell(low, slots, 0), self._cell(high, slots, STRIP - 1), colour or None)
 
-    def ring(self, marks: Marks, neurons: Expr, colour: str = "") -> None:
-        *along, channel = neurons.unravel(self.shape)
+    def ring(self, marks: Marks, at: Sequence[Position], colour: str = "") -> None:
         if self.is_flat:
-            marks.ring(self.grid, neurons, colour or None)
+            marks.ring(self.grid, at[-1], colour or None)
         else:
-            self.box(marks, along, along, self.slots(channel), colour)
+            self.box(marks, at, at, self.slots[at[-1]], colour)
 
-    def middle(self, low: Sequence[Expr], high: Sequence[Expr], slots: Expr) -> Expr:
+    def middle(self, low: Sequence[Expr], high: Sequence[Expr], slots: Expr) -> Position:
         return self._cell([(a + b) // 2 for a, b in zip(low, high, strict=True)], slots, STRIP // 2)
 
-    def _cell(self, along: Sequence[Expr], slots: Expr, strip_row: int) -> Expr:
+    def _cell(self, along: Sequence[Position], slots: Position, strip_row: int) -> Position:
         *row, column = (along[axis] // step for axis, step in zip(self.axes, self.steps, strict=True))
-        cell: Expr = slots * (self.rows * self.columns) + column * self.rows
+        cell: Position = slots * (self.rows * self.columns) + column * self.rows
         return cell + (row[0] if row else strip_row)
 
     def _planes(self, tensor: Floats) -> Floats:
@@ -122,9 +121,10 @@ class Thumbnail:
     def _coloured(self, values: Floats) -> dict[str, Any]:
         """A few extreme cells do not set the scale, or all the others would be pale."""
         self.unit = _round_step(float(abs(values).max()) / LEVELS)
-        levels = np.rint(values.astype(np.float64) / self.unit)
+        levels = np.rint(values.astype(np.float64) / self.unit).astype(np.int8)
         self.levels = table(levels)
-        strong = float(np.quantile(abs(levels[levels != 0]), 0.98)) if levels.any() else 1
+        up_to = np.bincount(abs(levels).ravel("K"), minlength=2)[1:].cumsum()  # Cells, by their level from 1.
+        strong = 1 + int(np.searchsorted(up_to, 0.98 * up_to[-1]))
         scale = ink_scale(np.array([-strong if levels.min() < 0 else 0, strong]))
         return {"values": self.levels[CELL], "scale": scale}
 
@@ -190,11 +190,16 @@ def percent(share: float) -> str:
     return f"{share:.0%}" if 0.1 <= share <= 0.9 else f"{share:.1%}"
 
 
-def most_active(tensor: Floats, count: int, wanted: Sequence[Any] = ()) -> Ints:
-    """The channels with the largest peaks, in order. Those that are `wanted` come in any case."""
-    activity = abs(tensor).max(axis=tuple(range(tensor.ndim - 1)))
-    activity[list(wanted)] = np.inf
-    return np.sort(np.argsort(-activity, kind="stable")[:count])
+def peaks_of(tensor: Floats) -> Floats:
+    """How active each channel is."""
+    return np.asarray(abs(tensor).max(axis=tuple(range(tensor.ndim - 1))))
+
+
+def highest(peaks: Floats, count: int, wanted: Sequence[Any] = ()) -> Ints:
+    """The channels with the highest peaks, in order. Those that are `wanted` come in any case."""
+    ranks = -peaks
+    ranks[list(wanted)] = -np.inf
+    return np.sort(np.argsort(ranks, kind="stable")[:count])
 
 
 def brightness(picture: Floats) -> Floats:
@@ -204,7 +209,7 @@ def brightness(picture: Floats) -> Floats:
 
 
 def _as_photograph(planes: Floats) -> dict[str, Any]:
-    shades = np.rint(255 * brightness(planes))
+    shades = np.rint(255 * brightness(planes)).astype(np.uint8)
     if planes.shape[-1] == 1:
         return {"values": table(shades)[CELL], "scale": BLACK_TO_WHITE}
     red, green, blue = (table(shades[..., k])[CELL] for k in range(3))

@@ -1,7 +1,7 @@
 """One pass of a model. Everyone with the same model and input shares it, and its gradients."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -31,6 +31,7 @@ class ModelRun:
     given: Given
     off: Off
     forward: Forward
+    token: object = field(default_factory=object)  # Stands for the run in a key, and keeps none of it alive.
 
     @property
     def model(self) -> nn.Model:

@@ -3,34 +3,34 @@
 from lcnn_viz.lessons.explore import why
 from lcnn_viz.lessons.explore.answer import answer_text, neuron_name
 from lcnn_viz.lessons.explore.board import Board
-from lcnn_viz.lessons.explore.cell_detail import cell_detail, cell_sum
+from lcnn_viz.lessons.explore.cell_detail import cell_detail
 from lcnn_viz.lessons.explore.layer_detail import layer_detail
-from lcnn_viz.lessons.explore.overview import overview
+from lcnn_viz.lessons.explore.overview import draw_overview
 from lcnn_viz.lessons.explore.patches import patches
 from lcnn_viz.lessons.explore.settings import DRAW, Experiment, Viewpoint
+from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.player import Scene, strong, table, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
 
 
 def explore_scene(board: Board, view: Viewpoint, experiment: Experiment, weight: int | None) -> Job[Scene]:
-    scene, drawing = board.scene, experiment.input == DRAW
     if view.direction == "why" and view.method != "patches":
-        scene.rows = [(yield from _reasons(board, view.method, experiment))]
-        del scene.kinds["cell"]  # No map is on show.
-        return scene
+        board.scene.rows = [(yield from _reasons(board, view.method, experiment))]
+        del board.scene.kinds["cell"]  # No map is on show.
+        board.rest_on_layer()
+        return board.scene
     tall = view.direction != "why" and not board.layer and not board.chosen
-    scene.rows = [overview(board, tall, picking=board.backward, drawing=drawing)]
+    draw_overview(board, tall, drawing=experiment.input == DRAW)
+    scene = board.scene
     if view.direction == "why":
         scene.rows.append((yield from patches(board)))
     elif board.chosen:
-        scene.rows.append(cell_detail(board, cell_sum(board, board.chosen, view.through)))
+        scene.rows.append(cell_detail(board, Sum(board, board.chosen, view.through)))
     elif board.layer:
         scene.rows.append(layer_detail(board, weight))
     else:
-        _introduce(board)
-    if drawing and tall:
-        scene.actions = {"clear": "Clear"}
+        introduce(board)
     names = table([board.stages.name(k) if k else "The whole network" for k in range(len(board.stages))])
     board.layers.say(strong(names[board.layers.index]), when=~board.layers.index.equals(board.layer))
     return board.finished()
@@ -42,7 +42,7 @@ def _reasons(board: Board, method: str, experiment: Experiment) -> Job[Row]:
     return why.saliency(board) if method == "saliency" else why.gradcam(board)
 
 
-def _introduce(board: Board) -> None:
+def introduce(board: Board) -> None:
     if board.backward:
         board.tell(
             strong("The gradient of ", verbatim(neuron_name(board, board.start))),

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from math import prod
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
-
-import numpy as np
 
 from lcnn_viz import nn
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.notation import Notation
-from lcnn_viz.nn.edges import Neuron, sources_at
+from lcnn_viz.nn.edges import Neuron, source_of
 from lcnn_viz.nn.flatten import Rearrangement
 from lcnn_viz.nn.layer import Cellwise
 from lcnn_viz.nn.maps import tensor_shape
@@ -35,6 +35,13 @@ def kept_with(network: nn.Network, key: Hashable, make: Callable[[], T]) -> T:
     if key not in kept:
         kept[key] = make()
     return cast(T, kept[key])
+
+
+def plain_convolution(layer: nn.Layer) -> nn.Convolution | None:
+    """The layer, if it is a convolution whose filters have one shape and skip no window."""
+    if isinstance(layer, nn.Convolution) and not layer.banks[1:] and layer.banks[0].placed.chosen is None:
+        return layer
+    return None
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,16 @@ class Stages:
         return self.network.layers[stage - 1]
 
     def shape(self, stage: int) -> Shape:
-        return tensor_shape(self.network.maps[stage])
+        return self._shapes[stage]
+
+    @cached_property
+    def _shapes(self) -> list[Shape]:
+        return kept_with(self.network, "shapes", lambda: list(map(tensor_shape, self.network.maps)))
+
+    @cached_property
+    def firsts(self) -> list[int]:
+        """How many neurons come before each stage, and last how many there are."""
+        return list(accumulate(self.network.sizes, initial=0))
 
     def is_flat(self, stage: int) -> bool:
         """Whether each channel is one number."""
@@ -86,15 +102,22 @@ class Stages:
     def cell(self, neuron: Neuron) -> Shape:
         return cell_at(neuron.number + 1, self.shape(neuron.stage))
 
+    def coordinates(self, neuron: Neuron) -> Shape:
+        """The same from 0."""
+        return tuple(at - 1 for at in self.cell(neuron))
+
+    def place(self, neuron: Neuron) -> int:
+        """Its turn in its stage, in the notation's order."""
+        return int(self.notation.place(neuron.number, self.shape(neuron.stage)))
+
     def cell_name(self, neuron: Neuron) -> str:
         return f"{self.name(neuron.stage)}, cell {self.notation.cell(self.cell(neuron))}"
 
     def traced(self, neuron: Neuron) -> list[Neuron]:
         """This neuron, and those that it was passed on from, back to one that reads several or none."""
         chain = [neuron]
-        while neuron.stage and isinstance(layer := self.layer(neuron.stage), PASSES_ON):
-            stages, ends = sources_at(self.network, neuron.stage, layer.sources(np.array([neuron.number])))
-            chain.append(neuron := Neuron(int(stages[0]), int(ends[0])))
+        while chain[-1].stage and isinstance(self.layer(chain[-1].stage), PASSES_ON):
+            chain.append(source_of(self.network, chain[-1]))
         return chain
 
     def maker(self, stage: int) -> int:

@@ -1,85 +1,92 @@
 """A cell's edges as a sum, with a subtotal for each map at their far ends."""
 
-from dataclasses import dataclass
+from functools import partial
 from math import prod
 
 import numpy as np
 
+from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats, Ints
-from lcnn_viz.lessons.explore.stages import PASSES_ON, Stages
-from lcnn_viz.nn.edges import Edges, Neuron, edges_in, edges_out
-from lcnn_viz.nn.passes import Forward
+from lcnn_viz.core.words import factor_text
+from lcnn_viz.lessons.explore.board import Board
+from lcnn_viz.lessons.explore.stages import PASSES_ON
+from lcnn_viz.nn.edges import HAS_WINNERS, Edges, Neuron, edges_in, edges_out
+
+short_factor = partial(factor_text, digits=3)
 
 
-@dataclass(eq=False)
 class Sum:
     """`chain` runs from the chosen cell, through layers that only pass it on, to the one with these edges.
 
-    `carried` is the value, or going backward the gradient, at each edge's far end.
+    `carried` is the value, or going backward the gradient, at each edge's far end. `maps` lists the far
+    ends' stages and channels, and the subtotal of the `open` one is written out.
     """
 
-    stages: Stages
-    chain: list[Neuron]
-    edges: Edges
-    carried: Floats
-    through: int | None
-
-    def __post_init__(self) -> None:
+    def __init__(self, board: Board, chosen: Neuron, through: int | None) -> None:
+        self.stages = board.stages
+        self.chain, self.edges = (_leaving if board.backward else _entering)(board, chosen)
+        self.carried = self.edges.carrying(board.gradients if board.backward else board.run.forward.values)
         self.products = self.carried * self.edges.weights
-        self.maps, self.map_of = np.unique(self._far_maps(), axis=0, return_inverse=True)
+        maps, self.map_of = np.unique(self._far_maps(), return_inverse=True)
+        self.maps = [divmod(each, self.stages.firsts[-1]) for each in maps.tolist()]
         self.subtotals: Floats = np.bincount(self.map_of, self.products).astype(np.float64)
-        usual = int(abs(self.subtotals).argmax()) if self.products.size else 0
-        self.open = self.through - 1 if self.through and self.through <= len(self.maps) else usual
-
-    @classmethod
-    def forward(cls, stages: Stages, forward: Forward, neuron: Neuron, through: int | None) -> "Sum":
-        chain, nowhere = stages.traced(neuron), np.zeros(0, np.int64)
-        edges = edges_in(forward, chain[-1]) if chain[-1].stage else Edges(nowhere, nowhere, np.zeros(0))
-        return cls(stages, chain, edges, edges.carrying(forward.values), through)
-
-    @classmethod
-    def backward(
-        cls,
-        stages: Stages,
-        forward: Forward,
-        gradients: list[Floats],
-        neuron: Neuron,
-        start: Neuron,
-        through: int | None,
-    ) -> "Sum":
-        """Only the layers up to the `start` send gradient back."""
-        chain = [neuron]
-        while True:
-            every = edges_out(forward, chain[-1])
-            sends = every.stages <= start.stage
-            edges = Edges(every.stages[sends], every.ends[sends], every.weights[sends])
-            onward = len(edges.ends) == 1 and edges.stages[0] < start.stage
-            if not onward or not isinstance(stages.layer(edges.stages[0]), PASSES_ON):
-                return cls(stages, chain, edges, edges.carrying(gradients), through)
-            chain.append(Neuron(int(edges.stages[0]), int(edges.ends[0])))
+        usual = int(abs(self.subtotals).argmax()) if self.maps else 0
+        self.open = through - 1 if through and through <= len(self.maps) else usual
+        self.layer = self.stages.layer(self.chain[-1].stage)
+        # Whether the cell is the sum of its edges' products.
+        self.adds_up = board.backward or not isinstance(self.layer, HAS_WINNERS | nn.Multiply | nn.Softmax)
 
     def window(self) -> Ints:
         """The edges of the open subtotal, laid out as their far ends lie in their map."""
-        own = np.flatnonzero(self.map_of == self.open)
+        own, (stage, _) = np.flatnonzero(self.map_of == self.open), self.maps[self.open]
         if self.edges.window:
             return own.reshape(self.edges.window, order="F")
-        stage = self.maps[self.open, 0]
         if self.stages.is_flat(stage):
             return own
         *along, _ = np.unravel_index(self.edges.ends[own], self.stages.shape(stage), order="F")
         sizes = [len(np.unique(each)) for each in along]
         return own.reshape(sizes, order="F") if prod(sizes) == len(own) else own
 
+    def map_name(self, number: int) -> str:
+        stage, channel = self.maps[number]
+        if self.stages.is_flat(stage) and not self.edges.window:
+            return f"layer {stage}"
+        several = self.maps[0][0] != self.maps[-1][0]
+        return f"{f'layer {stage}, ' if several else ''}channel {channel + self.stages.notation.base}"
+
     def _far_maps(self) -> Ints:
-        """Each edge's stage and channel. A flat stage counts as one map, and padding lies in its window's."""
-        stages, ends, _, window, _ = self.edges
-        sizes = np.ones(len(ends), np.int64)
-        for k in np.unique(stages):
-            shape = self.stages.shape(k)
-            sizes[stages == k] = prod(shape if self.stages.is_flat(k) and not window else shape[:-1])
-        if not window:
-            return np.column_stack([stages, ends // sizes])
-        depth, (stage, number) = len(ends) // prod(window), self.chain[-1]
-        groups = len(self.stages.layer(stage).maps_in) // depth
-        first = number * groups // self.stages.network.sizes[stage] * depth
-        return np.column_stack([stages, first + np.arange(depth).repeat(prod(window))])
+        """Each edge's stage and channel, as one number. A flat stage counts as one map."""
+        stages, edges = self.stages, self.edges
+        channels = np.repeat(edges.channels, prod(edges.window)) if edges.window else 0 * edges.ends
+        for k in set() if edges.window else set(edges.stages.tolist()):
+            if not stages.is_flat(k):
+                channels = np.where(edges.stages == k, edges.ends // prod(stages.shape(k)[:-1]), channels)
+        return edges.stages.astype(np.int64) * stages.firsts[-1] + channels
+
+
+def sum_text(left: Floats, right: Floats, most: int) -> str:
+    """A long one is cut short, and says what the rest comes to.
+
+    >>> sum_text(np.array([1, 2, 3, 4]), np.array([5, -1, 1, 1]), 2)
+    '1·5 + 2·(−1) + 7 from 2 more'
+    """
+    terms = [f"{short_factor(a)}·{short_factor(b)}" for a, b in zip(left[:most], right[:most], strict=True)]
+    if rest := len(left[most:]):
+        terms.append(f"{short_factor(np.dot(left[most:], right[most:]))} from {rest:,} more")
+    return " + ".join(terms) or "0"
+
+
+def _entering(board: Board, chosen: Neuron) -> tuple[list[Neuron], Edges]:
+    chain = board.stages.traced(chosen)
+    return chain, edges_in(board.run.forward, chain[-1])
+
+
+def _leaving(board: Board, chosen: Neuron) -> tuple[list[Neuron], Edges]:
+    """Only the layers up to the backward pass's start send gradient back."""
+    chain, last = [chosen], board.start.stage
+    while True:
+        edges = edges_out(board.run.forward, chain[-1], last)
+        onward = len(edges.ends) == 1 and edges.stages[0] < last
+        if not onward or not isinstance(board.stages.layer(edges.stages[0]), PASSES_ON):
+            return chain, edges
+        chain.append(Neuron(int(edges.stages[0]), int(edges.ends[0])))

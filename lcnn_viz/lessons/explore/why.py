@@ -9,9 +9,10 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.drawing.grids import coordinates, factor, product
 from lcnn_viz.lessons.explore.answer import answer_bars, neuron_name
-from lcnn_viz.lessons.explore.board import FIELD, Board
+from lcnn_viz.lessons.explore.board import Board
 from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
 from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, centred, numbers
+from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
 from lcnn_viz.player import Expr, listing, result, span, strong, table, text, verbatim
 from lcnn_viz.player.scene import Row
@@ -34,7 +35,7 @@ def saliency(board: Board) -> Row:
     along = pixel.unravel(gradient.shape)[:-1]
     heat.point_at(signed)
     for picture in (signed, heat.picture):
-        picture.box(part, along, along, table([0]), FIELD)
+        picture.box(part, along, along, 0, FIELD)
     part.say(
         strong("Input cell ", coordinates(pixel, gradient.shape, notation=notation)),
         ": gradient ",
@@ -66,7 +67,7 @@ def gradcam(board: Board) -> Row:
     total.grid.scale = heat_scale(float(coarse.max()) / total.unit)
     for picture in (shown, total):
         part.pointed_at(picture.grid, picture.neuron % coarse.size)
-        picture.ring(part, table(picture.channels) * coarse.size + part.index)
+        picture.ring(part, [*heat.along, table(picture.channels)])
     products = product(table(weights[top]), table(maps[..., top])[span(len(top)) * coarse.size + part.index])
     rest, others = table(np.delete(terms, top, axis=-1).sum(axis=-1))[part.index], len(weights) - len(top)
     more = text(" + ", factor(rest), f" from {counted(others, 'more map')}") if others else ""

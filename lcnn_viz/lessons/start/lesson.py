@@ -10,6 +10,7 @@ from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.lessons.explore.settings import DRAW
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.share import open_lesson_file
+from lcnn_viz.lessons.start.digit import digit_scene
 from lcnn_viz.lessons.start.scene import start_scene
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control
@@ -52,7 +53,7 @@ class Start(Lesson):
 
     def scene(self) -> Scene | Job[Scene]:
         if self.welcome.demo == "digit":
-            return self.explore.scene()
+            return digit_scene(self.explore)
         return start_scene(numbers_of(SMALL), self.notation)
 
     def below(self) -> Iterator[Control]:
@@ -61,10 +62,10 @@ class Start(Lesson):
     def on_stroke(self, event: Event) -> Self:
         """The first one takes the place of our digit."""
         own = self.on_clear(event) if self.welcome.sketch == THREE else self
-        return self.changed(sketch=own.explore.on_stroke(event).experiment.strokes)
+        return self.changed(sketch=own.explore.on_stroke(event).experiment.strokes, pin=None)
 
     def on_clear(self, event: Event) -> Self:
-        return self.changed(sketch=())
+        return self.changed(sketch=(), pin=None)
 
     def on_pin(self, event: Event) -> Self | Link:
         """A click on LeNet goes on in Explore."""
