@@ -59,13 +59,12 @@ class Exploring(Lesson):
 
     @property
     def inputs(self) -> Inputs:
-        shown = self.shown()
-        return inputs_of(outline_of(shown.source, shown.training), shown.source, shown.training)
+        return inputs_of(outline_of(self.source, self.training), self.source, self.training)
 
     @property
     def stages(self) -> Stages:
         """It needs no run, so Train's network may not have its weights yet."""
-        return Stages(self.inputs.model.network, ModelNotation.of(self.notation))
+        return Stages(outline_of(self.source, self.training).network, ModelNotation.of(self.notation))
 
     @property
     def chosen(self) -> Neuron | None:
