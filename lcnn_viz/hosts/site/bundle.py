@@ -136,6 +136,7 @@ def _licences(numpy: Files) -> Iterator[str]:
     pyodide = f"Pyodide {PYODIDE}, unchanged. Its source is at https://github.com/pyodide/pyodide"
     yield section(pyodide, (kept / "Pyodide.txt").read_text(encoding="utf-8"))
     yield section(f"Python {PYTHON}, within Pyodide", (kept / "Python.txt").read_text(encoding="utf-8"))
+    yield section("The C libraries within Pyodide", (kept / "Libraries.txt").read_text(encoding="utf-8"))
     yield section(
         f"NumPy {NUMPY}", *(text.decode() for name, text in numpy.items() if "-info/licenses/" in name)
     )
