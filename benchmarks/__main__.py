@@ -20,6 +20,7 @@ PARTS = {  # Each table's module and function.
         "changes": "browser.changes",
         "explore": "browser.explore",
         "site": "browser.site",
+        "hosts": "hosts.report",
         "bytes": "traffic.bytes_per_change",
         "first-visit": "traffic.first_visits",
     },

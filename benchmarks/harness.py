@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,6 +46,11 @@ def running_app(
             process.wait(5)
         process.kill()
         process.wait()
+
+
+def static_host(folder: Path) -> AbstractContextManager[Running]:
+    """The plainest there is. It compresses nothing."""
+    return running_app([sys.executable, "-m", "http.server", "{port}", "--bind=127.0.0.1"], folder=folder)
 
 
 def _wait_until_up(port: int, process: subprocess.Popen[bytes], log: Path) -> None:

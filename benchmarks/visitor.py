@@ -9,15 +9,14 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Frame, Page, sync_playwright
 
-from benchmarks.harness import launch_chromium, running_app
+from benchmarks.harness import launch_chromium, running_app, static_host
 from lcnn_viz.hosts.site import export_course
 
 HERE = Path(__file__).parent
 PRIVATE = ["--server.address=127.0.0.1", "--server.headless=true", "--browser.gatherUsageStats=false"]
 BASELINE = ["streamlit", "run", str(HERE / "baseline_app.py"), "--server.port={port}", *PRIVATE]
-STATIC_SERVER = ["http.server", "{port}", "--bind=127.0.0.1"]
 SLOW_LINK = {"offline": False, "latency": 100, "downloadThroughput": 625_000, "uploadThroughput": 625_000}
 ROUNDS, WARM_UP = 15, 2
 PAUSES = {"selection": 40, "page": 100, "charts": 350}  # Milliseconds before a round, for the last to end.
@@ -48,8 +47,7 @@ def running_baseline() -> Iterator[str]:
 
 @contextmanager
 def running_site() -> Iterator[str]:
-    """On a server that compresses nothing."""
-    with running_app([sys.executable, "-m", *STATIC_SERVER], folder=Path(_exported().name)) as app:
+    with static_host(Path(_exported().name)) as app:
         yield app.url
 
 
@@ -62,14 +60,20 @@ def _exported() -> TemporaryDirectory[str]:
 
 
 @contextmanager
-def arriving(browser: Browser, url: str, probe: str, slow: bool = False) -> Iterator[tuple[Page, float]]:
-    """A new visitor with an empty cache, and the time to their first picture."""
+def new_visitor(browser: Browser) -> Iterator[Page]:
+    """With an empty cache."""
     with browser.new_context(viewport={"width": 1366, "height": 768}, reduced_motion="reduce") as context:
         context.set_default_timeout(PATIENCE)
         context.add_init_script(path=HERE / "stopwatch.js")
-        page = context.new_page()
+        yield context.new_page()
+
+
+@contextmanager
+def arriving(browser: Browser, url: str, probe: str, slow: bool = False) -> Iterator[tuple[Page, float]]:
+    """A new visitor, and the time to their first picture."""
+    with new_visitor(browser) as page:
         if slow:
-            context.new_cdp_session(page).send("Network.emulateNetworkConditions", SLOW_LINK)
+            page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", SLOW_LINK)
         page.goto(url, wait_until="commit")
         yield page, page.evaluate("probe => stopwatch.firstPicture(probe)", probe)
 
@@ -84,7 +88,7 @@ def visiting(browser: Browser, url: str, probe: str = "page") -> Iterator[Page]:
         yield page
 
 
-def settle(page: Page) -> None:
+def settle(page: Page | Frame) -> None:
     page.wait_for_selector(".lcnn-page[data-waiting=false]", state="attached")
 
 
@@ -95,14 +99,18 @@ def enter(page: Page, label: str, value: object) -> None:
     settle(page)
 
 
-def answer_to(page: Page, event: str, probe: str, act: Callable[[], object]) -> Timing:
+def answer_to(page: Page | Frame, event: str, probe: str, act: Callable[[], object]) -> Timing:
     page.evaluate("([event, probe]) => stopwatch.arm(event, probe)", [event, probe])
     act()
     return Timing(**page.evaluate("stopwatch.result"))
 
 
 def measure(
-    page: Page, event: str, probe: str, act: Callable[[int], object], prepare: Callable[[int], object] = int
+    page: Page | Frame,
+    event: str,
+    probe: str,
+    act: Callable[[int], object],
+    prepare: Callable[[int], object] = int,
 ) -> Timing:
     """Medians over the rounds that follow the warm-up; and the most frames that any took."""
     results = []

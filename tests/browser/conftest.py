@@ -6,10 +6,11 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import sync_playwright
 
-from benchmarks.harness import COMMAND, launch_chromium, running_app
+from benchmarks.harness import COMMAND, launch_chromium, running_app, static_host
+from benchmarks.jupyter import jupyter_lab
 from lcnn_viz.player.html import page_html, plotly_file
 from tests.browser.driver import Driver
-from tests.browser.hosts import HEAVY, OWN_LESSON, Notebook, jupyter_lab, on_site, static_host
+from tests.browser.hosts import HEAVY, OWN_LESSON, Notebook, on_site
 
 JUPYTERS_OWN = "/static/lab/"  # Its scripts raise errors of their own while it starts.
 

@@ -13,12 +13,12 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.harness import QUIET
+from benchmarks.harness import QUIET, static_host
 from lcnn_viz.exercises import Quiz
 from lcnn_viz.hosts.site import export_course, runtime
 from lcnn_viz.lessons.catalogue import LESSONS, pages
 from tests.browser.driver import Driver
-from tests.browser.hosts import HEAVY, on_site, static_host
+from tests.browser.hosts import HEAVY, on_site
 
 EXAMPLE_2 = "windows?shape=6,7&filter=2,3&stride=1,2&window=4,2"
 HOLD_PYTHON = """() => {
