@@ -20,7 +20,8 @@ def test_every_field_and_value_agrees_with_the_network(offline):
             driver.point(f"{k}:", index)
             row, column = index % rows, index // rows
             value = number_text(volumes.channel(k, 2)[row, column])
-            driver.expect(f"Volume {k}, cell ({row + 1},{column + 1},2) holds {value}.")
+            driver.expect(f"Volume {k}, cell ({row + 1},{column + 1},2) holds ")
+            assert f" {value}. Layer {k}" in driver.readout
             fields = volumes.stack.network.receptive_field(k, [rows * columns + index])[:k]
             runs = [np.unravel_index(field, shapes[j], order="F") for j, field in enumerate(fields)]
             for j, own in enumerate(runs):
@@ -30,6 +31,15 @@ def test_every_field_and_value_agrees_with_the_network(offline):
             assert f"rows {down} and columns {across}" in driver.readout
 
 
+def test_a_pooled_cell_names_what_it_compares(offline):
+    driver, window = (
+        offline(finish(Volumes.from_query(SMALL).build())),
+        volumes_of(SMALL).channel(3, 2)[:2, :2],
+    )
+    driver.point("4:", 0)
+    driver.expect(f"max({', '.join(map(number_text, window.ravel('F')))}) = {number_text(window.max())}.")
+
+
 def test_a_click_takes_a_cell_of_the_article_apart(app):
     driver = app("volumes")
     driver.click("3:", 9 + 19 * 64)
@@ -37,7 +47,8 @@ def test_a_click_takes_a_cell_of_the_article_apart(app):
     cell = [int(i) for i in driver.ready().readout.partition("cell (")[2].partition(")")[0].split(",")]
     volumes = volumes_of("")
     driver.point("64 channel sums", 6)
-    products = volumes.window(3, cell[:2]) * volumes.stack.filters(3)[0]
+    top, left = (2 * (i - 1) - 1 for i in cell[:2])  # Stride 2, padding 1.
+    products = volumes.volume(2)[top : top + 3, left : left + 3] * volumes.stack.filters(3)[0]
     driver.expect("Channel 7 of volume 2")
     driver.expect(f"= {number_text(products[..., 6].sum())}")
     driver.expect(f"add up to {number_text(volumes.volume(3)[*np.subtract(cell, 1)])}")
@@ -68,7 +79,8 @@ def test_a_channel_is_browsed_and_brought_to_the_front(app):
 def test_upsampling_as_a_network(offline):
     driver = offline(finish(Volumes.from_query("pixels=8&stack=conv:1;up:2&look=upsampling").build()))
     driver.point("Upsampled", 10)
-    driver.expect("Output 11, cell (3,3), has one edge: from input 4")
+    driver.expect("Output 11 has one edge: from input 4")
+    assert "Upsampled cell (3,3)" in driver.readout and driver.lit("Volume 1") == [3]
     driver.point("Volume 1", 0)
     driver.expect("1 + 2 + 5 + 6 = 14")
 

@@ -5,7 +5,6 @@ import pytest
 from scipy import signal
 
 import lcnn_viz as lv
-from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.lessons.volumes.volumes import VolumeStack
 from lcnn_viz.nn.architecture import read_layers
 from lcnn_viz.work.jobs import finish
@@ -45,7 +44,7 @@ def test_volumes_counts_and_windows(seed):
         np.testing.assert_allclose(volumes.channel(number, expected.shape[-1]), expected[..., -1], atol=1e-12)
         if number in stack.convolutions:
             filters, windows = stack.filters(number), stack.windows(number)
-            total = (volumes.window(number, expected.shape[:-1]) * filters[-1]).sum()
+            total = volumes.channel_sums(number, expected.shape).outputs.sum()
             assert (max(total, 0) if stack.relu else total) == pytest.approx(expected.flat[-1])
             network = lv.PartialNetwork(
                 stack.shapes[number - 1], filters, windows.stride[0], [*windows.padding, 0]
@@ -54,10 +53,10 @@ def test_volumes_counts_and_windows(seed):
 
 
 @pytest.mark.parametrize("layer", ["conv:2,2,3,1", "max:3,2,1", "mean:2", "up:3", "tanh"])
-def test_the_positions_read_are_the_layers_sources(layer):
-    stack = VolumeStack((7, 1), read_layers(layer))
-    for position, read in enumerate(stack.positions_read(1)[0]):
-        assert read[read != PADDING_CELL].tolist() == stack.layers[0].sources(np.array([position])).tolist()
+def test_the_connections_are_the_layers_sources(layer):
+    stack = VolumeStack((7, 6, 2), read_layers(layer))
+    sources = (stack.layers[0].sources(np.array([n])) for n in range(stack.network.output_count))
+    assert stack.counts(1)[1] == sum(map(len, sources))
 
 
 def test_the_article_at_full_size():

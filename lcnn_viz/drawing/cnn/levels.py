@@ -111,4 +111,4 @@ def without_rounding_errors(sums: Floats) -> Floats:
     >>> without_rounding_errors(np.array([0.1 + 0.2 - 0.3, 1e-9, 1]))
     array([0.e+00, 1.e-09, 1.e+00])
     """
-    return np.where(abs(sums) < 1e-14 * abs(sums).max(), 0, sums)
+    return np.where(abs(sums) < 1e-14 * abs(sums).max(initial=0), 0, sums)

@@ -1,29 +1,27 @@
-"""A pass through any network as a list of views, and what a neuron says of itself, forward and backward."""
+"""A whole network: its layers' views and its prediction, and what a neuron says of itself going forward."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Mask
+from lcnn_viz.core.arrays import Mask
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.drawing.cnn.diagram import Diagram
-from lcnn_viz.drawing.cnn.layers import view_class
 from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
 from lcnn_viz.drawing.cnn.layers.prediction import PredictionView
-from lcnn_viz.drawing.cnn.layers.view import TERMS, LayerView, sum_of
+from lcnn_viz.drawing.cnn.layers.view import TERMS
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
+from lcnn_viz.drawing.cnn.pass_view import PassView
 from lcnn_viz.drawing.grids import plural, product
-from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.passes import Backward, Forward
-from lcnn_viz.player import Expr, Part, concat, listing, result, strong, table, text, where
+from lcnn_viz.player import Expr, Part, concat, listing, strong, table, text
 
 MOST_LIT = 20_000  # Cells of a receptive field.
 MOST_FOLLOWED = 200_000  # Edges that the player follows to find one.
-ALL_TERMS = 8  # A longer sum of gradients leaves out its zeros.
 
 
-class NetworkView:
+class NetworkView(PassView):
     def __init__(
         self,
         backward: Backward,
@@ -33,38 +31,14 @@ class NetworkView:
         notation: Notation = PAPER,
     ) -> None:
         """`holes` are the input's. Winners that differ from those of an `earlier` pass count as moved."""
-        forward, network = backward.forward, backward.forward.network
-        self.backward, self.network = backward, network
-        numbers = [(v[:, 0], g[:, 0]) for v, g in zip(forward.values, backward.gradients, strict=True)]
-        self.input = Level(
-            "input",
-            "Input",
-            network.maps[0],
-            *numbers[0],
-            None if holes is None else holes.ravel("F"),
-            notation=notation,
-        )
-        self.views: dict[Level, LayerView] = {}  # By the level that each makes.
-        self.stages = {self.input: 0}
-        by_stage, gradients = [self.input], backward.weights
-        for k, stage in enumerate(forward.stages, 1):
-            sources, title = [by_stage[j] for j in network.reads[k - 1]], stage.layer.title
-            if isinstance(stage.layer, Flatten) and stage.layer.origins is None and len(sources) == 1:
-                by_stage.append(sources[0])
-                continue
-            by_stage.append(
-                level := Level(
-                    title, title[0].upper() + title[1:], network.maps[k], *numbers[k], notation=notation
-                )
-            )
-            view = view_class(stage.layer)(stage, level, sources, gradients[k - 1])
-            self.views[level], self.stages[level] = view, k
-            if isinstance(view, MaxPoolView) and earlier and k <= len(earlier.stages):
-                view.compare_with(earlier.stages[k - 1])
-        self.prediction = PredictionView(backward, by_stage[-1], classes)
+        super().__init__(backward.forward, notation, backward, holes)
+        self.backward = backward
+        for level, view in self.views.items():
+            if isinstance(view, MaxPoolView) and earlier and self.stages[level] <= len(earlier.stages):
+                view.compare_with(earlier.stages[self.stages[level] - 1])
+        self.prediction = PredictionView(backward, self.output, classes)
         self.views[self.prediction.level] = self.prediction
-        self.levels = [self.input, *self.views]
-        self.convolutions = [view for view in self.views.values() if isinstance(view, ConvolutionView)]
+        self.levels.append(self.prediction.level)
         for level, view in self.views.items() if self.convolutions[1:] else ():
             for each in (level, view.filters):
                 if each and each.names is None:
@@ -72,54 +46,12 @@ class NetworkView:
         pairs = ((view.filters, level) for level, view in self.views.items())
         self.with_filters = [self.input, *(each for pair in pairs for each in pair if each)]
 
-    def values_in(self, forward: Forward, level: Level) -> Floats:
-        """What a level holds in another pass through the same layers."""
-        for view in self.convolutions:
-            if level is view.filters:
-                return view.filter_cells(forward.stages[self.stages[view.level] - 1].weights)
-        return forward.values[self.stages[level]][:, 0]
-
-    def readers(self, level: Level) -> list[tuple[LayerView, int]]:
-        """The views that read a level, each with the number of its inputs that come before that level's."""
-        return [
-            (v, first) for v in self.views.values() for source, first in v.source_firsts() if source is level
-        ]
-
     def explain(self, diagram: Diagram, part: Part, neuron: Neurons) -> None:
         """Its arithmetic, and its edges lit."""
         if neuron.level is self.input:
             self._explain_input(diagram, part, neuron)
         else:
             self.views[neuron.level].explain(diagram, part, neuron)
-        diagram.select(part, neuron)
-
-    def explain_backward(self, diagram: Diagram, part: Part, neuron: Neurons) -> None:
-        """Its gradient, as a sum over the edges that leave it."""
-        readers, terms, colours, remarks = self.readers(neuron.level), [], [], []
-        for view, first in readers:
-            edges = view.outgoing(neuron.numbers + first).keep(~neuron.is_hole)
-            diagram.join(part, neuron, Neurons(view.level, edges.ends), edges.colours, edges.weights)
-            remarks.append(view.remark_backward(neuron.numbers + first, edges))
-            listed = edges.keep((edges.ends.size <= ALL_TERMS) + ~view.level.gradient[edges.ends].equals(0))
-            left_out = edges.ends.size - listed.ends.size
-            remarks.append(where(left_out, text(" Its sum leaves out ", plural(left_out, "zero"), "."), ""))
-            terms.append(view.terms_backward(listed))
-            colours.append(table([""])[listed.ends * 0] if listed.colours is None else listed.colours)
-        present, every = ~neuron.is_hole, concat(*terms)
-        part.say(strong(neuron.name), " held ", neuron.value, " on the way forward.", *remarks, when=present)
-        part.say(strong(neuron.name), " is a hole: it has no edge and no gradient.", when=~present)
-        if readers and all(view.rule for view, _ in readers):
-            rule = " + ".join(view.rule for view, _ in readers)
-            part.say(
-                f"∂L = {rule} = ",
-                sum_of(every, concat(*colours)),
-                " = ",
-                result(neuron.gradient),
-                when=every.size,
-            )
-            part.say("No gradient reaches it: ∂L = ", result(0), when=present & ~every.size)
-        else:
-            part.say("∂L = ", result(neuron.gradient), when=present)
         diagram.select(part, neuron)
 
     def light_field(self, diagram: Diagram, part: Part, neuron: Neurons) -> Expr | None:

@@ -8,10 +8,12 @@ from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.drawing.cnn.diagram import WINNER, Diagram, Place, coloured, short_labels
 from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
+from lcnn_viz.drawing.cnn.layers.prediction import PredictionView
+from lcnn_viz.drawing.cnn.layers.upsampling import UpsampleView
 from lcnn_viz.drawing.cnn.layers.view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.cnn.map_diagram import level_grids
-from lcnn_viz.drawing.cnn.network_view import NetworkView
+from lcnn_viz.drawing.cnn.pass_view import PassView
 from lcnn_viz.drawing.graph import line_traces
 from lcnn_viz.drawing.style import CELL_COLOURS, SIGNED
 from lcnn_viz.player import (
@@ -40,7 +42,7 @@ GREY = "#98a0ad"
 class NeuronDiagram(Diagram):
     wired = True
 
-    def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
+    def __init__(self, scene: Scene, network: PassView, backward: bool) -> None:
         super().__init__(scene, backward)
         self.network, self.filters = network, list[Panel]()
         for view in network.convolutions:
@@ -51,20 +53,19 @@ class NeuronDiagram(Diagram):
 
     def numbers(self, level: Level) -> tuple[Floats, Expr]:
         """What a level shows, and its labels."""
-        if level is self.network.prediction.level:
-            return level.values, self.network.prediction.labels(level.value)
+        if isinstance(view := self.network.views.get(level), PredictionView):
+            return level.values, view.labels(level.value)
         return self.shown(level)[0], short_labels(self.shown(level)[0])
 
     def name(self, level: Level) -> str:
-        return (
-            f"∂{level.title}" if self.backward and level is not self.network.prediction.level else level.title
-        )
+        is_answer = isinstance(self.network.views.get(level), PredictionView)
+        return f"∂{level.title}" if self.backward and not is_answer else level.title
 
 
 class Graph(NeuronDiagram):
     """Every neuron and every edge. Each map spans the whole width, so local edges stay short and sparse."""
 
-    def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
+    def __init__(self, scene: Scene, network: PassView, backward: bool) -> None:
         super().__init__(scene, network, backward)
         levels, views = network.levels, network.views
         edges = {level: view.all_edges() for level, view in views.items()}
@@ -92,10 +93,9 @@ class Graph(NeuronDiagram):
         texts = [
             Label(LEFT - 0.3, h, self.name(level), "right") for level, h in zip(levels, heights, strict=True)
         ]
-        texts += [
-            Label(at + 1.2, heights[-1], f"{name:.8}", "left")
-            for at, name in zip(across[-1], network.prediction.classes, strict=True)
-        ]
+        if isinstance(last := views[levels[-1]], PredictionView):
+            named = zip(across[-1], last.classes, strict=True)
+            texts += [Label(at + 1.2, heights[-1], f"{name:.8}", "left") for at, name in named]
         self.plot = Plot(
             "",
             WIDTH,
@@ -151,7 +151,7 @@ class Graph(NeuronDiagram):
 class Strips(NeuronDiagram):
     """Too many neurons for a graph: a stretch of each level follows the selection, with its own edges."""
 
-    def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
+    def __init__(self, scene: Scene, network: PassView, backward: bool) -> None:
         super().__init__(scene, network, backward)
         strips = []
         for level in network.levels:
@@ -173,7 +173,7 @@ class Strips(NeuronDiagram):
         self.scene.explain("none", f"Rows show {STRIP} neurons at most, and the selection's edges.")
 
 
-def neuron_diagram(scene: Scene, network: NetworkView, backward: bool) -> Diagram:
+def neuron_diagram(scene: Scene, network: PassView, backward: bool) -> Diagram:
     few = max(level.size for level in network.levels) <= MOST_NEURONS and network.network.work <= MOST_EDGES
     return (Graph if few else Strips)(scene, network, backward)
 
@@ -182,6 +182,8 @@ def _gap_above(view: LayerView, edges: int) -> float:
     """The height of a layer's edges. A convolution's take the most, so that each can be followed."""
     if isinstance(view, ConvolutionView):
         return 6.0
+    if isinstance(view, UpsampleView):
+        return 4.0
     return 2.1 if edges > view.level.size or isinstance(view, MaxPoolView) else 1.65
 
 

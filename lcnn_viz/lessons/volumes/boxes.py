@@ -10,12 +10,12 @@ import numpy as np
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.drawing.cnn.pass_view import PassView
 from lcnn_viz.drawing.graph import line_trace
-from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import map_scale, picture_scale, rgb_values
 from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.lessons.volumes.volumes import Activations
-from lcnn_viz.player import CELL, Expr, Grid, Label, table
+from lcnn_viz.player import CELL, Expr, Grid, Label, Scale
 
 SLANT = 0.35  # Depth is drawn at 45° and half its length: a cabinet projection.
 ROW_WIDTH, ROW_HEIGHT = 27, 5.8  # The room for all the boxes, in the scene's cells.
@@ -25,42 +25,35 @@ NUMBERED = 6  # A channel up to this size shows its numbers.
 EDGE = "rgba(128,136,153,0.9)"
 
 
-class Fronts:
-    """The channel on show in each volume. An upsampled one is looked up in the channel that it copies."""
+class Fronts(PassView):
+    """The channel on show in each volume. `layers[k]` is the view that makes `levels[k + 1]`."""
 
     def __init__(self, volumes: Activations, channel: int, notation: Notation = PAPER) -> None:
+        super().__init__(volumes.in_front(channel), notation)
         self.volumes, self.stack, self.notation = volumes, volumes.stack, notation
         self.channels = [min(channel, shape[-1]) for shape in self.stack.shapes]
-        originals = {self.stack.original(k) for k in range(len(self.channels))}
-        self.maps = {k: volumes.channel(k, self.channels[k]) for k in originals}
-        self._tables = {k: table(values) for k, values in self.maps.items()}
+        self.layers = list(self.views.values())
 
     def at(self, volume: int, cells: Expr) -> Expr:
-        if volume in self._tables:
-            return self._tables[volume][cells]
-        before, after = (shape[:2] for shape in self.stack.shapes[volume - 1 : volume + 1])
-        axes = zip(self.stack.positions_read(volume), cells.unravel(after), strict=True)
-        return self.at(volume - 1, ravel([table(read)[along] for read, along in axes], before))
+        """An upsampled channel is looked up in the one that it copies, so it need not be sent."""
+        if volume == self.stack.original(volume):
+            return self.levels[volume].value[cells]
+        return self.at(volume - 1, self.layers[volume - 1].incoming(cells).ends)
 
 
 def volume_boxes(fronts: Fronts) -> list[Grid]:
     shapes = fronts.stack.shapes
     tallest = max(rows + _slant(depth) for rows, _, depth in shapes)
     zoom = min(ROW_HEIGHT / tallest, ROW_WIDTH / sum(columns + _slant(depth) for _, columns, depth in shapes))
-    scale = replace(picture_scale(fronts.maps[0]), legend=False)
     boxes = []
     for k, shape in enumerate(shapes):
-        if k and k in fronts.maps:
-            scale = map_scale(fronts.maps[k], legend=False)
-            if max(shape[:2]) <= NUMBERED:
-                scale = replace(value_scale(fronts.maps[k]), legend=False)
         values = fronts.at(k, CELL)
         box = Grid(
             _title(fronts, k),
             shape[:2],
             note=fronts.notation.shape(shape),
             values=values,
-            scale=scale,
+            scale=_scale(fronts, fronts.stack.original(k)),
             zoom=zoom,
         )
         # The channel sits at the lower left of a larger panel, which leaves room for the depth.
@@ -79,6 +72,12 @@ def volume_boxes(fronts: Fronts) -> list[Grid]:
             box.labels = values
         boxes.append(box)
     return boxes
+
+
+def _scale(fronts: Fronts, volume: int) -> Scale:
+    level = fronts.levels[volume]
+    of_maps = value_scale if max(level.maps[0]) <= NUMBERED else map_scale
+    return replace(of_maps(level.values) if volume else picture_scale(level.values), legend=False)
 
 
 def _title(fronts: Fronts, volume: int) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.drawing.cnn.sheets import sheet
 from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import GREY, OUTLINE, map_scale
 from lcnn_viz.lessons.volumes.volumes import Activations
@@ -14,6 +15,7 @@ from lcnn_viz.player import CELL, Grid, Scale, Scene, strong, table, text
 SENT_CELLS = 1_100_000  # A larger volume is thinned out before it goes to the browser, at a byte a cell.
 SHEET_CELLS = 150_000
 LEVELS = 255
+ROOM = 22, 12
 
 
 def channels_scene(volumes: Activations, volume: int, channel: int = 1, notation: Notation = PAPER) -> Scene:
@@ -32,20 +34,9 @@ def channels_scene(volumes: Activations, volume: int, channel: int = 1, notation
     thin = ceil(sqrt(sent.size / SHEET_CELLS))
     small = (ceil(rows / thin), ceil(columns / thin), depth)
     row, column, z = CELL.unravel(small)
-    across = min(depth, ceil(sqrt(1.5 * depth * rows / columns)))
-    across = next(n for n in range(across, depth + 1) if depth % n == 0 or n > across + 2)  # Full rows.
-    sheet = Grid(
-        f"Volume {volume}: {counted(depth, 'channel')}",
-        small,
-        note=notation.shape(shape),
-        values=levels[ravel([row * thin, column * thin, z], sent.shape)],
-        scale=grey,
-        ticks=False,
-        slice_prefix=None,
-        slices_across=across,
-        slice_gap=ceil(small[0] / 12),
-    )
-    sheet.zoom = min(12 / sheet.height, 18 / sheet.width)
+    shades = levels[ravel([row * thin, column * thin, z], sent.shape)]
+    title = f"Volume {volume}: {counted(depth, 'channel')}"
+    every_one = sheet(title, small[:2], depth, ROOM, note=notation.shape(shape), values=shades, scale=grey)
     thinned = f", showing one row and column in {every}" if every > 1 else ""
     large = Grid(
         text("Channel ", part.index + notation.base),
@@ -54,11 +45,11 @@ def channels_scene(volumes: Activations, volume: int, channel: int = 1, notation
         values=levels[CELL + part.index * (rows * columns)],
         scale=grey,
         ticks=False,
-        zoom=12 / max(rows, columns),
+        zoom=ROOM[1] / max(rows, columns),
     )
     size = small[0] * small[1]
-    part.pointed_at(sheet, z)
-    part.box(sheet, part.index * size, part.index * size + (size - 1), OUTLINE)
+    part.pointed_at(every_one, z)
+    part.box(every_one, part.index * size, part.index * size + (size - 1), OUTLINE)
     maker = text("what filter ", part.index + notation.base, f" of layer {made} makes")
     if made not in volumes.stack.convolutions:
         maker = text(
@@ -84,5 +75,5 @@ def channels_scene(volumes: Activations, volume: int, channel: int = 1, notation
         " or more.",
     )
     part.say("In the app, a click puts it in front in the Stack view, with every cell.")
-    scene.rows, scene.opens_on = [[sheet, large]], min(channel, depth) - 1
+    scene.rows, scene.opens_on = [[every_one, large]], min(channel, depth) - 1
     return scene

@@ -1,15 +1,12 @@
 """The volumes to scale, each with one real channel in front, and any cell's receptive field through them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-import numpy as np
-
-from lcnn_viz.core.arrays import Ints, Shape
+from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import cell_at, checked_cell, linear_index
 from lcnn_viz.core.notation import PAPER, Notation
-from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.grids import coordinates, joined, ravel
 from lcnn_viz.drawing.layer_text import layer_text
@@ -17,6 +14,7 @@ from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
 from lcnn_viz.lessons.volumes.boxes import Fronts, volume_boxes
 from lcnn_viz.lessons.volumes.sums import DETAIL_HEIGHT, add_sums
 from lcnn_viz.lessons.volumes.volumes import Activations, VolumeStack
+from lcnn_viz.nn.summary import field_size
 from lcnn_viz.player import (
     CELL,
     Address,
@@ -36,20 +34,16 @@ MAGNIFIED = 15
 WIRED = 32  # In a larger input the fields are specks, so a line joins them.
 
 
-class Span(NamedTuple):
-    """The first and last 0-based position of a receptive field on one axis."""
+class Field(NamedTuple):
+    """A receptive field in one channel: its top left cell, and its bottom right one."""
 
     first: Expr
     last: Expr
 
-    @classmethod
-    def read_by(cls, sources: Ints) -> "Span":
-        """One entry for each of a layer's output positions."""
-        inside = np.where(sources == PADDING_CELL, sources.max(), sources)
-        return cls(table(inside.min(axis=1)), table(sources.max(axis=1)))
-
-
-Field = list[Span]  # Down, and across.
+    def runs(self, shape: Shape) -> list[tuple[Expr, Expr]]:
+        """Down, and across: the first position, and how many there are."""
+        corners = zip(self.first.unravel(shape[:2]), self.last.unravel(shape[:2]), strict=True)
+        return [(first, last - first + 1) for first, last in corners]
 
 
 def stack_scene(
@@ -66,14 +60,9 @@ def stack_scene(
     volume, *place = _probed(stack, probe)
     probed = linear_index(place, stack.shapes[volume][:2]) - 1
 
-    def explain(part: Part, k: int, cell: Expr) -> None:
-        fields = _fields(stack, k, cell)
-        _light(part, fields, boxes, lens)
-        _tell(part, fields, fronts, cell)
-
     terms, sums = add_sums(scene, volumes, volume, (*place, fronts.channels[volume]))
     if terms:
-        _light(terms, _fields(stack, volume, table([probed])), boxes, lens)
+        _light(terms, _fields(fronts, volume, table([probed])), boxes, lens)
     for k, (rows, columns, _) in enumerate(stack.shapes[1:], 1):
         part = scene.part(
             "neuron",
@@ -82,9 +71,11 @@ def stack_scene(
             address := Address((rows, columns), named=False, notation=notation),
         )
         part.pointed_at(boxes[k])
-        explain(part, k, part.index)
+        _light(part, fields := _fields(fronts, k, part.index), boxes, lens)
+        _tell(part, fields, fronts)
         is_other = ~part.index.equals(probed if k == volume else -1)
-        part.say("In the app, a click takes it apart.", when=is_other)
+        if stack.original(k) in stack.convolutions:
+            part.say("In the app, a click takes it apart.", when=is_other)
         for panel in sums:
             part.veil(panel, when=is_other)
         if k == volume and not terms:
@@ -102,12 +93,12 @@ def _between(panels: Sequence[Grid], signs: str) -> list[Grid | str]:
     return [each for pair in zip(panels, f"{signs} ", strict=False) for each in pair][:-1]
 
 
-def _fields(stack: VolumeStack, volume: int, cell: Expr) -> list[Field]:
-    """A cell's receptive field in the input and in each volume up to its own."""
-    fields = [[Span(along, along) for along in cell.unravel(stack.shapes[volume][:2])]]
-    for k in range(volume, 0, -1):
-        axes = zip(map(Span.read_by, stack.positions_read(k)), fields[0], strict=True)
-        fields.insert(0, [Span(read.first[run.first], read.last[run.last]) for read, run in axes])
+def _fields(fronts: Fronts, volume: int, cell: Expr) -> list[Field]:
+    """A cell's receptive field in the input and in each volume up to its own. Its corners are followed."""
+    fields = [Field(cell, cell)]
+    for view in reversed(fronts.layers[:volume]):
+        read = cast(Expr, view.spread(concat(*fields[0])))
+        fields.insert(0, Field(read.head(1), read[read.size - 1]))
     return fields
 
 
@@ -133,10 +124,7 @@ def _probed(stack: VolumeStack, probe: Shape) -> Shape:
 def _lens(fronts: Fronts) -> Grid:
     """The part of the input around the receptive field."""
     *shape, depth = fronts.stack.shapes[0]
-    spans = [1, 1]
-    for k in range(len(fronts.stack.layers), 0, -1):  # The widest field, away from the borders.
-        reads = zip(fronts.stack.positions_read(k), spans, strict=True)
-        spans = [int(np.ptp(read[(len(read) - n) // 2 :][:n])) + 1 for read, n in reads]
+    spans = field_size(fronts.network, len(fronts.layers)) or shape
     view = tuple(min(n, max(MAGNIFIED, span + 4)) for n, span in zip(shape, spans, strict=True))
     values = fronts.at(0, CELL)
     return Grid(
@@ -146,7 +134,7 @@ def _lens(fronts: Fronts) -> Grid:
         note=f"channel {fronts.channels[0] - 1 + fronts.notation.base}" if depth > 1 else "",
         values=values,
         labels=values,
-        scale=picture_scale(fronts.maps[0]),
+        scale=picture_scale(fronts.input.values),
         zoom=DETAIL_HEIGHT / max(view),
     )
 
@@ -154,29 +142,32 @@ def _lens(fronts: Fronts) -> Grid:
 def _light(part: Part, fields: Sequence[Field], boxes: Sequence[Grid], lens: Grid) -> None:
     middles = []
     for field, box in zip(fields, boxes, strict=False):
-        middles.append(ravel([(run.first + run.last) // 2 for run in field], box.shape))
+        middles.append(ravel([first + (count - 1) // 2 for first, count in field.runs(box.shape)], box.shape))
     for k in range(1, len(fields)) if max(boxes[0].shape) > WIRED else ():
         part.wire(boxes[k - 1], middles[k - 1], boxes[k], middles[k], OUTLINE)
     for field, grid in [*zip(fields, boxes, strict=False), (fields[0], lens)]:
-        first, last = (ravel(corner, grid.shape) for corner in zip(*field, strict=True))
-        part.box(grid, first, last, OUTLINE)
+        part.box(grid, *field, OUTLINE)
 
 
-def _tell(part: Part, fields: Sequence[Field], fronts: Fronts, cell: Expr) -> None:
+def _tell(part: Part, fields: Sequence[Field], fronts: Fronts) -> None:
     k, stack, notation = len(fields) - 1, fronts.stack, fronts.notation
     (parameters, connections), shape = stack.counts(k), stack.shapes[k]
+    cell, view = fields[k].first, fronts.layers[k - 1]
+    # A convolution reads channels that are not in front, so its sum is taken apart on request.
+    working = [*view.working(cell, view.incoming(cell)), " = "] if view.stage.layer.keeps_channels else []
     name = strong(f"Volume {k}, cell ", coordinates(cell, shape, (1, 1, fronts.channels[k]), notation))
     counts = f"{counted(parameters, 'parameter')}, {counted(connections, 'connection')}"
     part.say(
         name,
         " holds ",
+        *working,
         result(fronts.at(k, cell)),
         f". Layer {k}: {layer_text(stack.layers[k - 1], notation)}; {counts}.",
     )
     sizes = []
     for j in reversed(range(k)):
         summed = not all(each.keeps_channels for each in stack.layers[j:k])
-        down, across = (run.last - run.first + 1 for run in fields[j])
+        down, across = (count for _, count in fields[j].runs(stack.shapes[j]))
         depth = stack.shapes[j][-1] if summed else 1
         sizes.append(
             text(
@@ -185,7 +176,7 @@ def _tell(part: Part, fields: Sequence[Field], fronts: Fronts, cell: Expr) -> No
                 f"volume {j}" if j else "the input",
             )
         )
-    rows, columns = (text(*notation.run(run.first, run.last - run.first + 1)) for run in fields[0])
+    rows, columns = (text(*notation.run(*run)) for run in fields[0].runs(stack.shapes[0]))
     part.say(
         "Its receptive field spans ",
         listing(concat(*sizes), " ← "),

@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
+from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PADDING_CELL, PowerTensor
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.nn.convolution import Convolution
-from lcnn_viz.nn.maps import as_maps
+from lcnn_viz.nn.layer import Stage
 from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.pooling import Pooling
 from lcnn_viz.nn.upsampling import Upsample
 from lcnn_viz.work.jobs import Work, as_share
@@ -71,19 +73,19 @@ class VolumeStack:
             return layer.banks[0].windows
         return layer.windows[0] if isinstance(layer, Pooling) else None
 
-    def positions_read(self, number: int) -> list[Ints]:
-        """For each side, row i has the 0-based positions that position i reads, or PADDING_CELL."""
-        if windows := self.windows(number):
-            return [windows.along([k]).table() for k in range(windows.rank)]
-        sides = zip(self.shapes[number - 1][:-1], self.shapes[number][:-1], strict=True)
-        return [np.arange(after)[:, None] * before // after for before, after in sides]
+    @cached_property
+    def on_one_channel(self) -> Network:
+        """The same windows with no depth, as they join the channels in front."""
+        layers = [replace(each, filters=1) if isinstance(each, Convolution) else each for each in self.layers]
+        return Network(self.shapes[0][:-1], layers, channels=False)
 
     def counts(self, number: int) -> tuple[int, int]:
         """A layer's parameters, and its connections. Padding makes none."""
-        layer, depth = self.layers[number - 1], self.shapes[number][-1]
-        on_one_channel = prod(int((read != PADDING_CELL).sum()) for read in self.positions_read(number))
+        layer, (*sides, depth) = self.layers[number - 1], self.shapes[number]
+        if windows := self.windows(number):
+            sides = [int((windows.along([k]).table() != PADDING_CELL).sum()) for k in range(windows.rank)]
         channels_read = 1 if layer.keeps_channels else self.shapes[number - 1][-1]
-        return layer.parameter_count, on_one_channel * channels_read * depth
+        return layer.parameter_count, prod(sides) * channels_read * depth
 
     def original(self, number: int) -> int:
         """The volume that an upsampled one is a copy of; for any other, itself."""
@@ -172,16 +174,30 @@ class Activations:
     def volume(self, number: int) -> Floats:
         return self.neurons(number).reshape(self.stack.shapes[number], order="F")
 
+    def in_front(self, channel: int, last: int | None = None) -> Forward:
+        """One channel of each volume up to the `last`, as a pass. A shallower volume gives its last one."""
+
+        def stored(number: int) -> Floats:
+            return self.volume(number)[..., :channel][..., -1].reshape(-1, 1, order="F")
+
+        network = self.stack.on_one_channel
+        front = Forward(network, [stored(0)], [])
+        for number, (layer, weights) in enumerate(
+            zip(network.layers[:last], network.weights, strict=False), 1
+        ):
+            made = (stored(number), {}) if number in self.stored else layer.forward(front.outputs, weights)
+            front.add(Stage(layer, weights, front.outputs, *made))
+        return front
+
     def channel(self, number: int, channel: int) -> Floats:
         """One channel of a volume, counted from 1."""
-        if number in self.stored:
-            return self.volume(number)[..., channel - 1]
-        layer, before = replace(self.stack.layers[number - 1]), self.channel(number - 1, channel)
-        layer.attach((before.shape,))
-        return as_maps(layer.forward(before.reshape(-1, 1, order="F"), [])[0], layer.maps_out)[0]
+        return self.in_front(channel, number).outputs.reshape(self.stack.shapes[number][:-1], order="F")
 
-    def window(self, number: int, place: Sequence[int]) -> Floats:
-        """What a convolution's filters read at one place, counted from 1, in every channel."""
+    def channel_sums(self, number: int, cell: Sequence[int]) -> Forward:
+        """A cell's window, through its filter with the channels kept apart. Their sums add up to it."""
         windows = self.stack.convolutions[number].banks[0].windows
         channels = np.moveaxis(self.volume(number - 1), -1, 0)
-        return np.stack([windows.read(each, place) for each in channels], axis=-1)
+        window = np.stack([windows.read(each, cell[:-1]) for each in channels], axis=-1)
+        apart = Convolution(len(channels), windows.filter_shape, bias=False, groups=len(channels))
+        weights = self.stack.filters(number)[cell[-1] - 1].ravel("F")
+        return Network(window.shape, [apart], channels=True).with_parameters(weights).forward(window)

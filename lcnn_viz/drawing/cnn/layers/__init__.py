@@ -8,6 +8,7 @@ from lcnn_viz.drawing.cnn.layers.listed import AdaptiveMaxView, CopyingView, Sep
 from lcnn_viz.drawing.cnn.layers.merging import AddView, MultiplyView
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView, MeanPoolView
 from lcnn_viz.drawing.cnn.layers.transposed import TransposedView
+from lcnn_viz.drawing.cnn.layers.upsampling import UpsampleView
 from lcnn_viz.drawing.cnn.layers.view import LayerView
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.flatten import Rearrangement
@@ -20,7 +21,7 @@ VIEWS: dict[type, type[LayerView]] = {
     nn.MaxPool: MaxPoolView,
     nn.MeanPool: MeanPoolView,
     nn.AdaptiveMaxPool: AdaptiveMaxView,
-    nn.Upsample: CopyingView,
+    nn.Upsample: UpsampleView,
     Rearrangement: CopyingView,
     Separable: SeparableView,
     nn.BatchNorm: BatchNormView,
