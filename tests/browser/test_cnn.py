@@ -12,6 +12,7 @@ from lcnn_viz.core.words import number_text
 from lcnn_viz.lessons.backward.lesson import Backward
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import Training
+from lcnn_viz.lessons.train.lesson import Train
 from lcnn_viz.work.jobs import finish
 
 
@@ -85,6 +86,23 @@ def test_reset_step_run_and_scrub(app):
     assert "Epoch 3 of" in lesson.readout and f"{history[3].held_out.accuracy:.1%}" in lesson.readout
     confusion = history[3].held_out.confusion.ravel("F")
     assert lesson.labels("Confusion") == {cell: str(n or "") for cell, n in enumerate(confusion)}
+
+
+def test_every_epoch_shows_its_own_filters_maps_and_winners(offline):
+    query = "task=digits&layers=conv:6;relu;max:2&recipe=epochs:12"
+    lesson = Train.from_query(query)
+    driver, run = offline(finish(lesson.build())), run_of(lesson.training)
+    shown = """({ player: { stage } }, n) => {
+        const { values, shape } = stage.panels.at(n).data, count = shape.reduce((a, b) => a * b);
+        return Array.from(stage.expressions.value(values, [...Array(count).keys()]));
+    }"""
+    for epoch in 0, 10, 11, 12:
+        driver.choose("moment", epoch)
+        convolution, relu, pooling, _ = run.moments[epoch].network.forward(run.data.held_out.tensor(0)).stages
+        filters, maps, winners = (np.array(driver.scene.evaluate(shown, n)) for n in (-4, -3, -2))
+        for drawn, values in (filters, convolution.weights[0][:, :-1]), (maps, relu.outputs):
+            np.testing.assert_allclose(drawn, values.ravel(), atol=abs(values).max() / 250)
+        assert set(np.flatnonzero(winners)) == set(pooling.layer.winners(pooling).ravel())
 
 
 def test_a_mistake_at_any_epoch_opens_in_forward(app):

@@ -10,8 +10,10 @@ import pytest
 from lcnn_viz import nn
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.train.comparison import VARIANTS
+from lcnn_viz.lessons.train.lesson import Train
 from lcnn_viz.nn.architecture import Step, read_layers, rearranged, write_layers
 from lcnn_viz.nn.pretrained import lenet
+from lcnn_viz.player.wire_format import packed
 from lcnn_viz.visit import figures
 from lcnn_viz.visit.memory import Memory
 from lcnn_viz.visit.view import view_of
@@ -118,6 +120,26 @@ def test_an_onnx_file_is_trained_without_its_softmax():
     guesses = [(examples.tensor(n).ravel() @ omega).argmax() for n in range(len(examples))]
     assert before.held_out.guesses.tolist() == guesses and after.held_out.loss < before.held_out.loss
     assert not isinstance(after.network.layers[-1], nn.Softmax)
+
+    box = "Input's white; mean; deviation"
+    scaled = run_of(student.set(box, "2; 0.5; 0.25").reload().lesson.training).start
+    tensor = examples.tensor(0)
+    for network in scaled, nn.load_network(nn.save_network(scaled)):
+        expected = ((2 * tensor - 0.5) / 0.25).ravel() @ omega
+        np.testing.assert_allclose(network.forward(tensor).outputs[:, 0], expected, atol=1e-4)
+    assert "one for each of the 1 channels" in student.set(box, "1;0,0;1").messages[0]
+    assert "as in 1;0.13;0.31" in student.set(box, "1;0").messages[0]
+    assert not student.press("Undo").act("backward", kind="moment", index=0).messages
+
+
+def test_a_growing_run_keeps_the_tables_of_its_earlier_epochs():
+    def tables(epoch):
+        lesson = Train.from_query(f"task=colour-pairs&recipe=epochs:4&epoch={epoch}")
+        return packed(jobs.finish(lesson.build())).tables
+
+    before, after = tables(2), tables(3)
+    added = sum(len(table.content) for name, table in after.items() if name not in before)
+    assert 0 < added < sum(len(table.content) for table in after.values()) / 3
 
 
 def test_any_epoch_opens_in_explore():

@@ -8,6 +8,8 @@ from dataclasses import replace
 from threading import Lock
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
@@ -18,7 +20,9 @@ from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.nn.files import load_network
 from lcnn_viz.nn.importing import load_model
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
+from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.network import Network, Node
+from lcnn_viz.nn.normalization import Scale
 from lcnn_viz.nn.pretrained import lenet
 from lcnn_viz.nn.softmax import Softmax
 from lcnn_viz.nn.tasks import TASKS, Recipe
@@ -129,13 +133,24 @@ def first_network(training: Training, recipe: Recipe) -> Network:
     nodes = list(map(Node, given.layers, given.reads, given.names))
     if nodes[1:] and type(nodes[-1].layer) is Softmax and isinstance(given.loss, SoftmaxCrossEntropy):
         nodes.pop()  # The loss has its own.
+    statistics = given.statistics[: len(nodes)]
+    if training.scaling != Scaling():
+        nodes, statistics = _after_scaling(given, training.scaling, nodes), [[], *statistics]
     shape = _example_shape(given) if given.shape != data.shape else given.shape
     channels = given.channels and shape == given.shape
     network = Network(shape, nodes, given.loss, recipe.seed, channels=channels, dtype=given.dtype)
     limits.PARAMETERS.check(network.parameter_count, "The network")
     if training.fresh:
         return network
-    return network.with_parameters(given.parameters, given.statistics[: len(nodes)])
+    return network.with_parameters(given.parameters, statistics)
+
+
+def _after_scaling(given: Network, scaling: Scaling, nodes: list[Node]) -> list[Node]:
+    """The scaling becomes layer 1, so it goes wherever the network does: to Forward, Explore and its file."""
+    Model("The network", given, scaling=scaling)  # It checks the number of channels.
+    factor, shift = (np.divide(each, scaling.deviation) for each in (scaling.top, np.negative(scaling.mean)))
+    later = (replace(node, reads=[k + 1 for k in node.reads]) for node in nodes)
+    return [Node(Scale(factor.tolist(), shift.tolist())), *later]
 
 
 def link_to_train(training: Training) -> Link:
@@ -156,7 +171,8 @@ def on_fitting_task(training: Training) -> Training:
     fitting = [name for name, task in TASKS.items() if task.shape in (given.shape, _example_shape(given))]
     if fits(training) or not fitting:
         return training
-    return Training(task=fitting[0], seed=training.seed, network=training.network, start=training.start)
+    kept = {name: getattr(training, name) for name in ("seed", "network", "start", "scaling")}
+    return Training(task=fitting[0], **kept)
 
 
 def _example_shape(network: Network) -> Shape:

@@ -8,11 +8,13 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS, Steps, write_layers
+from lcnn_viz.nn.model import Scaling
 from lcnn_viz.nn.pytorch_lines import read_any_steps
 from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
 from lcnn_viz.settings.fields import (
     AXES,
     FLAG,
+    NUMBERS,
     PAIRS,
     SEED,
     Spelling,
@@ -51,6 +53,14 @@ def _read_change(text: str) -> tuple[str, Any]:
     return (name := choice(*RECIPE).read(name)), RECIPE[name].read(value)
 
 
+def _read_scaling(text: str) -> Scaling:
+    parts = [NUMBERS.read(each) for each in text.split(";")]
+    if len(parts) != 3 or len(parts[0]) != 1:
+        raise InputError("Write white, the mean and the deviation, as in 1;0.13;0.31.")
+    return Scaling(parts[0][0], *parts[1:])
+
+
+SCALING = Spelling(_read_scaling, lambda s: ";".join(map(NUMBERS.write, ((s.top,), s.mean, s.deviation))))
 RATE = Spelling(_read_rate, write_number)
 LAYERS = Spelling(read_any_steps, write_layers)
 RECIPE: dict[str, Spelling[Any]] = {
@@ -118,6 +128,7 @@ class Training(Group):
     network: Uploads = setting((), UPLOADS)  # The bytes of a saved network or an .onnx file, to start from.
     start: str | None = setting(None, START)  # Or a bundled one.
     fresh: bool = setting(False, FLAG, "Forget its weights")
+    scaling: Scaling = setting(Scaling(), SCALING, "Input's white; mean; deviation")  # For a given network.
     moment: int | None = setting(None, EPOCH)
     example: int = setting(1, whole(1, limits.DATA_CELLS.most))
 

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from lcnn_viz.lessons.cnn.settings import CHANGES, LAYERS, START, Training
+from lcnn_viz.lessons.cnn.settings import CHANGES, LAYERS, SCALING, START, Training
 from lcnn_viz.nn.architecture import Step, Steps, residual_block
+from lcnn_viz.nn.model import Scaling
 from lcnn_viz.settings.fields import FLAG, SEED
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.uploads import UPLOADS, Uploads
 
-OF_A_RUN = "recipe", "layers", "seed", "network", "start", "fresh"
+OF_A_RUN = "recipe", "layers", "seed", "network", "start", "fresh", "scaling"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,7 @@ class Kept(Group):
     kept_network: Uploads = setting((), UPLOADS)
     kept_start: str | None = setting(None, START)
     kept_fresh: bool = setting(False, FLAG)
+    kept_scaling: Scaling = setting(Scaling(), SCALING)
 
     @classmethod
     def of(cls, training: Training) -> "Kept":

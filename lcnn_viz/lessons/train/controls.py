@@ -16,6 +16,7 @@ from lcnn_viz.lessons.own_data import as_read, file_box, file_card
 from lcnn_viz.lessons.train.comparison import VARIANTS, Kept
 from lcnn_viz.nn.architecture import Steps, read_layers
 from lcnn_viz.nn.files import save_network
+from lcnn_viz.nn.model import Scaling
 from lcnn_viz.nn.tasks import TASKS, Recipe
 from lcnn_viz.player.controls import Control, Download, button, entry, note, row
 from lcnn_viz.settings.fields import labelled, whole
@@ -27,7 +28,8 @@ OWN = "own"
 LENET_LAYERS = read_layers(
     "conv:6,1,5,2;relu;max:2;conv:16,1,5,0;relu;max:2;flat;dense:120;relu;dense:84;relu"
 )
-BUILT: dict[str, Any] = {"layers": (), "network": (), "start": None, "fresh": False}  # The usual network.
+# The usual network.
+BUILT: dict[str, Any] = {"layers": (), "network": (), "start": None, "fresh": False, "scaling": Scaling()}
 LABELS = {"rate": "Learning rate", "batch": "Batch size"}
 
 
@@ -88,6 +90,8 @@ class TrainingControls:
             yield self.lesson.control("fresh", lambda fresh: self._rerun(fresh=fresh))
             if training.start:
                 yield button("Change its layers", lambda: self._rerun(**BUILT | {"layers": LENET_LAYERS}))
+            else:
+                yield self.lesson.control("scaling", lambda scaling: self._rerun(scaling=scaling))
             return
         network = None
         with suppress(InputError):  # The layers can be mended all the same.
