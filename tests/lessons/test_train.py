@@ -142,6 +142,12 @@ def test_a_growing_run_keeps_the_tables_of_its_earlier_epochs():
     assert 0 < added < sum(len(table.content) for table in after.values()) / 3
 
 
+def test_a_network_that_overflows_is_drawn_until_its_run_says_so():
+    lesson = Train.from_query("task=mnist&start=lenet&scaling=1e12;1e12;1e-30")
+    assert "Watched" in packed(lesson.draft()).json
+    assert "overflowed in layer 1" in Student(f"train?{lesson.link().query}").messages[0]
+
+
 def test_any_epoch_opens_in_explore():
     student = Student(QUICK).act("explore", kind="moment", index=1, held={"moment": 1})
     assert student.link.startswith("explore?model=trained") and "moment=1" in student.link

@@ -145,6 +145,7 @@ def first_network(training: Training, recipe: Recipe) -> Network:
     return network.with_parameters(given.parameters, statistics)
 
 
+@np.errstate(over="ignore")  # The layer refuses what overflows.
 def _after_scaling(given: Network, scaling: Scaling, nodes: list[Node]) -> list[Node]:
     """The scaling becomes layer 1, so it goes wherever the network does: to Forward, Explore and its file."""
     Model("The network", given, scaling=scaling)  # It checks the number of channels.

@@ -44,7 +44,7 @@ class Miniature:
         self.neurons = np.concatenate([each.ravel("F") for each in self.maps])
 
     def add(self, values: Floats) -> None:
-        self.frames.append(values[self.neurons])
+        self.frames.append(_finite(values[self.neurons]))
 
     def grids(self, epoch: Expr, room: Room) -> list[Grid]:
         shapes, scale = (
@@ -60,6 +60,7 @@ class Miniature:
         return grids
 
 
+@np.errstate(all="ignore")
 def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Network], example: int) -> Row:
     """Its row of panels. `part` selects the epoch. The views are those of the first epoch's pass."""
     now, tensor, label = part.index, data.held_out.tensor(example), int(data.held_out.labels[example])
@@ -70,7 +71,7 @@ def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Netw
     answers, winners = [], []
     # One pass at a time, so that a long run of a large network is never held whole.
     for forward in (each.forward(tensor) for each in networks):
-        answers.append(forward.prediction[0])
+        answers.append(_finite(forward.prediction[0]))
         for each in miniatures:
             each.add(network.values_in(forward, each.level))
         if pooling:
@@ -92,6 +93,11 @@ def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Netw
     truth = text(f"The watched example {example + 1} is ", prediction.names[label])
     part.say(truth, ", and the network answers ", result(guess), ".", moved)
     return [watched.grids(now * 0, room), *row, "→", answer]
+
+
+def _finite(values: Floats) -> Floats:
+    """A loaded network is drawn before its run can report that it overflows."""
+    return np.where(np.isfinite(values), values, 0)
 
 
 def _learnt(network: NetworkView) -> list[Miniature]:

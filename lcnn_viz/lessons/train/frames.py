@@ -31,10 +31,11 @@ def frame_at(epoch: Expr, frames: Sequence[Floats]) -> Expr:
 
     A long table travels once, by its digest. So every few frames get their own, which no later one changes.
     """
-    size, units = len(frames[0]), abs(np.array(frames)).max(axis=1) / SHADES
-    shades = np.rint(np.array(frames) / np.where(units, units, 1)[:, None])
-    together = ceil(LONG / size)
-    tables = (table(shades[first : first + together].T) for first in range(0, len(frames), together))
+    size, together = len(frames[0]), ceil(LONG / len(frames[0]))
+    filled = np.pad(frames, ((0, -len(frames) % together), (0, 0)))  # A short table would not be kept.
+    units = abs(filled).max(axis=1) / SHADES
+    shades = np.rint(filled / np.where(units, units, 1)[:, None])
+    tables = (table(each.T) for each in shades.reshape(-1, together, size))
     start, chosen = epoch % together * size, epoch // together
     frame = concat(*(each[start + span(chosen.equals(n) * size)] for n, each in enumerate(tables)))
-    return frame * table(units)[epoch]
+    return frame * table(units[: len(frames)])[epoch]

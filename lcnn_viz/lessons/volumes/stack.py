@@ -153,8 +153,9 @@ def _tell(part: Part, fields: Sequence[Field], fronts: Fronts) -> None:
     k, stack, notation = len(fields) - 1, fronts.stack, fronts.notation
     (parameters, connections), shape = stack.counts(k), stack.shapes[k]
     cell, view = fields[k].first, fronts.layers[k - 1]
-    # A convolution reads channels that are not in front, so its sum is taken apart on request.
-    working = [*view.working(cell, view.incoming(cell)), " = "] if view.stage.layer.keeps_channels else []
+    # An upsampled cell is a copy. A convolution's reads hidden channels too, so it is taken apart on request.
+    is_worked = stack.original(k) == k and k not in stack.convolutions
+    working = [*view.working(cell, view.incoming(cell)), " = "] if is_worked else []
     name = strong(f"Volume {k}, cell ", coordinates(cell, shape, (1, 1, fronts.channels[k]), notation))
     counts = f"{counted(parameters, 'parameter')}, {counted(connections, 'connection')}"
     part.say(

@@ -13,12 +13,35 @@ from lcnn_viz.lessons.volumes.volumes import Activations
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Gradients
 from lcnn_viz.nn.upsampling import Upsample
-from lcnn_viz.player import CELL, Expr, Grid, Scale, Scene, concat, listing, span, strong, text, where
+from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, Scene, concat, listing, span, strong, table, where
+from lcnn_viz.player.expressions import Value
 from lcnn_viz.work.jobs import finish
 
 ROOM = 14, 8
 BLANK = len(CELL_COLOURS)
 OWN_COLOURS = Scale([*CELL_COLOURS, "#8088991c"], 0, BLANK, legend=False)
+
+
+class ColouredGraph(Graph):
+    """Each level as a grid of its values too. A neuron has the colour of the input that it holds."""
+
+    def __init__(self, scene: Scene, views: PassView, colours: dict[Level, Expr]) -> None:
+        super().__init__(scene, views, backward=False)
+        self.colours, graph = colours, self.plot
+        places = concat(*(level.address.place(span(level.size)) for level in colours))
+        graph.title, graph.scale = "The same as neurons", OWN_COLOURS
+        graph.values, graph.labels = concat(*colours.values())[CELL], places[CELL] + scene.notation.base
+        for level, own in colours.items():
+            (grid,) = level_grids(level, False, ROOM)
+            grid.panel.values, grid.panel.scale = own[CELL], OWN_COLOURS
+            self.places[level].insert(0, grid)
+        scene.legend = [("fill", "one colour per input", CELL_COLOURS[0])]
+
+    def join(
+        self, marks: Marks, neuron: Neurons, others: Neurons, colours: Value | None, weights: Expr | None
+    ) -> None:
+        self.wire(marks, neuron, others, table(CELL_COLOURS)[self.colours[neuron.level][neuron.numbers]])
+        self.ring(marks, others)
 
 
 def upsampling_scene(
@@ -38,7 +61,7 @@ def upsampling_scene(
     copied = views.views[large].incoming(span(large.size)).ends
     originals = {small: small.address.place(span(small.size)), large: small.address.place(copied)}
 
-    diagram = _in_own_colours(scene, views, originals)
+    diagram = ColouredGraph(scene, views, originals)
     before, after = (diagram.places[level][0].panel for level in views.levels)
     before.title, after.title, after.secret = f"Volume {source}" if source else "Input", "Upsampled", True
     before.note = f"{notation.shape(small.maps[0])} cells of channel {depth - 1 + notation.base}"
@@ -61,20 +84,6 @@ def _on_a_patch(whole: Floats, factor: int, notation: Notation) -> PassView:
     return PassView(forward, notation, Gradients(forward, finish(forward.chain_rule(1, np.c_[numbers]))))
 
 
-def _in_own_colours(scene: Scene, views: PassView, colours: dict[Level, Expr]) -> Graph:
-    """Each level as a grid of its values, and as numbered neurons."""
-    diagram = Graph(scene, views, backward=False)
-    graph, places = diagram.plot, (level.address.place(span(level.size)) for level in colours)
-    graph.title, graph.scale = "The same as neurons", OWN_COLOURS
-    graph.values, graph.labels = concat(*colours.values())[CELL], concat(*places)[CELL] + scene.notation.base
-    for level, own in colours.items():
-        (grid,) = level_grids(level, False, ROOM)
-        grid.panel.values, grid.panel.scale = own[CELL], OWN_COLOURS
-        diagram.places[level].insert(0, grid)
-    scene.legend = [("fill", "one colour per input", CELL_COLOURS[0])]
-    return diagram
-
-
 def _add_neurons(views: PassView, diagram: Graph, matrix: Grid, rows: Expr) -> None:
     (small, large), scene = views.levels, diagram.scene
     view, base = views.views[large], scene.notation.base
@@ -83,8 +92,8 @@ def _add_neurons(views: PassView, diagram: Graph, matrix: Grid, rows: Expr) -> N
     diagram.point_at(part, large)
     part.pointed_at_place(matrix, CELL // small.size)
     part.ring(matrix, rows[part.place] + part.place * small.size)
-    edge = text(" has one edge: from input ", rows[part.place] + base, ", with weight 1.")
-    part.say(strong("Output ", part.place + base), edge)
+    edge = " has one edge: from input ", rows[part.place] + base, ", with weight 1."
+    part.say(strong("Output ", part.place + base), *edge)
     view.explain(diagram, part, output := Neurons(large, part.index))
     diagram.select(part, output)
     entries = f"W has {small.size * large.size} entries."
@@ -95,5 +104,5 @@ def _add_neurons(views: PassView, diagram: Graph, matrix: Grid, rows: Expr) -> N
     diagram.point_at(part, small)
     part.ring(matrix, part.place + copies * small.size)
     part.say(strong("Input ", part.place + base), " is copied to outputs ", listing(copies + base), ".")
-    part.say(view.story_backward(), " Say that each output's gradient is its own number.")
+    part.say(view.story_backward(), " Here each one's gradient is its number.")
     views.explain_backward(diagram, part, Neurons(small, part.index))
