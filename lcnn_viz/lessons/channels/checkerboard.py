@@ -1,5 +1,6 @@
 """A photograph enlarged three ways. Stamps that overlap unevenly print a checkerboard."""
 
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.drawing.grids import plural, ravel
-from lcnn_viz.drawing.photographs import GREY, OUTLINE
+from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
 from lcnn_viz.drawing.style import RISING
 from lcnn_viz.lessons.channels.maps import cell_name, cells_of
 from lcnn_viz.lessons.channels.settings import Checkerboard
@@ -39,7 +40,7 @@ def add_checkerboard(scene: Scene, setting: Checkerboard, picture: Floats) -> No
     }
     ways["Upsample, then convolve"] = [nn.Upsample(stride), blur], size**-2
     large = (*(n * stride for n in picture.shape), 1)
-    grey = Scale(GREY, min(0, picture.min()), max(1, picture.max()), legend=False)
+    grey = replace(picture_scale(picture), legend=False)
 
     part = cells_of(scene, "output", large)
     small = _photograph("Input", picture, grey, 0.6, note=shape(picture.shape))

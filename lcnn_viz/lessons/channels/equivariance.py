@@ -10,7 +10,7 @@ from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.grids import ruler
 from lcnn_viz.drawing.style import QUIET, value_scale
 from lcnn_viz.lessons.channels.edges import add_weights, filters_panel
-from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps
+from lcnn_viz.lessons.channels.maps import input_cells, maps
 from lcnn_viz.lessons.channels.settings import Equivariance
 from lcnn_viz.lessons.channels.worked import Worked, through
 from lcnn_viz.player import CELL, Grid, Scale, Scene, result, strong, table
@@ -63,13 +63,7 @@ def add_equivariance(scene: Scene, setting: Equivariance) -> None:
     reasons = [_reason(setting, shifts, shift) for shift in range(part.count)]
     part.say(table(reasons)[part.index], working=True)
 
-    cell = cells_of(scene, "input", worked.x.shape)
-    value = table(worked.x)[cell.index]
-    cell.pointed_at(source)
-    cell.spotlight(source, cell.index)
-    cell.edited_in(source, "T", cell.index, value)
-    name = strong("Input ", cell_name(scene, cell.index, worked.x.shape))
-    cell.say(name, " holds ", value, ". Type a number to change it.")
+    input_cells(scene, worked.x, source)
     filters = filters_panel(worked, f"Filter, then pooling by {setting.pool}" if setting.pool > 1 else "")
     add_weights(scene, worked, filters)
     scene.rows = [[[source, filters], "→", [output, shifted], "→", [expected, actual]], [strip]]

@@ -1,6 +1,6 @@
 """Channels: each view's settings, its controls, and its scene."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
@@ -56,7 +56,11 @@ EXAMPLES = {
     "Pooled": "view=equivariance&border=circular&pool=2",
 }
 VARIANTS = {"groups": "kind", "padding": "border", "transposed": "way"}  # A view's second switch.
-TRANSPOSED = {
+DRAWN_BY: dict[str, Callable[[Scene, Any], None]] = {  # By the view, or the way of a transposed layer.
+    "sums": add_sums,
+    "groups": add_groups,
+    "padding": add_padding,
+    "equivariance": add_equivariance,
     "stamps": transposed.add_stamping,
     "zeros": transposed.add_zeros,
     "matrix": transposed.add_matrices,
@@ -122,19 +126,11 @@ class Channels(PhotoLesson):
     def scene(self) -> Scene:
         scene = Scene("Channels", notation=self.notation.with_channels)
         try:
-            match self.chosen.view:
-                case "sums":
-                    add_sums(scene, *self.sums.layers())
-                case "groups":
-                    add_groups(scene, self.grouped)
-                case "padding":
-                    add_padding(scene, self.padded)
-                case "transposed":
-                    TRANSPOSED[self.transposed.way](scene, self.transposed)
-                case "checkerboard":
-                    checkerboard.add_checkerboard(scene, self.checkerboard, self.picture())
-                case "equivariance":
-                    add_equivariance(scene, self.equivariance)
+            if self.on_photograph:
+                checkerboard.add_checkerboard(scene, self.checkerboard, self.picture())
+            else:
+                layer = self.layer
+                DRAWN_BY[layer.way if isinstance(layer, Transposed) else self.chosen.view](scene, layer)
         except InputError as error:
             rank = limits.RANK.most if self.on_photograph else self.layer.rank
             raise InputError(self.notation.about_axes(str(error), rank)) from None

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.notation import Notation
-from lcnn_viz.drawing.grids import aspect_for, coordinates, label_length
+from lcnn_viz.drawing.grids import aspect_for, coordinates, label_length, places_among
 from lcnn_viz.drawing.style import quiet_scale
-from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scene, table
+from lcnn_viz.player import CELL, Address, Expr, Grid, Part, Scene, strong, table
 from lcnn_viz.player.expressions import Value
 
 
@@ -74,6 +74,17 @@ def numbers(tensor: Floats) -> Expr:
 def cells_of(scene: Scene, kind: str, shape: Shape) -> Part:
     """A tensor's cells as things to select, in the notation's order."""
     return scene.part(kind, prod(shape), f"{kind} cells", Address(shape, named=False))
+
+
+def input_cells(scene: Scene, x: Floats, grid: Grid, spots: Ints | None = None) -> Part:
+    """They can be pointed at and typed over. In a grid that has padding too, they lie at these `spots`."""
+    part, spots = cells_of(scene, "input", x.shape), np.arange(x.size) if spots is None else spots
+    part.pointed_at(grid, places_among(spots, prod(grid.shape))[CELL])
+    part.spotlight(grid, spot := table(spots)[part.index])
+    part.edited_in(grid, "T", spot, value := table(x)[part.index])
+    name = strong("Input ", cell_name(scene, part.index, x.shape))
+    part.say(name, " holds ", value, ". Type a number to change it.")
+    return part
 
 
 def cell_name(scene: Scene, cell: Expr, shape: Shape, first: Shape = ()) -> Expr:

@@ -1,5 +1,6 @@
 """What padding holds. Each padded cell points to the cell that it copies, in every mode side by side."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -66,8 +67,6 @@ def _add_padded_cells(scene: Scene, setting: Padding, panels: LayerPanels) -> No
 def _in_every_mode(setting: Padding) -> dict[str, Worked]:
     modes = {}
     for mode in PADDING_MODES:
-        try:
+        with suppress(InputError):  # The padding may be too wide for this mode.
             (modes[mode],) = replace(setting, border=mode).layers()
-        except InputError:  # The padding is too wide for this mode.
-            continue
     return modes

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from lcnn_viz.drawing.grids import factor, places_among, product
+from lcnn_viz.drawing.cnn.layers.view import plus_bias
+from lcnn_viz.drawing.grids import factor, product
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.channels.edges import add_weights, edges_of, explain_edges, filters_panel
-from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, numbers, shape_note
+from lcnn_viz.lessons.channels.maps import cell_name, cells_of, input_cells, maps, numbers, shape_note
+from lcnn_viz.lessons.channels.settings import Sums
 from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, Texture, listing, result, span, strong, table, text
 from lcnn_viz.player.readout import Phrase
@@ -50,7 +52,6 @@ class LayerPanels:
     def __init__(self, scene: Scene, worked: Worked, padded: Grid, filters: Grid, output: Grid) -> None:
         self.scene, self.worked, self.edges = scene, worked, edges_of(scene, worked)
         self.padded, self.filters, self.output = padded, filters, output
-        self.x, self.y = table(worked.x), table(worked.y)
 
     @classmethod
     def in_rows(cls, scene: Scene, worked: Worked, title: str = "Input") -> "LayerPanels":
@@ -77,10 +78,10 @@ class LayerPanels:
         terms, channels = product(table(worked.padded)[own.spots], own.weights), self.channels_of(part)
         subtotals = table(np.moveaxis(worked.subtotals, 0, -1))[channels * worked.y.size + part.index]
         added = Phrase(factor(subtotals), "result", " + ", table(CELL_COLOURS)[channels])
-        bias = "" if worked.bias is None else text(" + bias ", factor(table(worked.bias)[m]))
+        bias = "" if worked.bias is None else plus_bias(table(worked.bias)[m])
         name = strong(f"{noun} ", cell_name(scene, part.index, worked.y.shape))
         summed = added if depth > 1 else listing(terms, " + ", own.colours)
-        part.say(name, ": ", summed, bias, " = ", result(self.y[part.index]))
+        part.say(name, ": ", summed, bias, " = ", result(table(worked.y)[part.index]))
         for deep in range(depth if depth > 1 else 0):
             channel = channels[deep]
             products = listing(terms.keep(own.channels.equals(channel)), " + ", table(CELL_COLOURS)[channel])
@@ -96,26 +97,23 @@ class LayerPanels:
 
     def add_inputs(self) -> Part:
         worked, scene = self.worked, self.scene
-        part = cells_of(scene, "input", worked.x.shape)
-        own, spot = self.edges.keep(self.edges.cells.equals(part.index)), table(worked.inside)[part.index]
-        part.pointed_at(self.padded, places_among(worked.inside, worked.sources.size)[CELL])
-        part.ring(self.padded, CELL.keep(table(worked.sources)[CELL].equals(part.index)), dashed=True)
-        part.spotlight(self.padded, spot)
+        part = input_cells(scene, worked.x, self.padded, worked.inside)
+        own, value = self.edges.keep(self.edges.cells.equals(part.index)), table(worked.x)[part.index]
+        copies = CELL.keep(table(worked.sources)[CELL].equals(part.index))
+        part.ring(self.padded, copies.keep(~copies.equals(table(worked.inside)[part.index])), dashed=True)
         part.fill(self.filters, own.taps, own.colours)
         part.fill(self.output, own.heads, own.colours)
-        name, value = strong("Input ", cell_name(scene, part.index, worked.x.shape)), self.x[part.index]
-        part.say(name, " holds ", value, ". Type a number to change it.")
         uses = text(product(value, own.weights), " in ", cell_name(scene, own.heads, worked.y.shape))
         part.say("It adds ", listing(uses, "; ", own.colours), when=uses.size)
         part.say("No window reads it.", when=~uses.size)
-        part.edited_in(self.padded, "T", spot, value)
         return part
 
     def add_weights(self, owner: int = 1) -> None:
         add_weights(self.scene, self.worked, self.filters, self.padded, self.output, owner=owner)
 
 
-def add_sums(scene: Scene, worked: Worked) -> None:
+def add_sums(scene: Scene, setting: Sums) -> None:
+    (worked,) = setting.layers()
     panels = LayerPanels.in_rows(scene, worked)
     part = panels.add_outputs()
     panels.add_inputs()

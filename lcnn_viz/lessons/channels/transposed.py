@@ -8,9 +8,10 @@ import numpy as np
 from lcnn_viz import nn
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.drawing.grids import factor, product
+from lcnn_viz.drawing.cnn.layers.view import plus_bias
+from lcnn_viz.drawing.grids import product
 from lcnn_viz.lessons.channels.edges import add_weights, edges_of, explain_edges, filters_panel
-from lcnn_viz.lessons.channels.maps import cell_name, cells_of, maps, shape_note
+from lcnn_viz.lessons.channels.maps import cell_name, cells_of, input_cells, maps, shape_note
 from lcnn_viz.lessons.channels.matrix import Blocks
 from lcnn_viz.lessons.channels.settings import Transposed
 from lcnn_viz.lessons.channels.sums import LayerPanels, number_from_padding
@@ -42,17 +43,10 @@ class Stamps:
         self.output = maps("Output", worked.y, worked.rank, note=shape_note(scene, worked.y), secret=True)
 
     def add_inputs(self) -> Part:
-        scene, worked = self.scene, self.worked
-        part = cells_of(scene, "input", worked.x.shape)
+        part = input_cells(self.scene, self.worked.x, self.input)
         self.stamp = own = self.edges.keep(self.edges.heads.equals(part.index))
-        value = table(worked.x)[part.index]
-        part.pointed_at(self.input)
-        part.spotlight(self.input, part.index)
-        part.edited_in(self.input, "T", part.index, value)
-        name = strong("Input ", cell_name(scene, part.index, worked.x.shape))
-        part.say(
-            name, " holds ", value, ", and stamps ", listing(product(value, own.weights), "  ", own.colours)
-        )
+        products = product(table(self.worked.x)[part.index], own.weights)
+        part.say("It stamps ", listing(products, "  ", own.colours))
         return part
 
     def add_outputs(self) -> Part:
@@ -63,7 +57,7 @@ class Stamps:
         part.spotlight(self.output, part.index)
         part.fill(self.input, own.heads, own.colours)
         channel = part.index // prod(worked.y.shape[:-1])
-        bias = "" if worked.bias is None else text(" + bias ", factor(table(worked.bias)[channel]))
+        bias = "" if worked.bias is None else plus_bias(table(worked.bias)[channel])
         terms = listing(product(table(worked.x)[own.heads], own.weights), " + ", own.colours)
         name = strong("Output ", cell_name(scene, part.index, worked.y.shape))
         none = where(own.heads.size, "", "no stamp reaches it, so 0")
