@@ -248,7 +248,8 @@ def test_choosing_cells_leaves_the_overview_as_it_is():
     first, second = (scene_of(lesson.at(Neuron(stage, 7))) for stage in (5, 1))
     assert first.rows[0] == second.rows[0] and first.rows[1] != second.rows[1]
     assert to_json(scene_of(lesson.at(Neuron(3, 40)))) == alone
-    assert ["chosen cell's step" in str(each.legend) for each in (first, second)] == [False, True]
+    is_marked = [any(mark.panel is s.panels[1] for mark in s.always.marks) for s in (first, second)]
+    assert is_marked == [False, True]
     assert scene_of(lesson.changed(direction="backward").at(Neuron(5, 7))).rows[0] != first.rows[0]
 
 
@@ -381,6 +382,7 @@ def test_resnet_folds_into_its_blocks_and_stays_light():
     assert names == ["relu", "maxpool", "layer1", "layer2", "layer3", "layer4", "avgpool", "fc"]
     assert [each.has_skip for each in columns] == [False, False, True, True, True, True, False, False]
     assert "cat”" in said(scene_of(lesson), "layer") and "**11,689,512**" in lesson.notes()
+    assert "where the cell lies" in str(scene_of(lesson.at(Neuron(20, 0))).legend)
     for view in (
         "layer=1",
         "layer=64&cell=3,3,3",

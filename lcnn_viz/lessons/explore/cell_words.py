@@ -82,7 +82,7 @@ def _made(board: Board, own: Sum) -> str:
 
 def _terms(own: Sum) -> str:
     if own.maps[1:]:
-        return f"{len(own.maps):,} subtotals"
+        return f"the sum of {len(own.maps):,} subtotals"
     order = np.argsort(-abs(own.products), kind="stable")
     return sum_text(own.carried[order], own.edges.weights[order], TERMS)
 

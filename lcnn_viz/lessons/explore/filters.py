@@ -12,6 +12,7 @@ from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.grids import coordinates, places_among
+from lcnn_viz.drawing.photographs import rgb_values
 from lcnn_viz.lessons.explore.board import DETAIL, Board
 from lcnn_viz.lessons.explore.pictures import Thumbnail, highest, peaks_of
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages, plain_convolution
@@ -121,10 +122,10 @@ class FilterSheet:
 
     def _in_colour(self, filters: list[int], room: Room, some: str, weight: int | None) -> Grid:
         values = self.values[..., filters]
-        shades = np.rint(127.5 + 127 * values / abs(values).max(axis=(0, 1, 2)).clip(1e-30))
+        shades = 0.5 + 0.5 * values / abs(values).max(axis=(0, 1, 2)).clip(1e-30)
         picture = Thumbnail(shades[:, :, 0], room)
         grid, plane = picture.grid, prod(self.shape[:2])
-        grid.values, grid.rgb = table(np.tensordot(shades, [1, 256, 65_536], (2, 0)))[CELL], True
+        grid.values, grid.rgb = rgb_values(shades.swapaxes(2, 3))[CELL], True
         self.part.pointed_at(grid, CELL % plane + table(filters)[CELL // plane] * (3 * plane))
         slots = places_among(filters, self.shape[-1])
         self.part.ring(grid, self.part.index % plane + slots[self.part.index // (3 * plane)] * plane)

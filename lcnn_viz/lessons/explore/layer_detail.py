@@ -33,7 +33,7 @@ def layer_detail(board: Board, weight: int | None) -> Row:
     return [*(_maps(board, earlier, room) for earlier in reads), arrow, _maps(board, stage, room)]
 
 
-def layer_text(stages: Stages, stage: int) -> str:
+def layer_summary(stages: Stages, stage: int) -> str:
     """What it makes of what, and at what cost."""
     layer, shape = stages.layer(stage), stages.notation.shape
     before = " and ".join(shape(stages.shape(k)) for k in stages.network.reads[stage - 1])
@@ -46,7 +46,7 @@ def _introduce(board: Board) -> None:
     stages, stage = board.stages, board.layer
     layer, name = stages.layer(stage), stages.network.names[stage - 1]
     board.tell(
-        strong(stages.name(stage), verbatim(f" ({name:.40})" if name else "")), layer_text(stages, stage)
+        strong(stages.name(stage), verbatim(f" ({name:.40})" if name else "")), layer_summary(stages, stage)
     )
     if line := model_line(layer):
         board.tell("In PyTorch: ", code(verbatim(line)))

@@ -38,17 +38,24 @@ def draw_overview(board: Board, tall: bool, drawing: bool) -> None:
 
 
 def _mark_column(board: Board, chosen: Neuron) -> None:
-    """Where a cell lies that is folded into a column, or in a map that the column leaves out."""
-    cells = board.canvas.cells.get(chosen.stage)
-    if cells and board.stages.channel_of(chosen) in cells.pictures[0].channels:
-        return
-    for grid in (grid for own, grid in board.canvas.columns.items() if chosen.stage in own and not grid.bars):
-        board.scene.always.box(grid, 0, (grid.count or prod(grid.shape)) - 1, HOLDS)
-        board.scene.explain("ring", "the chosen cell's step", HOLDS)
+    """The cell's place in the column that it lies in, or that whole column if it does not show the map."""
+    stages, always = board.stages, board.scene.always
+    for layers, grid in board.canvas.columns.items():
+        if chosen.stage not in layers or grid.bars:
+            continue
+        picture = board.cells(layers[-1]).pictures[0]
+        same_maps = stages.maker(layers[-1]) == stages.maker(chosen.stage)
+        if same_maps and stages.channel_of(chosen) in picture.channels:
+            picture.ring(always, stages.coordinates(chosen))
+        else:
+            always.box(grid, 0, (grid.count or prod(grid.shape)) - 1, HOLDS)
+            board.scene.explain("ring", "where the cell lies", HOLDS)
 
 
 def _drawn(board: Board, tall: bool, drawing: bool) -> Canvas:
     stages, height = board.stages, TALL if tall else LOW
+    board.scene.explain("fill", "above 0", SIGNED[-1])
+    board.scene.explain("fill", "below 0", SIGNED[0])
     first = _input(board, height, tall and board.run.given.original is not None, drawing)
     columns = columns_of(stages, board.layer, COLUMNS - (first[0] is not first[-1] and not board.backward))
     panels: dict[int, Grid] = {0: first[-1]}
@@ -62,8 +69,6 @@ def _drawn(board: Board, tall: bool, drawing: bool) -> Canvas:
             width = VECTOR if stages.is_flat(column.stage) else min(spare / with_maps, 12)
             panels[column.stage] = _maps(board, column, (width, height))
     _line_up([first[0], *list(panels.values())[1:]])
-    board.scene.explain("fill", "above 0", SIGNED[-1])
-    board.scene.explain("fill", "below 0", SIGNED[0])
     row: list[Panel | list[Grid] | str] = [first]
     for column in columns:
         follows = column.layers[0] - 1 in column.reads

@@ -12,6 +12,7 @@ from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.drawing.cnn.sheets import Room, sheet
+from lcnn_viz.drawing.photographs import GREY, picture_scale, rgb_values
 from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, table, where
@@ -22,7 +23,6 @@ Position = Expr | int  # On one axis, from 0.
 
 LEVELS = 127  # On each side of 0.
 STRIP = 3  # A signal is a strip of this many equal rows.
-BLACK_TO_WHITE = Scale(("#000000", "#ffffff"), 0, 255, legend=False)
 
 
 class Thumbnail:
@@ -204,16 +204,14 @@ def highest(peaks: Floats, count: int, wanted: Sequence[Any] = ()) -> Ints:
 
 def brightness(picture: Floats) -> Floats:
     """From 0 to 1. A wider range is squeezed in."""
-    black, white = min(float(picture.min()), 0), max(float(picture.max()), 1)
-    return (picture - black) / (white - black)
+    scale = picture_scale(picture)
+    return (picture - scale.low) / (scale.high - scale.low)
 
 
 def _as_photograph(planes: Floats) -> dict[str, Any]:
-    shades = np.rint(255 * brightness(planes)).astype(np.uint8)
-    if planes.shape[-1] == 1:
-        return {"values": table(shades)[CELL], "scale": BLACK_TO_WHITE}
-    red, green, blue = (table(shades[..., k])[CELL] for k in range(3))
-    return {"values": red + green * 256 + blue * 65_536, "rgb": True}
+    if planes.shape[-1] > 1:
+        return {"values": rgb_values(planes)[CELL], "rgb": True}
+    return {"values": table(np.rint(255 * brightness(planes)))[CELL], "scale": Scale(GREY, 0, 255, False)}
 
 
 def _round_step(least: float) -> float:

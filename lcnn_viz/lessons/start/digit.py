@@ -1,7 +1,7 @@
 """The Start page's first picture: LeNet on a drawing. Its steps light one layer after another."""
 
 from lcnn_viz.lessons.explore.exploring import Exploring
-from lcnn_viz.lessons.explore.layer_detail import layer_text
+from lcnn_viz.lessons.explore.layer_detail import layer_summary
 from lcnn_viz.lessons.explore.overview import draw_overview
 from lcnn_viz.lessons.explore.scene import introduce
 from lcnn_viz.player import Scene, strong, table
@@ -17,7 +17,9 @@ def digit_scene(explore: Exploring) -> Job[Scene]:
     scene.asks = ()
 
     in_layer, stage = layers.index > 0, layers.index - 1
-    names, texts = zip(*((stages.name(k), layer_text(stages, k)) for k in range(1, len(stages))), strict=True)
+    names, texts = zip(
+        *((stages.name(k), layer_summary(stages, k)) for k in range(1, len(stages))), strict=True
+    )
     layers.say(strong(table(names)[stage]), table(texts)[stage], when=in_layer)
     layers.say("Press Enter to open it in Explore.", when=in_layer)
     for own, grid in board.canvas.columns.items():

@@ -38,6 +38,7 @@ class Lookup:
 
 class ListedView(LayerView):
     rule = "Σ weight·∂"
+    remark = "", ""  # What an input does, and to what: it "wins" so many of a "window".
 
     def edge_list(self) -> EdgeList:
         raise NotImplementedError
@@ -69,11 +70,20 @@ class ListedView(LayerView):
     def all_edges(self) -> tuple[Ints, Ints]:
         return self._edges[:2]
 
+    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
+        values = self.arriving[edges.ends]
+        terms = text(values, "·1") if edges.weights is None else product(values, edges.weights)
+        return [sum_of(terms), where(edges.ends.size, "", self.level.value[neuron])]
+
+    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
+        verb, noun = self.remark
+        return text(f" It {verb} ", plural(edges.ends.size, noun), ".") if verb else ""
+
 
 class CopyingView(ListedView):
     """Upsampling, concatenation and reshaping: each neuron is one input."""
 
-    rule = "Σ ∂"
+    rule, remark = "Σ ∂", ("is copied to", "cell")
 
     def story(self) -> str:
         return f"In {self.title}, each cell is a copy of one before it. No detail is added."
@@ -86,15 +96,11 @@ class CopyingView(ListedView):
         origins = self.stage.layer.forward(numbers, [])[0].ravel().astype(np.int64)
         return origins, np.arange(len(origins)), np.ones(len(origins))
 
-    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
-        return [self.arriving[edges.ends], "·1"]
-
-    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
-        return text(" It is copied to ", plural(edges.ends.size, "cell"), ".")
-
 
 class SeparableView(ListedView):
     """Padding, resizing, and adaptive and global means."""
+
+    remark = "has a share in", "cell"
 
     def story(self) -> str:
         return f"In {self.title}, each cell takes fixed shares of its own map's cells. Nothing is learnt."
@@ -112,17 +118,9 @@ class SeparableView(ListedView):
             shares = np.outer(shares, axis.shares).ravel()
         return inputs, outputs, shares
 
-    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
-        values = self.arriving[edges.ends]
-        terms = text(values, "·1") if edges.weights is None else product(values, edges.weights)
-        return [sum_of(terms), where(edges.ends.size, "", self.level.value[neuron])]
-
-    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
-        return text(" It has a share in ", plural(edges.ends.size, "cell"), ".")
-
 
 class AdaptiveMaxView(ListedView):
-    rule = "Σ ∂"
+    rule, remark = "Σ ∂", ("wins", "window")
 
     def story(self) -> str:
         return f"In {self.title}, each window keeps its largest value."
@@ -138,9 +136,6 @@ class AdaptiveMaxView(ListedView):
 
     def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
         return ["max(", listing(self.arriving[edges.ends], most=TERMS), ")"]
-
-    def remark_backward(self, source: Expr, edges: NeuronEdges) -> Value:
-        return text(" It wins ", plural(edges.ends.size, "window"), ".")
 
 
 class SoftmaxView(ListedView):
