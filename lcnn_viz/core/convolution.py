@@ -1,7 +1,7 @@
 """The standard way to convolve: slide the windows, and multiply each by the filter (Definition 11)."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby
 from operator import index
 from typing import Any
@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lcnn_viz.core.arrays import Floats, as_tensor
+from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filters, PlacedFilter, place
-from lcnn_viz.core.sliding import slide, windows_of
-from lcnn_viz.core.windows import Padding, PerAxis
+from lcnn_viz.core.sliding import Way, way_for
+from lcnn_viz.core.windows import Padding, PerAxis, PowerTensor
 
 
 def feature_maps(
@@ -26,10 +26,12 @@ def feature_maps(
            [67., 77.]])
     """
     tensor = as_tensor(tensor)
-    with suppress(InputError, TypeError):  # Whatever is not a plain bank is checked filter by filter.
+    try:
         bank = _as_bank(filters)
-        windows = windows_of(tensor.shape, bank.shape[1:], *map(_hashable, (stride, padding, dilation)))
-        return list(slide(tensor, windows, bank))
+        way = _way(tensor.shape, bank.shape, _hashable(stride), _hashable(padding), _hashable(dilation))
+        return list(way.slide(tensor, bank))
+    except (InputError, TypeError):
+        pass  # Whatever is not a plain bank is checked filter by filter.
     placed = place(tensor.shape, filters, stride, padding, dilation)
     return [
         whole if each.chosen is None else whole.ravel(order="F")[each.kept]
@@ -39,16 +41,20 @@ def feature_maps(
 
 def _as_bank(filters: Any) -> Floats:
     """Plain arrays of one shape, stacked. They share their windows, and one check."""
-    is_list = isinstance(filters, list) and all(type(each) is np.ndarray for each in filters)
-    if not is_list and type(filters) is not np.ndarray:
-        raise TypeError
-    return as_tensor(filters)
+    if type(filters) is np.ndarray or (type(filters) is list and set(map(type, filters)) == {np.ndarray}):
+        return as_tensor(filters)
+    raise TypeError
+
+
+@lru_cache(maxsize=128)  # On a small input, checking the sizes takes longer than the sums.
+def _way(shape: Shape, bank_shape: Shape, stride: PerAxis, padding: Padding, dilation: PerAxis) -> Way:
+    return way_for(PowerTensor(shape, bank_shape[1:], stride, padding, dilation), bank_shape[0])
 
 
 def _hashable(setting: Any) -> Any:
     """`index` refuses 2.0, which a cache would take for 2."""
-    if isinstance(setting, list | tuple):
-        return tuple(map(_hashable, setting))
+    if isinstance(setting, (list, tuple)):
+        return tuple([each if type(each) is int else _hashable(each) for each in setting])
     return setting if isinstance(setting, str) else index(setting)
 
 
@@ -56,5 +62,6 @@ def whole_maps(tensor: Floats, placed: Sequence[PlacedFilter]) -> list[Floats]:
     """Each filter's value on every window, chosen or not. Neighbours with equal windows slide together."""
     maps: list[Floats] = []
     for windows, alike in groupby(placed, key=lambda each: each.windows):
-        maps.extend(slide(tensor, windows, np.array([each.values for each in alike])))
+        bank = np.array([each.values for each in alike])
+        maps.extend(way_for(windows, len(bank)).slide(tensor, bank))
     return maps

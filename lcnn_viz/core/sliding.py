@@ -1,28 +1,29 @@
 """Sliding a bank of filters: copy the windows out as columns, and take one matrix product.
 
-`plainly` does just that. On a large input the copying costs more than the product, so the others copy less,
-in blocks that stay in the cache. All give the same maps.
+`plainly` does just that. The copying costs more than the product, so each `Way` copies in longer runs, or
+less, or not at all, and in blocks that stay in the cache. All give the same maps.
 """
 
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
-from math import prod
+from math import ceil, prod
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from lcnn_viz.core.arrays import Floats, Shape
-from lcnn_viz.core.indices import index_table
+from lcnn_viz.core.indices import index_table, place_values
 from lcnn_viz.core.windows import PowerTensor
 
 BLOCK_VALUES = 1 << 18
-FEW_WINDOWS = 1000
-SHORTEST_ROW = 32  # A row of fewer windows is not worth a product of its own.
-FEWEST_ROWS = 8  # In a block whose rows share copies.
+FEWEST_WINDOWS, FEWEST_ROWS = 128, 16  # In a block, and in one whose rows share their work.
+LONG_RUN = 24  # Fewer cells, or a row of fewer windows, are not worth a product of their own.
+FEW_CONNECTIONS = 1 << 15  # Of one filter. So few are quickest to copy at once.
+FEW_FILTERS = 4  # With more, the product outweighs the copying.
 
-windows_of = lru_cache(maxsize=128)(PowerTensor)  # On a small input, the checks take longer than the sums.
+Box = tuple[Any, ...]  # A slice for each axis of the maps.
 
 
 def plainly(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
@@ -37,113 +38,194 @@ def plainly(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
     return (rows @ columns).reshape(len(bank), *windows.counts)
 
 
-def slide(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
-    """The same maps, by the way that suits the sizes."""
-    if windows.size <= FEW_WINDOWS and windows.size * bank[0].size <= BLOCK_VALUES // 4:
-        return plainly(tensor, windows, bank)
-    if axes := _axes_of_slices(windows, len(bank)):
-        return by_slices(tensor, windows, bank, axes)
-    if windows.rank > 2 and windows.counts[-1] == 1:  # Channels do not slide, but the axis before them may.
-        swapped = _with_last_axes_swapped(windows)
-        if axes := _axes_of_slices(swapped, len(bank)):
-            return by_slices(tensor.mT, swapped, bank.mT, axes).mT
-    return in_blocks(tensor, windows, bank)
+class Way(ABC):
+    """The view that `crop` gives, with its axes in some `order`, and the blocks to take it in.
 
-
-def in_blocks(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
-    weights, crops = bank.reshape(len(bank), -1), windows.crop(tensor)
-    maps = np.empty((len(bank), *windows.counts))
-    most = max(BLOCK_VALUES // _copied(windows), 256)
-    for block in blocks(windows.counts, most, _shares_rows(windows)):
-        _multiply(weights, crops[block], windows, out=maps[:, *block])
-    return maps
-
-
-def by_slices(tensor: Floats, windows: PowerTensor, bank: Floats, axes: int) -> Floats:
-    """A filter is the sum of its slices that span the first `axes`. Slide them; shift and add their maps.
-
-    The other axes have stride 1.
+    It is worked out once for its sizes: on a small input, that takes longer than the sums.
     """
-    shape, rest = windows.padded_shape, windows.padded_shape[axes:]
-    thin = windows_of(
-        shape, windows.filter_shape[:axes] + (1,) * len(rest), windows.stride, 0, windows.dilation
-    )
-    crops = thin.crop(np.ascontiguousarray(windows.pad(tensor)))
-    shifts = index_table(windows.taps[axes:][::-1], rest[::-1]).tolist()  # In reading order.
-    slices = bank.reshape(len(bank), -1, len(shifts)).transpose(2, 0, 1).reshape(len(shifts) * len(bank), -1)
 
-    maps = np.empty((len(bank), *windows.counts))
-    most = max(BLOCK_VALUES // (prod(rest) * (_copied(thin) + len(slices))), 1)
-    for block in blocks(windows.counts[:axes], most, _shares_rows(thin)):
-        target = maps[:, *block]
-        parts = np.empty((len(shifts), *target.shape[: axes + 1], *rest))
-        _multiply(slices, crops[block], thin, out=parts.reshape(len(slices), *parts.shape[2:]))
-        total, *others = parts.reshape(len(shifts), -1)
-        for other, shift in zip(others, shifts[1:], strict=True):
+    boxes: list[Box]  # The windows of each block.
+
+    def __init__(self, windows: PowerTensor, order: Sequence[int]) -> None:
+        self.windows, self.cells, self.counts = windows, prod(windows.filter_shape), windows.counts
+        sizes, places = windows.counts + windows.filter_shape, place_values(windows.padded_shape, "C") * 2
+        self.shape = tuple(sizes[k] for k in order)
+        self.strides = tuple(8 * places[k] * windows.jumps[k] for k in order)  # In bytes.
+
+    def slide(self, tensor: Floats, bank: Floats) -> Floats:
+        padded = self.windows.pad(np.ascontiguousarray(tensor, float))
+        view = np.ndarray(self.shape, float, padded, 0, self.strides)
+        return self.multiply(bank.reshape(-1, self.cells), view)
+
+    def multiply(self, weights: Floats, view: Floats) -> Floats:
+        maps = np.empty((len(weights), *self.counts))
+        for box in self.boxes:
+            self.fill(maps[:, *box], weights, view, box)
+        return maps
+
+    @abstractmethod
+    def fill(self, maps: Floats, weights: Floats, view: Floats, box: Box) -> None:
+        """One block of the maps. `weights` has a row for each filter."""
+
+    def cut(self, values_per_window: int, tall: bool = False) -> list[Box]:
+        return list(blocks(self.counts, max(BLOCK_VALUES // values_per_window, FEWEST_WINDOWS), tall))
+
+
+class Copying(Way):
+    """Copy window after window or, if the filter is narrow, one cell of all the windows at a time."""
+
+    def __init__(self, windows: PowerTensor, by_cell: bool) -> None:
+        of_map, of_filter = range(windows.rank), range(windows.rank, 2 * windows.rank)
+        super().__init__(windows, (*of_filter, *of_map) if by_cell else (*of_map, *of_filter))
+        self.by_cell, self.boxes = by_cell, self.cut(self.cells)
+
+    def multiply(self, weights: Floats, view: Floats) -> Floats:
+        if len(self.boxes) > 1:
+            return super().multiply(weights, view)
+        sums: Floats = weights.dot(self.columns(view))
+        return sums.reshape(-1, *self.counts)
+
+    def fill(self, maps: Floats, weights: Floats, view: Floats, box: Box) -> None:
+        columns = self.columns(view[..., *box] if self.by_cell else view[box])
+        np.matmul(weights, columns, out=maps.reshape(len(maps), -1))
+
+    def columns(self, view: Floats) -> Floats:
+        return view.copy().reshape(self.cells, -1) if self.by_cell else view.copy().reshape(-1, self.cells).T
+
+
+class SharingRows(Way):
+    """Copy each row of the input once. The rows of windows then overlap in the copy, as on the input."""
+
+    def __init__(self, windows: PowerTensor) -> None:
+        rank, self.height, self.stride = windows.rank, windows.filter_shape[0], windows.stride[0]
+        super().__init__(windows, (*range(rank, 2 * rank), *range(1, rank)))
+        self.shape = windows.padded_shape[0], *self.shape[1:]  # As if the filter were as tall as the input.
+        self.boxes = self.cut(self.cells * self.stride // self.height, tall=True)
+
+    def fill(self, maps: Floats, weights: Floats, view: Floats, box: Box) -> None:
+        rows = maps.reshape(*maps.shape[:2], -1).swapaxes(0, 1)
+        read = view[box[0].start * self.stride : (box[0].stop - 1) * self.stride + self.height]
+        copy, across = read[..., *box[1:]].copy(), rows.shape[-1]
+        strides = self.stride * copy.strides[0], 8 * across, 8
+        np.matmul(weights, np.ndarray((len(rows), self.cells, across), float, copy, 0, strides), out=rows)
+
+
+class InPlace(Way):
+    """Copy nothing. Multiply each of a window's runs where it lies, and add up their sums.
+
+    A matrix has the runs of windows down the first axis. They must not overlap, so it takes them `apart`.
+    """
+
+    def __init__(self, windows: PowerTensor, filters: int) -> None:
+        rank, axes = windows.rank, _axes_before_run(windows)
+        super().__init__(windows, (*range(rank, rank + axes), *range(1, rank), 0))
+        runs, run, apart = windows.filter_shape[:axes], _run(windows), _apart(windows)
+        self.shape, self.strides = (*self.shape, run), (*self.strides, 8)
+        self.pieces, self.summed = (*runs, *[1] * (rank - 1), run, filters), tuple(range(axes))
+        self.boxes = [
+            (slice(first, rows.stop, apart), *rest)
+            for rows, *rest in self.cut(filters * prod(runs), tall=True)
+            for first in range(rows.start, rows.stop)[:apart]
+        ]
+
+    def fill(self, maps: Floats, weights: Floats, view: Floats, box: Box) -> None:
+        runs, pieces = view[..., *box[1:], box[0], :], weights.T.reshape(self.pieces)
+        sums = maps.transpose(*range(2, maps.ndim), 1, 0)
+        if self.summed:
+            sums[...] = np.add.reduce(runs @ pieces, self.summed)
+        else:
+            np.matmul(runs, pieces, out=sums)
+
+
+class BySlices(Way):
+    """A filter is the sum of slices, one cell thick on the `thin` axes. Slide them; shift and add their maps.
+
+    The thin axes are the last that slide, and have stride 1.
+    """
+
+    def __init__(self, windows: PowerTensor, filters: int, thin: list[int]) -> None:
+        super().__init__(windows, ())
+        sizes = [1 if k in thin else f for k, f in enumerate(windows.filter_shape)]
+        slices = PowerTensor(windows.shape, sizes, windows.stride, windows.padding, windows.dilation)
+        self.inner, self.rest = _copying_way(slices), slices.counts[thin[0] :]
+        self.thin = [k + 1 for k in thin]  # In a bank, and in its maps.
+        self.shape, self.strides = self.inner.shape, self.inner.strides
+        taps, lengths = zip(*((windows.taps[k], slices.counts[k]) for k in reversed(thin)), strict=True)
+        self.shifts = index_table(taps, lengths).tolist()  # In reading order.
+        most = max(BLOCK_VALUES // (prod(self.rest) * (prod(sizes[1:]) + filters * len(self.shifts))), 1)
+        boxes = blocks(self.counts[: thin[0]], most, tall=isinstance(self.inner, SharingRows))
+        self.boxes = [box + (slice(None),) * len(self.rest) for box in boxes]
+
+    def fill(self, maps: Floats, weights: Floats, view: Floats, box: Box) -> None:
+        bank = weights.reshape(-1, *self.windows.filter_shape)
+        slices = np.moveaxis(bank, self.thin, range(len(self.thin))).reshape(-1, self.inner.cells)
+        parts = np.empty((len(slices), *maps.shape[1 : self.thin[0]], *self.rest))
+        self.inner.fill(parts, slices, view, box)
+        total, *others = parts.reshape(len(self.shifts), -1)
+        for other, shift in zip(others, self.shifts[1:], strict=True):
             total[:-shift] += other[shift:]  # What wraps round an edge lands where no window stops.
-        target[...] = parts[0][tuple(map(slice, target.shape))]
-    return maps
+        maps[...] = parts[tuple(map(slice, maps.shape))]
 
 
-def _axes_of_slices(windows: PowerTensor, filters: int) -> int | None:
+@lru_cache(maxsize=128)
+def way_for(windows: PowerTensor, filters: int) -> Way:
+    """The way that suits the sizes. A product with one filter reads each cell once, so no copy can pay."""
+    has_long_runs = _run(windows) >= LONG_RUN and windows.counts[0] >= 4 * _apart(windows)
+    in_place = has_long_runs and filters <= FEW_FILTERS and _connections(windows) > FEW_CONNECTIONS
+    thin = _thin_axes(windows, filters) if _connections(windows) > BLOCK_VALUES else []
+    if in_place and (filters == 1 or not thin):
+        return InPlace(windows, filters)
+    return BySlices(windows, filters, thin) if thin else _copying_way(windows)
+
+
+def _copying_way(windows: PowerTensor) -> Way:
+    if (run := _run(windows)) >= LONG_RUN:
+        return Copying(windows, by_cell=False)
+    rows_overlap = 0 < windows.stride[0] < windows.filter_shape[0] and windows.dilation[0] == 1
+    if rows_overlap and prod(windows.counts[1:]) >= LONG_RUN and _connections(windows) > FEW_CONNECTIONS:
+        return SharingRows(windows)
+    return Copying(windows, by_cell=run <= max(windows.counts[-2:]))
+
+
+def _connections(windows: PowerTensor) -> int:
+    return windows.size * prod(windows.filter_shape)
+
+
+def _thin_axes(windows: PowerTensor, filters: int) -> list[int]:
     """Thinner slices copy less, but there are more maps to add. So a slice must have far more cells than
-    there are slices, and their work on the other axes must fit a few blocks."""
-    sizes = windows.filter_shape
-    for axes in range(1, windows.rank):
-        cells, per_filter, rest = prod(sizes[:axes]), prod(sizes[axes:]), prod(windows.padded_shape[axes:])
-        slides = per_filter > 1 and set(windows.stride[axes:]) == {1} and min(windows.counts[axes:]) > 1
-        if slides and 4 * filters * per_filter <= cells <= 8 * BLOCK_VALUES / rest:
-            return axes
-    return None
+    there are slices, and their work on the thin axes must fit a few blocks."""
+    thin = [k for k in range(1, windows.rank) if windows.counts[k] > 1]
+    while thin:
+        slices, rest = (prod(each[k] for k in thin) for each in (windows.filter_shape, windows.padded_shape))
+        cells = prod(windows.filter_shape) // slices
+        slides = slices > 1 and all(windows.stride[k] == 1 for k in thin)
+        if slides and 4 * filters * slices <= cells <= 8 * BLOCK_VALUES / rest:
+            break
+        del thin[0]
+    return thin
 
 
-def _with_last_axes_swapped(windows: PowerTensor) -> PowerTensor:
-    settings = windows.shape, windows.filter_shape, windows.stride, windows.padding, windows.dilation
-    swapped: list[Any] = [(*each[:-2], each[-1], each[-2]) for each in settings]
-    return windows_of(*swapped)
+def _run(windows: PowerTensor) -> int:
+    """How many of a window's cells follow one another in memory, as channels do."""
+    return prod(windows.filter_shape[_axes_before_run(windows) :])
 
 
-def _multiply(weights: Floats, crops: Floats, windows: PowerTensor, out: Floats) -> None:
-    """Each row of weights times each of these windows."""
-    rank, (filters, cells) = windows.rank, weights.shape
-    if _shares_rows(windows):
-        columns = _rows(crops, windows)
-    elif _is_deep(windows):
-        columns = np.ascontiguousarray(crops).reshape(1, -1, cells).mT
-    else:
-        by_cell = crops.transpose(*range(rank, 2 * rank), *range(rank))
-        columns = np.ascontiguousarray(by_cell).reshape(1, cells, -1)
-    np.matmul(weights, columns, out=out.reshape((filters, len(columns), -1), copy=False).swapaxes(0, 1))
+def _apart(windows: PowerTensor) -> int:
+    """How many steps along the first axis take a window's run clear of itself."""
+    return ceil(_run(windows) / (max(windows.stride[0], 1) * prod(windows.padded_shape[1:])))
 
 
-def _rows(crops: Floats, windows: PowerTensor) -> Floats:
-    """A matrix of columns for each row of windows. They overlap in memory, as the windows do."""
-    rank, size, stride = windows.rank, windows.filter_shape[0], windows.stride[0]
-    by_cell = crops.transpose(0, *range(rank, 2 * rank), *range(1, rank))
-    height = (len(crops) - 1) * stride + size
-    copy = np.ascontiguousarray(as_strided(by_cell, (height, *by_cell.shape[2:]), by_cell.strides[1:]))
-    copy = copy.reshape(height, -1, prod(crops.shape[1:rank]))
-    shape = len(crops), size * copy.shape[1], copy.shape[2]
-    return np.ndarray(shape, float, copy, strides=(stride * copy[0].nbytes, copy[0, 0].nbytes, copy.itemsize))
+def _axes_before_run(windows: PowerTensor) -> int:
+    """A run spans the last axes. It ends at a dilation's gap, or at an axis that the filter does not fill."""
+    for axis in reversed(range(windows.rank)):
+        if windows.extent[axis] > windows.filter_shape[axis]:
+            return axis + 1
+        if windows.extent[axis] < windows.padded_shape[axis]:
+            return axis
+    return 0
 
 
-def _is_deep(windows: PowerTensor) -> bool:
-    """Whether the filter's last axis gives longer runs to copy than the map's, as channels do."""
-    return windows.filter_shape[-1] > max(windows.counts[-1], 4)
-
-
-def _shares_rows(windows: PowerTensor) -> bool:
-    overlap = 0 < windows.stride[0] < windows.filter_shape[0] and windows.dilation[0] == 1
-    return overlap and prod(windows.counts[1:]) >= SHORTEST_ROW and not _is_deep(windows)
-
-
-def _copied(windows: PowerTensor) -> int:
-    """How many values are copied for each window."""
-    sizes = windows.filter_shape
-    return prod(sizes[1:]) * (windows.stride[0] if _shares_rows(windows) else sizes[0])
-
-
-def blocks(counts: Shape, most: int, tall: bool = False) -> Iterator[tuple[Any, ...]]:
+def blocks(counts: Shape, most: int, tall: bool = False) -> Iterator[Box]:
     """Cut the grid of windows into boxes of about `most`. Within a row, a box is one run in reading order."""
     if not counts:
         yield ()

@@ -187,7 +187,7 @@ class PowerTensor:
             raise InputError(f"The input is {shape_text(tensor.shape)}, not {shape_text(self.shape)}.")
         if self.padded_shape == self.shape:
             return tensor
-        padded = np.zeros(self.padded_shape, tensor.dtype, order="F" if np.isfortran(tensor) else "C")
+        padded = np.zeros(self.padded_shape, tensor.dtype, "F" if tensor.flags.fnc else "C")
         if value:
             padded.fill(value)
         padded[self.inside] = tensor
@@ -196,9 +196,13 @@ class PowerTensor:
     def crop(self, tensor: NDArray[Number], padding_value: float = 0) -> NDArray[Number]:
         """The windows' values, as a read-only view of shape counts + filter_shape. It uses no index table."""
         padded = self.pad(np.asarray(tensor), padding_value)
-        jumps = zip(padded.strides * 2, self._cut(self.stride) + self._cut(self.dilation), strict=True)
-        strides = [step * jump for step, jump in jumps]
+        strides = [step * jump for step, jump in zip(padded.strides * 2, self.jumps, strict=True)]
         return as_strided(padded, self.counts + self.filter_shape, strides, writeable=False)
+
+    @cached_property
+    def jumps(self) -> Shape:
+        """In cells, on each axis: from one window to the next, and then from one filter cell to the next."""
+        return self._cut(self.stride) + self._cut(self.dilation)
 
     def _cut(self, steps: Shape) -> Shape:
         """A step longer than its axis is never taken. Cut down to the axis, it cannot overflow."""

@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import correlate
 
 import lcnn_viz as lv
-from lcnn_viz.core import network, sliding
+from lcnn_viz.core import convolution, network, sliding
 from lcnn_viz.data.gallery import SECTION_6
 from tests.oracles import connections, random_layer
 
@@ -92,8 +92,6 @@ def test_masked_cells_and_given_holes_are_both_holes():
 def test_everything_agrees_with_plain_loops(rank, as_if_large, monkeypatch):
     if as_if_large:
         monkeypatch.setattr(network, "BLOCK_CONNECTIONS", 7)
-        monkeypatch.setattr(sliding, "FEW_WINDOWS", 0)
-        monkeypatch.setattr(sliding, "SHORTEST_ROW", 1)
     random = np.random.RandomState(rank)
     for _ in range(12):
         shape, filters, padding, dilation = random_layer(random, rank, count=2)
@@ -127,21 +125,29 @@ def test_everything_agrees_with_plain_loops(rank, as_if_large, monkeypatch):
         assert edges == {(i, j): dense[i, j] for i, j in np.argwhere(dense)}
 
 
-@pytest.mark.parametrize("rank", range(2, 5))
-@pytest.mark.parametrize("block", [1, sliding.BLOCK_VALUES])
+@pytest.mark.parametrize("rank", range(1, 5))
+@pytest.mark.parametrize("block", [1, 300, sliding.BLOCK_VALUES])
 def test_the_fast_ways_agree_with_the_plain_one(rank, block, monkeypatch):
     monkeypatch.setattr(sliding, "BLOCK_VALUES", block)
-    monkeypatch.setattr(sliding, "SHORTEST_ROW", 2)
+    monkeypatch.setattr(sliding, "FEWEST_WINDOWS", 5)
+    monkeypatch.setattr(sliding, "FEWEST_ROWS", 2)
     random = np.random.RandomState(rank)
-    for _ in range(20):
-        tensor = random.randint(-9, 10, random.randint(5, 8, rank)).astype(float)
-        bank = random.randint(-9, 10, (2, *random.randint(1, 4, rank))).astype(float)
-        axes, padding = random.randint(1, rank), random.randint(0, 2, (rank, 2))
-        stride = (*random.randint(0, 3, axes), *[1] * (rank - axes))
-        windows = lv.PowerTensor(tensor.shape, bank.shape[1:], stride, padding, random.randint(1, 3, rank))
-        expected = sliding.plainly(tensor, windows, bank)
-        assert np.array_equal(sliding.in_blocks(tensor, windows, bank), expected)
-        assert np.array_equal(sliding.by_slices(tensor, windows, bank, axes), expected)
+    for _ in range(30):
+        shape, sizes = random.randint(5, 8, rank), random.randint(1, 4, rank)
+        stride, dilation = random.choice([0, 1, 1, 1, 2], rank), random.choice([1, 1, 2], rank)
+        padding = random.randint(0, 2, (rank, 2))
+        if rank > 1 and random.rand() < 0.5:  # Channels.
+            sizes[-1], dilation[-1], padding[-1] = shape[-1], 1, 0
+        tensor, bank = random.randint(-9, 10, shape), random.randint(-9, 10, (2, *sizes)).astype(float)
+        windows = lv.PowerTensor(shape, sizes, stride, padding, dilation)
+        ways = [sliding.Copying(windows, False), sliding.Copying(windows, True), sliding.InPlace(windows, 2)]
+        if stride[0] and dilation[0] == 1:
+            ways.append(sliding.SharingRows(windows))
+        thin = [k for k in range(random.randint(1, 4), rank) if windows.counts[k] > 1]
+        if thin and (stride[thin] == 1).all():
+            ways.append(sliding.BySlices(windows, 2, thin))
+        for way in ways:
+            assert np.array_equal(way.slide(tensor, bank), sliding.plainly(tensor, windows, bank))
 
 
 def test_few_filters_over_many_channels_agree_with_scipy():
@@ -163,6 +169,9 @@ def test_a_bank_is_refused_as_its_filters_are():
 @pytest.mark.parametrize("rank", range(1, 7))
 @pytest.mark.parametrize("block", [1, 2000, sliding.BLOCK_VALUES])
 def test_feature_maps_agree_with_scipy(rank, block, monkeypatch):
+    sliding.way_for.cache_clear()
+    convolution._way.cache_clear()
+    monkeypatch.setattr(sliding, "FEW_CONNECTIONS", block // 8)
     monkeypatch.setattr(sliding, "BLOCK_VALUES", block)
     random = np.random.RandomState(rank)
     for order in "CFCF":
