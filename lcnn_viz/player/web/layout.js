@@ -6,7 +6,7 @@
 /** @typedef {{ margins: Map<Panel, Margins>, width: number, height: number, em: number, alone: boolean, scrolling: number }} Room */
 
 // Sizes, in ems.
-const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7 };
+const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7, touched: 1.3 };
 const GAP = { across: 1.3, down: 0.7, stacked: 0.3 };
 /** The width of an arrow. It takes little more room than the one gap that it stands in. */
 const ARROW = -0.8;
@@ -25,10 +25,12 @@ export function arrange(arrangements, room) {
   const { em } = room;
   /** @type {ReturnType<typeof plan> | undefined} */
   let best;
+  // A phone scrolls rather than show cells that are too small to read or to touch.
+  const smallest = room.width < 30 * em ? Math.min(room.scrolling, CELL.touched) : CELL.smallest;
   for (const wrap of [false, true]) {
     if (best && best.unit >= CELL.comfortable * em) break;
     for (const rows of arrangements) {
-      const least = best ? best.unit * WORTHWHILE : CELL.smallest * em;
+      const least = best ? best.unit * WORTHWHILE : smallest * em;
       for (let unit = Math.round(CELL.largest * em); unit >= least; unit--) {
         const candidate = plan(rows, unit, wrap, room);
         if (!candidate.narrow || candidate.height > room.height) continue;
