@@ -89,6 +89,8 @@ AWKWARD = {
     "kept_network": "1:0 ;",
     "kept_start": "lenet other",
     "kept_fresh": "1",
+    "scaling": "255;0;1 1;0,0;1 1e12;1e12;1e-30 1;0;0 1;0",
+    "kept_scaling": "2;0.5;0.25 1;0;1e-300",
     "reading": '{} {"guess":true} {"label":7} {"nothing":1} []',
     "photo": "bricks coffee",
     "side": "3 4 5",
