@@ -79,8 +79,7 @@ def test_a_channel_is_browsed_and_brought_to_the_front(app):
 def test_upsampling_as_a_network(offline):
     driver = offline(finish(Volumes.from_query("pixels=8&stack=conv:1;up:2&look=upsampling").build()))
     driver.point("Upsampled", 10)
-    driver.expect("Output 11 has one edge: from input 4")
-    assert "Upsampled cell (3,3)" in driver.readout
+    driver.expect("Output 11, cell (3,3), has one edge: from input 4")
     driver.point("Volume 1", 0)
     driver.expect("1 + 2 + 5 + 6 = 14")
 

@@ -92,9 +92,10 @@ def _add_neurons(views: PassView, diagram: Graph, matrix: Grid, rows: Expr) -> N
     diagram.point_at(part, large)
     part.pointed_at_place(matrix, CELL // small.size)
     part.ring(matrix, rows[part.place] + part.place * small.size)
-    edge = " has one edge: from input ", rows[part.place] + base, ", with weight 1."
-    part.say(strong("Output ", part.place + base), *edge)
-    view.explain(diagram, part, output := Neurons(large, part.index))
+    output = Neurons(large, part.index)
+    edge = ", has one edge: from input ", rows[part.place] + base, ", with weight 1."
+    part.say(strong("Output ", part.place + base), ", cell ", output.cell, *edge)
+    view.explain(diagram, part, output)
     diagram.select(part, output)
     entries = f"W has {small.size * large.size} entries."
     part.say(entries, f" Its {large.size} ones are fixed, so there is nothing to train.")
