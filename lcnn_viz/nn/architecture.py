@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.errors import InputError, read_each
 from lcnn_viz.core.padding import PADDING_MODES
 from lcnn_viz.nn.activations import (
     ELU,
@@ -174,13 +174,7 @@ def read_layers(text: str) -> Steps:
     """
     entries = [entry for entry in re.split(r"[;\n]", re.sub(r"[ \t\r]", "", text).lower()) if entry]
     limits.LAYERS.check(len(entries), "It")
-    steps = []
-    for number, entry in enumerate(entries, 1):
-        try:
-            steps.append(_read_step(entry))
-        except InputError as error:
-            raise InputError(f"Look at layer {number}. {error}") from None
-    return tuple(steps)
+    return read_each(entries, _read_step, "layer")
 
 
 def write_layers(steps: Sequence[Step]) -> str:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
-from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.errors import InputError, read_each
 from lcnn_viz.core.notation import Notation
 
 T = TypeVar("T")
@@ -60,13 +60,7 @@ def read_axes(text: str, read_one: Callable[[str], Any] = read_whole) -> tuple[A
     """
     entries = re.split(r"\s*[,x×]\s*|\s+", text.strip("()[] "))
     limits.RANK.check(len(entries), "It")
-    values = []
-    for axis, entry in enumerate(entries, 1):
-        try:
-            values.append(read_one(entry))
-        except InputError as error:
-            raise InputError(f"Look at axis {axis}. {error}") from None
-    return tuple(values)
+    return read_each(entries, read_one, "axis")
 
 
 def write_axes(numbers: Iterable[object]) -> str:
