@@ -136,6 +136,21 @@ CHANNELS_LAST = {
         a = Reshape(x, first)  b = Conv(a, w)  c = Transpose<perm=[0,2,3,1]>(b)  y = Softmax(c) }""",
         first=[-1, 1, 6, 8], w=(2, 1, 3, 3),
     ),
+    "upsampled": graph(
+        """(float[N,4,5,2] x) => (float[N,6,12,3] y) {
+        a = Transpose<perm=[0,3,1,2]>(x)  b = Conv(a, w)  c = Transpose<perm=[0,2,3,1]>(b)
+        d = Unsqueeze(c, two)  e = Tile(d, down)  f = Reshape(e, taller)
+        g = Unsqueeze(f, three)  h = Tile(g, across)  y = Reshape(h, wider) }""",
+        w=(3, 2, 2, 2), two=[2], down=[1, 1, 2, 1, 1], taller=[-1, 6, 4, 3],
+        three=[3], across=[1, 1, 1, 3, 1], wider=[-1, 6, 12, 3],
+    ),
+    "upsampled signal": graph(
+        """(float[N,5,2] x) => (float[N,8,3] y) {
+        a = Unsqueeze(x, one)  b = Transpose<perm=[0,3,1,2]>(a)  c = Conv(b, w)  d = Squeeze(c, two)
+        e = Unsqueeze(d, one)  f = Tile(e, twice)  g = Transpose<perm=[0,3,1,2]>(f)
+        y = Reshape(g, longer) }""",
+        w=(3, 2, 1, 2), one=[1], two=[2], twice=[1, 2, 1, 1], longer=[-1, 8, 3],
+    ),
     "signal": graph(
         """(float[N,9,2] x) => (float[N,4] y) {
         a = Unsqueeze(x, one)  b = Transpose<perm=[0,3,1,2]>(a)  c = Conv(b, w)  d = Squeeze(c, two)
@@ -158,6 +173,18 @@ def test_channels_last_files(name):
     index = (1,) * (trace.output.ndim - 1)
     above, below = (reference.run(None, {"x": x + by * step})[0][0, *index] for by in (1e-2, -1e-2))
     assert (trace.gradient(*index) * step).sum() == pytest.approx((above - below) / 2e-2, rel=0.02)
+
+
+def test_a_tiling_of_whole_maps_is_refused():
+    file = graph("(float[N,2,5] x) => (float[N,2,10] y) { y = Tile(x, twice) }", twice=[1, 1, 2])
+    with pytest.raises(InputError, match="Only a tiling that repeats each cell"):
+        nn.load_model(file.SerializeToString())
+
+
+def test_a_file_from_keras_with_no_windows_has_its_channels_last():
+    file = graph("(float[N,6,5,3] x) => (float[N,4] y) { a = Flatten(x)  y = MatMul(a, w) }", w=(90, 4))
+    file.producer_name = "tf2onnx"
+    assert nn.load_model(file.SerializeToString()).network.shape == (6, 5, 3)
 
 
 @pytest.mark.parametrize(

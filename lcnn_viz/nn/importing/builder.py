@@ -117,9 +117,10 @@ class Builder:
         raise InputError("Its input's axes are shuffled in a way that no layer here can follow.")
 
     def settled(self, value: Value) -> Value:
-        """The same, in whichever layout it already has."""
+        """The same, in whichever layout it already has. Else the file's, unless its channels come first."""
         layouts = (self._already(value, last) for last in (value.last, not value.last))
-        return next(filter(None, layouts), None) or self.arranged(value, self.last)
+        first = not value.flat and value.shape[0] == len(value.maps) != value.shape[-1]
+        return next(filter(None, layouts), None) or self.arranged(value, self.last and not first)
 
     def _already(self, value: Value, last: bool) -> Value | None:
         plain = Value(value.stage, value.maps, last)

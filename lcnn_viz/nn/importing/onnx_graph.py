@@ -72,7 +72,7 @@ class GraphReader:
             np.float64 if inputs[0].type.tensor_type.elem_type == onnx.TensorProto.DOUBLE else np.float32
         )
         batch, shape = _input_shape(inputs[0], shape)
-        self.net = Builder(shape, batch, _has_channels_last(self.graph, inputs[0].name, shape))
+        self.net = Builder(shape, batch, _has_channels_last(file, inputs[0].name, shape))
         self.values: dict[str, Any] = given | {
             each.name: self._array(each) for each in self.graph.initializer
         }
@@ -173,17 +173,17 @@ def _input_shape(given: onnx.ValueInfoProto, shape: Shape | None) -> tuple[int, 
     return batch or 1, tuple(sizes)
 
 
-def _has_channels_last(graph: onnx.GraphProto, name: str, shape: Shape) -> bool:
+def _has_channels_last(file: onnx.ModelProto, name: str, shape: Shape) -> bool:
     """ONNX's windows need channels first, so such an input is turned before it meets any."""
     paths: dict[str, set[str]] = {name: set()}
-    for node in graph.node:
+    for node in file.graph.node:
         if read := [paths[each] for each in node.input if each in paths]:
             before = set.union(*read)
             if node.op_type in windowed.OPERATORS:
                 return "Transpose" in before or ("Reshape" in before and shape[-1] == 1)
             if node.op_type != "Shape":
                 paths[node.output[0]] = before | {node.op_type}
-    return False
+    return bool(file.producer_name == "tf2onnx")  # With no windows to tell, Keras's own layout.
 
 
 def _layer_name(node: onnx.NodeProto) -> str:

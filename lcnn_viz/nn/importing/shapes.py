@@ -13,6 +13,7 @@ from lcnn_viz.nn.importing.windowed import pooling_to
 from lcnn_viz.nn.merging import Concatenate
 from lcnn_viz.nn.padding import Pad, Take
 from lcnn_viz.nn.resizing import Resize
+from lcnn_viz.nn.upsampling import Upsample
 
 PAD_MODES = {"constant": "zeros", "reflect": "reflect", "edge": "replicate", "wrap": "circular"}
 ALIGNMENTS = {
@@ -127,6 +128,21 @@ def resize(net: Builder, op: Operation) -> Value:
     return net.add(Resize(factors, mode, align), x)
 
 
+def tile(net: Builder, op: Operation) -> Value:
+    """Keras upsamples an axis by tiling a new one, and then merging the two."""
+    repeats = {axis: times for axis, times in enumerate(op.array(1).tolist()) if times != 1}
+    if not repeats:
+        return op.x
+    (new, times), *others = repeats.items()
+    if others or new == 0 or op.x.shape[new - 1] != 1:
+        raise InputError("Only a tiling that repeats each cell along one axis can be opened.")
+    x = net.settled(replace(op.x, moved=op.x.cells.squeeze(new - 1)))
+    axis = new - 1 or len(x.shape)  # The one before the new one or, if that is the batch, the last.
+    y = net.add(Upsample(_per_map_axis(x, [axis], [times], 1)), x)
+    copies = y.cells.reshape(*x.shape[:axis], times, *x.shape[axis:])
+    return replace(y, moved=np.moveaxis(copies, axis, new - 1))
+
+
 def reduction(net: Builder, op: Operation) -> Value:
     x = net.settled(op.x)
     if not (axes := op.get("axes", None, 1)) and op.get("noop_with_empty_axes"):
@@ -169,5 +185,6 @@ OPERATORS = {
     "Pad": pad,
     **dict.fromkeys(("Resize", "Upsample"), resize),
     **dict.fromkeys(("ReduceMean", "ReduceMax"), reduction),
+    "Tile": tile,
     "Concat": concatenate,
 }
