@@ -84,14 +84,16 @@ class State:
         self.lesson = lesson.changed(address=self.address)
 
     def _write(self, new: Lesson, undoable: bool = False) -> None:
-        """A new setting also replaces whatever a link had that could not be read."""
+        """Whatever a link had that could not be read stays, until a new setting replaces it."""
         moves_on = new.for_link() != self.lesson.for_link()
         mended = new.on_show() if moves_on and self.problems else ()
-        changed = {
-            member.key: getattr(new, name).to_link()
-            for name, member in new.members().items()
-            if name in mended or getattr(new, name) != getattr(self.lesson, name)
-        }
+        changed = {}
+        for name, member in new.members().items():
+            before, after = getattr(self.lesson, name), getattr(new, name)
+            if name in mended or after != before:
+                stored = self.memory.groups.get(member.key, {}) if self.problems and not moves_on else {}
+                unread = {each: text for each, text in stored.items() if each not in before.to_link()}
+                changed[member.key] = unread | after.to_link()
         self.memory.write(changed, new.slug, undoable)
         self.lesson = new
         if moves_on:

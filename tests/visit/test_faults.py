@@ -209,6 +209,13 @@ def test_released_links_and_files_open_with_the_settings_of_other_pages():
     assert by_file.lesson.source.upload_of(0).values.ravel().tolist() == list(range(240))
 
 
+@pytest.mark.parametrize("link", ["train?task=nope&epoch=3", "train?seed=x&at=moment:2", "windows?seed=x"])
+def test_a_link_s_fault_is_reported_until_a_setting_changes(link):
+    student = Student(link).send().send({"type": "select"})
+    assert "could not be used" in student.messages[0]
+    assert not student.set("Epochs" if "train" in link else "Axes", 1).messages
+
+
 def test_a_good_link_replaces_a_faulty_one_that_fell_back_on_the_same_setting():
     student = Student("windows?seed=x")
     assert student.messages and not student.open("windows?shape=6,7&filter=2,3&stride=1,2").messages
