@@ -131,6 +131,11 @@ def test_an_onnx_file_is_trained_without_its_softmax():
     assert "as in 1;0.13;0.31" in student.set(box, "1;0").messages[0]
     assert not student.press("Undo").act("backward", kind="moment", index=0).messages
 
+    exploring = Student("explore").unfold("Your own model")
+    exploring.upload(next(each["name"] for each in exploring.controls() if each["kind"] == "file"), file)
+    exploring.set("Minus mean", "0.5").press("Train this network")
+    assert exploring[box]["value"] == "1;0.5;1"
+
 
 def test_a_growing_run_keeps_the_tables_of_its_earlier_epochs():
     def tables(epoch):

@@ -45,7 +45,8 @@ def model_controls(lesson: Exploring) -> Iterator[Control]:
     yield entry(
         "Model", labelled(models), source.model, lambda new: lesson.with_source(replace(source, model=new))
     )
-    given = {"lenet": Training(start="lenet"), OWN: Training(network=source.onnx)}.get(source.model)
+    own = Training(network=source.onnx, scaling=source.scaling)
+    given = {"lenet": Training(start="lenet"), OWN: own}.get(source.model)
     if given and given.is_given:
         yield button("Train this network", lambda: link_to_train(given))
     if source.model == TRAINED:

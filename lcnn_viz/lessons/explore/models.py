@@ -48,11 +48,10 @@ def outline_of(source: Source, training: Training) -> Model:
         raise InputError(
             "This link's model is not open here. Choose another, or start with: lcnn-viz open MODEL.onnx."
         )
-    scaling = Scaling(source.white, source.mean, source.deviation)
     return replace(
         model,
         classes=source.classes or model.classes,
-        scaling=model.scaling if scaling == Scaling() else scaling,
+        scaling=model.scaling if source.scaling == Scaling() else source.scaling,
     )
 
 

@@ -8,6 +8,7 @@ from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.strokes import Strokes, read_strokes, spell_strokes
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.model import Scaling
 from lcnn_viz.settings.fields import (
     AXES,
     NUMBER,
@@ -54,6 +55,10 @@ class Source(Group):
     mean: tuple[float, ...] = setting((0.0,), NUMBERS, "Minus mean")
     deviation: tuple[float, ...] = setting((1.0,), NUMBERS, "Over deviation")
     classes: tuple[str, ...] = setting((), Spelling(_read_names, ",".join), "Class names, with commas")
+
+    @property
+    def scaling(self) -> Scaling:
+        return Scaling(self.white, self.mean, self.deviation)
 
 
 @dataclass(frozen=True, kw_only=True)
