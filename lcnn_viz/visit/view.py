@@ -5,6 +5,7 @@ Each is a line of JSON, which web/types.d.ts describes, and after it the bytes o
 
 import json
 from collections.abc import Collection, Mapping
+from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from string import Template
@@ -63,6 +64,8 @@ def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
     name, content = visit.download or (None, b"")
     view |= {"handled": handled, "download": name, **visit.memory.saved()}
     view |= _text(visit, request.get("textName"))
+    if "partNames" in request:
+        view |= _changed_parts(view["parts"], request["partNames"])
     scene, tables = _news(figure, request)
     view["tables"] = [[name, pages, len(part)] for name, pages, part in tables]
     head = f'{{"scene":{scene},{json.dumps(view, separators=(",", ":"))[1:]}\n'
@@ -81,6 +84,15 @@ def _news(figure: Figure | None, request: Mapping[str, Any]) -> tuple[str, list[
         return to_json(figure.scene), []
     whole = sent_whole(tables, request["tables"], limits.SENT_TABLES)
     return figure.scene.json, [(name, None, tables[name].content) for name in whole]
+
+
+def _changed_parts(parts: Mapping[str, Any], known: Mapping[str, str]) -> dict[str, Any]:
+    """Over a network, a browser names the controls that it has, part by part, and is sent the others."""
+    names = {part: sha256(json.dumps(each).encode()).hexdigest()[:12] for part, each in parts.items()}
+    return {
+        "partNames": names,
+        "parts": {part: parts[part] for part in parts if names[part] != known.get(part)},
+    }
 
 
 def _text(visit: Visit, known: str | None) -> dict[str, Any]:

@@ -42,3 +42,12 @@ def test_a_large_picture_comes_page_by_page():
     _, tables, _ = over_a_network(student, digest=view["digest"], wanted={name: [7, 2]})
     pages = photo.ravel(order="F").astype(np.float32).reshape(-1, PAGE)
     assert np.array_equal(np.frombuffer(tables[name], np.float32), pages[[7, 2]].ravel())
+
+
+def test_only_the_controls_that_changed_are_sent():
+    student = Student("explore")
+    first, _, _ = over_a_network(student, partNames={})
+    assert first["parts"] == student.view["parts"]
+    assert over_a_network(student, partNames=first["partNames"])[0]["parts"] == {}
+    later, _, _ = over_a_network(student.unfold("Change the input"), partNames=first["partNames"])
+    assert later["parts"] == {"sidebar": student.view["parts"]["sidebar"]}

@@ -39,7 +39,9 @@ export class Connection {
     this.digest = "";
     /** Of the text that it has. */
     this.textName = "";
-    /** That scene's long tables, by their digests. @type {Map<string, Table>} */
+    /** The controls that it has, and their digests. @type {Pick<View, "parts" | "partNames">} */
+    this.controls = { parts: {}, partNames: {} };
+    /** The scene's long tables, by their digests. @type {Map<string, Table>} */
     this.tables = new Map();
     this.patience = PATIENCE;
     this.busy = false;
@@ -105,6 +107,7 @@ export class Connection {
       tables: host.isRemote
         ? [...this.tables.keys()].filter((name) => !this.tables.get(name)?.missing.size)
         : undefined,
+      partNames: host.isRemote ? this.controls.partNames : undefined,
       wanted: Object.fromEntries(this.wanted),
     });
     this.sent = events.length;
@@ -140,6 +143,8 @@ export class Connection {
     this.patience = PATIENCE;
     if (view.scene) this.digest = view.digest ?? "";
     this.textName = view.textName;
+    view.parts = { ...this.controls.parts, ...view.parts };
+    this.controls = view;
     if (view.scene) this.nameTables(view.scene);
     for (const [name, pages, size] of view.tables) {
       this.tables.get(name)?.fill(bytes.subarray(0, size), pages);

@@ -56,7 +56,9 @@ export interface View extends Memory {
   article?: Article;
   reading?: Reading;
   options: Options;
+  /** Without those that the request's own `partNames` named. */
   parts: Record<string, Control[]>;
+  partNames?: Record<string, string>;
   progress: [share: number, label: string] | null;
   /** Seconds before asking about that job again. */
   wait: number;
