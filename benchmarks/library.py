@@ -108,8 +108,9 @@ class Contest:
         return lambda: convolve(x, weight, stride=self.case.stride[: self.sliding], padding=self.case.padding)
 
     def times(self, *peers: Callable[[], Any]) -> list[float]:
-        for peer in peers:
-            np.testing.assert_allclose(np.asarray(peer()).ravel(), np.ravel(self.ours()), atol=1e-3)
+        ours = np.ravel(self.ours())
+        for peer in peers:  # A float32's rounding errors grow with its sums.
+            np.testing.assert_allclose(np.asarray(peer()).ravel(), ours, atol=1e-4 * abs(ours).max())
         return timed(self.ours, *peers)
 
 
