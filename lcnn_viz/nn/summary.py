@@ -74,14 +74,14 @@ def reach_back(network: Network, stage: int, cells: Box, padded: bool = True) ->
         if number in boxes:
             if (box := network.layers[number - 1].reach(boxes[number])) is None:
                 return {k: each for k, each in boxes.items() if k >= number}
-            box = box if padded else _inside(box, network.layers[number - 1])
+            box = box if padded else without_padding(box, network.layers[number - 1])
             for k in network.reads[number - 1]:
                 low, high = boxes.get(k, box)
                 boxes[k] = np.array([np.minimum(low, box[0]), np.maximum(high, box[1])])
     return boxes
 
 
-def _inside(box: Box, layer: Layer) -> Box:
+def without_padding(box: Box, layer: Layer) -> Box:
     """Without the layer's padding, but with the cells that its padding copies."""
     last = np.max([each for each in layer.maps_in if len(each) == box.shape[1]], axis=0) - 1
     mode, (low, high) = getattr(layer, "padding_mode", getattr(layer, "mode", "")), box

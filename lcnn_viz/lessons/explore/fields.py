@@ -13,7 +13,7 @@ from lcnn_viz.core.arrays import Ints, Shape
 from lcnn_viz.lessons.explore.pictures import Position
 from lcnn_viz.lessons.explore.stages import Stages, kept_with
 from lcnn_viz.nn.layer import Box
-from lcnn_viz.nn.summary import _inside, reach_back
+from lcnn_viz.nn.summary import reach_back, without_padding
 from lcnn_viz.player import Expr, table
 
 POSITIONS = 448  # A longer axis is measured at intervals, which are finer than its picture.
@@ -74,7 +74,7 @@ def _windows(stages: Stages, stage: int) -> Ints | None:
     layer, cells = stages.layer(stage), _diagonal(stages, stage)
     if cells is None or layer.reach(cells[0]) is None:
         return None
-    return np.array([_inside(np.asarray(layer.reach(cell)), layer) for cell in cells])
+    return np.array([without_padding(np.asarray(layer.reach(cell)), layer) for cell in cells])
 
 
 def _diagonal(stages: Stages, stage: int) -> Ints | None:
