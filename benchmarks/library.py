@@ -21,6 +21,8 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.gallery import SECTION_6, SECTION_6_STRIDE
 
+ROUNDS = 10  # The mean of one round's 30 cases varies by a fifth from seed to seed.
+
 
 class Case(NamedTuple):
     shape: Shape
@@ -62,9 +64,9 @@ def high_ranks(seed: int) -> Iterator[Case]:
 
 
 def low_ranks(seed: int) -> Iterator[Case]:
-    """At each rank, a case from each tenth of the way from a thousand to a million cells, by logarithm."""
+    """At each rank, cases from each tenth of the way from a thousand to a million cells, by logarithm."""
     random = np.random.RandomState(seed)
-    for rank, tenth in product((1, 2, 3), range(10)):
+    for _round, rank, tenth in product(range(ROUNDS), (1, 2, 3), range(10)):
         drawn = (_drawn(random, rank, cells=10 ** (3 + 0.3 * (tenth + random.rand()))) for _ in count())
         yield next(case for case in drawn if case.is_fit)
 
@@ -127,19 +129,27 @@ def against_scipy(seed: int) -> None:
 
 @one_thread()
 def against_pytorch(seed: int) -> None:
-    title = "`feature_maps` at ranks 1 to 3 (target 2x PyTorch float64 in the geometric mean)"
-    table(title, "Case", "Here", "PyTorch float64", "PyTorch float32")
-    ratios = []
+    results = []
     for case in low_ranks(seed):
         contest = Contest(case)
         convolve = getattr(torch.nn.functional, f"conv{contest.sliding}d")
         ours, *peers = contest.times(
             contest.with_torch(convolve), contest.with_torch(convolve, torch.float32)
         )
-        ratios.append([peer / ours for peer in peers])
-        row(case, ms(ours), *(f"{ms(peer)}, {ratio(peer / ours)}" for peer in peers))
-    double, single = map(geometric_mean, zip(*ratios, strict=True))
-    row("Geometric mean", "", ratio(double, least=2), ratio(single))
+        results.append((contest.sliding, prod(case.shape), *(peer / ours for peer in peers)))
+    rank, cells, double, single = np.array(results).T
+    groups = {f"Rank {each}": rank == each for each in (1, 2, 3)} | {
+        "Under 10,000 cells": cells < 1e4,
+        "10,000 to 100,000 cells": (cells >= 1e4) & (cells < 1e5),
+        "100,000 cells or more": cells >= 1e5,
+        "All": rank > 0,
+    }
+    title = "`feature_maps` at ranks 1 to 3, in geometric means (target 2x PyTorch float64 over all cases)"
+    table(title, "Cases", "Count", "Against PyTorch float64", "Least", "Most", "Against float32")
+    for name, own in groups.items():
+        mean = ratio(geometric_mean(double[own]), least=2 if name == "All" else 0)
+        others = double[own].min(), double[own].max(), geometric_mean(single[own])
+        row(name, own.sum(), mean, *map(ratio, others))
 
 
 @one_thread()
