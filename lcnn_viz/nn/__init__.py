@@ -26,7 +26,7 @@ from lcnn_viz.nn.dropout import Dropout
 from lcnn_viz.nn.files import load_network, save_network
 from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.gradient_check import check_input, check_parameter
-from lcnn_viz.nn.importing import load_model, model_of_module
+from lcnn_viz.nn.importing import load_model
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
 from lcnn_viz.nn.merging import Add, Concatenate, Multiply
@@ -105,7 +105,6 @@ __all__ = [
     "field_size",
     "load_model",
     "load_network",
-    "model_of_module",
     "open_model",
     "read_data_set",
     "save_network",

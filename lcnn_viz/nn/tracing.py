@@ -11,7 +11,7 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn import pretrained
-from lcnn_viz.nn.importing import load_model, model_of_module
+from lcnn_viz.nn.importing import load_model, run_module
 from lcnn_viz.nn.model import Model, as_array, is_from_pytorch
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
@@ -60,7 +60,9 @@ def trace(model: Any, x: Any) -> Trace:
     x = as_array(x)
     if isinstance(model, str) and model in pretrained.MODELS:
         pretrained.fetch(model)
-    opened = model_of_module(model, x) if is_from_pytorch(model, "module") else open_model(model, x.shape[1:])
+    if is_from_pytorch(model, "module"):
+        return Trace(*run_module(model, x))
+    opened = open_model(model, x.shape[1:])
     return Trace(opened, opened.network.forward(opened.to_network(x)))
 
 

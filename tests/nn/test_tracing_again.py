@@ -124,6 +124,33 @@ def test_code_that_is_steered_by_values(steer):
         agrees(module, sign * torch.ones(1, 3))
 
 
+@pytest.mark.parametrize("frozen", [lambda x: x.data, lambda x: x.data.mean(), lambda x: x.mean().item()])
+def test_what_the_export_freezes_follows_a_new_input(frozen):
+    module = Written(lambda m, x: m.fc(x) + frozen(x), fc=nn.Linear(3, 3))
+    for value in 1.0, 2.0:
+        agrees(module, torch.full((1, 3), value))
+
+
+@pytest.mark.parametrize("alias", [lambda y: y.view(-1), lambda y: y.data, lambda y: y.detach()])
+def test_a_step_that_the_exporter_drops_is_refused(alias):
+    def forward(m, x):
+        y = x * 2
+        alias(y).relu_()
+        return y
+
+    module = Written(forward)
+    agrees(module, torch.ones(1, 3))  # The step changes nothing here.
+    with pytest.raises(lv.InputError, match="up to 2 away from the module's own output"):
+        lv.trace(module, -torch.ones(1, 3))
+
+
+def test_an_output_that_is_small_beside_its_terms_is_not_refused():
+    torch.manual_seed(0)
+    module, x = nn.Linear(4000, 1), 100 * torch.randn(1, 4000)
+    module.bias.data -= module(x).item()
+    assert abs(lv.trace(module, x).output.item()) < 1e-3
+
+
 def test_hooks_and_attributes_get_real_values_once_per_trace():
     def forward(m, x):
         hidden = m.fc(x)

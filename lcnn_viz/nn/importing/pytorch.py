@@ -1,7 +1,6 @@
 """A torch.nn.Module goes through PyTorch's own ONNX exporter, in memory, and is then read like any file."""
 
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -13,14 +12,15 @@ from lcnn_viz.core.arrays import as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.model import Model, as_array
+from lcnn_viz.nn.passes import Forward
 
 OPSET = 20
 
-_last: deque[tuple[Any, list[Any], Model]] = deque(maxlen=1)  # A module's outline, its calls and its model.
+_last: list[tuple[Any, list[Any], Model]] = []  # At most one module's outline, its calls and its model.
 
 
-def model_of_module(module: Any, x: Any) -> Model:
-    """The module as it runs on the batch `x` in evaluation mode. It is left as it was."""
+def run_module(module: Any, x: Any) -> tuple[Model, Forward]:
+    """Its model, and its pass over the batch `x` in evaluation mode. The module is left as it was."""
     import torch
 
     parameters, name = list(module.parameters()), type(module).__name__
@@ -30,23 +30,34 @@ def model_of_module(module: Any, x: Any) -> Model:
     limits.DATA_CELLS.check((x := as_array(x)).size, "The input")
     like = next(iter(parameters), torch.zeros(0))
     example = torch.tensor(as_tensor(x).copy(), dtype=like.dtype, device=like.device)
+    outline = name, x.shape, like.dtype, [path for path, _ in module.named_modules()]
     with _evaluating(module), torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        model = _opened(module, example, name)
-    return replace(model, network=model.network.with_parameters(model.network.parameters))
+        known = _known(module, outline)
+        kept, calls, own = (known, [], None) if known else _opened(module, example, name)
+    model = replace(kept, network=kept.network.with_parameters(kept.network.parameters))
+    forward = model.network.forward(model.to_network(x))
+    if not known:
+        _check_agrees(model, forward, own, torch.finfo(like.dtype).eps)
+        _last[:] = [(outline, calls, kept)] if calls else []
+    return model, forward
 
 
-def _opened(module: Any, x: Any, name: str) -> Model:
-    """The last model again if the module is shown to be unchanged, and otherwise a new one."""
+def _known(module: Any, outline: Any) -> Model | None:
+    """The last model again, if the module is shown to be unchanged."""
+    from lcnn_viz.nn.importing.recording import repeats
+
+    return next(
+        (model for known, calls, model in tuple(_last) if known == outline and repeats(module, calls)), None
+    )
+
+
+def _opened(module: Any, x: Any, name: str) -> tuple[Model, list[Any], Any]:
+    """The model, the module's calls if they tell all that it does, and its own output."""
     from lcnn_viz.nn.importing.onnx_graph import read_onnx
-    from lcnn_viz.nn.importing.recording import recording, repeats
+    from lcnn_viz.nn.importing.recording import recording
 
-    outline = name, x.shape, x.dtype, [path for path, _ in module.named_modules()]
-    for known, known_calls, model in tuple(_last):
-        if known == outline and repeats(module, known_calls):
-            return model
-    _last.clear()
     try:
-        with recording(module) as calls:
+        with recording(module) as calls, _own_output(module, x) as outputs:
             graph = _exported(module, x.clone())  # A copy, which only the module could keep alive.
     except Exception as error:  # The module's own code may raise anything.
         reason = str(error).partition("\n")[0]
@@ -54,10 +65,38 @@ def _opened(module: Any, x: Any, name: str) -> Model:
             f"{name} could not be traced on an input of {shape_text(x.shape)}: {reason:.300}"
         ) from error
     weights = {path: _array(each) for path, each in module.state_dict().items()}
-    model = read_onnx(graph, None, name, given=weights)
-    if calls:
-        _last.append((outline, calls, model))
-    return model
+    return read_onnx(graph, None, name, given=weights), calls, outputs[0]
+
+
+@contextmanager
+def _own_output(module: Any, x: Any) -> Iterator[list[Any]]:
+    """It gets the output of the pass in this block. A script takes no hook, so it has a pass of its own."""
+    import torch
+    from torch.utils._pytree import tree_leaves
+
+    outputs: list[Any] = []
+
+    def keep(output: Any) -> None:
+        outputs.extend(_array(each).copy() for each in tree_leaves(output) if torch.is_tensor(each))
+
+    if isinstance(module, torch.jit.ScriptModule):
+        keep(module(x.clone()))
+        yield outputs
+    else:
+        with module.register_forward_hook(lambda _module, _inputs, output: keep(output)):
+            yield outputs
+
+
+def _check_agrees(model: Model, forward: Forward, own: Any, epsilon: float) -> None:
+    """The exporter drops some steps without a word. Rounding errors grow with the largest stage."""
+    gap = abs(model.as_output(forward.outputs).ravel() - own.ravel()).max()
+    allowed = epsilon**0.5 * abs(own).max()
+    if gap > allowed and gap > allowed + 100 * epsilon * max(abs(each).max() for each in forward.values):
+        raise InputError(
+            f"PyTorch's export of {model.name} is up to {gap:.3g} away from the module's own output. "
+            "Its forward may draw random numbers, as F.dropout does without training=self.training, or "
+            "change a tensor in place through a view or .data. Write that step as y = f(y)."
+        )
 
 
 def _exported(module: Any, x: Any) -> bytes:

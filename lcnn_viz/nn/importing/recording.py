@@ -20,6 +20,7 @@ QUESTIONS = (  # A tensor's values play no part in these.
     *(getattr(torch.Tensor, name) for name in ("size", "dim", "numel", "__len__")),
     *(getattr(torch.Tensor, name).__get__ for name in ("shape", "ndim", "dtype", "device")),
 )
+DATA = torch.Tensor.data.__get__
 
 
 @dataclass(frozen=True)
@@ -144,8 +145,9 @@ class Recorder(Listener):
             self.unused -= {each for each in arguments if isinstance(each, Step)}
             if isinstance(result, torch.Tensor):  # One that is changed in place stays the same step.
                 self.unused.add(recorded := self.steps.setdefault(result, Step(len(self.calls) + 1)))
-            elif function is not None:
-                self.read_values = True
+            # The export makes a constant of a number that was read, and of a tensor's `.data`.
+            is_plain = function is None or (isinstance(result, torch.Tensor) and function != DATA)
+            self.read_values |= not is_plain
         self.calls.append(Call(function, kept, recorded))
         return result
 
