@@ -80,7 +80,9 @@ def read_numbers(cells: Sequence[str], place: Place, account: Account, point_is_
     comma = bool(needs_comma)
     if unsure and not needs_comma and not needs_point:
         doubt = f"{found(unsure)} is ambiguous: its mark may separate thousands or decimals."
-        comma = account.choose("decimal", "Decimal mark", MARKS, "," if "," in unsure else ".", doubt) == ","
+        # Three decimals would be in every cell, but thousands are only in the large ones.
+        likely = "," in unsure and (not point_is_sure or all("," in cell for cell in distinct))
+        comma = account.choose("decimal", "Decimal mark", MARKS, "," if likely else ".", doubt) == ","
     if first(lambda cell: "," in cell):
         account.notes.append("Commas are decimal marks." if comma else "Commas separate thousands.")
     elif comma and first(lambda cell: "." in cell):
