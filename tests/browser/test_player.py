@@ -48,6 +48,12 @@ def test_edges_come_and_go_with_the_scene(offline):
         assert bool(offline(lv.scene(link)).page.locator(".figure path.js-line").count()) == drawn
 
 
+def test_after_an_arrow_the_other_keys_work_too(offline):
+    lesson = offline(lv.scene("windows?shape=9,9&filter=2,2"))
+    press(lesson, "ArrowRight", "End")
+    assert "Window (8,8)" in lesson.readout
+
+
 def test_a_clicker_steps_at_once_and_after_any_control(offline):
     lesson = offline(lv.scene("windows?shape=9,9&filter=2,2"))
     press(lesson, "PageDown", "ArrowRight", "ArrowRight", "ArrowLeft")

@@ -73,6 +73,7 @@ const KEYS = {
 const SHIFTED_KEYS = { ArrowUp: "up", ArrowDown: "down", ArrowLeft: "left", ArrowRight: "right" };
 const USES_ARROWS =
   "input:not([type=checkbox], [type=file]), textarea, select, [contenteditable], [role=slider], [role=tab]";
+const TAKES_KEYS = "a, button, input, select, summary, textarea, [data-scene]";
 
 /** A clicker's keys work anywhere on the page. The others would scroll it, so they need the focus. @param {Player} player @param {KeyboardEvent} event */
 function hears({ root, stage, options }, event) {
@@ -146,6 +147,10 @@ export function listen(player) {
     else if (/^[-\d.]$/.test(event.key)) openEditor(player, event.key);
     else return;
     event.preventDefault();
+    // Whoever steps with the arrows means the picture by Enter and Esc too.
+    if (event.key.startsWith("Arrow") && !document.activeElement?.closest(TAKES_KEYS)) {
+      player.root.focus({ preventScroll: true });
+    }
   }, { capture: true, signal: player.listening.signal });
   player.find(".bar").onclick = ({ target }) => {
     const button = /** @type {Element} */ (target).closest("button");
