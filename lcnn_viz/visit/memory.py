@@ -14,7 +14,7 @@ from lcnn_viz.settings.uploads import Origin, Upload
 
 L = TypeVar("L", bound=Lesson)
 LASTING = ("answers",)  # The groups that outlive a tab.
-TABS_OWN = "page", "undo", "refused", "as_linked", "drawn", "visited", "bookmark", "aside"
+TABS_OWN = "page", "undo", "refused", "as_linked", "drawn", "visited", "bookmark", "left", "aside"
 NAMES = {  # Each group's parameters.
     member.key: member.default.settings().keys()
     for lesson in LESSONS.values()
@@ -61,6 +61,9 @@ class Memory:
     drawn: bool = False  # The browser has had the scene of these settings.
     visited: dict[str, bool] = field(default_factory=dict)  # By the page.
     bookmark: Bookmark = field(default_factory=lambda: Bookmark("", 0, 0, {}))
+    left: dict[str, str] = field(
+        default_factory=dict
+    )  # That guide's links as they were left, by their steps.
     aside: dict[str, Any] | None = None  # While a guide is read: the tab's own part, as it was before.
     given: Collection[Upload] = ()  # The host's own. They are not saved.
 
@@ -80,6 +83,7 @@ class Memory:
             case [str(guide), int(place), int(beat), dict(answers)]:
                 given = {n: text for n, text in answers.items() if isinstance(text, str | None)}
                 memory.bookmark = Bookmark(guide, place, beat, given)
+        memory.left = {step: link for step, link in _table(tab.get("left")).items() if isinstance(link, str)}
         memory.aside = tab["aside"] if isinstance(tab.get("aside"), dict) else None
         for name, refusal in _table(tab.get("refused")).items():
             match refusal:
@@ -131,7 +135,7 @@ class Memory:
         new = {each.digest: each.origin for each in uploads if each.origin}
         origins = [*(each for each in self.origins.items() if each[0] not in new), *new.items()]
         if len(origins) > limits.KEPT_FILES:
-            settings = str((self.groups, self.aside))
+            settings = str((self.groups, self.left, self.aside))
             origins.sort(key=lambda each: each[0] in new or each[0] in settings)
         self.origins = dict(origins[-limits.KEPT_FILES :])
 

@@ -80,15 +80,16 @@ class GuideReader(State):
     def _turn_to(self, place: int, beat: int, carries_on: bool = True) -> None:
         """Steps that build on one link keep what the reader did to it, but for what they vary."""
         step, present, memory = self.steps[place], self.lesson.mode.present, self.memory
-        link = step.link_at(beat)
-        chain = [each for each in self.steps if each.origin == step.origin]
-        if carries_on and self.steps[self.place] in chain and self.lesson.slug == link.page:
+        link, origin = step.link_at(beat), self.steps[self.place].origin
+        memory.left = {**memory.left, str(origin): self.lesson.link().address("")} if carries_on else {}
+        if not carries_on or origin != step.origin:
+            self.memory = memory = memory.for_guide(memory.bookmark.guide)
+        if (left := memory.left.get(str(step.origin))) is not None and Link.parse(left).page == link.page:
+            chain = [each for each in self.steps if each.origin == step.origin]
             changes = [each.varied for each in chain]
             changes += [frozenset(phrase.link.parameters or {}) for each in chain for phrase in each.phrases]
             varied = {name: (link.parameters or {}).get(name, "") for name in SELECTION.union(*changes)}
-            link = amended(self.lesson.link(), varied)
-        else:
-            self.memory = memory = memory.for_guide(memory.bookmark.guide)
+            link = amended(Link.parse(left), varied)
         self.open(amended(link, {"present": "1" if present else ""}))
         memory.undo, memory.bookmark = [], memory.bookmark._replace(step=place, beat=beat)
 

@@ -96,12 +96,14 @@ def test_a_reload_keeps_the_figure_and_a_link_finds_the_step(add):
     assert "steps 1 to 3" in Student("week-1?step=9").messages[0]
 
 
-def test_steps_on_one_link_keep_the_readers_changes_and_a_new_link_does_not(add):
+def test_steps_on_one_link_keep_the_readers_changes_until_the_guide_is_left(add):
     add()
     student = Student("week-1").edit("T", 0, 77).open("week-1?step=2")
     assert "77" in student.lesson.link().query and student.lesson["view"] == "coverage"
     assert "77" in student.open("week-1").lesson.link().query and student.lesson["view"] == "slide"
-    assert "77" not in student.open("week-1?step=3").open("week-1").lesson.link().query
+    assert "77" not in student.open("week-1?step=3").lesson.link().query
+    assert "77" in student.reload().open("week-1").lesson.link().query
+    assert "77" not in student.go("network").open("week-1").lesson.link().query
 
 
 def test_the_students_own_settings_wait_aside(add):
