@@ -134,7 +134,7 @@ def test_an_onnx_file_is_trained_without_its_softmax():
     exploring = Student("explore").unfold("Your own model")
     exploring.upload(next(each["name"] for each in exploring.controls() if each["kind"] == "file"), file)
     exploring.set("Minus mean", "0.5").press("Train this network")
-    assert exploring[box]["value"] == "1;0.5;1"
+    assert exploring[box]["value"] == "1;0.5;1" and exploring.lesson.notation.is_pytorch
 
 
 def test_a_growing_run_keeps_the_tables_of_its_earlier_epochs():

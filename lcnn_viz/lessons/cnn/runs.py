@@ -13,6 +13,7 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.datasets_file import AS_STORED, DataOptions, read_data_set
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.data.readers.reading import quoted
@@ -154,10 +155,11 @@ def _after_scaling(given: Network, scaling: Scaling, nodes: list[Node]) -> list[
     return [Node(Scale(factor.tolist(), shift.tolist())), *later]
 
 
-def link_to_train(training: Training) -> Link:
+def link_to_train(training: Training, notation: Notation) -> Link:
     """The Train page on a given network, before its first step."""
     training = on_fitting_task(training)
-    return Link("train", {**training.to_link(), "epoch": "0"}, list(filter(None, training.network)))
+    parameters = {**training.to_link(), "epoch": "0", **notation.pick({}, {"notation": notation.name})}
+    return Link("train", parameters, list(filter(None, training.network)))
 
 
 def fits(training: Training) -> bool:

@@ -6,16 +6,16 @@ import numpy as np
 
 from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.core.words import counted, number_text, shape_text
+from lcnn_viz.core.words import counted, factor_text, number_text, shape_text
 from lcnn_viz.lessons.explore.answer import neuron_name
 from lcnn_viz.lessons.explore.board import Board
 from lcnn_viz.lessons.explore.fields import input_field
-from lcnn_viz.lessons.explore.sums import Sum, short_factor, sum_text
+from lcnn_viz.lessons.explore.sums import TERMS, Sum, sum_text
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.edges import HAS_WINNERS, Neuron, edges_in
 from lcnn_viz.player import result, strong, verbatim
 
-TERMS, PRODUCTS = 6, 49  # The most that are written out: of a long sum, and of one window.
+PRODUCTS, SUBTOTALS = 49, 3  # The most that are written out.
 
 
 def tell_forward(board: Board, own: Sum) -> None:
@@ -29,7 +29,7 @@ def tell_forward(board: Board, own: Sum) -> None:
         " ".join(steps),
     )
     _tell_place(board, own, "enter" if made == chosen else f"enter its sum in layer {made.stage}")
-    if own.maps[1:] and own.adds_up:
+    if own.maps[1:] and own.adds_up and not isinstance(own.layer, nn.Add):
         _tell_products(board, own)
 
 
@@ -53,7 +53,7 @@ def _made(board: Board, own: Sum) -> str:
         return (
             "The network gets this number."
             if scaling == nn.Scaling()
-            else f"Before scaling it was {short_factor(before)}."
+            else f"Before scaling it was {factor_text(before)}."
         )
     layer, total = own.layer, _made_value(board, neuron)
     if isinstance(layer, HAS_WINNERS):
@@ -64,9 +64,9 @@ def _made(board: Board, own: Sum) -> str:
             f"The largest of its window's {len(values):,} cells is {total}: the winner is cell {cell}.{ties}"
         )
     if isinstance(layer, nn.Multiply):
-        return f"The product is {'·'.join(map(short_factor, values))} = {total}."
+        return f"The product is {'·'.join(map(factor_text, values))} = {total}."
     if isinstance(layer, nn.Softmax):
-        mine = short_factor(board.run.forward.stages[neuron.stage - 1].inputs[neuron.number, 0])
+        mine = factor_text(board.run.forward.stages[neuron.stage - 1].inputs[neuron.number, 0])
         share = f"exp {mine} / Σ exp of all {len(values):,} scores"
         return f"{f'log({share})' if isinstance(layer, nn.LogSoftmax) else share} = {total}."
     if not values.size:
@@ -74,13 +74,15 @@ def _made(board: Board, own: Sum) -> str:
     terms = _terms(own)
     if own.edges.bias is not None:
         terms = (
-            f"{terms} + bias = {short_factor(own.subtotals.sum())} +" if own.maps[1:] else f"{terms} + bias"
+            f"{terms} + bias = {factor_text(own.subtotals.sum())} +" if own.maps[1:] else f"{terms} + bias"
         )
-        terms += f" {short_factor(own.edges.bias)}"
+        terms += f" {factor_text(own.edges.bias)}"
     return f"{layer.title.capitalize()}: {terms} = {total}."
 
 
 def _terms(own: Sum) -> str:
+    if 1 < len(own.maps) <= SUBTOTALS:
+        return " + ".join(map(factor_text, own.subtotals))
     if own.maps[1:]:
         return f"the sum of {len(own.maps):,} subtotals"
     order = np.argsort(-abs(own.products), kind="stable")
@@ -96,7 +98,7 @@ def _passed_on(board: Board, earlier: Neuron, later: Neuron) -> str:
         (slope,) = edges_in(forward, later).weights
         shift = forward.stages[later.stage - 1].outputs[later.number, 0] - before * slope
         return "Then {}: {}·{} + {} = {}.".format(
-            layer.title, *map(short_factor, (before, slope, shift)), after
+            layer.title, *map(factor_text, (before, slope, shift)), after
         )
     return f"Layer {later.stage} passes it on."
 
@@ -129,7 +131,7 @@ def _passed_back(board: Board, earlier: Neuron, later: Neuron) -> str:
         return "Its channel is switched off, so the gradient stops."
     (slope,) = edges_in(board.run.forward, later).weights
     closed = ", which is closed" if isinstance(board.stages.layer(later.stage), nn.ReLU) and not slope else ""
-    step = f"× {short_factor(slope)} = {_gradient(board, earlier)}"
+    step = f"× {factor_text(slope)} = {_gradient(board, earlier)}"
     return f"Back through {board.stages.title(later.stage)}{closed}: {step}."
 
 

@@ -48,7 +48,7 @@ def model_controls(lesson: Exploring) -> Iterator[Control]:
     own = Training(network=source.onnx, scaling=source.scaling)
     given = {"lenet": Training(start="lenet"), OWN: own}.get(source.model)
     if given and given.is_given:
-        yield button("Train this network", lambda: link_to_train(given))
+        yield button("Train this network", lambda: link_to_train(given, lesson.notation))
     if source.model == TRAINED:
         epochs, moment = run_of(lesson.training).epochs, lesson.training.moment
         shown = epochs if moment is None else min(moment, epochs)

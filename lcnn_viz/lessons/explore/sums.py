@@ -1,6 +1,5 @@
 """A cell's edges as a sum, with a subtotal for each map at their far ends."""
 
-from functools import partial
 from math import prod
 
 import numpy as np
@@ -12,7 +11,7 @@ from lcnn_viz.lessons.explore.board import Board
 from lcnn_viz.lessons.explore.stages import PASSES_ON
 from lcnn_viz.nn.edges import HAS_WINNERS, Edges, Neuron, edges_in, edges_out
 
-short_factor = partial(factor_text, digits=3)
+TERMS = 6  # A sum of more is cut short, or has shorter numbers.
 
 
 class Sum:
@@ -70,9 +69,11 @@ def sum_text(left: Floats, right: Floats, most: int) -> str:
     >>> sum_text(np.array([1, 2, 3, 4]), np.array([5, -1, 1, 1]), 2)
     '1·5 + 2·(−1) + 7 from 2 more'
     """
-    terms = [f"{short_factor(a)}·{short_factor(b)}" for a, b in zip(left[:most], right[:most], strict=True)]
+    digits = 4 if len(left[:most]) <= TERMS else 3
+    pairs = zip(left[:most], right[:most], strict=True)
+    terms = [f"{factor_text(a, digits)}·{factor_text(b, digits)}" for a, b in pairs]
     if rest := len(left[most:]):
-        terms.append(f"{short_factor(np.dot(left[most:], right[most:]))} from {rest:,} more")
+        terms.append(f"{factor_text(np.dot(left[most:], right[most:]))} from {rest:,} more")
     return " + ".join(terms) or "0"
 
 
