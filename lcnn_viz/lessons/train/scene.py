@@ -165,7 +165,7 @@ def _mistakes(
     cells, shown = rows * columns, table(examples.T)
     total = table([len(score.mistakes) for score in scores])[now]
     some = where(total > slots, text(f"{slots} of ", total), total)
-    note = where(total, text(some, ", and the guesses" if rows > 4 else ""), "none")
+    note = where(total, text(some, " wrong", ", with guesses" if rows > 4 else ""), "none")
     values = where(shown[CELL // cells + now * slots] >= 0, frame_at(now, frames)[CELL], NOTHING)
     scale = ink_scale(np.array(frames))
     grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), values=values, scale=scale, note=note)

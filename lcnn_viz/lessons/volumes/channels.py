@@ -74,6 +74,6 @@ def channels_scene(volumes: Activations, volume: int, channel: int = 1, notation
         table(high)[part.index],
         " or more.",
     )
-    part.say("In the app, a click puts it in front in the Stack view, with every cell.")
+    part.say("Click it to see it in the Stack view, with every cell.")
     scene.rows, scene.opens_on = [[every_one, large]], min(channel, depth) - 1
     return scene

@@ -75,7 +75,7 @@ def stack_scene(
         _tell(part, fields, fronts)
         is_other = ~part.index.equals(probed if k == volume else -1)
         if stack.original(k) in stack.convolutions:
-            part.say("In the app, a click takes it apart.", when=is_other)
+            part.say("Click it to take it apart.", when=is_other)
         for panel in sums:
             part.veil(panel, when=is_other)
         if k == volume and not terms:
