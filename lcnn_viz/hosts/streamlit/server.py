@@ -1,7 +1,9 @@
 """Starting the server: for this computer alone, or for a class."""
 
 import asyncio
+import ctypes
 import gc
+import platform
 import socket
 import sys
 import threading
@@ -51,7 +53,16 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 async def _release_idle_entries() -> None:
     while True:
         await asyncio.sleep(RELEASE_SECONDS)
+        held = CACHE.size
         CACHE.release(limits.CACHE_SECONDS)
+        if CACHE.size < held / 2:
+            _give_back_memory()
+
+
+def _give_back_memory() -> None:
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":  # It keeps what was freed, unless it is asked.
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 def _allow_open_files() -> None:
