@@ -6,7 +6,6 @@ less, or not at all, and in blocks that stay in the cache. All give the same map
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import product
 from math import ceil, prod
 from typing import Any
@@ -167,7 +166,6 @@ class BySlices(Way):
         maps[...] = parts[tuple(map(slice, maps.shape))]
 
 
-@lru_cache(maxsize=128)
 def way_for(windows: PowerTensor, filters: int) -> Way:
     """The way that suits the sizes. A product with one filter reads each cell once, so no copy can pay."""
     has_long_runs = _run(windows) >= LONG_RUN and windows.counts[0] >= 4 * _apart(windows)

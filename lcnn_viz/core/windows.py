@@ -100,10 +100,14 @@ class PowerTensor:
     def size(self) -> int:
         return prod(self.counts)
 
+    @property
+    def settings(self) -> tuple[Any, ...]:
+        """Its arguments. A cache keeps these, since it would keep the windows' tables alive."""
+        return self.shape, self.filter_shape, self.stride, self.padding, self.dilation
+
     def along(self, axes: Sequence[int]) -> "PowerTensor":
         """The same windows on these axes alone, in this order."""
-        settings: tuple[Any, ...] = self.shape, self.filter_shape, self.stride, self.padding, self.dilation
-        return PowerTensor(*([each[k] for k in axes] for each in settings))
+        return PowerTensor(*([each[k] for k in axes] for each in self.settings))
 
     # The rule. On axis k, filter cell u of window γ is at firsts[k][γ] + taps[k][u] of the padded input.
 

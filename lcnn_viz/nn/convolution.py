@@ -152,7 +152,7 @@ class Convolution(Layer):
             omega = self._grouped(bank.with_holes(rows))[..., : bank.width].mT
             arriving = bank.on_all_windows(sops)
             total = np.zeros((channels, *bank.sliding.shape[::-1], batch), sops.dtype)
-            for band in bands(bank.sliding, channels, batch):
+            for band in bands(bank.sliding.settings, channels, batch):
                 band.fold(omega @ self._grouped(arriving[:, band.windows]), total)
             totals.append(carried_back(bank.copying, total))
         return reduce(np.add, totals).reshape(-1, batch)
@@ -229,7 +229,7 @@ class Convolution(Layer):
     def _columns(self, bank: Bank, inputs: Floats) -> Iterator[tuple[slice, Floats]]:
         """Band by band, what each group reads: one row per weight, and one column per window and example."""
         maps = carried(bank.copying, self.block.of(inputs))
-        for band in bands(bank.sliding, len(maps), inputs.shape[1]):
+        for band in bands(bank.sliding.settings, len(maps), inputs.shape[1]):
             read = band.unfold(maps)
             read = read.reshape(self.groups, self.depth, *read.shape[1:])
             columns = np.empty(

@@ -6,6 +6,7 @@ Maps come as `Block.of` gives them. The examples run fastest, so a batch is copi
 from functools import lru_cache
 from math import prod
 from operator import mul
+from typing import Any
 
 import numpy as np
 
@@ -65,8 +66,9 @@ class Band:
 
 
 @lru_cache(maxsize=256)
-def bands(windows: PowerTensor, channels: int, batch: int) -> list[Band]:
-    """All the windows, in bands of about equal size."""
+def bands(settings: tuple[Any, ...], channels: int, batch: int) -> list[Band]:
+    """All the windows that have these settings, in bands of about equal size."""
+    windows = PowerTensor(*settings)
     columns = max(BAND_VALUES // (channels * prod(windows.filter_shape)), FEWEST_COLUMNS)
     length = windows.counts[-1]
     count = min(max(windows.size * batch // columns, 1), length)

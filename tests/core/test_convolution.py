@@ -169,7 +169,6 @@ def test_a_bank_is_refused_as_its_filters_are():
 @pytest.mark.parametrize("rank", range(1, 7))
 @pytest.mark.parametrize("block", [1, 2000, sliding.BLOCK_VALUES])
 def test_feature_maps_agree_with_scipy(rank, block, monkeypatch):
-    sliding.way_for.cache_clear()
     convolution._way.cache_clear()
     monkeypatch.setattr(sliding, "FEW_CONNECTIONS", block // 8)
     monkeypatch.setattr(sliding, "BLOCK_VALUES", block)

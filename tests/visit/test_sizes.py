@@ -1,6 +1,8 @@
 """What a change costs on the network."""
 
+import gc
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from lcnn_viz.data.downloads import npy
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
 from lcnn_viz.player.tables import PAGE, compressed
 from lcnn_viz.visit.view import reply_to
+from lcnn_viz.work.cache import CACHE
 from tests.visit.student import ADDRESS, Student
 
 
@@ -51,3 +54,21 @@ def test_only_the_controls_that_changed_are_sent():
     assert over_a_network(student, partNames=first["partNames"])[0]["parts"] == {}
     later, _, _ = over_a_network(student.unfold("Change the input"), partNames=first["partNames"])
     assert later["parts"] == {"sidebar": student.view["parts"]["sidebar"]}
+
+
+@pytest.mark.parametrize(("rows", "page"), [*enumerate(["windows", "network", "forward", "backward"], 301)])
+def test_nothing_large_outlives_the_cache(rows, page):
+    """Each has a shape of its own, since a cache that has it already would not grow."""
+
+    def held_after(side):
+        Student(f"{page}?net=own&shape={side},300&filter=2,2")
+        CACHE.release(0)
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0]
+
+    held_after(300)  # Its imports stay.
+    tracemalloc.start()
+    try:
+        assert held_after(rows) < 300_000  # One table of its windows has 720,000 bytes.
+    finally:
+        tracemalloc.stop()

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.notation import PAPER, Notation
@@ -117,9 +115,10 @@ class NetworkScene:
             scene.explain("none", f"Filters drawn: {len(pairs)} of {len(self.blocks)}, with the one to edit")
 
     def add_counts(self, tensor: Floats, maps: list[Floats]) -> None:
-        network = self.network
-        slid = [whole.ravel(order="F")[each.kept] for whole, each in zip(maps, network.filters, strict=True)]
-        difference = float(abs(network.sop(tensor) - np.concatenate(slid)).max())
+        network, gaps = self.network, self.network.sop(tensor)
+        for whole, each in zip(maps, network.filters, strict=True):
+            gaps[each.sops] -= whole.ravel(order="F")[each.kept]
+        difference = float(abs(gaps).max())
         for fact in (
             f"Entries of W: {network.input_count * network.sop_count:,}",
             f"Connections: {network.connection_count:,}",
