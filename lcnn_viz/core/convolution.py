@@ -34,7 +34,7 @@ def feature_maps(
         pass  # Whatever is not a plain bank is checked filter by filter.
     placed = place(tensor.shape, filters, stride, padding, dilation)
     return [
-        whole if each.chosen is None else whole.ravel(order="F")[each.kept]
+        whole if each.chosen is None else each.sops_of(whole)
         for each, whole in zip(placed, whole_maps(tensor, placed), strict=True)
     ]
 

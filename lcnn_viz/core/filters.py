@@ -59,10 +59,15 @@ class PlacedFilter:
             return np.arange(self.windows.size)
         return np.flatnonzero(self.chosen.ravel(order="F"))
 
+    def sops_of(self, whole: Floats) -> Floats:
+        """Its sop neurons' values, from its value on every window."""
+        values = whole.ravel(order="F")
+        return values if self.chosen is None else values[self.kept]
+
     def table(self, neurons: slice = slice(None), cells: Ints | slice = slice(None)) -> Ints:
         """Entry [sop neuron, filter cell] is the 0-based input neuron read. Padding and the input's holes
         give PADDING_CELL."""
-        table = self.windows.table(self.kept[neurons], cells)
+        table = self.windows.table(neurons if self.chosen is None else self.kept[neurons], cells)
         if self.input_holes is None:
             return table
         return np.where(self.input_holes.ravel(order="F")[table], PADDING_CELL, table)

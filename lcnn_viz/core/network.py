@@ -113,7 +113,11 @@ class PartialNetwork:
         if "weights" in vars(self):
             return np.asarray(self.weights.T @ self._vec(tensor))
         vector = np.append(self._vec(tensor), 0)  # PADDING_CELL reads this extra last entry.
-        return np.concatenate([vector[table] @ omega for table, omega in self._blocks()])
+        sops, done = np.empty(self.sop_count), 0
+        for table, omega in self._blocks():
+            sops[done : done + len(table)] = vector[table] @ omega
+            done += len(table)
+        return sops
 
     def backward(self, tensor: ArrayLike, sop_gradient: ArrayLike) -> tuple[Floats, list[Floats]]:
         """The gradient of the tensor, W·∂L/∂sop, and that of each filter, a sum over its tied edges.

@@ -25,10 +25,11 @@ from lcnn_viz.paths import HOME
 from lcnn_viz.work.cache import CACHE
 
 FIRST_PORT = 8501
-RELEASE_SECONDS = 30  # How often the cache is looked through.
+RELEASE_SECONDS = 2  # How often the cache is looked through.
 # A light request gives up Python's lock at every NumPy call. Beside a heavy one, it gets it back this soon.
 SWITCH_SECONDS = 0.0002
 OPEN_FILES = 10_000  # Each student holds a few sockets, and macOS starts programs with room for 256.
+GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 WHEN_READY: list[Callable[[], None]] = []  # By then Streamlit has read its settings, and listens.
 
 
@@ -53,16 +54,9 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 async def _release_idle_entries() -> None:
     while True:
         await asyncio.sleep(RELEASE_SECONDS)
-        held = CACHE.size
         CACHE.release(limits.CACHE_SECONDS)
-        if CACHE.size < held / 2:
-            _give_back_memory()
-
-
-def _give_back_memory() -> None:
-    gc.collect()
-    if platform.libc_ver()[0] == "glibc":  # It keeps what was freed, unless it is asked.
-        ctypes.CDLL(None).malloc_trim(0)
+        if GLIBC:  # It keeps the memory that Python has freed, unless it is asked.
+            await asyncio.to_thread(GLIBC.malloc_trim, 0)
 
 
 def _allow_open_files() -> None:

@@ -117,8 +117,8 @@ class NetworkScene:
     def add_counts(self, tensor: Floats, maps: list[Floats]) -> None:
         network, gaps = self.network, self.network.sop(tensor)
         for whole, each in zip(maps, network.filters, strict=True):
-            gaps[each.sops] -= whole.ravel(order="F")[each.kept]
-        difference = float(abs(gaps).max())
+            gaps[each.sops] -= each.sops_of(whole)
+        difference = float(max(gaps.max(), -gaps.min()))
         for fact in (
             f"Entries of W: {network.input_count * network.sop_count:,}",
             f"Connections: {network.connection_count:,}",
