@@ -115,6 +115,18 @@ def test_a_large_scene_is_not_sent_again_for_a_pin(app):
     assert first["scene"] and last["scene"] is None and "window=" in last["query"]
 
 
+def test_a_large_file_is_announced_while_it_is_on_its_way(app):
+    lesson = app(LINK).unfold("Your own data")
+    line, status = Line(lesson.page), lesson.main.locator("[data-part=status]")
+    line.shut = True
+    lesson.upload("table.csv", TABLE + b"\n" * 600_000)
+    line.take().continue_()  # The server asks for the file.
+    expect(status).to_have_text("Sending 0.6 MB to the server…")
+    line.open()
+    lesson.expect("1020·")
+    expect(status).to_be_empty()
+
+
 def test_offline_and_back_keeps_the_upload_and_the_changes(app):
     lesson = app(LINK)
     lesson.unfold("Your own data").upload("table.csv", TABLE)

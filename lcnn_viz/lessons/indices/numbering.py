@@ -121,7 +121,7 @@ class Numbering:
         rest = f', {notation.arranged(shape)}, order="{notation.order}")'
         forth = code("np.ravel_multi_index(", axes, rest, plus)
         back = code("np.unravel_index(", position, rest)
-        part.say("NumPy counts from 0: " if base else "NumPy: ", forth, " ", back, working=True)
+        part.say("NumPy counts from 0: " if base else "NumPy: ", forth, "; ", back, working=True)
 
     def _adjustments(self, part: Part, position: Expr) -> Expr | str:
         """From a window's number on its own map to its sop neuron's (Corollary 3)."""
