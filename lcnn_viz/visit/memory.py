@@ -61,9 +61,7 @@ class Memory:
     drawn: bool = False  # The browser has had the scene of these settings.
     visited: dict[str, bool] = field(default_factory=dict)  # By the page.
     bookmark: Bookmark = field(default_factory=lambda: Bookmark("", 0, 0, {}))
-    left: dict[str, str] = field(
-        default_factory=dict
-    )  # That guide's links as they were left, by their steps.
+    left: dict[str, str] = field(default_factory=dict)  # That guide's links as they were left, by the step.
     aside: dict[str, Any] | None = None  # While a guide is read: the tab's own part, as it was before.
     given: Collection[Upload] = ()  # The host's own. They are not saved.
 

@@ -87,17 +87,24 @@ class State:
         """Whatever a link had that could not be read stays, until a new setting replaces it."""
         moves_on = new.for_link() != self.lesson.for_link()
         mended = new.on_show() if moves_on and self.problems else ()
-        changed = {}
-        for name, member in new.members().items():
-            before, after = getattr(self.lesson, name), getattr(new, name)
-            if name in mended or after != before:
-                stored = self.memory.groups.get(member.key, {}) if self.problems and not moves_on else {}
-                unread = {each: text for each, text in stored.items() if each not in before.to_link()}
-                changed[member.key] = unread | after.to_link()
+        unread = self._unread() if self.problems and not moves_on else {}
+        changed = {
+            member.key: unread.get(name, {}) | getattr(new, name).to_link()
+            for name, member in new.members().items()
+            if name in mended or getattr(new, name) != getattr(self.lesson, name)
+        }
         self.memory.write(changed, new.slug, undoable)
         self.lesson = new
         if moves_on:
             self.problems, self.memory.drawn = [], False
+
+    def _unread(self) -> dict[str, dict[str, str]]:
+        """For each group, the stored parameters that the lesson would not write again."""
+        unread = {}
+        for name, member in self.lesson.members().items():
+            stored, written = self.memory.groups.get(member.key, {}), getattr(self.lesson, name).to_link()
+            unread[name] = {each: text for each, text in stored.items() if each not in written}
+        return unread
 
     def _before(self) -> Lesson | None:
         """The lesson before the last change, if that was made on this page."""
