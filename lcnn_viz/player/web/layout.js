@@ -13,6 +13,9 @@ const ARROW = -0.8;
 /** How much larger its cells must be for a later arrangement to win. */
 const WORTHWHILE = 1.15;
 
+/** @param {number} width @param {number} em */
+export const isPhone = (width, em) => width < 30 * em;
+
 /** @param {number[]} sizes @param {number} gap */
 const total = (sizes, gap) => sizes.reduce((sum, size) => sum + size + gap, -gap);
 
@@ -22,11 +25,11 @@ const total = (sizes, gap) => sizes.reduce((sum, size) => sum + size + gap, -gap
  * @param {Room} room
  */
 export function arrange(arrangements, room) {
-  const { em } = room;
+  const { em } = room, phone = isPhone(room.width, em);
   /** @type {ReturnType<typeof plan> | undefined} */
   let best;
   // A phone scrolls rather than show cells that are too small to read or to touch.
-  const smallest = room.width < 30 * em ? Math.min(room.scrolling, CELL.touched) : CELL.smallest;
+  const smallest = phone ? Math.min(room.scrolling, CELL.touched) : CELL.smallest;
   for (const wrap of [false, true]) {
     if (best && best.unit >= CELL.comfortable * em) break;
     for (const rows of arrangements) {
@@ -40,9 +43,7 @@ export function arrange(arrangements, room) {
     }
   }
   const tall = plan(arrangements[0], Math.ceil(CELL.smallest * em), false, room);
-  best ??= tall.narrow && room.width > 30 * em
-    ? tall
-    : plan(arrangements[0], room.scrolling * em, true, room);
+  best ??= tall.narrow && !phone ? tall : plan(arrangements[0], room.scrolling * em, true, room);
   return { signs: settle(best, room), height: Math.max(room.height, best.height) };
 }
 

@@ -3,7 +3,7 @@
 import { colourScale, grey } from "./colours.js";
 import { entry, Expressions } from "./expressions.js";
 import { drawFigure } from "./figure.js";
-import { arrange } from "./layout.js";
+import { arrange, isPhone } from "./layout.js";
 import { legendLines, letterPanel, marginsOf, writeLegend } from "./lettering.js";
 import { coverSecrets, paintMark } from "./marks.js";
 import { Grid, Plot } from "./panels.js";
@@ -45,7 +45,7 @@ export class Stage {
   /** Lay the panels out and draw all but the selection. @param {number} width @param {number} height */
   draw(width, height, sharpness = devicePixelRatio) {
     const { em } = this.theme, inset = 4;
-    const alone = this.enlarged >= 0, phone = width < 30 * em;
+    const alone = this.enlarged >= 0, phone = isPhone(width, em);
     for (const panel of this.panels) {
       panel.body = panel.frame = { x: 0, y: 0, width: 0, height: 0 };
       if (panel instanceof Grid) panel.wrap(phone ? width / (1.4 * em) : Infinity);
