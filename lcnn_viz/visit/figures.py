@@ -17,6 +17,7 @@ from lcnn_viz.player.pictures import beamer_frames
 from lcnn_viz.player.wire_format import packed
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, SharedJob
+from lcnn_viz.work.priority import PRIORITY
 
 DRAFT_SECONDS = 0.5
 EXPORTS = ("html", "gif", "pdf", "beamer")
@@ -37,16 +38,17 @@ def figure_job(lesson: Lesson) -> SharedJob[Figure]:
     return SharedJob.shared(lesson, build)
 
 
-def draft_figure(lesson: Lesson) -> Figure | None:
-    """While the job is unfinished. Everyone who waits for it shares one, which is drawn anew as it ages."""
+def draft_figure(lesson: Lesson, turns: int) -> Figure | None:
+    """Everyone who waits for a job shares one. It is drawn anew as it ages, if the job has had a turn."""
 
-    def draw() -> tuple[Figure | None, float]:
+    def draw() -> tuple[Figure | None, int, float]:
         scene = lesson.draft()
-        return _figure(lesson, scene) if scene else None, monotonic()
+        return _figure(lesson, scene) if scene else None, turns, monotonic()
 
-    figure, drawn = CACHE.get(key := ("draft", lesson), draw)
-    if monotonic() - drawn > DRAFT_SECONDS:
+    figure, turns_then, drawn = CACHE.get(key := ("draft", lesson), draw)
+    if turns != turns_then and monotonic() - drawn > DRAFT_SECONDS:
         CACHE.forget(key)
+        figure, _, _ = CACHE.get(key, draw)
     return figure
 
 
@@ -75,8 +77,8 @@ def exported(scene: Scene, event: Event, name: str) -> Download:
         opened = replace(scene, pin=event["pin"], predict=bool(event.get("predict")))
         return Download(f"{name}.html", page_html(opened).encode())
     if event["name"] == "gif":
-        frames, (width, height) = list(map(b64decode, event["frames"])), event["size"]
-        limits.GIF_PIXELS.check(len(frames) * width * height, "The animation")
+        frames, (width, height) = PRIORITY.giving_way(map(b64decode, event["frames"])), event["size"]
+        limits.GIF_PIXELS.check(len(event["frames"]) * width * height, "The animation")
         return Download(f"{name}.gif", gif_of(frames, (width, height), scene.pace / event["speed"]))
     pdf = pdf_of(event, scene.title)
     if event["name"] == "pdf":

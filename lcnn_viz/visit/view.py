@@ -26,6 +26,7 @@ from lcnn_viz.visit.refusals import reporting
 from lcnn_viz.visit.text import page_text, rendered
 from lcnn_viz.visit.visit import PAGE, Visit
 from lcnn_viz.work.jobs import QUEUE, Progress
+from lcnn_viz.work.priority import PRIORITY
 
 WEB = Path(__file__).with_name("web")
 
@@ -37,6 +38,7 @@ def page_markup() -> str:
     return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
 
 
+@PRIORITY.request()
 def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
     """The same request always has the same effect, so one that was lost on the way is simply sent again.
 
@@ -115,7 +117,7 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
         if (job := visit.job()).progress:
             progress, wait = QUEUE.work_on(job)
         if progress:
-            figure = draft_figure(visit.lesson.for_scene())
+            figure = draft_figure(visit.lesson.for_scene(), job.turns)
         elif figure := job.result:
             visit.memory.drawn = True
             visit.drop_lost_pin()

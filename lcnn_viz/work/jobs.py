@@ -13,6 +13,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.limits import IN_BROWSER
 from lcnn_viz.work.cache import CACHE
+from lcnn_viz.work.priority import PRIORITY
 
 T = TypeVar("T")
 Report = TypeVar("Report")
@@ -58,6 +59,7 @@ class SharedJob(Generic[T]):
 
     def __init__(self, key: Hashable, job: Job[T]) -> None:
         self.key, self.size, self.asked = key, 0, monotonic()
+        self.turns = 0
         self.progress: Progress | None = None  # None before the start, and after the end.
         self._job: Job[T] | None = job
         self._result: T | None = None
@@ -84,13 +86,14 @@ class SharedJob(Generic[T]):
         with self._lock:
             if self._job:
                 self._advance(self._job, monotonic() + seconds)
-                self.size = CACHE.put(self.key, self)
+                self.size, self.turns = CACHE.put(self.key, self), self.turns + 1
         return self.result
 
     def _advance(self, job: Job[T], deadline: float) -> None:
         try:
             self.progress = next(job)
             while monotonic() < deadline:
+                PRIORITY.give_way()
                 self.progress = next(job)
         except StopIteration as end:
             self._result, self._job, self.progress = end.value, None, None

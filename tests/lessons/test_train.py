@@ -187,3 +187,12 @@ def test_a_link_shows_a_picture_at_once_which_grows_within_an_epoch_and_can_be_p
     visit.handle({"type": "control", "name": "Pause"})
     view, _ = view_of(visit)
     assert not view["progress"] and "epoch=2" in view["query"]
+
+
+def test_a_run_that_waits_in_the_queue_is_drawn_once(monkeypatch):
+    monkeypatch.setattr(figures, "DRAFT_SECONDS", -1)
+    visit = Visit(Memory())
+    visit.handle({"type": "open", "link": "train?task=signals&seed=76"})
+    with jobs.QUEUE._turn:
+        first, second, third = (view_of(visit)[1] for _ in range(3))
+    assert first is second is third

@@ -51,8 +51,10 @@ class Run:
 
     def __init__(self, training: Training) -> None:
         data, recipe = data_of(training), recipe_of(training)
-        self.training, self.data, self.epochs = training, data, recipe.epochs
-        self.start = first_network(training, recipe)
+        self.start = _first_network(training, recipe)
+        if "epochs" not in dict(training.recipe):
+            recipe = replace(recipe, epochs=_epochs_that_fit(self.start, data, recipe))
+        self.training, self.data, self.recipe, self.epochs = training, data, recipe, recipe.epochs
         self.steps, self._steps_per_epoch = check_run(self.start, data, self.epochs, recipe.batch)
         self.moments: list[Moment] = []
         self.batch_losses, self.divergence = array("f"), ""
@@ -121,11 +123,10 @@ def recipe_of(training: Training) -> Recipe:
     usual = _recipe_for(data_of(training)) if training.dataset else TASKS[training.task].recipe
     usual = replace(usual, rate=LENET_RATE) if training.start else usual
     changes: dict[str, Any] = {name: _one_for_all(value) for name, value in training.recipe}
-    recipe = replace(usual, seed=training.seed, layers=training.layers, **changes)
-    return recipe if "epochs" in changes else replace(recipe, epochs=_epochs_that_fit(training, recipe))
+    return replace(usual, seed=training.seed, layers=training.layers, **changes)
 
 
-def first_network(training: Training, recipe: Recipe) -> Network:
+def _first_network(training: Training, recipe: Recipe) -> Network:
     """The recipe's, or one that is given, laid on the data."""
     data = data_of(training)
     if not training.is_given:
@@ -200,15 +201,12 @@ def _given_network(training: Training) -> Network:
     return network
 
 
-def _epochs_that_fit(training: Training, recipe: Recipe) -> int:
+def _epochs_that_fit(network: Network, data: DataSet, recipe: Recipe) -> int:
     """The usual number, or as many as the limits allow. If the fault is another, the run itself says so."""
-    data = data_of(training)
-    with suppress(InputError):
-        network = first_network(training, recipe)
-        for epochs in range(recipe.epochs, 0, -1):
-            with suppress(InputError):
-                check_run(network, data, epochs, recipe.batch)
-                return epochs
+    for epochs in range(recipe.epochs, 0, -1):
+        with suppress(InputError):
+            check_run(network, data, epochs, recipe.batch)
+            return epochs
     return 1
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.datasets_file import AS_STORED
 from lcnn_viz.lessons.cnn.builder import LayerList
-from lcnn_viz.lessons.cnn.runs import data_of, first_network, fits, on_fitting_task, recipe_of, run_of
+from lcnn_viz.lessons.cnn.runs import Run, data_of, fits, on_fitting_task, recipe_of, run_of
 from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.own_data import as_read, file_box, file_card
@@ -40,8 +40,14 @@ class TrainingControls:
     change: Callable[[Training, bool], Lesson]  # And whether the new run starts by itself.
 
     @cached_property
+    def run(self) -> Run | None:
+        with suppress(InputError):  # Its settings can be mended all the same.
+            return run_of(self.training)
+        return None
+
+    @property
     def recipe(self) -> Recipe:
-        return recipe_of(self.training)
+        return self.run.recipe if self.run else recipe_of(self.training)
 
     @property
     def usual_layers(self) -> Steps:
@@ -93,9 +99,7 @@ class TrainingControls:
             else:
                 yield self.lesson.control("scaling", lambda scaling: self._rerun(scaling=scaling))
             return
-        network = None
-        with suppress(InputError):  # The layers can be mended all the same.
-            network = first_network(training, self.recipe)
+        network = self.run.start if self.run else None
 
         def change(layers: Steps) -> Lesson:
             return self._rerun(layers=() if layers == self.usual_layers else layers)
