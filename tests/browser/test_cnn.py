@@ -115,6 +115,17 @@ def test_a_mistake_at_any_epoch_opens_in_forward(app):
     expect(lesson.page).to_have_url(re.compile(f"/forward.*moment=2.*example={example + 1}"))
 
 
+def test_a_mistake_is_watched_after_a_click_or_enter(app):
+    lesson, mistakes = app("train?at=moment:3"), history_of(2)[-1].held_out.mistakes + 1
+    lesson.click("Mistakes", 64 + 20)
+    lesson.expect_link(rf"example={mistakes[1]}\b")
+    lesson.ready().page.mouse.move(0, 0)
+    lesson.press("ArrowRight", "Enter")
+    lesson.expect_link(rf"example={mistakes[2]}\b")
+    lesson.ready().choose("moment", 2)
+    lesson.expect(f"The watched example {mistakes[2]} is")
+
+
 def test_a_run_that_diverges_stops_and_says_where(app):
     lesson = app("train?epoch=0")
     lesson.set("Learning rate", 100)

@@ -196,3 +196,11 @@ def test_a_run_that_waits_in_the_queue_is_drawn_once(monkeypatch):
     with jobs.QUEUE._turn:
         first, second, third = (view_of(visit)[1] for _ in range(3))
     assert first is second is third
+
+
+def test_only_the_pin_of_a_mistake_changes_the_watched_example():
+    student = Student(QUICK)
+    example = run_of(student.lesson.training).moments[1].held_out.mistakes[2] + 1
+    for event in {"kind": "mistake", "index": 2}, {"kind": "pair", "index": 3}, {}:
+        student.send({"type": "pin", "held": {"moment": 1}, **event})
+        assert student.lesson.training.example == example and f"example={example}" in student.link

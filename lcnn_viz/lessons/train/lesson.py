@@ -138,6 +138,15 @@ class Train(Lesson):
         moment = event.get("held", {}).get("moment", self.reached.epoch)
         return super().on_select(event).changed(moment=moment)
 
+    def on_pin(self, event: Event) -> Self:
+        """A mistake becomes the watched example."""
+        pinned, run = self.on_select(event), run_of(self.training)
+        if event.get("kind") == "mistake":
+            mistakes = shown_mistakes(run.data, finish(run.history(pinned.training.moment))[-1].held_out)
+            for example in mistakes[event["index"] : event["index"] + 1]:
+                pinned = pinned.changed(example=example + 1)
+        return pinned
+
     def on_forward(self, event: Event) -> Link:
         return self._link_to(event, net="trained")
 
@@ -148,10 +157,5 @@ class Train(Lesson):
 
     def _link_to(self, event: Event, **source: str) -> Link:
         """The page opens on this epoch, with the selected mistake or else the watched example."""
-        run, training = run_of(self.training), self.on_select(event).training
-        if event["kind"] == "mistake":
-            mistakes = shown_mistakes(run.data, finish(run.history(training.moment))[-1].held_out)
-            for example in mistakes[event["index"] : event["index"] + 1]:
-                training = replace(training, example=example + 1)
-        groups = training, replace(self.mode, pin=None), self.writing
+        groups = self.on_pin(event).training, replace(self.mode, pin=None), self.writing
         return Link(event["name"], source | {k: v for each in groups for k, v in each.to_link().items()})

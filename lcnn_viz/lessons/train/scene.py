@@ -194,6 +194,6 @@ def _mistakes(
         result(classes[guess]),
         when=found,
     )
-    part.say("Click it, then Open in Explore, to see why.", when=found)
+    part.say("Click it, or press Enter, to watch it below. Open in Explore shows why.", when=found)
     part.say("There are no more mistakes at epoch ", now, ".", when=~found)
     return grid
