@@ -96,7 +96,7 @@ def coloured(values: Floats, lookup: Expr) -> dict[str, Any]:
 def ink_scale(values: Floats) -> Scale:
     """Stronger colours, for pictures that carry no numbers."""
     scale = value_scale(values)
-    return replace(scale, colours=("#e2621f", "#80889914", "#2a6fd6")[scale.low >= 0 :], legend=False)
+    return replace(scale, colours=("#f0702a", "#80889924", "#3585f5")[scale.low >= 0 :], legend=False)
 
 
 def short_labels(values: Floats) -> Expr:

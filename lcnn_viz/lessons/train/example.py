@@ -9,14 +9,14 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.data.examples import DataSet
-from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, ink_scale
+from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER
 from lcnn_viz.drawing.cnn.layers.cellwise import ActivationView
 from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.cnn.sheets import Room, sheets
 from lcnn_viz.drawing.grids import plural
-from lcnn_viz.lessons.train.frames import MOST_CELLS, folded, frame_at
+from lcnn_viz.lessons.train.frames import MOST_CELLS, folded, frame_at, heighten, scale_of
 from lcnn_viz.nn.maps import as_maps
 from lcnn_viz.nn.network import Network
 from lcnn_viz.player import Expr, Grid, Part, Scale, Scene, result, span, table, text, where
@@ -25,7 +25,7 @@ from lcnn_viz.player.scene import Row
 
 MOST_MAPS, MOST_CONVOLUTIONS = 16, 4
 WIDTH, HEIGHT = 50.0, 6.6
-WINNERS = Scale(("#80889914", WINNER, MOVED), 0, 2, legend=False)
+WINNERS = Scale(("#80889924", WINNER, MOVED), 0, 2, legend=False)
 
 
 @dataclass
@@ -47,11 +47,10 @@ class Miniature:
         self.frames.append(_finite(values[self.neurons]))
 
     def grids(self, epoch: Expr, room: Room) -> list[Grid]:
-        shapes, scale = (
-            tuple(each.shape for each in self.maps),
-            self.scale or ink_scale(np.array(self.frames)),
-        )
+        shapes, scale = tuple(each.shape for each in self.maps), self.scale or scale_of(self.frames)
         grids = list(sheets(shapes, room, frame_at(epoch, self.frames), scale))
+        for grid in grids:
+            heighten(grid, room[1] / len(grids))
         shape, count = self.level.maps[0], len(self.level.maps)
         size = self.level.notation.shape(shape) if len(shape) < 4 else "folded"
         size = "thinned out" if prod(shape) > MOST_CELLS else size

@@ -8,11 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.player import Expr, concat, span, table
+from lcnn_viz.drawing.cnn.diagram import ink_scale
+from lcnn_viz.player import Expr, Grid, Scale, concat, span, table
 from lcnn_viz.player.wire_format import LONG
 
 MOST_CELLS = 6400  # Of one picture. A larger one shows every few rows and columns.
 SHADES = 127  # On each side of 0, so that a cell takes one byte.
+STRONG = 90  # The percentile of sizes from which a cell has the full colour.
+TALLEST_STRIP = 2.5
 
 
 def folded(tensor: NDArray[Any]) -> NDArray[Any]:
@@ -24,6 +27,20 @@ def folded(tensor: NDArray[Any]) -> NDArray[Any]:
     """
     every = ceil(sqrt(tensor.size / MOST_CELLS))
     return tensor.reshape(prod(tensor.shape[: tensor.ndim // 2]), -1, order="F")[::every, ::every]
+
+
+def heighten(grid: Grid, room: float) -> None:
+    """Signals are one cell high, so their cells grow downwards into the room, and keep their width."""
+    if grid.shape[0] == 1:
+        height = max(grid.zoom, min(room / grid.height, TALLEST_STRIP))
+        grid.aspect, grid.zoom = grid.aspect * grid.zoom / height, height
+
+
+def scale_of(frames: Sequence[Floats]) -> Scale:
+    """One for all epochs. It leaves out the few peaks, which would dim everything else."""
+    values = np.array(frames)
+    strong = np.percentile(abs(values[values != 0]), STRONG) if values.any() else 0
+    return ink_scale(values.clip(-strong, strong))
 
 
 def frame_at(epoch: Expr, frames: Sequence[Floats]) -> Expr:

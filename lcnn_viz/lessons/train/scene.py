@@ -10,7 +10,6 @@ import numpy as np
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
-from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.drawing.cnn.sheets import sheet
 from lcnn_viz.drawing.grids import plural
 from lcnn_viz.drawing.wiring import NOTHING
@@ -19,7 +18,7 @@ from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores
 from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.example import add_example
-from lcnn_viz.lessons.train.frames import folded, frame_at
+from lcnn_viz.lessons.train.frames import folded, frame_at, heighten, scale_of
 from lcnn_viz.nn.summary import summarize
 from lcnn_viz.nn.training import Score
 from lcnn_viz.player import (
@@ -41,7 +40,7 @@ from lcnn_viz.player import (
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.panels import Panel
 
-MISTAKES, LARGE_MISTAKES = 10, 5
+MISTAKES, FEW_MISTAKES = 10, 5
 LARGE = 300  # Cells in an example.
 MOST_CLASSES = 20  # On show in the confusion matrix.
 
@@ -106,8 +105,8 @@ def _side_by_side(part: Part, run: RunRecord, kept: RunRecord) -> Grid:
 
 
 def shown_mistakes(data: DataSet, score: Score) -> list[int]:
-    """The held-out examples in the Mistakes panel."""
-    most = LARGE_MISTAKES if np.prod(data.shape) > LARGE else MISTAKES
+    """The held-out examples in the Mistakes panel. Large ones need more room, and signals a row each."""
+    most = FEW_MISTAKES if np.prod(data.shape) > LARGE or len(data.shape) == 1 else MISTAKES
     return cast(list[int], score.mistakes[:most].tolist())
 
 
@@ -167,8 +166,9 @@ def _mistakes(
     some = where(total > slots, text(f"{slots} of ", total), total)
     note = where(total, text(some, " wrong", ", with guesses" if rows > 4 else ""), "none")
     values = where(shown[CELL // cells + now * slots] >= 0, frame_at(now, frames)[CELL], NOTHING)
-    scale = ink_scale(np.array(frames))
+    scale = scale_of(frames)
     grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), values=values, scale=scale, note=note)
+    heighten(grid, HEIGHT)
 
     if rows > 4:  # A wire from a cell to itself draws only its label, which shows however small the cell is.
         filled = span(slots).keep(shown[span(slots) + now * slots] >= 0)
