@@ -190,6 +190,16 @@ def test_small_gradients_are_labelled_in_a_power_of_ten(offline):
     assert 10 <= abs(gradients).max() / unit < 100
 
 
+def test_a_magnifier_writes_small_gradients_in_a_power_of_ten(offline):
+    lesson = offline(finish(Backward.from_query("net=trained").build()))
+    written = """({ player: { part, stage: { panels, expressions } } }) => part.marks
+        .filter(({ panel }) => expressions.value(panels[panel].data.title)[0] === "magnified")
+        .map(({ labels }) => Array.from(expressions.value(labels)))"""
+    [unit], _, [selected] = lesson.scene.evaluate(written)
+    power = number(unicodedata.normalize("NFKC", unit.removeprefix("×10")))
+    assert selected == round(number(lesson.readout.rpartition("= ")[2]) / 10**power) != 0
+
+
 def test_a_digit_is_drawn_with_a_finger(app):
     lesson = app("forward?net=trained&drawing=0", has_touch=True)
     touch = lesson.page.context.new_cdp_session(lesson.page)

@@ -3,7 +3,7 @@
 from math import ceil, prod
 
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.drawing.cnn.diagram import SOFT
+from lcnn_viz.drawing.cnn.diagram import SOFT, in_small_units
 from lcnn_viz.drawing.cnn.levels import Neurons, within
 from lcnn_viz.drawing.grids import clipped
 from lcnn_viz.drawing.wiring import NOTHING
@@ -11,14 +11,17 @@ from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, span, table, where
 from lcnn_viz.player.expressions import Value
 
 SIDE = 5
+UNIT = SIDE * SIDE + SIDE // 2  # The cell for a power of ten: halfway down one more column.
+CLEAR = "#00000000"
 SHADES = table(["#e8743bb0", "#e8743b80", "#e8743b45", "#80889918", "#3f7fd945", "#3f7fd980", "#3f7fd9b0"])
 
 
-def magnifier(title: str, height: float, secret: bool = False) -> Grid:
-    blank = Scale(("#80889908", "#80889908"), 0, 1, legend=False)
+def magnifier(title: str, height: float, scaled: bool, secret: bool) -> Grid:
+    """If `scaled`, small numbers are written as whole ones, with their power of ten beside them."""
+    blank = Scale((CLEAR, CLEAR), 0, 1, legend=False)
     return Grid(
         title,
-        (SIDE, SIDE),
+        (SIDE, SIDE + scaled),
         values=CELL * 0,
         scale=blank,
         ticks=False,
@@ -33,6 +36,14 @@ def magnify(
 ) -> None:
     """Around those of the `lit` neurons that lie in the first one's map."""
     values, lookup = shown
+    largest = abs(values).max(keepdims=True)
+
+    def written(numbers: Expr) -> tuple[Expr, str]:
+        return (in_small_units(largest, numbers) if grid.shape[1] > SIDE else None) or (numbers, "")
+
+    lit_labels, unit = written(lookup[lit.numbers])
+    if unit:
+        marks.fill(grid, UNIT, CLEAR, unit)
     for block in lit.level.blocks:
         rows, columns = block.shape[:2] if block.shape[1:] else (SIDE, ceil(block.shape[0] / SIDE))
         size, start = prod(block.shape[:2]), int(block.neurons.start)
@@ -48,9 +59,10 @@ def magnify(
         row, cell = top + slots % SIDE, top + slots % SIDE + (left + slots // SIDE) * rows
         real = (row < rows) & (cell < size)
         numbers = lookup[(plane + cell).keep(real)]
-        shades = SHADES[(numbers * (6 / float(abs(values).max() or 1)) + 7) // 2]
-        marks.fill(grid, slots.keep(real), shades, numbers)
+        shades = SHADES[(numbers * (6 / (largest.item() or 1)) + 7) // 2]
+        marks.fill(grid, slots.keep(real), shades, written(numbers)[0])
 
         down, across = cells % rows - top, cells // rows - left
-        slot = where((down >= 0) & (down < SIDE) & (across >= 0), down + across * SIDE, NOTHING)
-        marks.fill(grid, slot, SOFT if colours is None else colours, lookup[lit.numbers])
+        inside = (down >= 0) & (down < SIDE) & (across >= 0) & (across < SIDE)
+        slot = where(inside, down + across * SIDE, NOTHING)
+        marks.fill(grid, slot, SOFT if colours is None else colours, lit_labels)

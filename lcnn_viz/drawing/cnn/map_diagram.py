@@ -133,7 +133,7 @@ class MapDiagram(Diagram):
             stacks = [self._column(level, (unit * n, UPPER)) for level, n in zip(row, shares, strict=True)]
             self.scene.rows.append(self._first_row(stacks) if row is rows[0] else self._with_arrows(stacks))
         names = ("magnified", "what it feeds") if self.backward else ("what it reads", "magnified")
-        self.magnifiers = [magnifier(name, LOWER, secret=name == "magnified") for name in names]
+        self.magnifiers = [magnifier(name, LOWER, self.backward, name == "magnified") for name in names]
         vectors = [self._column(level, (TITLE + 0.8, LOWER)) for level in columns[split:]]
         self.scene.rows.append([*self._with_arrows(vectors), *self.magnifiers])
 
