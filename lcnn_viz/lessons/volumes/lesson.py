@@ -77,8 +77,8 @@ class Volumes(PhotoLesson):
         if setting.look == "upsampling":
             return upsampling_scene(activations, setting.chosen, setting.slide, self.notation)
         scene = stack_scene(activations, setting.slide, setting.probe, self.notation)
-        if odd := _odd_size(activations.stack):
-            scene.explain("none", odd)
+        for sentence in _odd_size(activations.stack):
+            scene.explain("none", sentence)
         return scene
 
     def notes(self) -> str:
@@ -178,7 +178,7 @@ class Volumes(PhotoLesson):
         return pinned.changed(slide=event["index"] + 1) if kind == "slide" else pinned
 
 
-def _odd_size(stack: VolumeStack) -> str:
+def _odd_size(stack: VolumeStack) -> tuple[str, ...]:
     """Why upsampling does not bring back a size that a stride has rounded, if that happens here."""
     for number, layer in stack.convolutions.items():
         windows = layer.banks[0].windows
@@ -188,7 +188,7 @@ def _odd_size(stack: VolumeStack) -> str:
         for n, q, stride, size, padding in axes:
             if Step("up", (stride,)) in stack.steps[number:] and size == sum(padding) + 1 and q * stride != n:
                 return (
-                    f"{n} → {q} → {q * stride}: at stride {stride}, both {n} and {q * stride} give {q}, "
-                    "and upsampling cannot tell which it was."
+                    f"{n} → {q} → {q * stride}: at stride {stride}, both {n} and {q * stride} give {q}.",
+                    "Upsampling cannot tell which it was.",
                 )
-    return ""
+    return ()

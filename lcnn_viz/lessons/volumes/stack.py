@@ -8,9 +8,10 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import cell_at, checked_cell, linear_index
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.grids import coordinates, joined, ravel
+from lcnn_viz.drawing.grids import coordinates, joined
 from lcnn_viz.drawing.layer_text import layer_text
 from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
+from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.lessons.volumes.boxes import Fronts, volume_boxes
 from lcnn_viz.lessons.volumes.sums import DETAIL_HEIGHT, add_sums
 from lcnn_viz.lessons.volumes.volumes import Activations, VolumeStack
@@ -31,7 +32,7 @@ from lcnn_viz.player import (
 )
 
 MAGNIFIED = 15
-WIRED = 32  # In a larger input the fields are specks, so a line joins them.
+WIRED = 32  # In a larger input the fields are specks, so a line runs through each.
 
 
 class Field(NamedTuple):
@@ -81,12 +82,18 @@ def stack_scene(
         if k == volume and not terms:
             scene.opens_on = part.first + address.place(probed)
     scene.rows = [_between(boxes, "→" * len(boxes)), [lens, *_between(sums, "×→")]]
-    front = channel - 1 + notation.base
-    scene.explain("ring", "receptive field", OUTLINE)
-    scene.explain(
-        "none", f"In front: channel {front}, or the last. Black or orange is low; white or blue is high."
-    )
+    _explain(scene, fronts, channel)
     return scene
+
+
+def _explain(scene: Scene, fronts: Fronts, channel: int) -> None:
+    scene.explain("ring", "receptive field: what one cell depends on", OUTLINE)
+    scene.explain("fill", "above 0", SIGNED[-1])
+    scene.explain("fill", "below 0", SIGNED[0])
+    scene.explain("none", "Lighter grey is higher.")
+    scene.explain("none", f"Each box shows its channel {channel - 1 + scene.notation.base}.")
+    if min(fronts.channels) < channel:
+        scene.explain("none", "A box with fewer channels shows its last.")
 
 
 def _between(panels: Sequence[Grid], signs: str) -> list[Grid | str]:
@@ -140,11 +147,11 @@ def _lens(fronts: Fronts) -> Grid:
 
 
 def _light(part: Part, fields: Sequence[Field], boxes: Sequence[Grid], lens: Grid) -> None:
-    middles = []
-    for field, box in zip(fields, boxes, strict=False):
-        middles.append(ravel([first + (count - 1) // 2 for first, count in field.runs(box.shape)], box.shape))
-    for k in range(1, len(fields)) if max(boxes[0].shape) > WIRED else ():
-        part.wire(boxes[k - 1], middles[k - 1], boxes[k], middles[k], OUTLINE)
+    """A line keeps to its own box: where the boxes wrap, one that joined them would cross their labels."""
+    for field, box in zip(fields, boxes, strict=False) if max(boxes[0].shape) > WIRED else ():
+        (rows, columns), (top, height) = box.shape, field.runs(box.shape)[0]
+        row = top + (height - 1) // 2
+        part.wire(box, row, box, row + (columns - 1) * rows, OUTLINE)
     for field, grid in [*zip(fields, boxes, strict=False), (fields[0], lens)]:
         part.box(grid, *field, OUTLINE)
 
