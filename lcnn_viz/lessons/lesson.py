@@ -47,6 +47,7 @@ class Lesson(Settings):
     lead: ClassVar[str]  # One sentence under the title.
     switches: ClassVar[tuple[str, ...]] = ()  # The settings that choose a view, above the scene.
     examples: ClassVar[Mapping[str, str]] = {}  # A name, and its link's query.
+    choices: ClassVar[tuple[str, ...]] = ()  # The kinds whose pin is a change that Undo takes back.
 
     tab: Tab = group(Tab(), linked=False)
     writing: Writing = group(Writing())

@@ -53,7 +53,8 @@ class Visit(GuideReader):
                 case {"type": "control", "name": name}:
                     self._operate(name, event.get("value"))
                 case {"type": "action", "name": name} | {"type": name}:
-                    self._attempt(PAGE, lambda: self._act(name, event), undoable=name not in LOOKING)
+                    chooses = name == "pin" and event.get("kind") in self.lesson.choices
+                    self._attempt(PAGE, lambda: self._act(name, event), chooses or name not in LOOKING)
             self.drop_lost_pin()
 
     def must_wait(self, event: Event) -> bool:

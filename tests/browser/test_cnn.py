@@ -124,6 +124,8 @@ def test_a_mistake_is_watched_after_a_click_or_enter(app):
     lesson.expect_link(rf"example={mistakes[2]}\b")
     lesson.ready().choose("moment", 2)
     lesson.expect(f"The watched example {mistakes[2]} is")
+    lesson.push("Undo")
+    lesson.expect(f"The watched example {mistakes[1]} is")
 
 
 def test_a_run_that_diverges_stops_and_says_where(app):

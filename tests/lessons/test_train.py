@@ -204,3 +204,4 @@ def test_only_the_pin_of_a_mistake_changes_the_watched_example():
     for event in {"kind": "mistake", "index": 2}, {"kind": "pair", "index": 3}, {}:
         student.send({"type": "pin", "held": {"moment": 1}, **event})
         assert student.lesson.training.example == example and f"example={example}" in student.link
+    assert student.press("Undo").lesson.training.example == 1 and student["Undo"]["disabled"]

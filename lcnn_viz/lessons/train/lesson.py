@@ -31,6 +31,7 @@ class Train(Lesson):
     slug: ClassVar = "train"
     title: ClassVar = "Train"
     lead: ClassVar = "Many small steps against the gradient turn random filters into useful ones."
+    choices: ClassVar = ("mistake",)
     examples: ClassVar = {
         "Digits": "task=digits",
         "Deeper": "task=digits&layers=conv:6;relu;conv:8;relu;max:2;dense:16;tanh&compare=1",
