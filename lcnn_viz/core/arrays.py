@@ -15,10 +15,15 @@ Shape = tuple[int, ...]
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+FLOAT = np.dtype(np.float64)
 
 
 def as_tensor(values: ArrayLike, name: str = "The input") -> Floats:
     """Finite float64 values. The masked cells of a masked array are holes, and read 0 (Remark 1)."""
+    if type(values) is np.ndarray and values.dtype is FLOAT and values.ndim:
+        flat = values.ravel("K")  # One dot product is the quickest proof that all is finite.
+        if flat.size and isfinite(np.vdot(flat, flat)):
+            return values
     try:
         given = values.filled(0) if isinstance(values, np.ma.MaskedArray) else np.asarray(values)
         tensor = given.real.astype(np.float64, copy=False)
@@ -29,8 +34,7 @@ def as_tensor(values: ArrayLike, name: str = "The input") -> Floats:
     if given.dtype.kind == "c":
         cell = first_cell(given.imag != 0)
         raise InputError(f"{name} has complex values, as at cell {cell}. Use the real part or the magnitude.")
-    flat = tensor.ravel("K")  # One dot product is the quickest proof that all is finite.
-    if not isfinite(np.vdot(flat, flat)) and not (finite := np.isfinite(tensor)).all():
+    if not (finite := np.isfinite(tensor)).all():
         raise InputError(
             f"{name} has {tensor[~finite][0]} at cell {first_cell(~finite)}. Every value must be finite."
         )

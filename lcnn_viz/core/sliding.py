@@ -81,8 +81,7 @@ class Copying(Way):
     def multiply(self, weights: Floats, view: Floats) -> Floats:
         if len(self.boxes) > 1:
             return super().multiply(weights, view)
-        sums: Floats = weights.dot(self.columns(view))
-        return sums.reshape(-1, *self.counts)
+        return (weights @ self.columns(view)).reshape(-1, *self.counts)  # `dot` would first fill it with 0.
 
     def fill(self, maps: Floats, weights: Floats, view: Floats, box: Box) -> None:
         columns = self.columns(view[..., *box] if self.by_cell else view[box])
