@@ -32,14 +32,20 @@ def run_module(module: Any, x: Any) -> tuple[Model, Forward]:
     example = torch.tensor(as_tensor(x).copy(), dtype=like.dtype, device=like.device)
     outline = name, x.shape, like.dtype, [path for path, _ in module.named_modules()]
     with _evaluating(module), torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        known = _known(module, outline)
-        kept, calls, own = (known, [], None) if known else _opened(module, example, name)
-    model = replace(kept, network=kept.network.with_parameters(kept.network.parameters))
-    forward = model.network.forward(model.to_network(x))
-    if not known:
-        _check_agrees(model, forward, own, torch.finfo(like.dtype).eps)
-        _last[:] = [(outline, calls, kept)] if calls else []
+        if known := _known(module, outline):
+            return _run_copy(known, x)
+        _last.clear()  # Two large models are never held at once.
+        opened, calls, own = _opened(module, example, name)
+        model, forward = _run_copy(opened, x)
+    _check_agrees(model, forward, own, torch.finfo(like.dtype).eps)
+    _last[:] = [(outline, calls, opened)] if calls else []
     return model, forward
+
+
+def _run_copy(kept: Model, x: Any) -> tuple[Model, Forward]:
+    """The caller may change its weights, and the kept model stays as the module is."""
+    model = replace(kept, network=kept.network.with_parameters(kept.network.parameters))
+    return model, model.network.forward(model.to_network(x))
 
 
 def _known(module: Any, outline: Any) -> Model | None:
