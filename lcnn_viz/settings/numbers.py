@@ -14,6 +14,7 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.settings.convolution import Convolution
 from lcnn_viz.settings.spots import INPUT, mask_of
+from lcnn_viz.work.cache import CACHE
 
 WEIGHTS = np.array([-3, -2, -1, 1, 2, 3])  # No 0, so every connection starts as an edge.
 
@@ -70,10 +71,11 @@ def numbers_of(setting: Convolution) -> Numbers:
 
 
 def _values(setting: Convolution, owner: int) -> Floats:
-    upload = setting.upload_of(owner)
-    return setting.edited(
-        owner, upload.values if upload else seeded_values(setting.seed, owner, setting.shape_of(owner))
-    )
+    if upload := setting.upload_of(owner):
+        return setting.edited(owner, upload.values)
+    recipe = setting.seed, owner, setting.shape_of(owner)  # Drawing them takes longer than convolving.
+    seeded = CACHE.get(("seeded", recipe), lambda: seeded_values(*recipe).astype(np.int8))
+    return setting.edited(owner, seeded)
 
 
 def seeded_values(seed: int, owner: int, shape: Shape) -> np.ndarray[Shape, np.dtype[np.integer]]:
