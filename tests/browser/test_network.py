@@ -14,7 +14,7 @@ GRAPH = "42 input neurons"
 
 
 def named_neurons(readout):
-    return {int(n) - 1: omega for n, omega in re.findall(r"(\d+) \(ω = (\S+?)\)", readout)}
+    return {int(n) - 1: omega for n, omega in re.findall(r"(\d+) \((?:ω = )?([^\s,]+?)\)", readout)}
 
 
 def edges_drawn(lesson):

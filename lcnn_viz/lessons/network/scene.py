@@ -159,7 +159,8 @@ class NetworkScene:
         pairs = text(edges.inputs + self.base, " (ω = ", edges.weights, ")")
         count = edges.inputs.size
         part.say("Its input neurons: ", listing(pairs, ", ", edges.colours), when=count & (count <= FEW))
-        part.say("Its ", count, " input neurons: ", listing(pairs), when=~(count <= FEW))
+        briefly = listing(text(edges.inputs + self.base, " (", edges.weights, ")"))
+        part.say("Its ", count, " input neurons, each with its weight ω: ", briefly, when=~(count <= FEW))
         terms = listing(
             product(self.tensor.values[block.cells(edges.inputs)], edges.weights), " + ", edges.colours
         )

@@ -52,10 +52,11 @@ function piecesOf({ entries, role, separator, colours, most }, { expressions }, 
     { length: Math.min(all.length, most) },
     (_, i) => role === "result" && hidden ? "?" : asText(all[i]),
   );
-  const pieces = texts.slice(0, MOST_CHIPS).flatMap((text, i) => {
+  const apart = colours === null && role === "plain" ? 1 : MOST_CHIPS;
+  const pieces = texts.slice(0, apart).flatMap((text, i) => {
     const fill = entry(fills, i) || "", piece = { text, role: fill ? "chip" : role, fill };
     return i ? [plain(separator), piece] : [piece];
   });
-  const rest = [...texts.slice(MOST_CHIPS), ...all.length > most ? [`… (${all.length - most} more)`] : []];
+  const rest = [...texts.slice(apart), ...all.length > most ? [`… (${all.length - most} more)`] : []];
   return rest.length ? [...pieces, plain(separator + rest.join(separator))] : pieces;
 }
