@@ -7,6 +7,7 @@ import json
 from collections.abc import Collection, Mapping
 from hashlib import sha256
 from io import BytesIO
+from math import inf
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -75,7 +76,7 @@ def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
 
 
 def _news(figure: Figure | None, request: Mapping[str, Any]) -> tuple[str, list[tuple[str, Any, bytes]]]:
-    """What the browser lacks of the scene. Over a network, it lists its tables and the pages it wants."""
+    """What the browser lacks of the scene. It lists its tables, and over a network the pages it wants."""
     if not figure:
         return "null", []
     tables, is_new = figure.scene.tables, figure.digest != request["digest"]
@@ -84,7 +85,7 @@ def _news(figure: Figure | None, request: Mapping[str, Any]) -> tuple[str, list[
         return "null", [(name, pages, tables[name].pages(pages)) for name, pages in wanted if name in tables]
     if "tables" not in request:
         return to_json(figure.scene), []
-    whole = sent_whole(tables, request["tables"], limits.SENT_TABLES)
+    whole = sent_whole(tables, request["tables"], inf if request.get("isLocal") else limits.SENT_TABLES)
     return figure.scene.json, [(name, None, tables[name].content) for name in whole]
 
 

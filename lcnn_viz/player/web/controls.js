@@ -176,20 +176,28 @@ export function setUpControls(player) {
   player.find(".stage").ariaLabel = player.stage.panels.map(({ data }) => data.title)
     .filter((title) => !player.stage.expressions.uses[title].size)
     .map((title) => player.stage.expressions.value(title)[0]).filter(Boolean).join("; ") || scene.title;
-  player.find(".kinds").replaceChildren(...scene.kinds.map(({ name, plural }) => new Option(plural, name)));
+  root.classList.toggle("acting", Object.keys(scene.actions).length > 0);
+  refill(player.find(".kinds"), scene.kinds.map(({ name, plural }) => new Option(plural, name)));
   player.find(".kinds").hidden = scene.kinds.length < 2;
   player.find("[data-do=edit]").hidden = !scene.kinds.some(({ parts }) => parts.some((part) => part.editor));
-  player.find("[data-do=present]").textContent = player.options.present ? "Leave" : "Present";
-  const actions = player.find(".actions");
-  if (actions.textContent === Object.values(scene.actions).join("")) return;
-  actions.replaceChildren(
-    ...Object.entries(scene.actions).map(([name, label]) => {
+  refill(player.find("[data-do=present]"), [new Text(player.options.present ? "Leave" : "Present")]);
+  refill(
+    player.find(".actions"),
+    Object.entries(scene.actions).map(([name, label]) => {
       const button = Object.assign(document.createElement("button"), { textContent: label, type: "button" });
       button.className = "primary";
       button.dataset.action = name;
       return button;
     }),
   );
+}
+
+/** Equal children stay, with the focus and their layout. @param {Element} parent @param {Node[]} children */
+function refill(parent, children) {
+  const old = parent.childNodes;
+  if (old.length !== children.length || children.some((each, n) => !each.isEqualNode(old[n]))) {
+    parent.replaceChildren(...children);
+  }
 }
 
 /** Fit the bar to the selection. @param {Player} player */

@@ -69,6 +69,12 @@ function unpack(type, base64) {
   return new NUMBER_TYPES[type](bytes.buffer);
 }
 
+/** @type {Set<string>} */
+const NO_VARIABLES = new Set();
+
+/** Most nodes use just what one of their arguments does, and share its set. @param {Set<string>} a @param {Set<string>} b */
+const merged = (a, b) => !b.size || a === b ? a : a.size ? new Set([...a, ...b]) : b;
+
 export class Expressions {
   /** @param {SceneData["nodes"]} nodes */
   constructor(nodes) {
@@ -84,8 +90,8 @@ export class Expressions {
     nodes.forEach(([operation, ...rest], node) => {
       if (operation === "list") this.given.set(node, rest[0]);
       if (operation === "packed") this.given.set(node, unpack(rest[0], rest[1]));
-      const inherited = operation in OPERATIONS ? rest.flatMap((argument) => [...this.uses[argument]]) : [];
-      this.uses.push(new Set(operation === "variable" ? rest : inherited));
+      const inherited = operation in OPERATIONS ? rest.map((argument) => this.uses[argument]) : [];
+      this.uses.push(operation === "variable" ? new Set(rest) : inherited.reduce(merged, NO_VARIABLES));
     });
     /** @type {Record<string, number>} */
     this.variables = {};

@@ -104,9 +104,8 @@ export class Connection {
       digest,
       textName,
       files,
-      tables: host.isRemote
-        ? [...this.tables.keys()].filter((name) => !this.tables.get(name)?.missing.size)
-        : undefined,
+      tables: [...this.tables.keys()].filter((name) => !this.tables.get(name)?.missing.size),
+      isLocal: !host.isRemote,
       partNames: host.isRemote ? this.controls.partNames : undefined,
       wanted: Object.fromEntries(this.wanted),
     });

@@ -87,7 +87,7 @@ export interface Reading {
 /** What a host provides. */
 export interface Host {
   address: string;
-  /** A network lies between, so long tables travel once, and large ones page by page. */
+  /** A network lies between, so controls travel once, and large tables page by page. */
   isRemote?: boolean;
   post(message: Blob | string, signal: AbortSignal): Promise<Response>;
   /** The visit is now on this page, with this link. */

@@ -47,7 +47,9 @@ export class Answers {
 
   /** @param {Blob | string} message */
   async post(message) {
-    const [request, file] = opened(await new Response(message).bytes());
+    const [request, file] = opened(
+      message instanceof Blob ? await new Response(message).bytes() : new TextEncoder().encode(message),
+    );
     try {
       await this.picture; // Python's megabytes would crowd it out on a slow link.
       if (!this.trouble) this.python ??= this.start();

@@ -52,7 +52,7 @@ function pointLinksAtFiles() {
 /** The visit has answered. @param {string} slug @param {string | null} query */
 function arrive(slug, query) {
   const moved = slug !== body.dataset.page;
-  showFrame(slug);
+  if (moved) showFrame(slug);
   pointLinksAtFiles();
   if (query === null && !moved) return;
   const url = new URL(addressOf(slug, query ?? "") + (moved ? "" : location.hash), HOME);
