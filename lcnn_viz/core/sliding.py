@@ -167,12 +167,18 @@ class BySlices(Way):
 
 def way_for(windows: PowerTensor, filters: int) -> Way:
     """The way that suits the sizes. A product with one filter reads each cell once, so no copy can pay."""
-    has_long_runs = _run(windows) >= LONG_RUN and windows.counts[0] >= 4 * _apart(windows)
-    in_place = has_long_runs and filters <= FEW_FILTERS and _connections(windows) > FEW_CONNECTIONS
     thin = _thin_axes(windows, filters) if _connections(windows) > BLOCK_VALUES else []
-    if in_place and (filters == 1 or not thin):
+    if _suits_in_place(windows, filters) and (filters == 1 or not thin):
         return InPlace(windows, filters)
     return BySlices(windows, filters, thin) if thin else _copying_way(windows)
+
+
+def _suits_in_place(windows: PowerTensor, filters: int) -> bool:
+    run, apart = _run(windows), _apart(windows)
+    if filters > FEW_FILTERS or _connections(windows) <= FEW_CONNECTIONS or windows.counts[0] < 4 * apart:
+        return False
+    # A signal's window is one run, with no sums to add. So a short one pays too, unless it moves by one cell.
+    return run >= LONG_RUN or (not _axes_before_run(windows) and run > max(filters, apart))
 
 
 def _copying_way(windows: PowerTensor) -> Way:

@@ -158,6 +158,16 @@ def test_few_filters_over_many_channels_agree_with_scipy():
     np.testing.assert_allclose(maps, [correlate(padded, each, "valid")[::2] for each in bank], atol=1e-9)
 
 
+@pytest.mark.parametrize(("channels", "size", "stride"), [(1, 3, 2), (3, 2, 1), (3, 7, 2)])
+def test_a_long_signal_is_multiplied_in_place(channels, size, stride):
+    random = np.random.RandomState(size)
+    tensor, bank = random.randn(30_001, channels), random.randn(2, size, channels)
+    windows = lv.PowerTensor(tensor.shape, bank.shape[1:], (stride, 1))
+    assert type(sliding.way_for(windows, 2)) is sliding.InPlace
+    expected = [correlate(tensor, each, "valid")[::stride] for each in bank]
+    np.testing.assert_allclose(lv.feature_maps(tensor, bank, (stride, 1)), expected, atol=1e-9)
+
+
 def test_a_bank_is_refused_as_its_filters_are():
     lv.feature_maps([1, 2, 3], np.ones((2, 2)), stride=2)
     with pytest.raises(lv.InputError, match="whole number"):
