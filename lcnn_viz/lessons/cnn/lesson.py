@@ -102,7 +102,7 @@ class CnnLesson(ConvolutionLesson):
         return self.draw(case, earlier if earlier and case.origin in (earlier.origin, DRAWN) else None)
 
     def notes(self) -> str:
-        return network_note(finish(self.case()).network, self.notation)
+        return network_note(finish(self.changed(steps=0).case()).network, self.notation)
 
     def draft(self) -> Scene | None:
         """While the network is being trained, it is shown as it is so far."""
