@@ -170,12 +170,13 @@ def _beside_heavy_work() -> None:
     )
     table(f"Ten readers beside heavy work (a lone student's median reply takes {ms(alone)})", *columns)
     jobs = {
+        "Nobody else works": (0, training),
         f"{GROUP} train at rank 6": (GROUP, training),
         "One asks for the largest network": (1, largest),
         "Ten export a GIF (target 4x)": (10, exporting),
     }
     for name, (count, job) in jobs.items():
-        with watched_server() as server, ThreadPoolExecutor(count) as threads:
+        with watched_server() as server, ThreadPoolExecutor(GROUP) as threads:
             readers(server.url, len(PAGES), 1, pause=0.3)
             done = Event()
             running = [threads.submit(job, server.url, number, done) for number in range(count)]
