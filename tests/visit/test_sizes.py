@@ -45,6 +45,8 @@ def test_a_large_picture_comes_page_by_page():
     _, tables, _ = over_a_network(student, digest=view["digest"], wanted={name: [7, 2]})
     pages = photo.ravel(order="F").astype(np.float32).reshape(-1, PAGE)
     assert np.array_equal(np.frombuffer(tables[name], np.float32), pages[[7, 2]].ravel())
+    assert over_a_network(student, isLocal=True)[1][name] == pages.tobytes()
+    assert name not in over_a_network(student, isLocal=True, tables=[name])[1]
 
 
 def test_only_the_controls_that_changed_are_sent():
