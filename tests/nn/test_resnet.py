@@ -59,7 +59,7 @@ def test_our_photographs_are_recognised(model, name, answers):
 def test_the_crop_agrees_with_pillow(shape, size, corner):
     picture = np.random.RandomState(0).randint(60, 190, shape, np.uint8)
     resized = Image.fromarray(picture).convert("RGB").resize(size, Image.Resampling.BICUBIC)
-    expected = np.asarray(resized.crop((*corner, *np.add(corner, 224)))) / 255
+    expected = np.asarray(resized.crop((*corner, *(at + 224 for at in corner)))) / 255
     assert np.allclose(pretrained.resnet_picture(picture), expected, atol=1.5 / 255)
 
 
