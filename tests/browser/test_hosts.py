@@ -25,6 +25,11 @@ HOLD_PYTHON = """() => {
   const { postMessage } = Worker.prototype, held = new Promise((resolve) => globalThis.release = resolve);
   Worker.prototype.postMessage = function (message) { held.then(() => postMessage.call(this, message)); };
 }"""
+NOTE_SCRIPTS = """() => {
+  const { append } = Element.prototype;
+  globalThis.scripts = [];
+  HTMLHeadElement.prototype.append = function (node) { scripts.push(node.src); append.call(this, node); };
+}"""
 
 
 def numbers(driver, title):
@@ -131,6 +136,17 @@ def test_the_first_picture_needs_no_python_and_changes_wait_in_order(site_start,
     assert len(lesson.labels("Input T")) == 42
     lesson.page.evaluate("release()")
     lesson.expect("18, 19, 25, 26, 32, 33")
+
+
+def test_the_first_picture_comes_with_the_page_and_ahead_of_python(site_start, new_page):
+    """On a slow link, a second round trip or Python's megabytes would hold it up."""
+    page = new_page()
+    page.add_init_script(f"({NOTE_SCRIPTS})()")
+    page.goto(site_start)
+    Driver(page).ready()
+    preloaded = page.eval_on_selector_all("[rel=preload]", "links => links.map((each) => each.href)")
+    assert len(preloaded) > 2  # The replies, the scene and its tables.
+    assert page.evaluate("scripts.filter(Boolean)")[: len(preloaded)] == preloaded
 
 
 def test_every_page_opens_in_another_sites_frame(site_start, new_page, tmp_path):

@@ -34,14 +34,14 @@ class Chosen(NamedTuple):
 
 
 def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> dict[str, list[str]]:
-    """For each page, the address of its replies, and then that of its first scene if it has one."""
+    """For each page, the address of its replies, and then the files of its first scene if it has one."""
     own = [Recorder(store, each) for each in chosen]
     for recorder in own:
         recorder.record()
     course, first_scenes = Recorder(store), {}
     for slug, page in pages().items():
         first = course.go(slug)
-        first_scenes[slug] = [course.scenes[first["digest"]]] if first["digest"] else []
+        first_scenes[slug] = store.parts[course.scenes[first["digest"]]] if first["digest"] else []
         if isinstance(page, Guide):
             for number in range(2, len(page.steps) + 1):
                 course.open(f"{slug}?step={number}")

@@ -17,6 +17,7 @@ class Store:
 
     def __init__(self) -> None:
         self.files: dict[str, str] = {}
+        self.parts: dict[str, list[str]] = {}  # For each address of data, all the files that make it up.
 
     def add(self, data: Any) -> str:
         """The address at which web/store.js finds this data."""
@@ -27,7 +28,9 @@ class Store:
             return json.dumps({"stored": tables[-1]})
 
         text = LONG_TEXT.sub(set_aside, json.dumps(data, separators=(",", ":")))
-        return self.add_bytes(json.dumps({"data": text, "tables": tables}).encode())
+        address = self.add_bytes(json.dumps({"data": text, "tables": tables}).encode())
+        self.parts[address] = [address, *dict.fromkeys(tables)]
+        return address
 
     def add_bytes(self, content: bytes) -> str:
         if (file := f"{SUPPORT}/{sha256(content).hexdigest()[:16]}.js") not in self.files:

@@ -37,11 +37,10 @@ export class Answers {
 
   /** Until Python has answered, a page shows its exported picture. Its events wait. @param {VisitEvent} arrival */
   async preview(arrival) {
-    const { page } = this, isEarly = () => !this.hasAnswered && page.slug === arrival.page;
-    if (!isEarly()) return;
+    if (this.hasAnswered) return;
     const view = await (this.picture = this.ahead.after(undefined, arrival, false).catch(() => undefined));
-    if (!view || !isEarly()) return;
-    page.show({ ...view, ticks: false }, new Uint8Array(), []);
+    if (!view || this.hasAnswered || this.page.slug !== arrival.page) return;
+    this.page.show({ ...view, ticks: false }, new Uint8Array(), []);
     this.showProgress();
   }
 

@@ -65,8 +65,8 @@ function go(arrival) {
   shownSearch = location.pathname + location.search;
   showFrame(arrival.page);
   if (arrival.page !== page.view?.page) page.main.dataset.blank = "true";
+  answers.preview(arrival); // First, since the request lets Python's download wait for this picture.
   page.send(arrival);
-  answers.preview(arrival);
 }
 
 function openAddress() {
