@@ -163,8 +163,8 @@ class Convolution(Layer):
         for bank in self.banks:
             arriving = bank.on_all_windows(gradient)
             read = stage.memo.get(bank) or self._columns(bank, stage.inputs)
-            sums = (self._grouped(arriving[:, windows]) @ columns.mT for windows, columns in read)
-            gradients.append(bank.without_holes(reduce(np.add, sums).reshape(bank.count, -1)))
+            sums = (columns @ self._grouped(arriving[:, windows]).mT for windows, columns in read)
+            gradients.append(bank.without_holes(reduce(np.add, sums).mT.reshape(bank.count, -1)))
         return gradients
 
     def group_of(self, filters: Index) -> Index:
