@@ -17,6 +17,10 @@ Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 FLOAT = np.dtype(np.float64)
 
+# Once a block this large has been freed, the C library keeps smaller ones for reuse. Until then it hands
+# each call's memory back to the system, which can take as long as the arithmetic. The block is never touched.
+np.empty(1 << 24, np.uint8)
+
 
 def as_tensor(values: ArrayLike, name: str = "The input") -> Floats:
     """Finite float64 values. The masked cells of a masked array are holes, and read 0 (Remark 1)."""

@@ -21,9 +21,6 @@ from lcnn_viz.nn.passes import one_hot
 DIVERGED_GROWTH = 50  # A loss this many times the first one is taken as lost.
 # Examples are scored a few at a time, so that their values stay in the cache and a slice stays short.
 SCORING_EXAMPLES, SCORING_NEURONS, SCORING_WORK = 256, 1 << 19, 1 << 25
-# Once a block this large has been freed, the C library keeps smaller ones for reuse. Until then it hands
-# each pass's memory back to the system, which takes as long as the arithmetic.
-KEPT_BYTES = 1 << 24
 
 
 class Diverged(InputError):
@@ -156,7 +153,6 @@ def _moments(
     optimizer: Optimizer | None,
     random: np.random.RandomState,
 ) -> Iterator[Moment | float | None]:
-    np.empty(KEPT_BYTES, np.uint8)
     network = start.with_parameters(start.parameters)
     update = (optimizer or Adam()).start(network.parameter_count, network.dtype)
     examples, step, seen = data.training, 0, 0
