@@ -7,6 +7,9 @@ import secrets
 from importlib import import_module
 from inspect import signature
 
+import numpy as np
+from threadpoolctl import threadpool_info
+
 PARTS = {  # Each table's module and function.
     "library": {
         "high-ranks": "library.against_scipy",
@@ -37,8 +40,10 @@ arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(NAMES):
     parser.error(f"no such part or table: {', '.join(unknown)}")
 
+kernel = next((each.get("architecture") for each in threadpool_info() if each["user_api"] == "blas"), None)
 print(
-    f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, seed {arguments.seed}"
+    f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
+    f"NumPy {np.__version__} (OpenBLAS kernel: {kernel}), seed {arguments.seed}"
 )
 for part, tables in PARTS.items():
     for name, path in tables.items():
