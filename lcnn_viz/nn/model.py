@@ -3,7 +3,7 @@
 import sys
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,6 +63,14 @@ class Model:
                 f"There are {len(self.classes):,} class names for {self.network.output_count:,} outputs. "
                 "Give one for each."
             )
+
+    def frozen(self) -> Self:
+        """Every caller gets a kept model, so none may change its weights. Training takes a copy."""
+        network = self.network
+        for arrays in ([network.parameters], *network.weights, *network.statistics):
+            for array in arrays:
+                array.flags.writeable = False
+        return self
 
     @cached_property
     def input_cells(self) -> Ints:

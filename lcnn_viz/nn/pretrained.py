@@ -56,7 +56,7 @@ def lenet() -> Model:
     """It takes N×1×28×28, from 0 to 1, white on black. data/digits.py makes any digit so."""
     with np.load(LENET_WEIGHTS) as file:
         network = untrained_lenet().with_parameters(file["parameters"])
-    return _shared(Model("LeNet", network, "channels first", tuple("0123456789")))
+    return Model("LeNet", network, "channels first", tuple("0123456789")).frozen()
 
 
 @cache
@@ -70,7 +70,7 @@ def resnet18() -> Model:
     synonyms = json.loads(names)["id2label"]
     classes = tuple(synonyms[str(number)].split(",")[0] for number in range(len(synonyms)))
     network = resnet.resnet18_network(load(weights))
-    return _shared(Model("ResNet-18", network, "channels first", classes, IMAGENET_SCALING))
+    return Model("ResNet-18", network, "channels first", classes, IMAGENET_SCALING).frozen()
 
 
 def resnet_picture(picture: ArrayLike) -> Floats:
@@ -92,15 +92,6 @@ def fetch(name: str) -> None:
 def _downloads(name: str) -> tuple[HubFile, ...]:
     one_of(name, tuple(DOWNLOADS), "model")
     return DOWNLOADS[name]
-
-
-def _shared(model: Model) -> Model:
-    """Every caller gets the same model, so none may change its weights. Training takes a copy."""
-    network = model.network
-    for arrays in ([network.parameters], *network.weights, *network.statistics):
-        for array in arrays:
-            array.flags.writeable = False
-    return model
 
 
 MODELS: dict[str, Callable[[], Model]] = {"lenet": lenet, "resnet18": resnet18}  # For `lv.trace`.

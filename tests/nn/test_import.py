@@ -218,6 +218,8 @@ def test_weights_in_a_second_file(tmp_path, monkeypatch):
     onnx.save(model, path, save_as_external_data=True, location="m.data", size_threshold=0)
     first = agrees(path, module, x).model
     assert lv.trace(str(path), x).model is first
+    with pytest.raises(ValueError, match="read-only"):  # An edit would change every later trace of the file.
+        first.network.weights[0][0].fill(0)
     weights = (folder / "m.data").read_bytes()
     agrees(nn.load_model(path.read_bytes(), weights=weights), module, x)
 

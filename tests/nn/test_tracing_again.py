@@ -92,7 +92,8 @@ def test_a_changed_module_gives_the_new_answer_and_leaves_the_old_trace(change, 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_an_unchanged_module_takes_new_inputs_with_no_export(architecture, exports):
     module, x = example(architecture, 2)
-    agrees(module, x).model.network.parameters.fill(0)
+    with pytest.raises(ValueError, match="read-only"):
+        agrees(module, x).model.network.parameters.fill(0)
     exports.clear()
     agrees(module.train(), x + 1)
     assert not exports

@@ -57,7 +57,7 @@ def _from_disk(stamp: Stamp, shape: Shape | None) -> tuple[Model, list[Stamp]]:
     if path.suffix.lower() in (".pt", ".pth", ".ckpt", ".pkl"):
         raise _pickle_refusal()
     limits.MODEL_BYTES.check(stamp[2], "The model")
-    return _parsed(_read(path), shape, path.stem, beside), others
+    return _parsed(_read(path), shape, path.stem, beside).frozen(), others
 
 
 def _parsed(data: bytes, shape: Shape | None, name: str, second_file: Callable[[str], bytes]) -> Model:

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
@@ -32,20 +31,14 @@ def run_module(module: Any, x: Any) -> tuple[Model, Forward]:
     example = torch.tensor(as_tensor(x).copy(), dtype=like.dtype, device=like.device)
     outline = name, x.shape, like.dtype, [path for path, _ in module.named_modules()]
     with _evaluating(module), torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        if known := _known(module, outline):
-            return _run_copy(known, x)
+        if model := _known(module, outline):
+            return model, model.network.forward(model.to_network(x))
         _last.clear()  # Two large models are never held at once.
-        opened, calls, own = _opened(module, example, name)
-        model, forward = _run_copy(opened, x)
+        model, calls, own = _opened(module, example, name)
+        forward = model.network.forward(model.to_network(x))
     _check_agrees(model, forward, own, torch.finfo(like.dtype).eps)
-    _last[:] = [(outline, calls, opened)] if calls else []
+    _last[:] = [(outline, calls, model)] if calls else []
     return model, forward
-
-
-def _run_copy(kept: Model, x: Any) -> tuple[Model, Forward]:
-    """The caller may change its weights, and the kept model stays as the module is."""
-    model = replace(kept, network=kept.network.with_parameters(kept.network.parameters))
-    return model, model.network.forward(model.to_network(x))
 
 
 def _known(module: Any, outline: Any) -> Model | None:
@@ -71,7 +64,7 @@ def _opened(module: Any, x: Any, name: str) -> tuple[Model, list[Any], Any]:
             f"{name} could not be traced on an input of {shape_text(x.shape)}: {reason:.300}"
         ) from error
     weights = {path: _array(each) for path, each in module.state_dict().items()}
-    return read_onnx(graph, None, name, given=weights), calls, outputs[0]
+    return read_onnx(graph, None, name, given=weights).frozen(), calls, outputs[0]
 
 
 @contextmanager
