@@ -163,6 +163,7 @@ class Convolution(Layer):
         for bank in self.banks:
             arriving = bank.on_all_windows(gradient)
             read = stage.memo.get(bank) or self._columns(bank, stage.inputs)
+            # With few filters, the product is quicker this way round.
             sums = (columns @ self._grouped(arriving[:, windows]).mT for windows, columns in read)
             gradients.append(bank.without_holes(reduce(np.add, sums).mT.reshape(bank.count, -1)))
         return gradients
