@@ -187,10 +187,10 @@ def test_the_most_exciting_patch_is_the_largest_cell_of_the_channel():
 def test_pointing_at_a_picture_finds_the_cell_that_it_shows():
     for rank in (1, 2, 3):
         module, x = example(resnet, rank)
-        board = finish(Explore.of_trace(lv.trace(module, x)).board())
-        picture = board.picture(1, (9, 9), [1, 3], side=2)
+        figure = finish(Explore.of_trace(lv.trace(module, x)).figure())
+        picture = figure.picture(1, (9, 9), [1, 3], side=2)
         cells = np.arange(np.prod(picture.grid.shape))
-        values = board.run.forward.values[1][value_of(picture.neuron, cell=cells), 0]
+        values = figure.run.forward.values[1][value_of(picture.neuron, cell=cells), 0]
         drawn = value_of(picture.levels[CELL], cell=cells) * picture.unit
         np.testing.assert_allclose(drawn, values, atol=picture.unit / 2)
 
@@ -230,7 +230,7 @@ def test_every_view_of_every_layer(architecture, rank):
 def test_networks_of_the_library(shape, layers):
     x = np.random.RandomState(0).rand(1, *shape)
     lesson = Explore.of_trace(trace := lv.trace(nn.Network(shape, layers), x))
-    np.testing.assert_allclose(finish(lesson.board()).run.forward.outputs, trace.forward.outputs)
+    np.testing.assert_allclose(finish(lesson.figure()).run.forward.outputs, trace.forward.outputs)
     views = [lesson.changed(direction="why", method=each) for each in ("saliency", "occlusion", "patches")]
     for direction, stage in product(("forward", "backward"), range(len(layers) + 1)):
         views += [
@@ -260,7 +260,7 @@ def pin(student, kind, index):
 def test_a_walk_from_the_answer_down_to_a_pixel_and_back_up():
     student, layers = pin(Student("explore"), "class", 8), []
     while (lesson := student.lesson).chosen.stage:
-        own = Sum(finish(lesson.board()), lesson.chosen, None)
+        own = Sum(finish(lesson.figure()), lesson.chosen, None)
         layers.append(lesson.chosen.stage)
         pin(student, "edge", abs(own.products[own.window().ravel(order="F")]).argmax())
     assert layers == [12, 11, 9, 7, 5, 3, 2]
@@ -284,8 +284,8 @@ def test_a_click_counts_cells_as_the_notation_does_whichever_layer_is_chosen(lin
 @pytest.mark.parametrize("button", ["Open in Windows", "in Partial\N{NO-BREAK SPACE}network"])
 def test_a_window_opens_by_hand_with_the_same_numbers(cell, button):
     student = Student(f"explore?{cell}")
-    board = finish(student.lesson.board())
-    own, run = Sum(board, board.chosen, None), board.run
+    figure = finish(student.lesson.figure())
+    own, run = Sum(figure, figure.chosen, None), figure.run
     opened = Student(student.press(button).link).lesson
     numbers = numbers_of(opened.convolution)
     (feature_map,) = whole_maps(numbers.tensor, numbers.network.filters)
@@ -318,7 +318,7 @@ def test_a_photographed_digit_is_cropped_and_both_are_shown():
 
 def test_shifting_covering_and_switching_off():
     def values(student):
-        return finish(student.lesson.board()).run.forward.values
+        return finish(student.lesson.figure()).run.forward.values
 
     student = Student("explore?layer=2&cell=9,9,3").unfold("Change the input")
     before = values(student)[0].reshape(28, 28).T
@@ -341,7 +341,7 @@ def test_an_uploaded_model_with_its_scaling_and_names_travels_in_a_lesson_file()
     student.set("Minus mean", "0.1,0.2,0.3").set("Over deviation", "0.5")
     student.set("Class names, with commas", "filter, <b>, c, d, e")
     assert student.lesson.notation.name == "pytorch" and not student.messages
-    run = finish(student.lesson.board()).run
+    run = finish(student.lesson.figure()).run
     given = (torch.tensor(run.given.picture).float() - torch.tensor([0.1, 0.2, 0.3])) / 0.5
     scores = module(given.permute(2, 0, 1)[None])[0].detach()
     np.testing.assert_allclose(run.forward.outputs[:, 0], scores, atol=1e-5)
@@ -369,7 +369,7 @@ def test_the_network_of_train_at_any_epoch():
     student = Student("train?recipe=epochs:2&moment=1&example=5").act("explore", kind="", index=0)
     run = run_of(student.lesson.training)
     for epoch in (1, 0):
-        outputs = finish(student.set("After epoch", epoch).lesson.board()).run.forward.outputs
+        outputs = finish(student.set("After epoch", epoch).lesson.figure()).run.forward.outputs
         wanted = run.moments[epoch].network.forward(run.data.held_out.tensor(4)).outputs
         np.testing.assert_array_equal(outputs, wanted)
 

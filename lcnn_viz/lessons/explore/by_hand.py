@@ -32,16 +32,16 @@ def what_opens(layer: nn.Convolution) -> str:
 
 def window_link(lesson: Exploring, page: str, layer: nn.Convolution, chosen: Neuron) -> Link:
     """The window, with as many neighbours as a link holds. A deep one is cut to its open channel."""
-    board = finish(lesson.changed(direction="forward").board())
-    own, (bank,), parameters = Sum(board, chosen, lesson.viewpoint.through), layer.banks, {}
+    figure = finish(lesson.changed(direction="forward").figure())
+    own, (bank,), parameters = Sum(figure, chosen, lesson.viewpoint.through), layer.banks, {}
     windows, made = bank.sliding, own.chain[-1]
     which = slice(None) if _fits_whole(layer) else slice(own.open, own.open + 1)
     weights = own.edges.weights.reshape(*windows.filter_shape, -1, order="F")[..., which]
-    inputs = layer.block.of(board.run.forward.stages[made.stage - 1].inputs)[own.edges.channels[which]]
+    inputs = layer.block.of(figure.run.forward.stages[made.stage - 1].inputs)[own.edges.channels[which]]
     padded = np.stack([windows.pad(each[..., 0].T) for each in carried(bank.copying, inputs)], axis=-1)
     if _fits_whole(layer) and own.edges.bias is not None:
         padded, weights, parameters["holes"] = _with_bias(padded, weights, own.edges.bias)
-    around, at = _around(padded, windows, board.stages.coordinates(made)[:-1])
+    around, at = _around(padded, windows, figure.stages.coordinates(made)[:-1])
     deep = [1] if weights.shape[-1] > 1 else []
     data = tuple(Upload(_shortened(each if deep else each[..., 0])) for each in (around, weights))
     sizes = {"stride": windows.stride, "dilation": windows.dilation, "window": at}

@@ -9,7 +9,7 @@ from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PAPER, PYTORCH, Notation
 from lcnn_viz.lessons.cnn.settings import Training
-from lcnn_viz.lessons.explore.board import Board
+from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.inputs import Inputs
 from lcnn_viz.lessons.explore.models import TRAINED, is_users, outline_of
@@ -76,7 +76,7 @@ class Exploring(Lesson):
     def weight(self) -> int | None:
         return self._pinned("weight", filter_shape(self.stages, self.viewpoint.layer))
 
-    def board(self) -> Job[Board]:
+    def figure(self) -> Job[ModelFigure]:
         shown, view = self.shown(), self.viewpoint
         if view.layer >= (count := len(self.stages)):
             raise InputError(f"There is no layer {view.layer}. Pick one from 1 to {count - 1}.")
@@ -89,7 +89,9 @@ class Exploring(Lesson):
         if run.given.is_empty and view.direction != "forward":
             raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
         gradients = [] if view.direction == "forward" else (yield from run.gradients(start))
-        return Board(run, stages, view.layer, self.chosen, start, gradients, view.direction == "backward")
+        return ModelFigure(
+            run, stages, view.layer, self.chosen, start, gradients, view.direction == "backward"
+        )
 
     def at(self, neuron: Neuron) -> Self:
         return self.changed(layer=neuron.stage, through=None, pin=Pin("cell", self.stages.cell(neuron)))

@@ -13,7 +13,7 @@ from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.grids import coordinates, places_among
 from lcnn_viz.drawing.photographs import rgb_values
-from lcnn_viz.lessons.explore.board import DETAIL, Board
+from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, highest, peaks_of
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages, plain_convolution
 from lcnn_viz.lessons.explore.sums import sum_text
@@ -42,29 +42,29 @@ def filter_shape(stages: Stages, stage: int) -> Shape | None:
 class FilterSheet:
     """A transposed convolution is a convolution from its gradient back to its input."""
 
-    board: Board
+    figure: ModelFigure
     stage: int
     shape: Shape
 
     def __post_init__(self) -> None:
-        board, own = self.board, self.board.run.forward.stages[self.stage - 1]
+        figure, own = self.figure, self.figure.run.forward.stages[self.stage - 1]
         self.is_transposed = isinstance(own.layer, nn.TransposedConvolution)
         self.layer = cast(nn.Convolution, getattr(own.layer, "convolution", own.layer))
-        self.notation = ModelNotation.of(board.stages.notation, leading=2)
+        self.notation = ModelNotation.of(figure.stages.notation, leading=2)
         self.values = self.shown = self._tensor(own.weights[0])
-        if board.backward:
-            self.shown = self._tensor(own.layer.weight_gradients(own, board.gradients[self.stage])[0])
-        self.part = board.scene.part(
+        if figure.backward:
+            self.shown = self._tensor(own.layer.weight_gradients(own, figure.gradients[self.stage])[0])
+        self.part = figure.scene.part(
             "weight", prod(self.shape), address=Address(self.shape, notation=self.notation)
         )
 
     def sheet(self, room: Room, weight: int | None) -> Grid:
         """A column for each filter, with a row for each channel that it reads."""
         *window, depth, count = self.shape
-        board, cell = self.board, () if weight is None else np.unravel_index(weight, self.shape, order="F")
-        maps = self.shown if self.is_transposed else board.shown(self.stage)
+        figure, cell = self.figure, () if weight is None else np.unravel_index(weight, self.shape, order="F")
+        maps = self.shown if self.is_transposed else figure.shown(self.stage)
         sees_colours = self.stage == 1 and depth == 3 and len(window) == 2 and prod(window) > 1
-        in_colour = sees_colours and not board.backward
+        in_colour = sees_colours and not figure.backward
         filters = highest(peaks_of(maps), COLOUR_FILTERS if in_colour or depth == 1 else FILTERS, cell[-1:])
         some = f"top {len(filters)} of {count:,}" if len(filters) < count else ""
         if in_colour:
@@ -76,23 +76,23 @@ class FilterSheet:
         )
         self.part.pointed_at(picture.grid, picture.neuron)
         picture.ring(self.part, at := self.part.index.unravel(picture.shape))
-        self._name(weight, ": gradient about " if board.backward else ": about ", picture.value(at))
+        self._name(weight, ": gradient about " if figure.backward else ": about ", picture.value(at))
         down = f"{len(rows)} of {depth:,} channels" if len(rows) < depth else ""
         note = ", ".join(
             filter(None, [self.notation.shape(self.shape), *([] if picture.is_flat else [some, down])])
         )
-        return picture.titled("∂ filters" if board.backward else "filters", note)
+        return picture.titled("∂ filters" if figure.backward else "filters", note)
 
     def explain(self, weight: int) -> Row:
         """Its tied edges: what each one reads and, going backward, their sum."""
-        board, part = self.board, self.part
+        figure, part = self.figure, self.part
         *tap, channel, number = (at - 1 for at in cell_at(weight + 1, self.shape))
         real = int(self._under(np.ones(self.layer.banks[0].sliding.shape), tuple(tap)).sum())
         cell, when = self.notation.cell(cell_at(weight + 1, self.shape)), part.index.equals(weight)
         value = number_text(float(self.values[*tap, channel, number]))
         shared = f" is {value}. It is shared by {counted(real, 'edge')} of the partial network."
         part.say(strong(f"Layer {self.stage}, weight {cell}"), shared, when=when)
-        if not board.backward:
+        if not figure.backward:
             return []
         read, paired = self._tied(tuple(tap), channel, number)
         total, products = number_text(float(self.shown[*tap, channel, number])), read * paired
@@ -110,7 +110,10 @@ class FilterSheet:
     def _tied(self, tap: Shape, channel: int, number: int) -> tuple[Floats, Floats]:
         """In each window, what the weight multiplies and the gradient there."""
         layer, (bank,) = self.layer, self.layer.banks
-        read, paired = self.board.run.forward.stages[self.stage - 1].inputs, self.board.gradients[self.stage]
+        read, paired = (
+            self.figure.run.forward.stages[self.stage - 1].inputs,
+            self.figure.gradients[self.stage],
+        )
         read, paired = (paired, read) if self.is_transposed else (read, paired)
         own = layer.group_of(number) * layer.depth + channel
         padded = carried(bank.copying, layer.block.of(read)[[own]])[0, ..., 0].T

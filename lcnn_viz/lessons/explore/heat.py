@@ -7,7 +7,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import joined
-from lcnn_viz.lessons.explore.board import Board
+from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.player import Expr, Scale, table, text
@@ -19,17 +19,17 @@ ROOM = 16.0, 19.0
 class Heat:
     """`heat` runs from −1 to 1. On each axis of the input, a place runs from one of `starts` to the next."""
 
-    def __init__(self, board: Board, heat: Floats, starts: list[Ints]) -> None:
-        self.sizes, self.starts, self.base = heat.shape, starts, board.stages.notation.base
+    def __init__(self, figure: ModelFigure, heat: Floats, starts: list[Ints]) -> None:
+        self.sizes, self.starts, self.base = heat.shape, starts, figure.stages.notation.base
         self.peak: Shape = tuple(map(int, np.unravel_index(heat.argmax(), heat.shape)))
-        self.part = board.scene.part("place", prod(map(len, starts)))
+        self.part = figure.scene.part("place", prod(map(len, starts)))
         self.along = self.part.index.unravel(list(map(len, starts)))
         self.picture = Thumbnail(
-            _tinted(board.run.given.picture, heat), ROOM, photograph=True, through=self.peak
+            _tinted(figure.run.given.picture, heat), ROOM, photograph=True, through=self.peak
         )
         self.point_at(self.picture)
         if heat.min() < 0:
-            board.scene.explain("fill", "speaks against it", AGAINST)
+            figure.scene.explain("fill", "speaks against it", AGAINST)
 
     def point_at(self, picture: Thumbnail) -> None:
         """Of anything that has the input's size."""

@@ -5,7 +5,7 @@ from math import prod
 from lcnn_viz import nn
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.cnn.sheets import Room
-from lcnn_viz.lessons.explore.board import DETAIL, Board
+from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.filters import FilterSheet, filter_shape
 from lcnn_viz.lessons.explore.pictures import Thumbnail
 from lcnn_viz.lessons.explore.stages import Stages
@@ -16,21 +16,21 @@ from lcnn_viz.player.scene import Row
 MAPS, MAP_CELLS = 64, 52_000  # The most that are drawn.
 
 
-def layer_detail(board: Board, weight: int | None) -> Row:
-    stages, stage = board.stages, board.layer
-    _introduce(board)
-    arrow = "←" if board.backward else "→"
+def layer_detail(figure: ModelFigure, weight: int | None) -> Row:
+    stages, stage = figure.stages, figure.layer
+    _introduce(figure)
+    arrow = "←" if figure.backward else "→"
     if shape := filter_shape(stages, stage):
-        filters = FilterSheet(board, stage, shape)
+        filters = FilterSheet(figure, stage, shape)
         sheet = filters.sheet((22, DETAIL), weight)
         if weight is not None and (working := filters.explain(weight)):
             return [sheet, *working]
-        return [sheet, arrow, _maps(board, stage, (31, DETAIL))]
+        return [sheet, arrow, _maps(figure, stage, (31, DETAIL))]
     if isinstance(stages.layer(stage), nn.Dense):
-        return [_weights(board, stage), arrow, _maps(board, stage, (20, DETAIL))]
+        return [_weights(figure, stage), arrow, _maps(figure, stage, (20, DETAIL))]
     reads = stages.network.reads[stage - 1][:3]
     room = 52 / (len(reads) + 1), DETAIL
-    return [*(_maps(board, earlier, room) for earlier in reads), arrow, _maps(board, stage, room)]
+    return [*(_maps(figure, earlier, room) for earlier in reads), arrow, _maps(figure, stage, room)]
 
 
 def layer_summary(stages: Stages, stage: int) -> str:
@@ -42,33 +42,35 @@ def layer_summary(stages: Stages, stage: int) -> str:
     return f": {before} → {shape(stages.shape(stage))}{cost}."
 
 
-def _introduce(board: Board) -> None:
-    stages, stage = board.stages, board.layer
+def _introduce(figure: ModelFigure) -> None:
+    stages, stage = figure.stages, figure.layer
     layer, name = stages.layer(stage), stages.network.names[stage - 1]
-    board.tell(
+    figure.tell(
         strong(stages.name(stage), verbatim(f" ({name:.40})" if name else "")), layer_summary(stages, stage)
     )
     if line := model_line(layer):
-        board.tell("In PyTorch: ", code(verbatim(line)))
+        figure.tell("In PyTorch: ", code(verbatim(line)))
     weights = ", or a weight to see its edges" if filter_shape(stages, stage) else ""
-    board.tell(f"Click a cell to see how it comes about{weights}.")
+    figure.tell(f"Click a cell to see how it comes about{weights}.")
 
 
-def _maps(board: Board, stage: int, room: Room) -> Grid:
-    stages = board.stages
+def _maps(figure: ModelFigure, stage: int, room: Room) -> Grid:
+    stages = figure.stages
     *sizes, count = shape = stages.shape(stage)
     most = max(min(MAPS, MAP_CELLS // prod(sorted(min(n, 56) for n in sizes)[-2:])), 1) if sizes[1:] else 8
-    wanted = board.run.off.get(stage, ())[:most]
-    picture = board.picture(stage, room, board.most_active(stage, most, wanted), side=56)
+    wanted = figure.run.off.get(stage, ())[:most]
+    picture = figure.picture(stage, room, figure.most_active(stage, most, wanted), side=56)
     some = f", the {len(picture.channels)} most active maps" if len(picture.channels) < count else ""
-    title = f"{'∂ ' if board.backward else ''}{stages.title(stage)}"
+    title = f"{'∂ ' if figure.backward else ''}{stages.title(stage)}"
     return picture.titled(title, f"layer {stage}: {stages.notation.shape(shape)}{some}")
 
 
-def _weights(board: Board, stage: int) -> Grid:
-    own = board.run.forward.stages[stage - 1]
-    omega = (own.layer.weight_gradients(own, board.gradients[stage]) if board.backward else own.weights)[0].T
+def _weights(figure: ModelFigure, stage: int) -> Grid:
+    own = figure.run.forward.stages[stage - 1]
+    omega = (own.layer.weight_gradients(own, figure.gradients[stage]) if figure.backward else own.weights)[
+        0
+    ].T
     picture = Thumbnail(omega[..., None], (30, DETAIL), side=400 if omega.size < 60_000 else 200)
     thinned = ", thinned" if max(picture.steps) > 1 else ""
     note = f"{shape_text(omega.shape)}: a row for each neuron{thinned}"
-    return picture.titled("∂ weights" if board.backward else "weights", note)
+    return picture.titled("∂ weights" if figure.backward else "weights", note)

@@ -43,8 +43,8 @@ class Explore(Exploring):
         return cls().changed(model=offer(model), input=OWN, image=(Upload(example),))
 
     def scene(self) -> Job[Scene]:
-        board = yield from self.board()
-        return (yield from explore_scene(board, self.viewpoint, self.experiment, self.weight))
+        figure = yield from self.figure()
+        return (yield from explore_scene(figure, self.viewpoint, self.experiment, self.weight))
 
     def notes(self) -> str:
         stages = self.stages
@@ -115,7 +115,7 @@ class Explore(Exploring):
         """To the cell at the far end of one of the chosen cell's edges. Padding leads nowhere."""
         if not (chosen := self.chosen):
             return self
-        own = Sum(finish(self.board()), chosen, self.viewpoint.through)
+        own = Sum(finish(self.figure()), chosen, self.viewpoint.through)
         number = own.window().ravel(order="F")[edge]
         stage, end = int(own.edges.stages[number]), int(own.edges.ends[number])
         return self if end < 0 else self.at(Neuron(stage, end))

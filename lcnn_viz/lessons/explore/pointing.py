@@ -15,7 +15,7 @@ AnyMarks = TypeVar("AnyMarks", bound=Marks)
 FIELD = "#f5b800"
 
 
-class Cells:
+class StageCells:
     """One stage's cells, numbered in the notation's order. `at` is the selected one's coordinates."""
 
     def __init__(self, stages: Stages, stage: int) -> None:
@@ -43,7 +43,7 @@ class Canvas:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.cells: dict[int, Cells] = {}  # Of the stages that are on show.
+        self.cells: dict[int, StageCells] = {}  # Of the stages that are on show.
         self.columns: dict[range, Grid] = {}  # The overview's panels, by the layers that each stands for.
         self.input: Thumbnail | None = None  # Receptive fields are drawn on it.
 

@@ -9,7 +9,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.drawing.grids import coordinates, factor, product
 from lcnn_viz.lessons.explore.answer import answer_bars, neuron_name
-from lcnn_viz.lessons.explore.board import Board
+from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
 from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, centred, numbers
 from lcnn_viz.lessons.explore.pointing import FIELD
@@ -22,13 +22,16 @@ PLACES, MAPS = 3200, 4  # The most places that can be pointed at, and Grad-CAM's
 MAP_CELLS = 20_000  # In those maps together, since their numbers are sent.
 
 
-def saliency(board: Board) -> Row:
+def saliency(figure: ModelFigure) -> Row:
     """On a large input, a place is a small block of pixels, and speaks of the strongest number in it."""
-    gradient, notation = board.gradient(0), board.stages.notation
+    gradient, notation = figure.gradient(0), figure.stages.notation
     size = abs(gradient).max(axis=-1)
     steps = [ceil(n / PLACES ** (1 / size.ndim)) for n in size.shape]
     starts = [np.arange(0, n, step) for n, step in zip(size.shape, steps, strict=True)]
-    heat, strongest = Heat(board, size / (np.quantile(size, 0.995) or 1), starts), _strongest(gradient, steps)
+    heat, strongest = (
+        Heat(figure, size / (np.quantile(size, 0.995) or 1), starts),
+        _strongest(gradient, steps),
+    )
     part, channel = heat.part, int(abs(gradient).reshape(size.size, -1).sum(axis=0).argmax())
     pixel, slope = table(strongest)[part.index], table(gradient.ravel(order="F")[strongest])[part.index]
     signed = Thumbnail(gradient, (14, 14), [channel], through=heat.peak)
@@ -42,24 +45,24 @@ def saliency(board: Board) -> Row:
         result(slope),
     )
     change = "0.01·", factor(slope), " = ", slope * 0.01
-    part.say("Raising it by 0.01 changes ", _subject(board), " by about ", *change, ".")
+    part.say("Raising it by 0.01 changes ", _subject(figure), " by about ", *change, ".")
     _introduce(
-        board, "Saliency", "How much would a little more of each pixel change it? That is its gradient."
+        figure, "Saliency", "How much would a little more of each pixel change it? That is its gradient."
     )
-    board.scene.explain("fill", "it matters here", FOR)
+    figure.scene.explain("fill", "it matters here", FOR)
     which = f"channel {channel + notation.base}: " if gradient.shape[-1] > 1 else ""
     working = signed.titled("∂ input", f"{which}blue raises it, orange lowers it")
-    return _row(board, [working, "→", heat.picture.titled("saliency", "the gradient's size")])
+    return _row(figure, [working, "→", heat.picture.titled("saliency", "the gradient's size")])
 
 
-def gradcam(board: Board) -> Row:
-    stage, sizes, base = _cam_stage(board), board.stages.shape(0)[:-1], board.stages.notation.base
-    maps = board.values(stage)
-    weights, terms, coarse = grad_cam(maps, board.gradient(stage))
+def gradcam(figure: ModelFigure) -> Row:
+    stage, sizes, base = _cam_stage(figure), figure.stages.shape(0)[:-1], figure.stages.notation.base
+    maps = figure.values(stage)
+    weights, terms, coarse = grad_cam(maps, figure.gradient(stage))
     count = np.clip(MAP_CELLS // coarse.size, 1, MAPS)
     top = np.argsort(-terms.clip(0).reshape(coarse.size, -1).sum(axis=0), kind="stable")[:count]
     starts = [np.arange(q) * n // q for q, n in zip(coarse.shape, sizes, strict=True)]
-    heat = Heat(board, stretched(coarse, sizes) / (coarse.max() or 1), starts)
+    heat = Heat(figure, stretched(coarse, sizes) / (coarse.max() or 1), starts)
     heat.outline(starts, [ceil(n / q) for q, n in zip(coarse.shape, sizes, strict=True)])
     part, peak = heat.part, tuple(map(int, np.unravel_index(coarse.argmax(), coarse.shape)))
     shown = Thumbnail(maps, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
@@ -74,49 +77,49 @@ def gradcam(board: Board) -> Row:
     working = ": ReLU(Σ α·map) = ReLU(", listing(products, " + "), more, ") = "
     part.say(strong("Cell ", heat.cell(heat.along)), *working, result(table(coarse)[part.index]))
     how = f"Each map of layer {stage} is weighted by its mean gradient α, and they are added up."
-    _introduce(board, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
-    board.scene.explain("fill", "speaks for it", FOR)
+    _introduce(figure, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
+    figure.scene.explain("fill", "speaks for it", FOR)
     alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (8.0, 12.0))
     alphas.note = "mean gradient"
     shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
     total.titled("their sum", f"{shape_text(coarse.shape)}, where above 0")
     over = heat.picture.titled("Grad-CAM", "stretched over the input")
-    return _row(board, [shown.grid, "×", alphas, "=", total.grid, "→", over])
+    return _row(figure, [shown.grid, "×", alphas, "=", total.grid, "→", over])
 
 
-def occluded(board: Board, percent: int) -> Job[Row]:
-    run, start, sizes = board.run, board.start, board.stages.shape(0)[:-1]
+def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
+    run, start, sizes = figure.run, figure.start, figure.stages.shape(0)[:-1]
     patches = Patches.over(sizes, percent)
-    work = occlusion(run.model.network, board.values(0), patches, start, run.off)
+    work = occlusion(run.model.network, figure.values(0), patches, start, run.off)
     count = len(patches.blocks())
     after = yield from run.job(
         ("occlusion", start, percent), work, count, f"Covering {count} patches in turn"
     )
-    falls = _score(board) - after.astype(np.float64)
+    falls = _score(figure) - after.astype(np.float64)
     mean, axes = patches.spread(falls, sizes), zip(patches.starts, patches.size, strict=True)
     nearest = [np.r_[0, (each[1:] + each[:-1] + side) // 2] for each, side in axes]
-    heat = Heat(board, mean / (abs(mean).max() or 1), nearest)
+    heat = Heat(figure, mean / (abs(mean).max() or 1), nearest)
     part, corner = heat.part, heat.cell(heat.outline(patches.starts, patches.size))
     grid = numbers("the fall", falls, (17.0, 13.0))
     grid.note = f"with each patch of {shape_text(patches.size)} covered"
     grid.scale = heat_scale(abs(falls).max())
     part.pointed_at(grid)
     part.ring(grid, part.index)
-    change = f" goes from {number_text(_score(board))} to ", table(after)[part.index], ": a fall of "
+    change = f" goes from {number_text(_score(figure))} to ", table(after)[part.index], ": a fall of "
     part.say(
         strong("With the patch at ", corner, " covered"),
         ", ",
-        _subject(board),
+        _subject(figure),
         *change,
         result(table(falls)[part.index]),
     )
     _introduce(
-        board,
+        figure,
         "Occlusion",
         f"The network runs {count} more times, each with one patch blank. Where does it fall most?",
     )
-    board.scene.explain("fill", "speaks for it", FOR)
-    return _row(board, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
+    figure.scene.explain("fill", "speaks for it", FOR)
+    return _row(figure, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
 
 
 def _strongest(gradient: Floats, steps: list[int]) -> Ints:
@@ -128,36 +131,36 @@ def _strongest(gradient: Floats, steps: list[int]) -> Ints:
     return order[np.flatnonzero(np.diff(block[order], append=-1))]
 
 
-def _cam_stage(board: Board) -> int:
+def _cam_stage(figure: ModelFigure) -> int:
     """The chosen layer if it has maps, and else the last maps that no pooling has made."""
-    stages = board.stages
+    stages = figure.stages
     able = [
         k
-        for k in range(1, board.start.stage)
+        for k in range(1, figure.start.stage)
         if not stages.is_flat(k) and len(stages.shape(k)) == len(stages.shape(0))
     ]
     if not able:
         raise InputError("Grad-CAM needs a layer with maps before the cell that it explains. Use saliency.")
     unpooled = [k for k in able if "pooling" not in stages.title(stages.maker(k))]
-    return board.layer if board.layer in able else (unpooled or able)[-1]
+    return figure.layer if figure.layer in able else (unpooled or able)[-1]
 
 
-def _score(board: Board) -> float:
-    return float(board.run.forward.values[board.start.stage][board.start.number, 0])
+def _score(figure: ModelFigure) -> float:
+    return float(figure.run.forward.values[figure.start.stage][figure.start.number, 0])
 
 
-def _subject(board: Board) -> Expr:
-    return verbatim(neuron_name(board, board.start))
+def _subject(figure: ModelFigure) -> Expr:
+    return verbatim(neuron_name(figure, figure.start))
 
 
-def _introduce(board: Board, method: str, how: str) -> None:
-    board.layers.say(strong(method, " of ", _subject(board)), f", which is {number_text(_score(board))}.")
-    board.layers.say(how)
-    other = ", or click another class" if board.stages.has_classes else ""
-    board.layers.say(f"Point at the picture for its numbers{other}.")
+def _introduce(figure: ModelFigure, method: str, how: str) -> None:
+    figure.layers.say(strong(method, " of ", _subject(figure)), f", which is {number_text(_score(figure))}.")
+    figure.layers.say(how)
+    other = ", or click another class" if figure.stages.has_classes else ""
+    figure.layers.say(f"Point at the picture for its numbers{other}.")
 
 
-def _row(board: Board, working: Row) -> Row:
+def _row(figure: ModelFigure, working: Row) -> Row:
     return centred(
-        [*working, answer_bars(board, (8.5, 16.0), picking=True)] if board.stages.has_classes else working
+        [*working, answer_bars(figure, (8.5, 16.0), picking=True)] if figure.stages.has_classes else working
     )

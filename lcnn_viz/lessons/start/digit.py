@@ -10,10 +10,10 @@ from lcnn_viz.work.jobs import Job
 
 def digit_scene(explore: Exploring) -> Job[Scene]:
     """It has all that its steps show, so they ask for nothing."""
-    board = yield from explore.board()
-    draw_overview(board, tall=True, drawing=True)
-    introduce(board)
-    scene, stages, layers = board.scene, board.stages, board.layers
+    figure = yield from explore.figure()
+    draw_overview(figure, tall=True, drawing=True)
+    introduce(figure)
+    scene, stages, layers = figure.scene, figure.stages, figure.layers
     scene.asks = ()
 
     in_layer, stage = layers.index > 0, layers.index - 1
@@ -22,6 +22,6 @@ def digit_scene(explore: Exploring) -> Job[Scene]:
     )
     layers.say(strong(table(names)[stage]), table(texts)[stage], when=in_layer)
     layers.say("Press Enter to open it in Explore.", when=in_layer)
-    for own, grid in board.canvas.columns.items():
+    for own, grid in figure.canvas.columns.items():
         layers.veil(grid, when=in_layer & ~((layers.index >= own.start) & (layers.index < own.stop)))
-    return board.finished()
+    return figure.finished()
