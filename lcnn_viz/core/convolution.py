@@ -1,6 +1,6 @@
 """The standard way to convolve: slide the windows, and multiply each by the filter (Definition 11)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import index
@@ -12,8 +12,11 @@ from numpy.typing import ArrayLike
 from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filters, PlacedFilter, place
-from lcnn_viz.core.sliding import Way, way_for
+from lcnn_viz.core.long_runs import WindowByWindow, in_place, suits_in_place, suits_window_by_window
+from lcnn_viz.core.sliding import Sliding
 from lcnn_viz.core.windows import Padding, PerAxis, PowerTensor
+
+Way = Callable[[Floats, Floats], Floats]  # From a tensor and a bank of filters to their maps.
 
 
 def feature_maps(
@@ -29,7 +32,7 @@ def feature_maps(
     try:
         bank = _as_bank(filters)
         way = _way(tensor.shape, bank.shape, _hashable(stride), _hashable(padding), _hashable(dilation))
-        return list(way.slide(tensor, bank))
+        return list(way(tensor, bank))
     except (InputError, TypeError):
         pass  # Whatever is not a plain bank is checked filter by filter.
     placed = place(tensor.shape, filters, stride, padding, dilation)
@@ -63,5 +66,18 @@ def whole_maps(tensor: Floats, placed: Sequence[PlacedFilter]) -> list[Floats]:
     maps: list[Floats] = []
     for windows, alike in groupby(placed, key=lambda each: each.windows):
         bank = np.array([each.values for each in alike])
-        maps.extend(way_for(windows, len(bank)).slide(tensor, bank))
+        maps.extend(way_for(windows, len(bank))(tensor, bank))
     return maps
+
+
+def way_for(windows: PowerTensor, filters: int) -> Way:
+    """The kernel, or the shortcut that suits these sizes."""
+    if suits_in_place(windows, filters):
+        return lambda tensor, bank: in_place(np.asarray(tensor, float), windows, bank)
+    kernel = WindowByWindow(windows) if suits_window_by_window(windows) else Sliding(windows)
+
+    def slide(tensor: Floats, bank: Floats) -> Floats:
+        sums = kernel.forward(np.asarray(tensor, float)[None, ..., None], bank.reshape(1, filters, -1))
+        return sums.reshape(filters, *windows.counts)
+
+    return slide

@@ -2,14 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.core.filters import PlacedFilter
 from lcnn_viz.core.padding import copied_positions
+from lcnn_viz.core.sliding import Sliding
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.nn.separable import AxisEdges
+from lcnn_viz.nn.separable import AxisEdges, carried, carried_back
+from lcnn_viz.nn.unfolding import kernel_for
+from lcnn_viz.work.jobs import Work
 
 
 @dataclass(eq=False)
@@ -17,12 +21,15 @@ class Bank:
     """Neighbouring filters that read the same cells, so that one matrix product serves them all.
 
     `placed` is the first of them, laid on the channels of one group. `windows` leaves the channels out.
+    `maps` are as `Block.of` gives them. `rows` has one row per filter: its weights, then its bias.
     """
 
     placed: PlacedFilter
     count: int
     windows: PowerTensor
     padding_mode: str = "zeros"
+    groups: int = 1
+    biased: bool = False
 
     def __post_init__(self) -> None:
         first = self.placed.first_sop
@@ -31,6 +38,44 @@ class Bank:
         # Only cells that are not holes have a weight, so training cannot fill a hole.
         self.cells = np.flatnonzero(~self.placed.holes.ravel(order="F"))
         self.width = self.placed.values.size
+        self.channels = self.groups * self.width // prod(self.windows.filter_shape)
+
+    def forward(self, maps: Floats, rows: Floats) -> Work[Floats]:
+        """Its sop neurons, with a column per example."""
+        examples = maps.shape[-1]
+        sums = np.empty((self.count, self.windows.size, examples), maps.dtype)
+        yield from self._kernel(examples).fill(
+            self._grouped(sums), carried(self.copying, maps), self._filters(rows)
+        )
+        if self.biased:
+            sums += rows[:, -1, None, None]
+        kept = sums if self.placed.chosen is None else sums[:, self.placed.kept]
+        return kept.reshape(-1, examples)
+
+    def backward(self, gradient: Floats, rows: Floats) -> Floats:
+        """Its part of ∂L/∂maps, from the whole layer's ∂L/∂sop."""
+        arriving = self._grouped(self.on_all_windows(gradient))
+        return carried_back(
+            self.copying, self._kernel(gradient.shape[1]).backward(arriving, self._filters(rows))
+        )
+
+    def weight_gradient(self, maps: Floats, gradient: Floats) -> Floats:
+        """∂L/∂rows. A bias is a weight whose input is always 1."""
+        arriving = self._grouped(self.on_all_windows(gradient))
+        found = self._kernel(gradient.shape[1]).filter_gradient(carried(self.copying, maps), arriving)
+        if self.biased:
+            found = np.concatenate([found, arriving.sum(axis=-1, keepdims=True)], axis=-1)
+        return self.without_holes(found.reshape(self.count, -1))
+
+    def _kernel(self, examples: int) -> Sliding:
+        return kernel_for(self.sliding.settings, self.channels, examples)
+
+    def _filters(self, rows: Floats) -> Floats:
+        return self._grouped(self.with_holes(rows))[..., : self.width]
+
+    def _grouped(self, rows: Floats) -> Floats:
+        """One row per filter becomes one matrix per group."""
+        return rows.reshape(self.groups, self.count // self.groups, -1)
 
     @cached_property
     def copying(self) -> list[AxisEdges]:
@@ -43,10 +88,10 @@ class Bank:
     @cached_property
     def sliding(self) -> PowerTensor:
         """The same windows, on what `copying` makes."""
-        own = self.windows
+        windows = self.windows
         if not self.copying:
-            return own
-        return PowerTensor(own.padded_shape, own.filter_shape, own.stride, 0, own.dilation)
+            return windows
+        return PowerTensor(windows.padded_shape, windows.filter_shape, windows.stride, 0, windows.dilation)
 
     def with_holes(self, rows: Floats) -> Floats:
         """Rows of weights, with 0 in the holes."""
@@ -59,11 +104,11 @@ class Bank:
 
     def on_all_windows(self, gradient: Floats) -> Floats:
         """Its part of ∂L/∂sop, as filters × windows × examples. A window that is not chosen has 0."""
-        own = gradient[self.sops].reshape(self.count, self.placed.size, -1)
+        arriving = gradient[self.sops].reshape(self.count, self.placed.size, -1)
         if self.placed.chosen is None:
-            return own
-        whole = np.zeros((self.count, self.windows.size, own.shape[-1]), own.dtype)
-        whole[:, self.placed.kept] = own
+            return arriving
+        whole = np.zeros((self.count, self.windows.size, arriving.shape[-1]), arriving.dtype)
+        whole[:, self.placed.kept] = arriving
         return whole
 
     @cached_property

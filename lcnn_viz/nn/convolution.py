@@ -1,6 +1,6 @@
 """The convolution as a layer: the partial network (Theorem 1), on a batch and with a bias per filter."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import groupby
@@ -22,14 +22,11 @@ from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.banks import Bank
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps, distinct, one_block, stacked
-from lcnn_viz.nn.separable import carried, carried_back
-from lcnn_viz.nn.unfolding import BAND_VALUES, SMALL_TABLE, bands, check_unfolding
-from lcnn_viz.work.jobs import Work, finish
+from lcnn_viz.nn.separable import carried_back
+from lcnn_viz.nn.unfolding import check_unfolding
+from lcnn_viz.work.jobs import Work, as_share, finish
 
 FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon outweighs their noise.
-
-
-Memo = dict[Bank, list[tuple[slice, Floats]]]
 
 
 @dataclass(eq=False)
@@ -56,20 +53,20 @@ class Convolution(Layer):
         self.block = one_block(maps, self.title)
         one_of(self.padding_mode, PADDING_MODES, "padding mode")
         self.depth = self._per_group(len(maps), "channel")
+        self.biased = np.iterable(self.bias) or bool(self.bias)
         self.banks: list[Bank] = []
         self.given = [self._place(each, number) for number, each in enumerate(self._filters(), 1)]
         for _, (first, *alike) in groupby(self.given, _cells_read):
             placed = replace(first, first_sop=self.banks[-1].sops.stop if self.banks else 0)
             number = 1 + len(alike) if np.iterable(self.filters) else int(self.filters)
             windows = first.windows.along(range(len(self.block.shape)))
-            self.banks.append(Bank(placed, number, windows, self.padding_mode))
+            self.banks.append(Bank(placed, number, windows, self.padding_mode, int(self.groups), self.biased))
             check_unfolding(windows, len(maps))
         if self.groups > 1 and self.banks[1:]:
             raise InputError("With groups, the filters must have the same size, stride, holes and windows.")
         self._per_group(self.banks[0].count, "filter")
         limits.NETWORK_WORK.check(sum(b.count * b.windows.size * b.width for b in self.banks), "It")
         self.first_biases = first_biases(self.bias, sum(bank.count for bank in self.banks))
-        self.biased = self.first_biases is not None
         return tuple(bank.map for bank in self.banks for _ in range(bank.count))
 
     def sees_channels(self, shape: Shape) -> bool:
@@ -107,66 +104,32 @@ class Convolution(Layer):
         omega = random.normal(0, FIRST_LENGTH / bank.width**0.5, (bank.count, bank.width))
         return [omega if self.first_biases is None else np.column_stack([omega, self.first_biases])]
 
-    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, Memo]:
-        table, batch = self._table, inputs.shape[1]
-        if table is None or table.size * batch > BAND_VALUES:
-            return finish(self.forward_in_slices(inputs, weights))
-        read = np.empty((len(table) + self.biased, table.shape[1], batch), inputs.dtype)
-        inputs.take(table, axis=0, out=read[: len(table)], mode="wrap")
-        read[len(table) :] = 1
-        columns = read.reshape(len(read), -1)
-        return (weights[0] @ columns).reshape(-1, batch), {self.banks[0]: [(slice(None), columns[None])]}
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        """Wᵀ·inputs + b."""
+        maps = self.block.of(inputs)
+        return stacked(
+            [finish(bank.forward(maps, rows)) for bank, rows in zip(self.banks, weights, strict=True)]
+        ), None
 
-    @cached_property
-    def _table(self) -> Ints | None:
-        """Entry [weight, window] is an input neuron. None unless the layer is small, plain and unpadded."""
-        bank, plain = self.banks[0], self.groups == len(self.banks) == 1
-        whole = len(bank.cells) == bank.width and bank.placed.chosen is None
-        if not (plain and whole) or bank.width * bank.windows.size > SMALL_TABLE:
-            return None
-        table = bank.placed.windows.table().T
-        return None if (table == PADDING_CELL).any() else np.ascontiguousarray(table)
-
-    def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, Memo]]:
-        """Each row of weights times each window's column. The memo keeps the columns, if they are few."""
-        outputs, memo = [], {}
+    def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, None]]:
+        """The same, with pauses."""
+        outputs = []
         for done, (bank, rows) in enumerate(zip(self.banks, weights, strict=True)):
-            rows = self._grouped(bank.with_holes(rows))
-            sums = np.empty((bank.count, bank.windows.size, inputs.shape[1]), inputs.dtype)
-            for windows, columns in self._columns(bank, inputs):
-                np.matmul(rows, columns, out=self._grouped(sums[:, windows]))
-                if columns.size <= BAND_VALUES and windows == slice(0, bank.windows.size):
-                    memo[bank] = [(windows, columns)]
-                yield (done + windows.stop / bank.windows.size) / len(self.banks)
-            kept = sums if bank.placed.chosen is None else sums[:, bank.placed.kept]
-            outputs.append(kept.reshape(-1, inputs.shape[1]))
-        return stacked(outputs), memo
+            sums = yield from as_share(bank.forward(self.block.of(inputs), rows), done, 1, len(self.banks))
+            outputs.append(sums)
+        return stacked(outputs), None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return self.spread(gradient, stage.weights)
 
     def spread(self, sops: Floats, weights: Weights) -> Floats:
         """W·sops: each edge carries its sop neuron's number, times ω, back to its input neuron."""
-        channels, batch, totals = self.block.channels, sops.shape[1], []
-        for bank, rows in zip(self.banks, weights, strict=True):
-            omega = self._grouped(bank.with_holes(rows))[..., : bank.width].mT
-            arriving = bank.on_all_windows(sops)
-            total = np.zeros((channels, *bank.sliding.shape[::-1], batch), sops.dtype)
-            for band in bands(bank.sliding.settings, channels, batch):
-                band.fold(omega @ self._grouped(arriving[:, band.windows]), total)
-            totals.append(carried_back(bank.copying, total))
-        return reduce(np.add, totals).reshape(-1, batch)
+        maps = (bank.backward(sops, rows) for bank, rows in zip(self.banks, weights, strict=True))
+        return reduce(np.add, maps).reshape(-1, sops.shape[1])
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
         """For each weight, the sum over its tied edges of input × ∂L/∂sop."""
-        gradients = []
-        for bank in self.banks:
-            arriving = bank.on_all_windows(gradient)
-            read = stage.memo.get(bank) or self._columns(bank, stage.inputs)
-            # With few filters, the product is quicker this way round.
-            sums = (columns @ self._grouped(arriving[:, windows]).mT for windows, columns in read)
-            gradients.append(bank.without_holes(reduce(np.add, sums).mT.reshape(bank.count, -1)))
-        return gradients
+        return [bank.weight_gradient(self.block.of(stage.inputs), gradient) for bank in self.banks]
 
     def group_of(self, filters: Index) -> Index:
         """The group of each of these filters. Group g reads `depth` channels, from g·depth on."""
@@ -226,23 +189,6 @@ class Convolution(Layer):
             rows = bank.without_holes(np.array([each.ravel(order="F") for each in filters[own]]))
             weights.append(np.column_stack([rows, cast(Floats, biases)[own]]) if self.biased else rows)
         return weights
-
-    def _columns(self, bank: Bank, inputs: Floats) -> Iterator[tuple[slice, Floats]]:
-        """Band by band, what each group reads: one row per weight, and one column per window and example."""
-        maps = carried(bank.copying, self.block.of(inputs))
-        for band in bands(bank.sliding.settings, len(maps), inputs.shape[1]):
-            read = band.unfold(maps)
-            read = read.reshape(self.groups, self.depth, *read.shape[1:])
-            columns = np.empty(
-                (self.groups, bank.width + self.biased, read[0].size // bank.width), inputs.dtype
-            )
-            columns[:, : bank.width].reshape(read.shape)[...] = read
-            columns[:, bank.width :] = 1  # A bias is a weight whose input is always 1.
-            yield band.windows, columns
-
-    def _grouped(self, rows: Floats) -> Floats:
-        """One row per filter becomes one matrix per group."""
-        return rows.reshape(self.groups, len(rows) // self.groups, -1)
 
     def _per_group(self, number: int, noun: str) -> int:
         if number % count(self.groups, "number of groups"):

@@ -12,11 +12,12 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.pooling import first_tied, pooling_windows, reading_steps, ties_with
+from lcnn_viz.core.sliding import Sliding
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor, padding_pairs
 from lcnn_viz.core.words import counted
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, stacked
-from lcnn_viz.nn.unfolding import SMALL_TABLE, Band, check_unfolding
+from lcnn_viz.nn.unfolding import check_unfolding, kernel_for
 
 
 @dataclass(frozen=True)
@@ -37,23 +38,16 @@ class PooledAlike:
     windows: PowerTensor
 
     def __post_init__(self) -> None:
-        self.band = Band(self.windows, 0, self.windows.counts[-1])
         self.width, rank = prod(self.windows.filter_shape), self.windows.rank
         self._places_first = (*range(rank, -1, -1), *range(rank + 1, 2 * rank + 2))
 
     def candidates(self, inputs: Floats, padding_value: float) -> Floats:
         """Entry [place, window, example]. A window's places are in reading order."""
-        if self._table is not None:
-            return inputs.take(self._table, axis=0)
-        by_place = self.band.unfold(self.before.of(inputs), padding_value).transpose(self._places_first)
-        return by_place.reshape(self.width, -1, inputs.shape[1])
+        unfolded = self.kernel(inputs.shape[1]).unfold(self.before.of(inputs), padding_value)
+        return unfolded.transpose(self._places_first).reshape(self.width, -1, inputs.shape[1])
 
-    @cached_property
-    def _table(self) -> Ints | None:
-        if self.band.padded or self.width * self.windows.size * self.after.channels > SMALL_TABLE:
-            return None
-        starts, offsets = self.steps
-        return offsets[:, None] + starts.T
+    def kernel(self, examples: int) -> Sliding:
+        return kernel_for(self.windows.settings, self.before.channels, examples)
 
     @cached_property
     def steps(self) -> tuple[Ints, Ints]:
@@ -203,13 +197,17 @@ class MeanPool(Pooling):
         return np.divide(sums, self.divisors[:, None], dtype=sums.dtype), None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        """Each cell of a window gets an equal share of its gradient."""
-        total = np.zeros(stage.inputs.shape, gradient.dtype)
-        shares = np.divide(gradient, self.divisors[:, None], dtype=gradient.dtype)
+        """Each cell of a window gets an equal share of its gradient, as from a filter of ones."""
+        shares, examples = (
+            np.divide(gradient, self.divisors[:, None], dtype=gradient.dtype),
+            gradient.shape[1],
+        )
+        spread = []
         for group in self.groups:
-            own = shares[group.after.neurons].reshape(group.after.channels, 1, -1)
-            group.band.fold(own.repeat(group.width, axis=1), group.before.of(total))
-        return total
+            ones = np.ones((group.after.channels, 1, group.width), gradient.dtype)
+            arriving = shares[group.after.neurons].reshape(len(ones), 1, -1)
+            spread.append(group.kernel(examples).backward(arriving, ones).reshape(-1, examples))
+        return stacked(spread)
 
     def _counted(self, windows: PowerTensor, padding: Padding) -> Floats:
         given = windows.padding if isinstance(padding, str) else padding_pairs(padding, windows.rank)

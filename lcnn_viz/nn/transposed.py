@@ -82,7 +82,7 @@ class TransposedConvolution(Layer):
         return self.convolution.forward(gradient, stage.weights[:1])[0]
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
-        mirrored = Stage(self.convolution, stage.weights[:1], gradient, stage.inputs, {})
+        mirrored = Stage(self.convolution, stage.weights[:1], gradient, stage.inputs, None)
         biases = [gradient.reshape(self.channels, -1).sum(axis=1) for _ in stage.weights[1:]]
         return [*self.convolution.weight_gradients(mirrored, stage.inputs), *biases]
 

@@ -7,7 +7,7 @@ import pytest
 from scipy.signal import correlate
 
 import lcnn_viz as lv
-from lcnn_viz.core import convolution, network, sliding
+from lcnn_viz.core import convolution, long_runs, network, sliding
 from lcnn_viz.data.gallery import SECTION_6
 from tests.oracles import connections, random_layer
 
@@ -129,8 +129,8 @@ def test_everything_agrees_with_plain_loops(rank, as_if_large, monkeypatch):
 @pytest.mark.parametrize("block", [1, 300, sliding.BLOCK_VALUES])
 def test_the_fast_ways_agree_with_the_plain_one(rank, block, monkeypatch):
     monkeypatch.setattr(sliding, "BLOCK_VALUES", block)
-    monkeypatch.setattr(sliding, "FEWEST_WINDOWS", 5)
-    monkeypatch.setattr(sliding, "FEWEST_ROWS", 2)
+    monkeypatch.setattr(sliding, "FEWEST_COLUMNS", 5)
+    monkeypatch.setattr(long_runs, "FEWEST_ROWS", 2)
     random = np.random.RandomState(rank)
     for _ in range(30):
         shape, sizes = random.randint(5, 8, rank), random.randint(1, 4, rank)
@@ -140,14 +140,11 @@ def test_the_fast_ways_agree_with_the_plain_one(rank, block, monkeypatch):
             sizes[-1], dilation[-1], padding[-1] = shape[-1], 1, 0
         tensor, bank = random.randint(-9, 10, shape), random.randint(-9, 10, (2, *sizes)).astype(float)
         windows = lv.PowerTensor(shape, sizes, stride, padding, dilation)
-        ways = [sliding.Copying(windows, False), sliding.Copying(windows, True), sliding.InPlace(windows, 2)]
-        if stride[0] and dilation[0] == 1:
-            ways.append(sliding.SharingRows(windows))
-        thin = [k for k in range(random.randint(1, 4), rank) if windows.counts[k] > 1]
-        if thin and (stride[thin] == 1).all():
-            ways.append(sliding.BySlices(windows, 2, thin))
-        for way in ways:
-            assert np.array_equal(way.slide(tensor, bank), sliding.plainly(tensor, windows, bank))
+        tensor, expected = tensor.astype(float), sliding.plainly(tensor, windows, bank)
+        assert np.array_equal(long_runs.in_place(tensor, windows, bank), expected)
+        for kernel in (sliding.Sliding(windows), long_runs.WindowByWindow(windows)):
+            sums = kernel.forward(tensor[None, ..., None], bank.reshape(1, 2, -1))
+            assert np.array_equal(sums.reshape(expected.shape), expected)
 
 
 def test_few_filters_over_many_channels_agree_with_scipy():
@@ -163,7 +160,7 @@ def test_a_long_signal_is_multiplied_in_place(channels, size, stride):
     random = np.random.RandomState(size)
     tensor, bank = random.randn(30_001, channels), random.randn(2, size, channels)
     windows = lv.PowerTensor(tensor.shape, bank.shape[1:], (stride, 1))
-    assert type(sliding.way_for(windows, 2)) is sliding.InPlace
+    assert long_runs.suits_in_place(windows, 2)
     expected = [correlate(tensor, each, "valid")[::stride] for each in bank]
     np.testing.assert_allclose(lv.feature_maps(tensor, bank, (stride, 1)), expected, atol=1e-9)
 
@@ -180,7 +177,7 @@ def test_a_bank_is_refused_as_its_filters_are():
 @pytest.mark.parametrize("block", [1, 2000, sliding.BLOCK_VALUES])
 def test_feature_maps_agree_with_scipy(rank, block, monkeypatch):
     convolution._way.cache_clear()
-    monkeypatch.setattr(sliding, "FEW_CONNECTIONS", block // 8)
+    monkeypatch.setattr(long_runs, "FEW_CONNECTIONS", block // 8)
     monkeypatch.setattr(sliding, "BLOCK_VALUES", block)
     random = np.random.RandomState(rank)
     for order in "CFCF":

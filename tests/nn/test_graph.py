@@ -10,6 +10,7 @@ from torch.nn import functional
 
 import lcnn_viz as lv
 from lcnn_viz import nn
+from lcnn_viz.core import sliding
 from lcnn_viz.nn import unfolding
 from lcnn_viz.nn.architecture import read_layers, write_layers
 
@@ -32,17 +33,17 @@ def network_of(shape, text, **more):
     return nn.Network(shape, [step.node() for step in read_layers(text)], **more)
 
 
-@pytest.fixture(params=[1, 1 << 18], ids=["many bands", "one band"])
-def band_size(request, monkeypatch):
-    monkeypatch.setattr(unfolding, "BAND_VALUES", request.param)
-    monkeypatch.setattr(unfolding, "FEWEST_COLUMNS", 1)
-    unfolding.bands.cache_clear()
+@pytest.fixture(params=[1, 1 << 18], ids=["many blocks", "one block"])
+def block_size(request, monkeypatch):
+    monkeypatch.setattr(sliding, "BLOCK_VALUES", request.param)
+    monkeypatch.setattr(sliding, "FEWEST_COLUMNS", 1)
+    unfolding.kernel_for.cache_clear()
     yield
-    unfolding.bands.cache_clear()
+    unfolding.kernel_for.cache_clear()
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-12), (np.float32, 1e-5)])
-def test_a_residual_block_and_a_joined_skip_agree_with_pytorch(band_size, dtype, tolerance):
+def test_a_residual_block_and_a_joined_skip_agree_with_pytorch(block_size, dtype, tolerance):
     layers = [
         *(nn.Convolution(4, 3, 2, 4, bias=[1, 0, -1, 0.5]), nn.ReLU(), nn.Convolution(4, padding=1)),
         *(nn.Node(Sum(), (-1, 2)), nn.Node(nn.Convolution(2, 2), (4, 1)), nn.MaxPool(2)),
