@@ -1,6 +1,6 @@
 """A lesson is its settings, with what they show and what each control and event does to them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
@@ -14,6 +14,7 @@ from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.fields import PAIRS, TEXT, labelled, optional
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import Link, Settings, group
+from lcnn_viz.settings.losses import lost_work
 from lcnn_viz.work.jobs import Job
 
 Event = Mapping[str, Any]
@@ -27,6 +28,7 @@ class Tab(Group):
 
     address: str = setting("", TEXT)  # Of the app, for the links that it hands out.
     picked: tuple[tuple[str, Any], ...] = setting((), PAIRS)  # Open sections, the download on offer, …
+    remark: str = setting("", TEXT)  # On the change that led here. The visit takes it off, and shows it.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,19 @@ class Lesson(Settings):
     def notation(self) -> Notation:
         """Give it to the Scene. Notes, prose and controls are put into its words by the visit."""
         return NOTATIONS.get(self.writing.notation or "", self.usual_notation)
+
+    @property
+    def subject(self) -> str:
+        """What the scene's indices count in. The player's events that were made on another are dropped."""
+        return ""
+
+    @property
+    def can_undo(self) -> bool:
+        return True
+
+    def remarked(self, text: str) -> Self:
+        """Say what else a change has done. It stands beside the control, with Undo."""
+        return self.changed(remark=f"{self.tab.remark} {text}".strip())
 
     def with_notation(self, name: str) -> Self:
         return self.changed(notation=name)
@@ -143,14 +158,18 @@ class Lesson(Settings):
         return lambda value: self.changed(**{name: value}, **others)
 
     def control(self, name: str, change: Callable[[Any], Any] | None = None, /, **more: Any) -> Control:
-        """The control of one setting, as that is declared."""
-        each = self.setting(name)
-        return entry(each.label, each.spelling, self[name], change or self.setter(name), **more)
+        """The control of one setting, as that is declared. Given another value `in_use`, it is disabled."""
+        each, value = self.setting(name), self[name]
+        if (in_use := more.pop("in_use", None)) is not None:
+            value, more = in_use, more | {"disabled": True}
+        more = {"alters": (name,), **more}
+        return entry(each.label, each.spelling, value, change or self.setter(name), **more)
 
-    def switch_of(self, name: str, **others: Any) -> Control:
+    def switch_of(self, name: str, in_use: Any = None, **others: Any) -> Control:
         """The same as a row of buttons. A change sets the `others` too."""
-        each = self.setting(name)
-        return switch(each.label, each.spelling, self[name], self.setter(name, **others))
+        each, value = self.setting(name), self[name] if in_use is None else in_use
+        change = self.setter(name, **others)
+        return switch(each.label, each.spelling, value, change, disabled=in_use is not None, alters=(name,))
 
     def picked(self, label: str, default: T) -> T:
         value: T = dict(self.tab.picked).get(label, default)
@@ -183,6 +202,10 @@ class Lesson(Settings):
     def _read_example(cls, query: str) -> tuple[Self, dict[str, str]]:
         return cls.from_query(query), dict(parse_qsl(query))
 
+    def losses_in(self, new: Self, altered: Collection[str] = ()) -> list[str]:
+        examples = [self._read_example(query)[0] for query in self.examples.values()]
+        return lost_work(self, new, altered, examples)
+
     def example(self, query: str) -> Self:
         """An example stands in for all that the page shows, but for the view."""
         example, named = self._read_example(query)
@@ -197,7 +220,7 @@ class Lesson(Settings):
 
         def one(name: str, query: str) -> Control:
             example = self.example(query)
-            return button(name, lambda: example, pressed=example.shown() == shown)
+            return button(name, lambda: example, pressed=example.shown() == shown, afresh=True)
 
         return row(*(one(*each) for each in self.examples.items()), label="Examples")
 

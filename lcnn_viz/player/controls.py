@@ -1,6 +1,6 @@
 """Controls, as data. A lesson says what each shows and what a change means; web/ draws them as plain HTML."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 from lcnn_viz.settings.fields import FLAG, Spelling
@@ -17,7 +17,12 @@ class Control:
     """`change` takes what the student entered. It gives the lesson as it then is, a Link, a Download, the
     job of a Download, or a list of these.
 
-    An event finds its control by `name`, which is the label unless that is not the page's only one.
+    An event finds its control by `name`, which is the label unless one is given.
+
+    `subject` says what it acts on, such as which question. An event that was made on another is dropped.
+    `alters` names the settings or groups that it is for; if it takes other work away, the page says so.
+    Its children inherit both. With `afresh` it is an example, which clears all messages.
+
     `looks` go to the browser as they are; visit/web/types.d.ts lists them.
     """
 
@@ -30,10 +35,23 @@ class Control:
         *,
         name: str = "",
         undoable: bool = True,
+        subject: str = "",
+        alters: Collection[str] = (),
+        afresh: bool = False,
         **looks: Any,
     ) -> None:
         self.kind, self.label, self.change, self.children = kind, label, change, list(children)
-        self.name, self.undoable, self.looks = name or label, undoable, looks
+        self.name, self.undoable, self.afresh, self.looks = name or label, undoable, afresh, looks
+        self.value_in_use = looks.get("value")  # Its looks may come to hold a refused entry instead.
+        self.alters: set[str] = set()
+        for each in self:
+            each.alters.update(alters)
+            if subject:
+                each.looks.setdefault("subject", subject)
+
+    @property
+    def subject(self) -> str:
+        return str(self.looks.get("subject", ""))
 
     def __iter__(self) -> Iterator["Control"]:
         """It, and all that it holds."""
@@ -71,6 +89,7 @@ def switch(
     value: T,
     change: Callable[[T], Any],
     undoable: bool = False,
+    disabled: bool = False,
     **looks: Any,
 ) -> Control:
     """A choice with all its options on show."""
@@ -78,7 +97,12 @@ def switch(
     def option(text: str, caption: str) -> Control:
         name, pressed = f"{label}: {caption}", text == spelling.write(value)
         return button(
-            caption, lambda: change(spelling.read(text)), name=name, pressed=pressed, undoable=undoable
+            caption,
+            lambda: change(spelling.read(text)),
+            name=name,
+            pressed=pressed,
+            undoable=undoable,
+            disabled=disabled or None,
         )
 
     return Control(
@@ -93,6 +117,11 @@ def row(*controls: Control, label: str = "", **looks: Any) -> Control:
 def note(text: str, tone: str = "quiet") -> Control:
     """Text that stays text. Other tones: plain, strong, title, info, right, wrong and error."""
     return Control("note", value=text, tone=tone)
+
+
+def guess(text: str, other_way: Control) -> Control:
+    """What we have assumed, with the control that says otherwise."""
+    return Control("guess", "", None, [note(text), other_way])
 
 
 def markdown(text: str) -> Control:

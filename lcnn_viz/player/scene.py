@@ -7,6 +7,7 @@ from typing import Literal
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PAPER, Notation
+from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.panels import Panel
 from lcnn_viz.player.selections import Address, Kind, Marks, Part
 from lcnn_viz.player.tables import Table
@@ -32,7 +33,8 @@ class Scene:
     kinds: dict[str, Kind] = field(default_factory=dict)
     always: Marks = field(default_factory=Marks)  # Painted under every selection.
     legend: list[tuple[Swatch, str, str]] = field(default_factory=list)
-    actions: dict[str, str] = field(default_factory=dict)  # Buttons that send the page the selection.
+    # Buttons that send the page the selection. A label may be an expression of it.
+    actions: dict[str, Value] = field(default_factory=dict)
     scrolling: float = 1.5  # A cell's size in ems where the rows must wrap and scroll, as on a phone.
     asks: Sequence[str] = ()  # Kinds whose detail comes from the page, so that each step is a pin.
     pace: int = 1100  # Milliseconds per step.

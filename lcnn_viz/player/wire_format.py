@@ -86,7 +86,10 @@ class _Writer:
             ],
             "always": self.marks(scene.always),
             "legend": [(swatch, worded(meaning), colour) for swatch, meaning, colour in scene.legend],
-            "actions": scene.actions,
+            "actions": {
+                name: label if isinstance(label, str) else self.program.add(label)
+                for name, label in scene.actions.items()
+            },
             "scrolling": scene.scrolling,
             "asks": scene.asks,
             "pace": scene.pace,

@@ -22,10 +22,12 @@ class Setting(NamedTuple):
     default: Any
     spelling: Spelling[Any]
     label: str
+    work: str = ""
 
 
-def setting(default: T, spelling: Spelling[Any], label: str = "") -> T:
-    return field(default=default, metadata={"spelling": spelling, "label": label})
+def setting(default: T, spelling: Spelling[Any], label: str = "", work: str = "") -> T:
+    """If it holds what a student made, `work` has the words for that, such as "your layers"."""
+    return field(default=default, metadata={"spelling": spelling, "label": label, "work": work})
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -54,11 +54,12 @@ class Member(NamedTuple):
     key: str
     linked: bool = True
     local: bool = False  # Only a link that shows it sets it, so other groups may have the same names.
+    work: str = ""  # If the whole group is one piece of a student's work, the words for it.
 
 
-def group(default: G, key: str = "", linked: bool = True, local: bool = False) -> G:
+def group(default: G, key: str = "", linked: bool = True, local: bool = False, work: str = "") -> G:
     """A field of Settings. Its key is its name, unless one is given. An unlinked one is in no link."""
-    return field(default=default, metadata={"key": key, "linked": linked, "local": local})
+    return field(default=default, metadata={"key": key, "linked": linked, "local": local, "work": work})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,12 +70,7 @@ class Settings:
     @cache
     def members(cls) -> dict[str, Member]:
         return {
-            each.name: Member(
-                each.default,
-                each.metadata["key"] or each.name,
-                each.metadata["linked"],
-                each.metadata["local"],
-            )
+            each.name: Member(each.default, **{**each.metadata, "key": each.metadata["key"] or each.name})
             for each in sorted(fields(cls), key=lambda each: each.name in ("mode", "writing"))
             if isinstance(each.default, Group)
         }

@@ -14,7 +14,11 @@ from lcnn_viz.settings.uploads import Origin, Upload
 
 L = TypeVar("L", bound=Lesson)
 LASTING = ("answers",)  # The groups that outlive a tab.
-TABS_OWN = "page", "undo", "refused", "as_linked", "drawn", "visited", "bookmark", "left", "aside"
+TABS_OWN = (
+    *("page", "undo", "refused", "notice", "as_linked", "drawn", "visited", "replaced"),
+    *("bookmark", "left", "aside"),
+)
+PAGE = ""  # Stands for the control when a message has none.
 NAMES = {  # Each group's parameters.
     member.key: member.default.settings().keys()
     for lesson in LESSONS.values()
@@ -41,6 +45,14 @@ class Refusal(NamedTuple):
         return isinstance(self.entry, str)
 
 
+class Notice(NamedTuple):
+    """What the latest change did beside what it was asked to do."""
+
+    control: str
+    message: str
+    undoable: bool
+
+
 class Bookmark(NamedTuple):
     """How far the student has come in the guide that was last read."""
 
@@ -56,10 +68,12 @@ class Memory:
     groups: dict[str, Parameters] = field(default_factory=dict)  # Each as a link would spell it.
     undo: list[UndoStep] = field(default_factory=list)
     refused: dict[str, Refusal] = field(default_factory=dict)  # By the control's name.
+    notice: Notice | None = None
     origins: dict[str, Origin] = field(default_factory=dict)  # By the upload's digest.
     as_linked: bool = False  # Nothing was changed since a link was opened.
     drawn: bool = False  # The browser has had the scene of these settings.
     visited: dict[str, bool] = field(default_factory=dict)  # By the page.
+    replaced: list[str] = field(default_factory=list)  # The fingerprints of pages that a link has changed.
     bookmark: Bookmark = field(default_factory=lambda: Bookmark("", 0, 0, {}))
     left: dict[str, str] = field(default_factory=dict)  # That guide's links as they were left, by the step.
     aside: dict[str, Any] | None = None  # While a guide is read: the tab's own part, as it was before.
@@ -77,6 +91,10 @@ class Memory:
                 case [str() | None as page, dict(replaced)]:
                     memory.undo.append(UndoStep(page, _groups(replaced)))
         memory.visited = _table(tab.get("visited"))
+        memory.replaced = list(map(str, tab["replaced"])) if isinstance(tab.get("replaced"), list) else []
+        match tab.get("notice"):
+            case [str(control), str(message), bool(undoable)]:
+                memory.notice = Notice(control, message, undoable)
         match tab.get("bookmark"):
             case [str(guide), int(place), int(beat), dict(answers)]:
                 given = {n: text for n, text in answers.items() if isinstance(text, str | None)}
@@ -107,7 +125,9 @@ class Memory:
         """With no settings. The student's own wait aside."""
         aside = self.saved()["tab"] if self.aside is None else self.aside
         bookmark = self.bookmark if self.bookmark.guide == slug else Bookmark(slug, 0, 0, {})
-        return replace(self, groups=self._lasting(), undo=[], refused={}, bookmark=bookmark, aside=aside)
+        return replace(
+            self, groups=self._lasting(), undo=[], refused={}, notice=None, bookmark=bookmark, aside=aside
+        )
 
     def without_guide(self) -> "Memory":
         if self.aside is None:
@@ -145,11 +165,12 @@ class Memory:
         }
         if undoable and replaced:
             self.undo = [*self.undo, UndoStep(page, replaced)][-limits.UNDO_STEPS :]
+            self.notice = None
         self.groups = {**self.groups, **groups}
 
     def take_back(self, step: UndoStep) -> None:
         self.undo = [each for each in self.undo if each is not step]
-        self.groups, self.drawn = {**self.groups, **step.groups}, False
+        self.groups, self.drawn, self.notice = {**self.groups, **step.groups}, False, None
 
     def open(self, lesson: type[Lesson], link: Parameters, uploads: Iterable[Upload]) -> None:
         """A link replaces what its page shows. If it names other pages' settings, it replaces those too."""
@@ -158,11 +179,24 @@ class Memory:
         if link == now.to_link() and not problems:  # A reload.
             return
         opened, _ = lesson.read(link, self.attached)
-        keys = [lesson.members()[name].key for name in opened.on_show()]
-        others = link.keys() - {name for key in keys for name in NAMES[key]}
-        keys += [key for key, names in NAMES.items() if others & names and key not in LOCAL]
-        groups = {key: {name: link[name] for name in NAMES[key] if name in link} for key in keys}
+        on_show = [lesson.members()[name].key for name in opened.on_show()]
+        others = link.keys() - {name for key in on_show for name in NAMES[key]}
+        keys = on_show + [key for key, names in NAMES.items() if others & names and key not in LOCAL]
+        groups: dict[str, Parameters] = {
+            key: {name: link[name] for name in NAMES[key] if name in link} for key in keys
+        }
+        shown = now.to_link()
+        sparing = groups | {key: self._sparing(key, groups[key], shown) for key in on_show}
+        spared, faults = self.read(lesson, sparing)
+        if not problems and not faults and spared.shown() == opened.shown():
+            groups = sparing
         self.write(groups, None, undoable=any(self.groups.get(key) for key in keys if key != "mode"))
+
+    def _sparing(self, key: str, linked: Parameters, shown: Parameters) -> Parameters:
+        """Where a link agrees with what its page shows, the stored text stays, with all that is not shown."""
+        agreed = {name for name in NAMES[key] if linked.get(name) == shown.get(name)}
+        stored = {name: text for name, text in self.groups.get(key, {}).items() if name in agreed}
+        return stored | {name: text for name, text in linked.items() if name not in agreed}
 
     def last_step(self, lesson: Lesson) -> UndoStep | None:
         """The latest change that can be seen on this page."""

@@ -3,18 +3,18 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.own_data import as_read
-from lcnn_viz.player.controls import Control, note
+from lcnn_viz.player.controls import Control, button, note
 from lcnn_viz.settings.files import MissingFile
-from lcnn_viz.visit.memory import Refusal
+from lcnn_viz.visit.memory import Notice, Refusal
 
 BOXES = ("number", "text")  # A refused entry stays in one of these.
 FAULT = "Something went wrong in lcnn-viz. Your setting is kept: press Undo, or open another page."
-Enter = Callable[[str, Any], object]
 
 
 @contextmanager
@@ -31,18 +31,33 @@ def reporting(report: Callable[[str], object]) -> Iterator[None]:
         report(FAULT)
 
 
-def with_refusals(
-    controls: Iterable[Control], refused: Mapping[str, Refusal], enter: Enter
-) -> Iterator[Control]:
-    """A message follows the row or table that its control is in."""
-    for control in controls:
-        yield control
-        if control.kind in ("section", "dialog", "card", "list"):
-            control.children = list(with_refusals(control.children, refused, enter))
-            continue
-        for each in control:
-            if each.change and each.name in refused:
-                yield from _shown(each, refused[each.name], partial(enter, each.name))
+@dataclass
+class Messages:
+    """Puts each message after the row or table that its control is in."""
+
+    refused: Mapping[str, Refusal]
+    notice: Notice | None  # Until it has been given its place.
+    enter: Callable[[str, Any], object]
+    undo: Callable[[], None]
+
+    def among(self, controls: Iterable[Control]) -> Iterator[Control]:
+        for control in controls:
+            yield control
+            if control.kind in ("section", "dialog", "card", "list"):
+                control.children = list(self.among(control.children))
+                continue
+            for each in (each for each in control if each.change):
+                if each.name in self.refused:
+                    yield from _shown(each, self.refused[each.name], partial(self.enter, each.name))
+                if self.notice and self.notice.control == each.name:
+                    yield from self.left_over()
+
+    def left_over(self) -> Iterator[Control]:
+        """The notice, if it has no place yet: a link has no control, and a change may remove its own."""
+        notice, self.notice = self.notice, None
+        if notice:
+            undo = [button("Undo", self.undo, name="undo that")] if notice.undoable else []
+            yield Control("notice", children=[note(notice.message, "plain"), *undo], value=notice.message)
 
 
 def _shown(control: Control, refusal: Refusal, enter: Callable[[Any], object]) -> Iterator[Control]:

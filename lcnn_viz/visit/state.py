@@ -3,15 +3,18 @@
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from hashlib import sha256
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.player import Scene
+from lcnn_viz.player.controls import Control
 from lcnn_viz.settings.link import Link
+from lcnn_viz.settings.pin import Mode
 from lcnn_viz.visit.figures import Figure, figure_job
-from lcnn_viz.visit.memory import Memory
+from lcnn_viz.visit.memory import PAGE, Memory, Notice, UndoStep
 from lcnn_viz.work.jobs import SharedJob
 
 
@@ -34,24 +37,29 @@ class State:
             return (figure := self.job().result) and figure.scene
         return None
 
-    def accept(self, new: Lesson, undoable: bool) -> None:
+    def accept(self, new: Lesson, control: Control) -> None:
         """A change that would spoil the picture is refused. If there is none, any change may mend it."""
         if new.for_link() != self.lesson.for_link():
             limits.LINK_CHARACTERS.check(len(new.link().query), "With that, the link")
+        remark = new.tab.remark or _taken_away("That", self.lesson.losses_in(new, control.alters))
         trial = copy(self)
         trial.memory = replace(self.memory, as_linked=False)
-        trial._write(new, undoable)
+        trial._write(new.changed(remark=""), control.undoable or bool(remark))
         trial.memory.keep(new.uploads())
         if (refusal := trial._refusal()) and not self._refusal():
             raise refusal
+        if remark:
+            trial.memory.notice = Notice(control.name, remark, trial.memory.undo is not self.memory.undo)
         self.memory, self.lesson, self.problems = trial.memory, trial.lesson, trial.problems
 
     def open(self, link: Link) -> None:
         if link.page not in LESSONS:
             raise InputError("That is a page which this version does not have. Update lcnn-viz.")
-        memory, lesson, pin = self.memory, LESSONS[link.page], self.lesson.pin
+        memory, pin = self.memory, self.lesson.pin
+        if link.page != memory.page:
+            memory.notice = None
         if link.parameters is not None:
-            memory.open(lesson, link.parameters, link.uploads)
+            self._take_settings(link)
         else:  # A number means something else on another page.
             self._write(self.lesson.changed(pin=pin if pin and pin.cell else None, panel=0))
         memory.page, memory.refused = link.page, {}
@@ -62,14 +70,39 @@ class State:
         memory.visited = {**memory.visited, link.page: True}
         self._write(self.lesson.opened().pick("Share", False))
 
+    def _take_settings(self, link: Link) -> None:
+        memory, lesson, steps = self.memory, LESSONS[link.page], self.memory.undo
+        before, _ = memory.read(lesson)
+        memory.open(lesson, link.parameters or {}, link.uploads)
+        after, _ = memory.read(lesson)
+        if memory.aside is not None or after.for_link() == before.for_link():  # A guide's step, or a reload.
+            return
+        earlier = [each for each in memory.replaced if each != _fingerprint(link)]
+        memory.replaced = [*earlier, _fingerprint(self.lesson.link())][-limits.UNDO_STEPS :]
+        if remark := _taken_away("The link", before.losses_in(after)):
+            memory.notice = Notice(PAGE, remark, memory.undo is not steps)
+
+    def revisited(self, link: Link) -> Link:
+        """Where Back or Forward leads. An old address is out of date, so the page opens as it now is.
+
+        Only a page that was left by opening a link gets its settings back.
+        """
+        if link.page not in self.memory.visited or link.page not in LESSONS:
+            return link
+        memory = self.memory.without_guide()
+        now, _ = memory.read(LESSONS[link.page])
+        return link if _fingerprint(link) in (_fingerprint(now.link()), *memory.replaced) else Link(link.page)
+
     def undo(self) -> None:
         """It first takes back whatever was refused."""
-        memory = self.memory
-        if not memory.refused and (step := memory.last_step(self.lesson)):
-            memory.take_back(step)
-            self._read()
-            self._write(self.lesson.changed(pin=None).opened())
-        memory.refused = {}
+        if not self.memory.refused and (step := self.memory.last_step(self.lesson)):
+            self.take_back(step)
+        self.memory.refused = {}
+
+    def take_back(self, step: UndoStep) -> None:
+        self.memory.take_back(step)
+        self._read()
+        self._write(self.lesson.changed(pin=None).opened())
 
     def drop_lost_pin(self) -> None:
         """A selection goes with the thing that it was on. One that a link names stays, to be reported."""
@@ -118,3 +151,17 @@ class State:
         except InputError as error:
             return error
         return None
+
+
+def _taken_away(cause: str, losses: list[str]) -> str:
+    """
+    >>> _taken_away("That", ["your layers", "the kept run"])
+    'That took away your layers and the kept run.'
+    """
+    return f"{cause} took away {' and '.join(losses)}." if losses else ""
+
+
+def _fingerprint(link: Link) -> str:
+    """Of its page and its settings, whatever is selected."""
+    settings = sorted(each for each in (link.parameters or {}).items() if each[0] not in Mode.settings())
+    return sha256(repr((link.page, settings)).encode()).hexdigest()[:12]

@@ -13,14 +13,16 @@ from lcnn_viz.player.controls import Control, Download, button, note, row
 from lcnn_viz.settings.files import account_of
 from lcnn_viz.settings.link import Link
 from lcnn_viz.visit.figures import EXPORTS, exported, with_selection
+from lcnn_viz.visit.memory import PAGE as PAGE
 from lcnn_viz.visit.memory import Memory, Refusal
 from lcnn_viz.visit.reader import GuideReader
-from lcnn_viz.visit.refusals import BOXES, reporting, with_refusals
+from lcnn_viz.visit.refusals import BOXES, Messages, reporting
 from lcnn_viz.work.jobs import SharedJob
 
 Outcome = Lesson | Link | Download | SharedJob[Download] | Sequence["Outcome"] | None
-PAGE = ""  # Stands for the control when a refusal has none.
 LOOKING = ("select", "pin", "present", "share", "tick", "next", "step")  # Events that Undo passes over.
+TYPING = ("edit", "stroke")  # Events that are meant to replace the student's values.
+UNASKED = ("select", "tick", "step")  # Events that the page sends by itself.
 FORGET = "Forget my work"
 
 
@@ -37,9 +39,19 @@ class Visit(GuideReader):
     # A file that is not ready. Its event is sent again until it is.
     making: SharedJob[Download] | None = None
 
+    @property
+    def on_screen(self) -> dict[str, str]:
+        """What the browser's events are to name, as `on`. A control's events name its subject instead."""
+        page = f"{self.guide.slug} {self.place}" if self.guide else self.memory.page
+        with suppress(InputError):  # The scene's refusal says why.
+            return {"page": page, "subject": self.lesson.subject}
+        return {"page": page, "subject": ""}
+
     def handle(self, event: Event) -> None:
         with reporting(lambda message: self.memory.refused.update({PAGE: Refusal(None, message)})):
             match event:
+                case {"type": "open", "link": link, "back": True}:
+                    self.arrive(self.revisited(Link.parse(link)))
                 case {"type": "open", "link": link}:
                     self.arrive(Link.parse(link))
                 case {"type": "go", "page": page}:
@@ -51,11 +63,17 @@ class Visit(GuideReader):
                 case {"type": "answer", "step": int(step), "given": str() | None as given}:
                     self.answer(step, given)
                 case {"type": "control", "name": name}:
-                    self._operate(name, event.get("value"))
+                    controls = self._enabled()
+                    if name in controls and not self._is_late(event, controls[name].subject):
+                        self._operate(controls, name, event.get("value"))
                 case {"type": "action", "name": name} | {"type": name}:
-                    chooses = name == "pin" and event.get("kind") in self.lesson.choices
-                    self._attempt(PAGE, lambda: self._act(name, event), chooses or name not in LOOKING)
+                    if name == "present" or not self._is_late(event, self.on_screen["subject"]):
+                        self._attempt(self._player_control(name, event), event)
             self.drop_lost_pin()
+
+    def _is_late(self, event: Event, subject: str) -> bool:
+        """Whether what it was made on has gone."""
+        return "on" in event and event["on"] != self.on_screen | {"subject": subject}
 
     def must_wait(self, event: Event) -> bool:
         """A selection or an export needs the scene that the browser has, which the server may have lost."""
@@ -67,21 +85,28 @@ class Visit(GuideReader):
     def controls(self, report: Callable[[str], object] = lambda _: None) -> dict[str, list[Control]]:
         """By their part of the page. Undo is always there, since a setting may not allow the others."""
         lesson, memory = self.lesson, self.memory
-        undo = button("Undo", self.undo, disabled=not (memory.last_step(lesson) or memory.refused))
-        own = row(undo, button(FORGET, lambda: lesson.pick(f"{FORGET}?", True)), label="Your work")
+        can_undo = lesson.can_undo and (memory.last_step(lesson) or memory.refused)
+        undo = button("Undo", self.undo, disabled=not can_undo, repeats=True)
+        work = row(undo, button(FORGET, lambda: lesson.pick(f"{FORGET}?", True)), label="Your work")
         parts: dict[str, list[Control]] = {"sidebar": [], "above": [], "below": []}
         makers = lesson.sidebar, lesson.above, lesson.below, self._dialogs
+        messages = Messages(memory.refused, memory.notice, self._enter, self._undo_noticed)
         for part, make in zip((*parts, "below"), makers, strict=True):
             with reporting(report), suppress(InputError):  # The scene's refusal says why.
-                parts[part] += with_refusals(make(), memory.refused, self._enter)
+                parts[part] += messages.among(make())
+        parts["above"] += messages.left_over()
         parts["notation"] = [lesson.notation_switch()]
         if type(lesson).sidebar is not Lesson.sidebar:
-            parts["sidebar"].append(own)
+            parts["sidebar"].append(work)
         parts["settings"] = []
         if self.guide:  # Its words have the sidebar's room, so the controls fold away.
             parts["settings"], parts["sidebar"] = parts["notation"] + parts["sidebar"], []
             parts["notation"] = []
         return parts
+
+    def _undo_noticed(self) -> None:
+        for step in self.memory.undo[-1:]:
+            self.take_back(step)
 
     def _dialogs(self) -> Iterator[Control]:
         def forget() -> None:
@@ -94,6 +119,13 @@ class Visit(GuideReader):
         step = self.link() if self.guide else None
         yield self.lesson.section("Share", lambda: share_controls(self.lesson, step), "dialog")
 
+    def _player_control(self, name: str, event: Event) -> Control:
+        """The player's events are taken as a control's are."""
+        chooses = name == "pin" and event.get("kind") in self.lesson.choices
+        undoable = chooses or name not in LOOKING
+        alters = self.lesson.members() if name in TYPING else ()
+        return Control(name, PAGE, partial(self._act, name), undoable=undoable, alters=alters)
+
     def _act(self, name: str, event: Event) -> Outcome:
         scene = self.scene()
         event = with_selection(scene, event)
@@ -105,32 +137,32 @@ class Visit(GuideReader):
         handler: Callable[[Event], Outcome] | None = getattr(self.lesson, f"on_{name}", None)
         return handler(event) if handler else None
 
-    def _operate(self, name: str, value: Any) -> None:
+    def _operate(self, controls: dict[str, Control], name: str, value: Any) -> None:
         """Once a box has taken its entry, those that were refused may fit. So sizes go in any order."""
-        retrying = self._enter(name, value) in BOXES
+        is_box = controls[name].kind in BOXES
+        retrying = self._attempt(controls[name], value) and is_box
         while retrying:
             typed = [(box, each.entry) for box, each in self.memory.refused.items() if each.is_typed]
             retrying = any(self._enter(*each) for each in typed)
-        if refused := self.memory.refused:
-            for gone in refused.keys() - {PAGE, *self._enabled()}:
-                del refused[gone]
+        if refused := self.memory.refused:  # A message goes with its control, or if that was set anew.
+            now = self._enabled()
+            for each in refused.keys() - {PAGE}:
+                if each not in now or (not is_box and _differ(controls.get(each, now[each]), now[each])):
+                    del refused[each]
 
     def _enabled(self) -> dict[str, Control]:
         everything = (each for part in self.controls().values() for top in part for each in top)
         return {each.name: each for each in everything if each.change and not each.looks.get("disabled")}
 
-    def _enter(self, name: str, value: Any) -> str | None:
-        """The control's kind, if it took the value. One that has gone, or is disabled, takes nothing."""
-        if not (control := self._enabled().get(name)) or not control.change:
-            return None
-        entry = value if control.kind in BOXES or isinstance(value, dict) else None
-        taken = self._attempt(name, partial(control.change, value), control.undoable, entry)
-        return control.kind if taken else None
+    def _enter(self, name: str, value: Any) -> bool:
+        """Whether the control took the value. One that has gone, or is disabled, takes nothing."""
+        control = self._enabled().get(name)
+        return control is not None and self._attempt(control, value)
 
-    def _follow(self, outcome: Outcome, undoable: bool) -> None:
+    def _follow(self, outcome: Outcome, control: Control) -> None:
         match outcome:
             case Lesson():
-                self.accept(outcome, undoable)
+                self.accept(outcome, control)
             case Link():
                 self.open(outcome)
             case Download():
@@ -140,19 +172,29 @@ class Visit(GuideReader):
                 self.making = None if self.download else outcome
             case [*several]:
                 for each in several:
-                    self._follow(each, undoable)
+                    self._follow(each, control)
 
-    def _attempt(self, name: str, change: Callable[[], Outcome], undoable: bool, entry: Any = None) -> bool:
+    def _attempt(self, control: Control, value: Any) -> bool:
+        """A message stays until its control is used, or an example. The page's own goes with any change."""
+        assert control.change
+        old = self.lesson
         try:
-            outcome, old = change(), self.lesson
-            self._follow(outcome, undoable)
+            outcome = control.change(value)
+            self._follow(outcome, control)
         except InputError as error:
+            is_entry = control.name != PAGE and (control.kind in BOXES or isinstance(value, dict))
             account = account_of(error) if isinstance(error, FileError) else ()
-            self.memory.refused[name] = Refusal(entry, str(error), account)
+            self.memory.refused[control.name] = Refusal(value if is_entry else None, str(error), account)
             return False
-        if outcome or isinstance(entry, str):
-            self.memory.refused.pop(name, None)
-        if old.for_link() != self.lesson.for_link():
-            still = self.memory.refused.items() if isinstance(entry, str) else ()
-            self.memory.refused = {box: each for box, each in still if each.is_typed}
+        if control.afresh:
+            self.memory.refused = {}
+        elif control.kind not in UNASKED:
+            if outcome or control.kind in BOXES:
+                self.memory.refused.pop(control.name, None)
+            if old.for_link() != self.lesson.for_link():
+                self.memory.refused.pop(PAGE, None)
         return True
+
+
+def _differ(before: Control, after: Control) -> bool:
+    return (before.value_in_use, before.subject) != (after.value_in_use, after.subject)

@@ -66,18 +66,25 @@ class Student:
         """Through the menu."""
         return self.send({"type": "go", "page": page})
 
+    def back_to(self, link):
+        """By the browser's Back or Forward."""
+        return self.send({"type": "open", "link": link, "back": True})
+
     def reload(self):
         return self.open(self.link)
 
     def set(self, name, value):
         assert not self[name].get("disabled"), name
-        return self.send(
-            {
-                "type": "control",
-                "name": name,
-                "value": value if isinstance(value, bool | dict | None) else str(value),
-            }
-        )
+        return self.send(self.event(name, value))
+
+    def event(self, name, value=None):
+        """As the browser makes it, on the control that is now on screen."""
+        control = self[name]
+        return {
+            "type": "control",
+            "name": control["name"],
+            "value": value if isinstance(value, bool | dict | None) else str(value),
+        } | ({"on": self.view["on"] | {"subject": control.get("subject", "")}} if "on" in self.view else {})
 
     def press(self, *names):
         for name in names:
@@ -117,7 +124,8 @@ class Student:
             yield from self.controls(control.get("children", []))
 
     def __getitem__(self, name):
-        found = [each for each in self.controls() if each["name"] == name]
+        """By its name, or else by its label."""
+        found = [each for key in ("name", "label") for each in self.controls() if each[key] == name]
         assert found, f"There is no control {name!r}."
         return found[0]
 

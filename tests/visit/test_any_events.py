@@ -37,8 +37,8 @@ def only_sizes(lesson):
     return Lesson.link(lesson)._replace(parameters={"shape": lesson.to_link()["shape"]})
 
 
-def refused_too_late(state, new, undoable):
-    state._write(new, undoable)
+def refused_too_late(state, new, control):
+    state._write(new, control.undoable)
     state.job()
 
 

@@ -21,6 +21,7 @@ from lcnn_viz.lessons.exercises.teacher import TRYING, bank_controls, homework_c
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, note, row, switch
+from lcnn_viz.player.expressions import Value
 from lcnn_viz.settings.convolution import Convolution
 from lcnn_viz.settings.link import Link, group
 from lcnn_viz.settings.numbers import numbers_of
@@ -103,7 +104,7 @@ class Exercises(ConvolutionLesson):
         if not self.mode.present:
             return question_scene(self.question, self.solved)
         scene = walkthrough_scene(self.question, f"{self._place} · ")
-        actions = {"next": "Next question"} if self.quiz.number < self.quiz.last else {}
+        actions: dict[str, Value] = {"next": "Next question"} if self.quiz.number < self.quiz.last else {}
         return replace(scene, actions=actions, slide=self._subject)
 
     @property

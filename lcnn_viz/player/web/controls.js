@@ -42,7 +42,10 @@ const COMMANDS = {
   },
   share: (player) => act(player, "share"),
   html: (player) => act(player, "html"),
-  export: (player) => (listPanels(player), player.find("#lcnn-export").showPopover()),
+  export: (player) => {
+    listPanels(player);
+    player.find("#lcnn-export").showPopover();
+  },
   png: (player) => saveStill(player, "png"),
   svg: (player) => saveStill(player, "svg"),
   pdf: async (player) => act(player, "pdf", await drawnPages(player, true)),
@@ -95,7 +98,7 @@ function act(player, name, more = {}) {
   player.send?.({
     type: "action",
     name,
-    ...player.choice,
+    ...player.chosen,
     held: player.held,
     predict: player.predicting,
     ...more,
@@ -162,7 +165,10 @@ export function listen(player) {
   const [scrub, kinds, speed] = [".scrub", ".kinds", ".speed"].map((name) => player.find(name));
   scrub.oninput = () => player.choose({ kind: player.choice.kind, index: Number(scrub.value) - 1 });
   kinds.onchange = () => player.choose({ kind: kinds.value, index: player.held[kinds.value] });
-  speed.onchange = () => (player.speed = Number(speed.value), player.schedule());
+  speed.onchange = () => {
+    player.speed = Number(speed.value);
+    player.schedule();
+  };
 }
 
 /** Fit the bar to a new scene. @param {Player} player */
@@ -183,13 +189,23 @@ export function setUpControls(player) {
   refill(player.find("[data-do=present]"), [new Text(player.options.present ? "Leave" : "Present")]);
   refill(
     player.find(".actions"),
-    Object.entries(scene.actions).map(([name, label]) => {
-      const button = Object.assign(document.createElement("button"), { textContent: label, type: "button" });
-      button.className = "primary";
-      button.dataset.action = name;
-      return button;
+    Object.keys(scene.actions).map((name) => {
+      const made = Object.assign(document.createElement("button"), { type: "button", className: "primary" });
+      made.dataset.action = name;
+      return root.querySelector(`[data-action="${name}"]`) ?? made;
     }),
   );
+  labelActions(player);
+}
+
+/** A label may name what was chosen, as "Save epoch 12" does. @param {Player} player */
+export function labelActions({ root, held, stage: { scene, expressions } }) {
+  for (const [name, label] of Object.entries(scene.actions)) {
+    if (typeof label === "number") expressions.select(held);
+    const text = typeof label === "number" ? String(expressions.value(label)[0]) : label;
+    const button = root.querySelector(`[data-action="${name}"]`);
+    if (button && button.textContent !== text) button.textContent = text;
+  }
 }
 
 /** Equal children stay, with the focus and their layout. @param {Element} parent @param {Node[]} children */

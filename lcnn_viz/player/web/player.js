@@ -2,7 +2,7 @@
 /** @import { Choice, Options, Part, SceneData, Send } from "./types.d.ts" */
 /** @import { StagePanel } from "./stage.js" */
 import { readTheme } from "./colours.js";
-import { listen, refreshControls, setUpControls } from "./controls.js";
+import { labelActions, listen, refreshControls, setUpControls } from "./controls.js";
 import { writeReadout } from "./readout.js";
 import { Stage } from "./stage.js";
 
@@ -121,9 +121,14 @@ export class Player {
     this.draw();
   }
 
-  /** What is lit: the thing under the pointer, or else the last one chosen. @returns {Choice} */
+  /** What buttons act on. Pointing is only a preview, and never changes it. @returns {Choice} */
+  get chosen() {
+    return { kind: this.kind, index: this.held[this.kind] };
+  }
+
+  /** What is lit: the thing under the pointer, or else the one chosen. @returns {Choice} */
   get choice() {
-    return this.hover ?? { kind: this.kind, index: this.held[this.kind] };
+    return this.hover ?? this.chosen;
   }
 
   /** @param {string} name */
@@ -144,6 +149,7 @@ export class Player {
   render() {
     if (!this.drawnFor) return;
     const { stage, part, choice, predict } = this, readout = this.find("[data-readout]");
+    labelActions(this);
     stage.expressions.select({ ...this.held, [choice.kind]: choice.index });
     stage.paint(part?.marks ?? [], this.pointedAt, predict);
     // Screen readers hear what was chosen, but not every frame of play or every cell passed over.
@@ -174,7 +180,6 @@ export class Player {
       panel === this.pointedAt;
     if (same) return;
     [this.hover, this.pointedAt] = [choice, panel];
-    if (choice?.kind === this.kind && !this.pinned) this.held[choice.kind] = choice.index;
     this.revealed = false;
     this.render();
   }
@@ -194,7 +199,8 @@ export class Player {
 
   /** @param {Choice} choice */
   stopAt({ kind, index }) {
-    this.held[this.kind = kind] = index;
+    this.kind = kind;
+    this.held[kind] = index;
     this.hover = undefined;
     this.playing = this.revealed = false;
     this.render();
@@ -205,7 +211,7 @@ export class Player {
     if (choice || this.pinned) this.send?.({ type: "pin", ...choice });
     if (choice) this.root.dispatchEvent(new CustomEvent("pin", { detail: choice, bubbles: true }));
     this.pinned = Boolean(choice);
-    this.stopAt(choice ?? this.choice);
+    this.stopAt(choice ?? this.chosen);
   }
 
   /** While predicting, a step forward first reveals the result. @param {number} by */
@@ -213,15 +219,20 @@ export class Player {
     const { kind, index } = this.choice, count = this.kindNamed(kind)?.count;
     if (!count) return;
     this.pointedAt = undefined;
-    if (this.predicting && !this.revealed && by > 0) this.revealed = true, this.render();
-    else if (this.stage.scene.slide && (index + by < 0 || index + by >= count)) this.report(Math.sign(by));
+    if (this.predicting && !this.revealed && by > 0) {
+      this.revealed = true;
+      this.render();
+    } else if (this.stage.scene.slide && (index + by < 0 || index + by >= count)) this.report(Math.sign(by));
     else this.choose({ kind, index: (index + by % count + count) % count });
   }
 
   /** @param {boolean} playing */
   play(playing) {
     this.playing = playing;
-    if (playing) this.pinned = this.predicting = false, this.hover = this.pointedAt = undefined;
+    if (playing) {
+      this.pinned = this.predicting = false;
+      this.hover = this.pointedAt = undefined;
+    }
     this.render();
     this.schedule();
   }
@@ -232,7 +243,9 @@ export class Player {
     if (!this.playing || !count) return;
     this.timer = setTimeout(() => {
       if (this.playing && !this.hover && !this.pointedAt) {
-        this.held[this.kind] = (this.held[this.kind] + 1) % count, this.render(), this.ask(this.choice);
+        this.held[this.kind] = (this.held[this.kind] + 1) % count;
+        this.render();
+        this.ask(this.chosen);
       }
       if (this.root.isConnected) this.schedule();
     }, this.stage.scene.pace / this.speed);

@@ -92,7 +92,7 @@ export interface SceneData {
   kinds: { name: string; plural: string; count: number; restsOn: number; parts: Part[] }[];
   always: Mark[];
   legend: [swatch: string, meaning: string, colour: string][];
-  actions: Record<string, string>;
+  actions: Record<string, string | Expr>;
   scrolling: number;
   asks: string[];
   pace: number;

@@ -15,7 +15,13 @@ const field = (make, fill, read = (box) => box.value) => ({ name }, page) => {
     page.enter(name, read(box), true);
   };
   box.addEventListener("input", () => hasDraft = true);
-  box.addEventListener("change", commit);
+  // Keys that run through a closed menu only browse. Enter chooses, and so does leaving it.
+  let isBrowsing = false;
+  box.addEventListener("keydown", () => {
+    isBrowsing = box instanceof HTMLSelectElement;
+    setTimeout(() => isBrowsing = false); // The browser makes its change in the same task.
+  });
+  box.addEventListener("change", () => isBrowsing || commit());
   // Typing the value that a box showed is no change to the browser, but the setting may have moved on.
   box.addEventListener("blur", () => hasDraft && commit());
   box.addEventListener("keyup", (event) => hasDraft && "key" in event && event.key === "Enter" && commit());

@@ -2,13 +2,26 @@
 /** @import { Control, Host, Listener, Sender, View, VisitEvent } from "./types.d.ts" */
 import { saveDownload } from "../../player/web/exports.js";
 import { Player } from "../../player/web/player.js";
+import { ignoreSecondClicks } from "./clicks.js";
 import { Connection } from "./connection.js";
-import { keepingFocus } from "./dom.js";
+import { bringIntoView, keepingFocus } from "./dom.js";
 import { Guide } from "./guide.js";
 import { followLink, showText } from "./text.js";
 import { showControls } from "./widgets.js";
 
 const TICK = 300; // Milliseconds.
+
+/** Whether Back or Forward loaded this document. */
+export const loadedByBack = () =>
+  performance.getEntriesByType("navigation").some((entry) => Reflect.get(entry, "type") === "back_forward");
+
+/** @param {string} name @param {Control[]} controls @returns {Control | undefined} */
+function controlNamed(name, controls) {
+  for (const control of controls) {
+    const found = controlNamed(name, control.children ?? []) ?? (control.name === name ? control : undefined);
+    if (found) return found;
+  }
+}
 
 /** @implements {Sender} @implements {Listener} */
 export class Page {
@@ -19,10 +32,12 @@ export class Page {
     this.main = /** @type {HTMLElement} */ (made.firstElementChild);
     this.sidebar = /** @type {HTMLElement} */ (made.lastElementChild);
     this.main.onclick = (event) => followLink(this, event);
+    ignoreSecondClicks([this.main, this.sidebar]);
     this.host = host;
     this.player = new Player(
       this.find("[data-scene]"),
-      (event, replaces) => this.send({ held: this.player.held, type: "", ...event }, replaces),
+      (event, replaces) =>
+        this.send({ held: this.player.held, on: this.sceneOn, type: "", ...event }, replaces),
     );
     this.connection = new Connection(host, this);
     this.guide = new Guide(this);
@@ -30,6 +45,8 @@ export class Page {
     this.slug = "";
     /** @type {View | undefined} */
     this.view = undefined;
+    /** What the scene on show is of. It may be older than the view. @type {View["on"] | undefined} */
+    this.sceneOn = undefined;
     /** The pin that the visit is known to have, as JSON. */
     this.pin = "";
     /** The player's selection when the visit was last told of it, as JSON. */
@@ -45,9 +62,9 @@ export class Page {
       this.sidebar.querySelector(selector));
   }
 
-  /** @param {string} slug @param {string} query */
-  open(slug, query) {
-    this.send({ type: "open", page: slug, link: `${slug}?${query}` });
+  /** @param {string} slug @param {string} query @param {boolean} back Whether Back or Forward led here. */
+  open(slug, query, back = false) {
+    this.send({ type: "open", page: slug, link: `${slug}?${query}`, back });
   }
 
   /** @param {VisitEvent} event */
@@ -65,6 +82,7 @@ export class Page {
     if (!stage || !this.view?.digest || this.selection === this.told) return;
     const event = {
       type: "select",
+      on: this.sceneOn,
       ...playing ? {} : { kind, index: held[kind], held },
       predict: predicting,
     };
@@ -83,9 +101,11 @@ export class Page {
     return JSON.stringify([playing || [kind, held], predicting]);
   }
 
-  /** @param {string} name @param {unknown} value */
+  /** The event names what the control on show acts on. @param {string} name @param {unknown} value */
   enter(name, value, replaces = false) {
-    this.send({ type: "control", name, value }, replaces);
+    const { on, parts = {} } = this.view ?? {};
+    const subject = controlNamed(name, Object.values(parts).flat())?.subject ?? "";
+    this.send({ type: "control", name, value, on: on && { ...on, subject } }, replaces);
   }
 
   /** @param {string} name @param {File[]} files */
@@ -122,6 +142,7 @@ export class Page {
       Boolean(events.length || view.progress || view.digest && this.connection.wanted.length),
     );
     if (view.page === this.slug) this.host.arrive(view.page, view.query);
+    if (handled.some(({ clicked }) => clicked)) bringIntoView(this.find(".picture"));
     if (view.download) saveDownload(view.download, new Blob([download]));
     clearTimeout(this.timer);
     if (view.ticks) this.timer = setTimeout(() => this.send({ type: "tick" }), TICK);
@@ -143,7 +164,8 @@ export class Page {
   }
 
   /** The player goes to the pin only if the visit has moved it. @param {View} view @param {boolean} isPinOld */
-  showScene({ scene, options }, isPinOld) {
+  showScene({ scene, options, on }, isPinOld) {
+    this.sceneOn = on;
     const { player } = this, pin = JSON.stringify(options.pin), jumps = !isPinOld && pin !== this.pin;
     const stepped = this.selection !== this.told && !jumps, shown = scene ?? player.stage.scene;
     this.main.dataset.blank = String(!shown.panels.length);

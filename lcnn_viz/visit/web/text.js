@@ -20,6 +20,6 @@ export function followLink(page, event) {
   const [, slug, query] = href?.match(/^\/?([a-z\d-]+)(?:\?(.*))?$/) ?? [];
   if (!slug || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
-  if (query) page.open(slug, query);
+  if (query) page.send({ type: "open", page: slug, link: `${slug}?${query}`, clicked: true });
   else page.send({ type: "go", page: slug });
 }

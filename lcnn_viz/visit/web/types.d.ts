@@ -27,8 +27,11 @@ export interface Control {
   draws?: boolean;
   /** A file box takes several files at once. */
   several?: boolean;
-  /** An answer box: its button's label, and what it is about. A draft stays until that changes. */
+  /** Both clicks of a double click count. */
+  repeats?: boolean;
+  /** An answer box's button's label. */
   submit?: string;
+  /** What it acts on. Its events name that, and an answer box's draft stays until it changes. */
   subject?: string;
 }
 
@@ -46,6 +49,8 @@ export interface View extends Memory {
   handled: number;
   page: string;
   query: string | null;
+  /** What events name, so that the visit can drop those that come too late. */
+  on: { page: string; subject: string };
   /** Null if there is none yet, or if the request named its digest. */
   scene: SceneData | null;
   digest: string | null;
@@ -62,6 +67,8 @@ export interface View extends Memory {
   progress: [share: number, label: string] | null;
   /** Seconds before asking about that job again. */
   wait: number;
+  /** The job waits its turn, so the page only asks for its place. */
+  queued?: boolean;
   /** What follows the JSON, before any download. With no pages, it is the whole table. */
   tables: [digest: string, pages: number[] | null, bytes: number][];
   ticks: boolean;
@@ -89,6 +96,8 @@ export interface Host {
   address: string;
   /** A network lies between, so controls travel once, and large tables page by page. */
   isRemote?: boolean;
+  /** While this holds, a late reply is not taken for lost. */
+  isStarting?(): boolean;
   post(message: Blob | string, signal: AbortSignal): Promise<Response>;
   /** The visit is now on this page, with this link. */
   arrive(page: string, query: string | null): void;

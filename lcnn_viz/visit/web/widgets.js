@@ -30,13 +30,27 @@ const WIDGETS = {
   switch: container("group"),
   panel: container("region"),
   status: container("status"),
+  guess: container("group"),
+  notice(first, page) {
+    const { root, holder } = container("status")(first, page);
+    let shown = "";
+    return {
+      root,
+      holder,
+      update({ value }) {
+        if (value !== shown) bringIntoView(root);
+        shown = value;
+      },
+    };
+  },
   // A button only looks disabled, so it keeps the focus. The visit knows whether a press counts.
   button({ name, draws }, page) {
     const onclick = () => page.enter(name, draws ? crypto.getRandomValues(new Uint32Array(1))[0] : null);
     const root = element("button", { type: "button", onclick });
     return {
       root,
-      update({ label, disabled, pressed, primary, help = null }) {
+      update({ label, disabled, pressed, primary, repeats, help = null }) {
+        root.toggleAttribute("data-repeats", Boolean(repeats));
         write(root, label);
         root.ariaLabel = label.length > 1 ? null : help;
         root.ariaDisabled = String(Boolean(disabled));
