@@ -15,6 +15,7 @@ from lcnn_viz.settings.pin import Pin
 
 Row = Sequence[Panel | Sequence[Panel] | str]
 """From left to right: a panel, a stack of panels, or a sign such as "→"."""
+FLOW = " "  # A sign that leaves room for `Marks.flow`. Such gaps take the row's spare width.
 
 Swatch = Literal["dotted", "striped", "crossed", "fill", "ring", "dashed", "wire", "none"]
 

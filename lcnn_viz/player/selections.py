@@ -75,6 +75,14 @@ class Marks:
         """An arrow from one `centred` panel to another, which passes under those between them."""
         self.marks.append(Mark("arc", panel, end_panel=end_panel))
 
+    def flow(self, panel: Panel, tails: Value, end_panel: Panel, heads: Value) -> None:
+        """Thin curves to the next panel of the row. Their ends are heights: 0 is a panel's top, 1 its foot."""
+        self.marks.append(Mark("flow", panel, tails, ends=heads, end_panel=end_panel))
+
+    def group(self, panel: Panel, end_panel: Panel, name: Value) -> None:
+        """A named frame around a run of panels."""
+        self.marks.append(Mark("group", panel, labels=name, end_panel=end_panel))
+
     def veil(self, panel: Panel, when: Value = 1) -> None:
         """Fade a whole panel."""
         self.marks.append(Mark("veil", panel, when))

@@ -10,6 +10,8 @@ const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7, touched: 1.3 };
 const GAP = { across: 1.3, down: 0.7, stacked: 0.3 };
 /** The width of an arrow. It takes little more room than the one gap that it stands in. */
 const ARROW = -0.8;
+/** The sign of a gap that curves cross, and the most that it grows by to fill its line. */
+const FLOW = { sign: " ", growth: 4 };
 /** How much larger its cells must be for a later arrangement to win. */
 const WORTHWHILE = 1.15;
 
@@ -78,7 +80,7 @@ function plan(rows, unit, wrap, room) {
   const lines = rows.flatMap((row) => {
     const items = row.map((item) => {
       const stack = typeof item === "string" ? [] : item.map((panel) => measure(panel, unit, room));
-      const least = /^[→←∗]$/.test(String(item)) ? ARROW : 0.6;
+      const least = /^[→←∗ ]$/.test(String(item)) ? ARROW : 0.6;
       const width = Math.max(least * em, ...stack.map((each) => each.width));
       const height = total(stack.map((each) => each.height), GAP.stacked * em);
       return { sign: typeof item === "string" ? item : "", stack, width, height };
@@ -107,6 +109,9 @@ function settle({ lines, height }, room) {
   const { em } = room, signs = [];
   let y = Math.max(0, (room.height - height) / 2);
   for (const line of lines) {
+    const gaps = line.items.filter(({ sign }) => sign === FLOW.sign);
+    const growth = Math.min(Math.max(room.width - line.width, 0) / gaps.length, FLOW.growth * em);
+    for (const gap of gaps) gap.width += growth;
     let x = (room.width - total(line.items.map((item) => item.width), GAP.across * em)) / 2;
     const dropOf = (/** @type {(typeof line.items)[0]} */ { stack, height }) =>
       stack[0]?.panel.data.centred ? (line.height - height) / 2 : 0;

@@ -3,6 +3,7 @@
 /** @import { Stage, StagePanel } from "./stage.js" */
 import { css, grey, inkOn, swatch } from "./colours.js";
 import { entry } from "./expressions.js";
+import { paintFlow, paintGroup } from "./flow.js";
 import { Grid } from "./panels.js";
 import { labelText } from "./pen.js";
 
@@ -22,6 +23,10 @@ export function paintMark(mark, stage, hidden) {
   const [cells, ends, colours, labels] = nodes.map((node) =>
     node === null ? [""] : expressions.value(node, shown, memory)
   );
+  const other = stage.panels[mark.endPanel ?? mark.panel];
+  if (mark.look === "flow") return paintFlow(panel, cells, other, ends, stage);
+  if (mark.look === "group") return paintGroup(panel, other, String(labels[0]), stage);
+
   const count = cells.length && ends.length && Math.max(cells.length, ends.length);
   const places = Array.from(
     { length: count },

@@ -53,7 +53,7 @@ export interface PanelData {
 }
 
 export interface Mark {
-  look: "fill" | "ring" | "dashed" | "box" | "badge" | "wire" | "arc" | "veil";
+  look: "fill" | "ring" | "dashed" | "box" | "badge" | "wire" | "arc" | "veil" | "flow" | "group";
   panel: number;
   cells: Expr;
   colours: Expr | null;
