@@ -1,7 +1,8 @@
 """A network with what its users need to know: how its input is laid out, and what its outputs mean."""
 
 import sys
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -12,8 +13,8 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
 from lcnn_viz.core.checks import finite, one_of, positive
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.maps import Maps, Vector, neuron_count, numbered
+from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.nn.maps import Maps, Vector, channel_count, neuron_count, numbered
 from lcnn_viz.nn.network import Network
 
 LAYOUTS = ("network", "channels first", "channels last")
@@ -43,7 +44,8 @@ class Scaling:
 class Model:
     """`layout` is that of one example, in and out. "network" is the network's own shape.
 
-    `output_order` has the neuron at each cell of the output, if the layout alone does not tell.
+    `input_order` and `output_order` have the neuron at each cell, if the layout alone does not tell.
+    The fields after them are known of PyTorch modules only.
     """
 
     name: str
@@ -52,17 +54,39 @@ class Model:
     classes: tuple[str, ...] = ()
     scaling: Scaling = Scaling()
     output_order: Ints | None = None
+    input_order: Ints | None = None
+    paths: tuple[str, ...] = ()  # For each layer, the module that made its call. The top one is "".
+    outputs: tuple[str, ...] = ()  # Their names, if there are several.
+    output: int = 0  # The one that the network ends in.
+    of_output: Callable[[int], "Model"] | None = None
+    notes: tuple[str, ...] = ()  # What its user should know of how it was read.
+    broken: str = ""  # Why it cannot run past the network's last layer.
 
     def __post_init__(self) -> None:
         one_of(self.layout, LAYOUTS, "layout")
         channels = len(self.network.maps[0])
         if {len(self.scaling.mean), len(self.scaling.deviation)} - {1, channels}:
             raise InputError(f"Give one mean and one deviation, or one for each of the {channels} channels.")
-        if self.classes and len(self.classes) not in (self.network.output_count, len(self.network.maps[-1])):
+        counts = {self.network.output_count, len(self.network.maps[-1])}
+        yes_or_no = len(self.classes) == 2 and channel_count(self.network.maps[-1]) == 1
+        if self.classes and len(self.classes) not in counts and not yes_or_no:
             raise InputError(
                 f"There are {len(self.classes):,} class names for {self.network.output_count:,} outputs. "
                 "Give one for each."
             )
+
+    def with_output(self, output: int) -> "Model":
+        """The model that ends in another of its `outputs`. They count from 0."""
+        if output == self.output:
+            return self
+        if not self.of_output or output not in range(len(self.outputs)):
+            raise InputError(
+                f"{self.name} has {counted(len(self.outputs) or 1, 'output')}, which count from 0. "
+                f"There is no output {output!r:.20}."
+            )
+        other = self.of_output(output)
+        alike = other.network.maps[-1] == self.network.maps[-1]
+        return replace(other, classes=self.classes if alike else (), scaling=self.scaling)
 
     def frozen(self) -> Self:
         """Every caller gets a kept model, so none may change its weights. Training takes a copy."""
@@ -75,6 +99,8 @@ class Model:
     @cached_property
     def input_cells(self) -> Ints:
         """One example in the model's own layout, with each cell's 0-based neuron in it."""
+        if self.input_order is not None:
+            return self.input_order
         cells = self._cells(self.network.maps[0])
         return cells.reshape(self.network.shape) if self.layout == "network" else cells
 
@@ -87,15 +113,22 @@ class Model:
         """Of one example, in the model's own layout."""
         return self.input_cells.shape
 
-    def to_network(self, x: Any) -> Floats:
-        """A batch in the model's own layout, as `network.forward` takes it."""
-        if (shape := (x := as_array(x)).shape)[1:] != self.shape:
+    def check_input(self, x: NDArray[Any]) -> None:
+        if x.shape[1:] != self.shape:
             raise InputError(
-                f"The input is {shape_text(shape)}, but {self.name} takes N×{shape_text(self.shape)}. "
+                f"The input is {shape_text(x.shape)}, but {self.name} takes N×{shape_text(self.shape)}. "
                 "The first axis is the batch: for one example, give x[None]."
             )
-        limits.BATCH_NEURONS.check(shape[0] * sum(self.network.sizes), f"A pass of {shape[0]:,} examples")
+
+    def to_network(self, x: Any) -> Floats:
+        """A batch in the model's own layout, as `network.forward` takes it."""
+        self.check_input(x := as_array(x))
+        limits.BATCH_NEURONS.check(len(x) * sum(self.network.sizes), f"A pass of {len(x):,} examples")
         batch = as_tensor(x)
+        if self.input_order is not None:
+            neurons = np.empty((self.input_order.size, len(batch)))
+            neurons[self.input_order] = np.moveaxis(batch, 0, -1)
+            return self.network.tensors_of(neurons)
         return (np.moveaxis(batch, 1, -1) if self.layout == "channels first" else batch).reshape(
             -1, *self.network.shape
         )

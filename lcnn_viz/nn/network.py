@@ -20,6 +20,7 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.layer import Layer, Stage, Weights
 from lcnn_viz.nn.losses import Loss, SoftmaxCrossEntropy
 from lcnn_viz.nn.maps import Maps, channel_count, distinct, neuron_count
+from lcnn_viz.nn.opaque import Opaque
 from lcnn_viz.nn.passes import Forward, without
 from lcnn_viz.nn.rounding import as_by_hand
 from lcnn_viz.work.jobs import Work, as_share, finish
@@ -87,6 +88,8 @@ class Network:
             except InputError as error:
                 raise InputError(f"Layer {number}, {node.name or layer.title}: {error}") from None
         self.output_count = self.sizes[-1]
+        # Of each layer. A PyTorch module has its own, in which shared weights count once.
+        self.parameter_counts = [layer.parameter_count for layer in self.layers]
         self.statistics = [
             [each.astype(self.dtype) for each in layer.first_statistics()] for layer in self.layers
         ]
@@ -105,6 +108,24 @@ class Network:
         limits.NETWORK_WORK.check(self.work, "The network")
         limits.NETWORK_PARAMETERS.check(self.parameter_count, "The network")
 
+    def check_own_layers(self, done: str) -> None:
+        """Refuse a network with an opaque layer. `done` is what cannot be done to it, as in "saved"."""
+        for name, layer in zip(self.names, self.layers, strict=True):
+            if isinstance(layer, Opaque):
+                raise InputError(
+                    f'The network cannot be {done} here, since only PyTorch can run its layer "{name}" '
+                    f"({layer.title}). Replace that layer, or do this in PyTorch."
+                )
+
+    def check_trainable(self) -> None:
+        self.check_own_layers("trained")
+        for name, layer, count in zip(self.names, self.layers, self.parameter_counts, strict=True):
+            if count != layer.parameter_count:
+                raise InputError(
+                    f'The network cannot be trained here, since the weights of its layer "{name}" are '
+                    "shared, fixed or computed in PyTorch. Give it plain weights, or train it in PyTorch."
+                )
+
     @cached_property
     def parameters(self) -> Floats:
         """They are drawn when first needed, so a network that is given its weights never pays for that."""
@@ -118,9 +139,9 @@ class Network:
     def split(self, vector: NDArray[Any]) -> list[list[NDArray[Any]]]:
         """Views of a vector like `parameters`: for each layer, its arrays."""
         views: list[list[NDArray[Any]]] = [[] for _ in self.layers]
-        for own, layer in zip(views, self.layers, strict=True):
+        for arrays, layer in zip(views, self.layers, strict=True):
             for shape in layer.weight_shapes:
-                own.append(vector[: prod(shape)].reshape(shape))
+                arrays.append(vector[: prod(shape)].reshape(shape))
                 vector = vector[prod(shape) :]
         return views
 
@@ -139,9 +160,10 @@ class Network:
         other.statistics = self.like_statistics(self.statistics if statistics is None else statistics)
         other._random = copy(self._random)
         other.parameters = np.array(parameters, self.dtype)
-        if other.parameters.shape != (self.parameter_count,):
+        count = sum(layer.parameter_count for layer in self.layers)
+        if other.parameters.shape != (count,):
             raise InputError(
-                f"The network has {self.parameter_count:,} parameters, not {other.parameters.size:,}. "
+                f"The network has {count:,} parameters, not {other.parameters.size:,}. "
                 "Give one number for each, as a vector."
             )
         other.weights = self.split(other.parameters)
@@ -152,20 +174,26 @@ class Network:
         """The same network in float32 or float64. Training is faster in float32."""
         nodes = list(map(Node, self.layers, self.reads, self.names))
         other = Network(self.shape, nodes, self.loss, channels=self.channels, dtype=dtype)
+        other.parameter_counts, other.parameter_count = self.parameter_counts, self.parameter_count
         return other.with_parameters(self.parameters, self.statistics)
 
     def forward(self, inputs: ArrayLike, off: Off | None = None) -> Forward:
         """A pass on one tensor, or on a batch of them along a new first axis."""
         return finish(self.forward_in_slices(inputs, off))
 
-    def forward_in_slices(self, inputs: ArrayLike, off: Off | None = None) -> Work[Forward]:
-        """In float64, sums that are equal by hand come out equal, so rounding decides no tie and no ReLU."""
+    def forward_in_slices(
+        self, inputs: ArrayLike, off: Off | None = None, *, by_hand: bool = True
+    ) -> Work[Forward]:
+        """In float64, sums that are equal `by_hand` come out equal, so rounding decides no tie and no ReLU.
+
+        That takes each sum twice.
+        """
         record, done = self._start(self.neurons_of(inputs), off), 0
         for layer, weights, reads in self._steps:
             arriving = record.read(reads)
             work = layer.forward_in_slices(arriving, weights)
             outputs, memo = yield from as_share(work, done, layer.work, self.work)
-            if layer.adds_up and self.dtype == np.float64:
+            if by_hand and layer.adds_up and self.dtype == np.float64:
                 outputs = as_by_hand(outputs, layer.forward(abs(arriving), [abs(w) for w in weights])[0])
             record.add(Stage(layer, weights, arriving, outputs, memo))
             done += layer.work
@@ -230,8 +258,8 @@ class Network:
         field = [np.zeros(0, np.int64)] * stage + [np.unique(np.asarray(neurons, np.int64))]
         for number in range(stage, 0, -1):
             sources = self.layers[number - 1].sources(field[number])
-            for k, own in self.parts_read[number - 1]:
-                found = sources[(sources >= own.start) & (sources < own.stop)] - own.start
+            for k, rows in self.parts_read[number - 1]:
+                found = sources[(sources >= rows.start) & (sources < rows.stop)] - rows.start
                 field[k] = distinct(np.concatenate([field[k], found])) if field[k].size else found
         return field
 

@@ -84,8 +84,8 @@ class Forward:
             if number in self.off:
                 found[number] = without(self.off[number], found[number])
             if number and (to_input or any(network.reads[number - 1])):
-                own = self.stages[number - 1]
-                arriving = own.layer.backward(own, found[number])
+                part = self.stages[number - 1]
+                arriving = part.layer.backward(part, found[number])
                 for k, rows in network.parts_read[number - 1]:
                     found[k] = found[k] + arriving[rows] if k in found else arriving[rows]
                 yield 1 - (number - 1) / stage

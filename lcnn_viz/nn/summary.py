@@ -27,11 +27,10 @@ class SummaryRow:
 
 @dataclass(frozen=True)
 class Summary:
-    rows: tuple[SummaryRow, ...]
+    """`parameters` includes those of a PyTorch module that no layer uses."""
 
-    @property
-    def parameters(self) -> int:
-        return sum(row.parameters for row in self.rows)
+    rows: tuple[SummaryRow, ...]
+    parameters: int
 
     @property
     def multiply_adds(self) -> int:
@@ -52,9 +51,9 @@ class Summary:
 def summarize(network: Network) -> Summary:
     rows = []
     for stage, (name, layer) in enumerate(zip(network.names, network.layers, strict=True), 1):
-        counts = layer.parameter_count, layer.multiply_adds
+        counts = network.parameter_counts[stage - 1], layer.multiply_adds
         rows.append(SummaryRow(name, layer.title, layer.maps_out, *counts, field_size(network, stage)))
-    return Summary(tuple(rows))
+    return Summary(tuple(rows), network.parameter_count)
 
 
 def field_size(network: Network, stage: int) -> Shape | None:
@@ -86,7 +85,7 @@ def without_padding(box: Box, layer: Layer) -> Box:
     last = np.max([each for each in layer.maps_in if len(each) == box.shape[1]], axis=0) - 1
     mode, (low, high) = getattr(layer, "padding_mode", getattr(layer, "mode", "")), box
     if mode == "circular":  # What runs over one edge comes in at the other, so the box spans the axis.
-        box = np.where((low < 0) | (high > last), [0 * last, last], box)
+        box = np.where((low < 0) | (high > last), [np.zeros_like(last), last], box)
     elif mode == "reflect":
         box = np.array([np.minimum(low, 2 * last - high), np.maximum(high, -low)])
     return box.clip(0, last)

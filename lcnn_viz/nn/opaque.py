@@ -1,0 +1,40 @@
+"""A layer whose arithmetic is PyTorch's. It has maps, gradients and edges, but no formula of ours."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.nn.maps import Maps
+
+
+class Function(Protocol):
+    """Of one example's neurons."""
+
+    def value(self, inputs: Floats) -> Floats: ...
+
+    def gradient(self, inputs: Floats, arriving: Floats) -> Floats: ...
+
+
+@dataclass(eq=False)
+class Opaque(Layer):
+    """`called` is the student's own name for it. Its weights stay inside its `function`."""
+
+    called: str
+    function: Function
+    makes: Maps
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return self.called
+
+    def connect(self, maps: Maps) -> Maps:
+        return self.makes
+
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        return np.stack([self.function.value(example) for example in inputs.T], axis=1), None
+
+    def backward(self, stage: Stage, gradient: Floats) -> Floats:
+        return np.stack(list(map(self.function.gradient, stage.inputs.T, gradient.T)), axis=1)
