@@ -6,13 +6,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Mask
+from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.checks import finite
+from lcnn_viz.nn.explaining import (
+    Equation,
+    Form,
+    Gives,
+    Role,
+    Words,
+)
 from lcnn_viz.nn.layer import Cellwise, Stage, Weights
 from lcnn_viz.nn.maps import Maps
 
 
 class Activation(Cellwise):
+    form, role = Form.FUNCTION, Role.ACTIVATION
+
     @abstractmethod
     def value(self, x: Floats) -> Floats: ...
 
@@ -32,6 +41,17 @@ class Activation(Cellwise):
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return gradient * self.derivative(stage.inputs, stage.outputs)
 
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return Equation(f"{self.title}({{x}})", {"x": stage.inputs[outputs, 0]})
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            f"Activation: each number passes through {self.title} on its own.",
+            f"Back through {self.title}: multiply by its slope.",
+            "slope·∂",
+        )
+
 
 class ReLU(Activation):
     """max(x, 0). At 0 it counts as closed, so its slope there is 0."""
@@ -47,6 +67,16 @@ class ReLU(Activation):
     def switches(self, stage: Stage) -> Mask:
         return stage.outputs > 0
 
+    @property
+    def words(self) -> Words:
+        forward, backward, rule, *_ = super().words
+        return Words(
+            f"{forward} Negative sums become 0.",
+            f"{backward} A closed ReLU stops the gradient.",
+            rule,
+            closed="closed",
+        )
+
 
 class Tanh(Activation):
     title = "tanh"
@@ -60,6 +90,7 @@ class Tanh(Activation):
 
 class Sigmoid(Activation):
     title = "sigmoid"
+    gives = Gives.CHANCES
 
     def value(self, x: Floats) -> Floats:
         return _sigmoid(x)

@@ -11,9 +11,17 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape, per_axis
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.pooling import first_tied
 from lcnn_viz.core.windows import PerAxis
+from lcnn_viz.nn.explaining import (
+    LARGEST,
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Words,
+)
 from lcnn_viz.nn.layer import Box, Stage, Weights
 from lcnn_viz.nn.maps import Maps
-from lcnn_viz.nn.pooling import to_winners
+from lcnn_viz.nn.pooling import mean_of, to_winners, winners_only
 from lcnn_viz.nn.separable import AxisEdges, Separable
 
 
@@ -30,12 +38,13 @@ def adaptive_windows(before: int, after: int) -> Ints:
 
 @dataclass(eq=False)
 class AdaptivePooling(Separable):
+    role = Role.POOLING
     size: PerAxis = 1
 
     def new_shape(self, shape: Shape) -> Shape:
         return per_axis(self.size, len(shape), "pooled size", least=1)
 
-    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
+    def axis_edges(self, axis: int, before: int, after: int) -> AxisEdges:
         cells = adaptive_windows(before, after)
         counted = np.diff(cells, prepend=-1) > 0
         shares = counted / counted.sum(axis=1, keepdims=True)
@@ -46,14 +55,23 @@ class AdaptivePooling(Separable):
     def reach(self, box: Box) -> Box | None:
         return None if prod(self.after.shape) == 1 else super().reach(box)
 
+    @property
+    def short_title(self) -> str:
+        return "pool"
+
 
 class AdaptiveMeanPool(AdaptivePooling):
     title = "adaptive mean pooling"
     adds_up = True
 
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        _, counts = np.unique(self.edges_into(stage, outputs).outputs, return_counts=True)
+        return mean_of(counts)
+
 
 class AdaptiveMaxPool(AdaptivePooling):
     title = "adaptive max pooling"
+    form = Form.MAXIMUM
 
     def connect(self, maps: Maps) -> Maps:
         pooled = super().connect(maps)
@@ -84,6 +102,25 @@ class AdaptiveMaxPool(AdaptivePooling):
 
     def switches(self, stage: Stage) -> Ints:
         return self.winners(stage)
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        return winners_only(self.wiring.into(outputs), self.winners(stage))
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        return winners_only(self.wiring.out_of(inputs), self.winners(stage))
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return LARGEST
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            f"In {self.title}, each window keeps its largest value.",
+            "Gradient passes to each window's winner alone.",
+            "Σ ∂",
+            "wins",
+            "window",
+        )
 
 
 @dataclass(eq=False)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from math import prod
 from typing import Any, cast
 
@@ -15,15 +15,27 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor, per_axis
 from lcnn_viz.core.checks import count, one_of
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filter, PlacedFilter, place
-from lcnn_viz.core.notation import Index
+from lcnn_viz.core.notation import Index, Notation
 from lcnn_viz.core.padding import PADDING_MODES
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.banks import Bank
+from lcnn_viz.nn.explaining import (
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Window,
+    Words,
+    joined,
+    weighted_sum,
+)
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
-from lcnn_viz.nn.maps import Maps, distinct, one_block, stacked
+from lcnn_viz.nn.map_edges import MapEdges, matches
+from lcnn_viz.nn.maps import Maps, distinct, first_neurons, one_block, stacked
 from lcnn_viz.nn.separable import carried_back
 from lcnn_viz.nn.unfolding import check_unfolding
+from lcnn_viz.nn.windowed import steps_text
 from lcnn_viz.work.jobs import Work, as_share, finish
 
 FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon outweighs their noise.
@@ -39,6 +51,7 @@ class Convolution(Layer):
     """
 
     title = "convolution"
+    form, role = Form.SUM, Role.WEIGHING
     adds_up = True
     filters: int | Sequence[Filter | ArrayLike]
     size: PerAxis = 3
@@ -159,6 +172,102 @@ class Convolution(Layer):
     def reach(self, box: Box) -> Box | None:
         """That of its first filter."""
         return self.banks[0].windows.reach(box) if self.banks[0].placed.chosen is None else None
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        """A sop neuron has an edge from each cell of its window, in every channel of its filter's group."""
+        found = []
+        for number, bank in enumerate(self.banks):
+            sops = outputs[(outputs >= bank.sops.start) & (outputs < bank.sops.stop)] - bank.sops.start
+            filters, windows = np.divmod(sops, bank.placed.size)
+            _, read = MapEdges.of_windows(bank.windows, self.padding_mode).into(bank.placed.kept[windows])
+            # Three axes: the sop neuron, the channel, and the cell of the window.
+            cells = read.inputs.reshape(len(sops), 1, bank.width // self.depth)
+            channels = (self.group_of(filters)[:, None] * self.depth + np.arange(self.depth))[..., None]
+            inputs = np.where(cells == PADDING_CELL, PADDING_CELL, self.block.numbers(channels, cells))
+            filter_cells = np.tile(np.arange(bank.width), len(sops))
+            found.append(self._weighed(stage, number, inputs.ravel(), sops.repeat(bank.width), filter_cells))
+        return joined(found)
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        """An input has an edge to each window that covers it, in every filter of its channel's group."""
+        found, (channels, cells) = [], self.block.cells(inputs)
+        groups, depths = np.divmod(channels, self.depth)
+        for number, bank in enumerate(self.banks):
+            asked, covering = MapEdges.of_windows(bank.windows, self.padding_mode).out_of(cells)
+            chosen, windows = matches(covering.outputs, bank.placed.kept)
+            asked, each = asked[chosen], bank.count // self.groups
+            filter_cells = depths[asked] * (bank.width // self.depth) + cast(Ints, covering.cells)[chosen]
+            sops = (groups[asked, None] * each + np.arange(each)) * bank.placed.size + windows[:, None]
+            ends = inputs[asked].repeat(each), sops.ravel()
+            found.append(self._weighed(stage, number, *ends, filter_cells.repeat(each)))
+        edges = joined(found)
+        return edges.keep(np.lexsort((edges.outputs, edges.inputs)))
+
+    def _weighed(self, stage: Stage, number: int, inputs: Ints, sops: Ints, filter_cells: Ints) -> Edges:
+        """The edges of one bank, with their weights ω (Theorem 2). A hole has none."""
+        bank, rows = self.banks[number], stage.weights[number]
+        present, columns = matches(filter_cells, bank.cells)
+        filters, earlier = sops[present] // bank.placed.size, sum(map(np.size, stage.weights[:number]))
+        return Edges(
+            inputs[present],
+            bank.sops.start + sops[present],
+            rows[filters, columns],
+            filter_cells[present],
+            earlier + filters * rows.shape[1] + columns,
+        )
+
+    @property
+    def edge_count(self) -> int:
+        return self.multiply_adds
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        filters = np.searchsorted(first_neurons(self.maps_out), outputs, "right") - 1
+        return weighted_sum(self.biases(stage.weights), filters)
+
+    def biases(self, weights: Weights) -> Floats | None:
+        return self.as_biases(weights) if self.biased else None
+
+    def filter_places(self) -> list[Ints]:
+        ends = pairwise(accumulate(map(prod, self.weight_shapes), initial=1))
+        from_1 = [
+            np.arange(*each).reshape(shape) for each, shape in zip(ends, self.weight_shapes, strict=True)
+        ]
+        return [each.astype(np.int64) - 1 for each in self.as_filters(cast(Weights, from_1))]
+
+    def window(self, output: int) -> Window:
+        bank = next(bank for bank in self.banks if output < bank.sops.stop)
+        first = self.group_of((output - bank.sops.start) // bank.placed.size) * self.depth
+        return Window(bank.windows.filter_shape, range(first, first + self.depth))
+
+    @property
+    def words(self) -> Words:
+        channels = "every channel" if self.groups == 1 else "the channels of its group"
+        window = f"one window, through {channels}," if self.block.channels > 1 else "one window"
+        return Words(
+            f"Convolution: each {{sum of products (sop)|output}} is {window} times a filter"
+            f"{', plus its bias' if self.biased else ''}.",
+            "Back through a convolution: W times the {sop|conv} gradient, the transposed convolution.",
+            "Σ ω·∂{sop|conv}",
+            maps="{sop|conv}",
+        )
+
+    @property
+    def short_title(self) -> str:
+        return "conv"
+
+    def describe(self, notation: Notation) -> str:
+        shape = self.filter_notation(notation).shape
+        return "; ".join(
+            f"{counted(bank.count, 'filter')} of {shape(bank.placed.values.shape)}, "
+            f"{steps_text(bank.windows, notation)}"
+            for bank in self.banks
+        )
+
+    def filter_notation(self, notation: Notation) -> Notation:
+        """Its filters have an axis for the channels only if there are several."""
+        return (
+            notation.with_channels if self.banks[0].placed.values.ndim > len(self.block.shape) else notation
+        )
 
     @cached_property
     def placed(self) -> list[PlacedFilter]:

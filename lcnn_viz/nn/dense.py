@@ -5,10 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lcnn_viz.core.arrays import Floats, Shape, as_tensor
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
 from lcnn_viz.core.checks import count
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.words import shape_text
+from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.nn.explaining import (
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Words,
+    weighted_sum,
+)
 from lcnn_viz.nn.layer import Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps, Vector, neuron_count
 
@@ -18,6 +26,7 @@ class Dense(Layer):
     """Wᵀ·x + b, with W inputs × neurons as in the partial network. W starts random, unless it is given."""
 
     title = "dense"
+    form, role = Form.SUM, Role.WEIGHING
     adds_up = True
     neurons: int
     weights: ArrayLike | None = None
@@ -62,3 +71,33 @@ class Dense(Layer):
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
         return [stage.inputs @ gradient.T, np.add.reduce(gradient, axis=1)][: len(stage.weights)]
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        inputs = np.arange(self.shape[0])
+        return self._between(stage, np.tile(inputs, len(outputs)), outputs.repeat(len(inputs)))
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        outputs = np.arange(self.shape[1])
+        return self._between(stage, inputs.repeat(len(outputs)), np.tile(outputs, len(inputs)))
+
+    def _between(self, stage: Stage, inputs: Ints, outputs: Ints) -> Edges:
+        slopes = stage.weights[0][inputs, outputs]
+        return Edges(inputs, outputs, slopes, weights=inputs * self.shape[1] + outputs)
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return weighted_sum(self.biases(stage.weights), outputs)
+
+    def biases(self, weights: Weights) -> Floats | None:
+        return weights[1][:, 0] if self.bias else None
+
+    def matrix(self, weights: Weights) -> Floats:
+        return weights[0]
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            f"A dense layer: each neuron weighs all {counted(self.shape[0], 'neuron')} before it.",
+            "Back through a dense layer: along the same edges, with the same weights, the other way.",
+            "Σ weight·∂",
+            noun="neuron",
+        )

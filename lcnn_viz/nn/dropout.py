@@ -4,9 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.core.checks import share
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.explaining import (
+    Equation,
+    Form,
+    Role,
+    Words,
+    weighted_sum,
+)
 from lcnn_viz.nn.layer import Cellwise, Stage, Weights
 from lcnn_viz.nn.maps import Maps
 
@@ -16,6 +23,7 @@ class Dropout(Cellwise):
     """Training sets each neuron to 0 with probability `rate`, and scales up the rest. Other passes copy."""
 
     title = "dropout"
+    form, role = Form.SUM, Role.ADJUSTING
     rate: float = 0.5
 
     def connect(self, maps: Maps) -> Maps:
@@ -35,3 +43,14 @@ class Dropout(Cellwise):
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return gradient if stage.memo is None else gradient * stage.memo
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return weighted_sum()
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "Dropout silences random neurons in training only. In this pass it keeps them all.",
+            "Back through dropout: it kept every neuron, so every gradient passes.",
+            "slope·∂",
+        )

@@ -12,6 +12,13 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape
 from lcnn_viz.core.checks import count, one_of
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.explaining import (
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Words,
+)
 from lcnn_viz.nn.layer import Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps, Vector, distinct, maps_text, neuron_count, numbered, one_block
 
@@ -31,6 +38,9 @@ def read_in(order: str, maps: Maps) -> Ints:
 class Rearrangement(Layer):
     """Each output is one input."""
 
+    form, role = Form.SUM, Role.RENUMBERING
+    copies = True
+
     @cached_property
     def origins(self) -> Ints | None:
         """The input neuron of each output. None if nothing moves."""
@@ -48,6 +58,31 @@ class Rearrangement(Layer):
 
     def sources(self, neurons: Ints) -> Ints:
         return distinct(neurons if self.origins is None else self.origins[neurons])
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        return Edges(
+            outputs if self.origins is None else self.origins[outputs], outputs, np.ones(len(outputs))
+        )
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        outputs = inputs if self.origins is None else np.flatnonzero(np.isin(self.origins, inputs))
+        return self.edges_into(stage, outputs).by_input()
+
+    @property
+    def edge_count(self) -> int:
+        return neuron_count(self.maps_out)
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return Equation("{terms}", term="{x}")
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            f"In the {self.title}, each cell is a copy of one before it. Only its place changes.",
+            f"Back through the {self.title}: a cell gets its copy's gradient.",
+            "Σ ∂",
+            "is copied to",
+        )
 
 
 @dataclass(eq=False)
@@ -68,6 +103,10 @@ class Flatten(Rearrangement):
     @cached_property
     def origins(self) -> Ints | None:
         return None if self.order == "paper" else read_in(self.order, self.maps_in)
+
+    @property
+    def short_title(self) -> str:
+        return "flatten"
 
 
 @dataclass(eq=False)

@@ -1,7 +1,7 @@
 """What every layer has in common. Its inputs and outputs are numbered neurons, as maps.py describes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, ClassVar
@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.nn.explaining import Edges, Equation, Form, Gives, Peers, Role, Window, Words, joined
 from lcnn_viz.nn.maps import Maps, as_maps, distinct, neuron_count
 from lcnn_viz.work.jobs import Work
 
@@ -28,6 +30,11 @@ class Layer(ABC):
 
     kinds: ClassVar[dict[str, type["Layer"]]] = {}
     title: ClassVar[str]
+    form: ClassVar[Form] = Form.OPAQUE
+    role: ClassVar[Role] = Role.OTHER
+    gives: ClassVar[Gives | None] = None
+    copies: ClassVar[bool] = False  # Each output is a copy of one input.
+    cellwise: ClassVar[bool] = False  # Each output has one edge, from the input with the same number.
     adds_up: ClassVar[bool] = False  # Each output is a weighted sum, so it carries a rounding error.
     keeps_channels: ClassVar[bool] = False  # Each map is made from the same map before it, and no other.
 
@@ -106,11 +113,100 @@ class Layer(ABC):
         """The layer's either-or choices, if it makes any. Where one flips, the loss has a kink."""
         return None
 
+    # Its edges, in the first example of a pass outside training. The neurons asked about are in order.
+
+    def edges_into(self, stage: "Stage", outputs: Ints) -> Edges:
+        """Those that enter these outputs, output by output. Any layer's `backward` gives their slopes."""
+        return joined(self._jacobian_row(stage, output) for output in outputs.tolist())
+
+    def edges_from(self, stage: "Stage", inputs: Ints) -> Edges:
+        """Those that leave these inputs, input by input."""
+        fed = self._outputs_fed(stage, inputs, range(len(stage.outputs)))
+        edges = self.edges_into(stage, np.fromiter(fed, np.int64))
+        return edges.keep(np.isin(edges.inputs, inputs)).by_input()
+
+    @property
+    def edge_count(self) -> int:
+        """The most edges that it can have."""
+        return neuron_count(self.maps_in) * neuron_count(self.maps_out)
+
+    def equation(self, stage: "Stage", outputs: Ints) -> Equation | None:
+        """How these outputs are worked out. An opaque layer does not say."""
+        return None
+
+    def window(self, output: int) -> Window | None:
+        """The window whose places the edges' `cells` number."""
+        return None
+
+    @property
+    def peers(self) -> Peers | None:
+        """The inputs that give a mean and a variance together."""
+        return None
+
+    def filter_places(self) -> list[Ints]:
+        """Each filter as a tensor of its weights' places, as the edges give them. A hole has −1."""
+        return []
+
+    def biases(self, weights: Weights) -> Floats | None:
+        """One for each map or, in a dense layer, for each neuron."""
+        return None
+
+    def matrix(self, weights: Weights) -> Floats | None:
+        """W, inputs × outputs, if the layer keeps it whole."""
+        return None
+
+    def _jacobian_row(self, stage: "Stage", output: int) -> Edges:
+        slopes = self._sent_back(stage, range(output, output + 1), 1.0)
+        inputs = np.flatnonzero(slopes)
+        return Edges(inputs, np.full(len(inputs), output), slopes[inputs])
+
+    def _outputs_fed(self, stage: "Stage", inputs: Ints, among: range) -> Iterator[int]:
+        """Halve the outputs while any of them sends gradient back. It is uneven, so slopes do not cancel."""
+        if len(among) == 1:
+            yield among[0]
+        elif self._sent_back(stage, among, 2 + np.sin(np.arange(len(among))))[inputs].any():
+            yield from self._outputs_fed(stage, inputs, among[: len(among) // 2])
+            yield from self._outputs_fed(stage, inputs, among[len(among) // 2 :])
+
+    def _sent_back(self, stage: "Stage", outputs: range, arriving: Floats | float) -> Floats:
+        gradient = np.zeros_like(stage.outputs)
+        gradient[outputs.start : outputs.stop, 0] = arriving
+        return self.backward(stage, gradient)[:, 0]
+
+    # Its words.
+
+    @property
+    def words(self) -> Words:
+        return Words(f"The next layer is {self.title}.", f"Back through {self.title}.")
+
+    @property
+    def short_title(self) -> str:
+        """For the head of a narrow column."""
+        return self.title
+
+    def describe(self, notation: Notation) -> str:
+        """What it does with its settings, in a few words."""
+        return self.title
+
 
 class Cellwise(Layer):
     """Each output comes from the input with the same number."""
 
-    keeps_channels = True
+    keeps_channels = cellwise = True
+
+    def slopes(self, stage: "Stage") -> Floats:
+        """That of each neuron's one edge."""
+        return self.backward(stage, np.ones_like(stage.outputs))[:, 0]
+
+    def edges_into(self, stage: "Stage", outputs: Ints) -> Edges:
+        return Edges(outputs, outputs, self.slopes(stage)[outputs])
+
+    def edges_from(self, stage: "Stage", inputs: Ints) -> Edges:
+        return self.edges_into(stage, inputs)
+
+    @property
+    def edge_count(self) -> int:
+        return neuron_count(self.maps_out)
 
     def sources(self, neurons: Ints) -> Ints:
         return distinct(neurons)

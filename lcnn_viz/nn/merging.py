@@ -1,5 +1,6 @@
 """Layers that join several stages. `Node(layer, reads)` says which."""
 
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
@@ -10,6 +11,13 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.explaining import (
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Words,
+)
 from lcnn_viz.nn.flatten import Rearrangement
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps, Vector, maps_text, neuron_count, one_block
@@ -17,6 +25,8 @@ from lcnn_viz.nn.maps import Maps, Vector, maps_text, neuron_count, one_block
 
 class Arithmetic(Layer):
     """Cell by cell. A stage with one channel, or one cell on an axis, is repeated there (broadcasting)."""
+
+    role = Role.JOINING
 
     def connect(self, maps: Maps) -> Maps:
         if len(self.parts) < 2:
@@ -51,9 +61,35 @@ class Arithmetic(Layer):
     def reach(self, box: Box) -> Box | None:
         return box if len({shape[1:] for shape in self.shapes}) == 1 else None
 
+    @abstractmethod
+    def slopes(self, operands: Floats) -> Floats:
+        """Entry [part, output] is the slope of that part's edge, given that entry of the operands."""
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        inputs = np.array([each.flat[outputs] for each in self._inputs_read()])
+        slopes = self.slopes(stage.inputs[inputs, 0])
+        return Edges(inputs.T.ravel(), outputs.repeat(len(self.parts)), slopes.T.ravel())
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        fed = reduce(np.logical_or, (np.isin(each, inputs) for each in self._inputs_read()))
+        edges = self.edges_into(stage, np.flatnonzero(fed))
+        return edges.keep(np.isin(edges.inputs, inputs)).by_input()
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.parts) * prod(self.shape)
+
+    def _inputs_read(self) -> list[Ints]:
+        """For each part, the input that every output reads."""
+        return [
+            np.broadcast_to(np.arange(rows.start, rows.stop).reshape(shape), self.shape)
+            for rows, shape in zip(self.rows, self.shapes, strict=True)
+        ]
+
 
 class Add(Arithmetic):
     title = "sum"
+    form = Form.SUM
     adds_up = True
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
@@ -63,9 +99,24 @@ class Add(Arithmetic):
         """Each term gets the whole gradient."""
         return self.gathered([gradient.reshape(*self.shape, -1)] * len(self.parts))
 
+    def slopes(self, operands: Floats) -> Floats:
+        return np.ones_like(operands)
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return Equation("{terms}", term="{x}")
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "A skip connection: earlier maps are added, cell by cell.",
+            "Back through a sum: each term gets the whole gradient.",
+            "∂ of the sum",
+        )
+
 
 class Multiply(Arithmetic):
     title = "product"
+    form = Form.FUNCTION
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
         return reduce(np.multiply, self.operands(inputs)).reshape(-1, inputs.shape[1]), None
@@ -77,12 +128,27 @@ class Multiply(Arithmetic):
             [reduce(np.multiply, factors[:k] + factors[k + 1 :], arriving) for k in range(len(factors))]
         )
 
+    def slopes(self, operands: Floats) -> Floats:
+        return np.array([np.delete(operands, part, axis=0).prod(axis=0) for part in range(len(operands))])
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return Equation("{terms}", term="{x}", joint="·")
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "A gate: maps are multiplied, cell by cell.",
+            "Back through a product: each factor gets the gradient times the other.",
+            "other factor·∂",
+        )
+
 
 @dataclass(eq=False)
 class Concatenate(Rearrangement):
     """One stage's channels after another's, or with `axis` (from 0) their maps end to end."""
 
     title = "concatenation"
+    role = Role.JOINING
     axis: int | None = None
 
     def connect(self, maps: Maps) -> Maps:
@@ -113,3 +179,7 @@ class Concatenate(Rearrangement):
 
     def reach(self, box: Box) -> Box | None:
         return box if len({*self.maps_in, *self.maps_out}) == 1 else None
+
+    @property
+    def short_title(self) -> str:
+        return "join"

@@ -1,13 +1,22 @@
 """Layers that scale and shift each channel. In a flat vector, each neuron is a channel."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lcnn_viz.core.arrays import Floats, Shape, as_tensor
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
 from lcnn_viz.core.checks import positive, share
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.explaining import (
+    Equation,
+    Form,
+    Peers,
+    Role,
+    Words,
+    weighted_sum,
+)
 from lcnn_viz.nn.layer import Cellwise, Stage, Weights
 from lcnn_viz.nn.maps import Maps, channel_count, neuron_count, one_block
 
@@ -21,6 +30,7 @@ class BatchNorm(Cellwise):
     """
 
     title = "batch norm"
+    form, role = Form.FUNCTION, Role.ADJUSTING
     epsilon: float = 1e-5
     momentum: float = 0.1
 
@@ -79,6 +89,32 @@ class BatchNorm(Cellwise):
         rows = self._rows(gradient)
         return [np.vecdot(rows, self._standardized(stage)), rows.sum(axis=1)]
 
+    @cached_property
+    def peers(self) -> Peers:
+        return Peers.of(np.arange(neuron_count(self.maps_in)).reshape(self.channels, -1))
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        channels, rows = self.peers.sets[outputs], self._rows(stage.inputs[:, 0])
+        gamma, beta, mean, variance = (each[channels, 0] for each in stage.weights)
+        numbers = {"gamma": gamma, "beta": beta, "mean": mean, "variance": variance}
+        numbers |= {"x": stage.inputs[outputs, 0], "epsilon": np.full(len(outputs), self.epsilon)}
+        numbers |= {"seen_mean": rows.mean(axis=1)[channels], "seen_variance": rows.var(axis=1)[channels]}
+        return Equation(
+            "{gamma}·({x} − {mean}) / √({variance} + {epsilon}) + {beta}",
+            numbers,
+            note="Training measures the mean and the variance on the marked cells, over a whole batch. "
+            "Here they have {seen_mean} and {seen_variance}, but this pass uses the running {mean} and "
+            "{variance}.",
+        )
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "Batch norm: γ·(x − mean) / √(variance + ε) + β, with what training measured.",
+            "Back through batch norm: multiply by the channel's γ / √(variance + ε).",
+            "slope·∂",
+        )
+
     def _standardized(self, stage: Stage) -> Floats:
         mean, variance = stage.memo or stage.weights[2:]
         return np.asarray((self._rows(stage.inputs) - mean) / np.sqrt(variance + self.epsilon))
@@ -92,6 +128,7 @@ class Scale(Cellwise):
     """factor·x + shift, with numbers that do not learn: one for all, one per channel, or one per neuron."""
 
     title = "scaling"
+    form, role = Form.SUM, Role.ADJUSTING
     factor: ArrayLike = 1.0
     shift: ArrayLike = 0.0
 
@@ -110,6 +147,18 @@ class Scale(Cellwise):
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return self._scaled(gradient)
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        shifts = self.shifts[outputs // (len(stage.outputs) // len(self.shifts)), 0]
+        return weighted_sum(shifts if self.shifts.any() else None)
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "Scaling: each number is multiplied and shifted, by amounts that do not learn.",
+            "Back through scaling: multiply by the same factor.",
+            "factor·∂",
+        )
 
     def _scaled(self, values: Floats) -> Floats:
         return (values.reshape(len(self.factors), -1) * self.factors.astype(values.dtype)).reshape(

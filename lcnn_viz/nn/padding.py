@@ -6,12 +6,16 @@ from operator import add
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Shape, as_shape
+from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape
 from lcnn_viz.core.checks import finite
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.padding import copied_positions
 from lcnn_viz.core.windows import Padding, padding_pairs
-from lcnn_viz.nn.layer import Box, Weights
+from lcnn_viz.nn.explaining import (
+    Equation,
+    weighted_sum,
+)
+from lcnn_viz.nn.layer import Box, Stage, Weights
 from lcnn_viz.nn.separable import AxisEdges, Separable
 
 
@@ -29,7 +33,7 @@ class Pad(Separable):
         self.pairs = padding_pairs(self.padding, len(shape), least=1 - max(shape))
         return as_shape(tuple(map(add, shape, map(sum, self.pairs))), "padded size")
 
-    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
+    def axis_edges(self, axis: int, before: int, after: int) -> AxisEdges:
         return AxisEdges.copying(copied_positions(before, *self.pairs[axis], self.mode), before)
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
@@ -38,6 +42,12 @@ class Pad(Separable):
             copies, _ = super().forward(np.ones_like(inputs), weights)
             outputs[copies == 0] = self.value
         return outputs, None
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        if not self.value:
+            return weighted_sum()
+        is_copy = np.isin(outputs, self.edges_into(stage, outputs).outputs)
+        return weighted_sum(np.where(is_copy, 0.0, self.value))
 
     def reach(self, box: Box) -> Box:
         return box - np.array([before for before, _ in self.pairs], np.int64)
@@ -59,6 +69,6 @@ class Take(Separable):
             raise InputError("Give an axis of the maps, and a list of positions on it. Both count from 0.")
         return as_shape((*shape[: self.axis], len(self.positions), *shape[self.axis + 1 :]), "new size")
 
-    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
+    def axis_edges(self, axis: int, before: int, after: int) -> AxisEdges:
         kept = np.array(self.positions, np.int64) % before if axis == self.axis else np.arange(before)
         return AxisEdges.copying(kept, before)

@@ -1,5 +1,7 @@
 """Max and mean pooling as layers. Each map may have its own pooling (Definition 5)."""
 
+from abc import abstractmethod
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
@@ -11,13 +13,26 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.pooling import first_tied, pooling_windows, reading_steps, ties_with
 from lcnn_viz.core.sliding import Sliding
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor, padding_pairs
 from lcnn_viz.core.words import counted
+from lcnn_viz.nn.explaining import (
+    LARGEST,
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Window,
+    Words,
+    joined,
+)
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
-from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, stacked
+from lcnn_viz.nn.map_edges import ChannelEdges, MapEdges
+from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, first_neurons, stacked
 from lcnn_viz.nn.unfolding import check_unfolding, kernel_for
+from lcnn_viz.nn.windowed import steps_text
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,10 @@ class PooledAlike:
         starts, offsets = reading_steps(self.windows)
         return self.before.numbers(np.arange(self.before.channels)[:, None], starts).reshape(-1, 1), offsets
 
+    @cached_property
+    def wiring(self) -> ChannelEdges:
+        return ChannelEdges(self.before, self.after, MapEdges.of_windows(self.windows))
+
 
 @dataclass(eq=False)
 class Pooling(Layer):
@@ -63,6 +82,7 @@ class Pooling(Layer):
     `ceil` and `wide_padding` are those of `pooling_windows`.
     """
 
+    role = Role.POOLING
     keeps_channels = True
     size: PerAxis | Sequence[Pool] = 2
     stride: PerAxis | None = None
@@ -121,6 +141,35 @@ class Pooling(Layer):
         """That of its first map."""
         return self.windows[0].reach(box)
 
+    @abstractmethod
+    def with_slopes(self, stage: Stage, edges: Edges) -> Edges:
+        """From the cells of its windows, the edges that it has."""
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        return self.with_slopes(stage, joined(group.wiring.into(outputs) for group in self.groups))
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        return self.with_slopes(stage, joined(group.wiring.out_of(inputs) for group in self.groups))
+
+    @property
+    def edge_count(self) -> int:
+        return self.work
+
+    def window(self, output: int) -> Window:
+        number = bisect(first_neurons(self.maps_out), output) - 1
+        return Window(self.windows[number].filter_shape, range(number, number + 1))
+
+    @property
+    def short_title(self) -> str:
+        return "pool"
+
+    def describe(self, notation: Notation) -> str:
+        sizes = (
+            f"{notation.shape(group.windows.filter_shape)}, {steps_text(group.windows, notation)}"
+            for group in self.groups
+        )
+        return f"{self.title} of {'; '.join(sizes)}"
+
     def _own_pools(self) -> list[Pool] | None:
         size: Any = self.size
         return list(size) if np.iterable(size) and all(isinstance(each, Pool) for each in size) else None
@@ -135,10 +184,21 @@ def to_winners(winners: Ints, gradient: Floats, inputs: int) -> Floats:
     return np.asarray(total, gradient.dtype).reshape(inputs, batch)
 
 
+def winners_only(edges: Edges, winners: Ints) -> Edges:
+    """Of a window's edges, the winner's has the slope 1, and the others 0. Padding cannot win."""
+    won = edges.inputs == winners[edges.outputs, 0]
+    return edges._replace(slopes=won.astype(np.float64)).keep(edges.inputs != PADDING_CELL)
+
+
+def mean_of(counts: Floats | Ints) -> Equation:
+    return Equation("({terms}) / {count}", {"count": counts.astype(np.float64)}, term="{x}")
+
+
 class MaxPool(Pooling):
     """The largest value of each window. Its one edge, from the winner μ, depends on the input."""
 
     title = "max pooling"
+    form = Form.MAXIMUM
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, list[Floats]]:
         """The memo is each group's candidates."""
@@ -171,6 +231,23 @@ class MaxPool(Pooling):
     def switches(self, stage: Stage) -> Ints:
         return self.winners(stage)
 
+    def with_slopes(self, stage: Stage, edges: Edges) -> Edges:
+        return winners_only(edges, self.winners(stage))
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return LARGEST
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "Pooling: each window keeps its largest value, from the winner μ.",
+            "Gradient passes to each window's winner μ alone. Where windows overlap, it adds up.",
+            "Σ ∂",
+            "wins",
+            "pooling window",
+            maps="pooled",
+        )
+
 
 @dataclass(eq=False)
 class MeanPool(Pooling):
@@ -180,6 +257,7 @@ class MeanPool(Pooling):
     """
 
     title = "mean pooling"
+    form = Form.SUM
     adds_up = True
     count_padding: bool = True
 
@@ -208,6 +286,24 @@ class MeanPool(Pooling):
             arriving = shares[group.after.neurons].reshape(len(ones), 1, -1)
             spread.append(group.kernel(examples).backward(arriving, ones).reshape(-1, examples))
         return stacked(spread)
+
+    def with_slopes(self, stage: Stage, edges: Edges) -> Edges:
+        shared = edges._replace(slopes=1 / self.divisors[edges.outputs])
+        return shared if self.count_padding else shared.keep(edges.inputs != PADDING_CELL)
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return mean_of(self.divisors[outputs])
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "Pooling: each window keeps its mean.",
+            "Mean pooling shares a gradient evenly. Where windows overlap, the shares add up.",
+            "Σ ∂/cells",
+            "lies in",
+            "pooling window",
+            maps="pooled",
+        )
 
     def _counted(self, windows: PowerTensor, padding: Padding) -> Floats:
         given = windows.padding if isinstance(padding, str) else padding_pairs(padding, windows.rank)

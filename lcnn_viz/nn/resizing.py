@@ -54,7 +54,7 @@ class Resize(Separable):
             self.factors = [after / before for before, after in zip(shape, new, strict=True)]
         return new
 
-    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
+    def axis_edges(self, axis: int, before: int, after: int) -> AxisEdges:
         at = ALIGNMENTS[self.align](np.arange(after, dtype=np.float64), before, self.factors[axis])
         at = np.where(abs(at - at.round(1)) < 1e-9, at.round(1), at).clip(0, before - 1)  # 2.999… is 3.
         if self.mode != "linear":

@@ -10,7 +10,16 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.windows import PADDING_CELL
+from lcnn_viz.nn.explaining import (
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Words,
+    weighted_sum,
+)
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.map_edges import AxisSteps, ChannelEdges, MapEdges
 from lcnn_viz.nn.maps import Maps, blocks_of, one_block
 
 
@@ -57,13 +66,14 @@ def carried_back(axes: Sequence[AxisEdges], maps: Floats) -> Floats:
 class Separable(Layer):
     """An edge between two cells is the product of one edge on each axis. `axes` has them."""
 
+    form, role = Form.SUM, Role.RESIZING
     keeps_channels = True
 
     @abstractmethod
     def new_shape(self, shape: Shape) -> Shape: ...
 
     @abstractmethod
-    def edges(self, axis: int, before: int, after: int) -> AxisEdges:
+    def axis_edges(self, axis: int, before: int, after: int) -> AxisEdges:
         """Those of one axis, given its length before and after."""
 
     def connect(self, maps: Maps) -> Maps:
@@ -71,7 +81,9 @@ class Separable(Layer):
         old, new = self.block.shape, self.new_shape(self.block.shape)
         limits.NETWORK_NEURONS.check(len(maps) * prod(map(max, old, new)), "It")
         limits.CELLS.check(max(new), "Its longest axis")
-        self.axes = [self.edges(axis, *lengths) for axis, lengths in enumerate(zip(old, new, strict=True))]
+        self.axes = [
+            self.axis_edges(axis, *lengths) for axis, lengths in enumerate(zip(old, new, strict=True))
+        ]
         (self.after,) = blocks_of((new,) * len(maps))
         return (new,) * len(maps)
 
@@ -80,6 +92,33 @@ class Separable(Layer):
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return carried_back(self.axes, self.after.of(gradient)).reshape(-1, gradient.shape[1])
+
+    @cached_property
+    def wiring(self) -> ChannelEdges:
+        axes = [AxisSteps(edges.starts, edges.ends, edges.shares) for edges in self.axes]
+        return ChannelEdges(self.block, self.after, MapEdges(self.block.shape, self.after.shape, axes))
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        return self.wiring.into(outputs)
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        return self.wiring.out_of(inputs)
+
+    @property
+    def edge_count(self) -> int:
+        return self.wiring.count
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return weighted_sum()
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            f"In {self.title}, each cell takes fixed shares of its own map's cells. Nothing is learnt.",
+            f"Back through {self.title}: a cell gets the same shares of the gradient that it gave.",
+            "Σ share·∂",
+            "has a share in",
+        )
 
     def shares(self, neurons: Ints) -> Floats:
         """For each input, the total weight of its edges to these outputs."""

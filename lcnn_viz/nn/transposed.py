@@ -12,9 +12,17 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape, as_tensor, per_axis
 from lcnn_viz.core.checks import count
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.windows import Padding, PerAxis, padding_pairs
+from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, padding_pairs
 from lcnn_viz.core.words import counted
 from lcnn_viz.nn.convolution import Convolution, first_biases
+from lcnn_viz.nn.explaining import (
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Words,
+    weighted_sum,
+)
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps, one_block
 
@@ -28,6 +36,7 @@ class TransposedConvolution(Layer):
     """
 
     title = "transposed convolution"
+    form, role = Form.SUM, Role.WEIGHING
     adds_up = True
     filters: int | Sequence[ArrayLike]
     size: PerAxis = 3
@@ -97,6 +106,42 @@ class TransposedConvolution(Layer):
         return np.array(
             [-((self.windows.extent - low - 1) // self.windows.stride), high // self.windows.stride]
         )
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        return self.convolution.edges_from(self._mirrored(stage), outputs).turned()
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        """What a stamp puts on the padding is cut off."""
+        edges = self.convolution.edges_into(self._mirrored(stage), inputs)
+        return edges.keep(edges.inputs != PADDING_CELL).turned()
+
+    def _mirrored(self, stage: Stage) -> Stage:
+        return Stage(self.convolution, stage.weights[:1], stage.outputs, stage.inputs, None)
+
+    @property
+    def edge_count(self) -> int:
+        return self.convolution.edge_count
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return weighted_sum(self.biases(stage.weights), outputs // prod(self.maps_out[0]))
+
+    def biases(self, weights: Weights) -> Floats | None:
+        return None if self.first_biases is None else weights[1][:, 0]
+
+    def filter_places(self) -> list[Ints]:
+        return self.convolution.filter_places()
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "Transposed convolution: each input cell stamps a filter on the output. Overlaps add up.",
+            "Back through a transposed convolution: an ordinary convolution, with the same filters.",
+            "Σ ω·∂output",
+        )
+
+    @property
+    def short_title(self) -> str:
+        return "up-conv"
 
     def _size_and_channels(self, rank: int, arriving: int) -> tuple[Shape, int]:
         if not np.iterable(self.filters):

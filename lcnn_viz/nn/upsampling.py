@@ -9,8 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape, per_axis
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import Number, PerAxis
+from lcnn_viz.nn.explaining import (
+    Edges,
+    Equation,
+    Form,
+    Role,
+    Words,
+    joined,
+)
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.map_edges import AxisSteps, ChannelEdges, MapEdges
 from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, neuron_count
 
 if TYPE_CHECKING:
@@ -22,7 +32,8 @@ class Upsample(Layer):
     """Repeats each cell `factor` times along each axis: a sparse layer with one edge, of 1, per output."""
 
     title = "upsampling"
-    keeps_channels = True
+    form, role = Form.SUM, Role.RESIZING
+    keeps_channels = copies = True
     factor: PerAxis = 2
 
     def connect(self, maps: Maps) -> Maps:
@@ -63,6 +74,45 @@ class Upsample(Layer):
 
     def reach(self, box: Box) -> Box:
         return box // self.factors(self.maps_in[0])
+
+    @cached_property
+    def wirings(self) -> list[ChannelEdges]:
+        """One for each block of maps."""
+        wirings = []
+        for small, large in self.blocks:
+            lengths = zip(large.shape, self.factors(small.shape), strict=True)
+            axes = [AxisSteps(np.arange(n) // factor, np.arange(n), np.ones(n)) for n, factor in lengths]
+            wirings.append(ChannelEdges(small, large, MapEdges(small.shape, large.shape, axes)))
+        return wirings
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        return joined(wiring.into(outputs) for wiring in self.wirings)
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        return joined(wiring.out_of(inputs) for wiring in self.wirings)
+
+    @property
+    def edge_count(self) -> int:
+        return neuron_count(self.maps_out)
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return Equation("{terms}", term="{x}")
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "In upsampling, each cell is a copy of one before it. No detail is added.",
+            "Back through upsampling: a cell gets the sum of its copies' gradients.",
+            "Σ ∂",
+            "is copied to",
+        )
+
+    @property
+    def short_title(self) -> str:
+        return "upsample"
+
+    def describe(self, notation: Notation) -> str:
+        return f"upsampling, each cell copied {notation.shape(self.factors(self.maps_in[0]))} times"
 
     @cached_property
     def weights(self) -> "sparse.csr_array":
