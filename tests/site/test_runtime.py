@@ -22,6 +22,7 @@ def registry(tmp_path, monkeypatch):
     monkeypatch.setenv("LCNN_VIZ_RUNTIME", str(tmp_path / "cache"))
     monkeypatch.setattr(runtime, "CHECKSUMS", {"pyodide.mjs": sha256(b"right").hexdigest()})
     monkeypatch.setattr(runtime, "run", run)
+    monkeypatch.setattr(runtime, "deno", lambda: "deno")
     return served
 
 
@@ -46,6 +47,16 @@ def test_with_no_network_it_says_what_to_supply(registry, tmp_path):
         runtime.runtime_folder()
     for words in (str(tmp_path / "cache"), "No network.", "npm pack pyodide@", "pip download"):
         assert words in str(refusal.value)
+
+
+def test_with_no_deno_to_fetch_it_says_so_and_takes_one_on_the_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("LCNN_VIZ_RUNTIME", str(tmp_path / "cache"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr(runtime, "run", lambda command, folder: "No such wheel.")
+    with pytest.raises(runtime.NoRuntime, match=r"(?s)needs Deno.*No such wheel.*PATH"):
+        runtime.deno()
+    (tmp_path / "deno").touch(0o755)
+    assert runtime.deno() == str(tmp_path / "deno")
 
 
 def test_a_lesson_is_computed_in_advance_with_its_own_data():

@@ -22,7 +22,7 @@ def test_the_released_links_in_pyodide(tmp_path, monkeypatch):
         "--allow-write=.",
         str(TESTS / "site" / "released_in_pyodide.js"),
     ]
-    assert runtime.run(runtime.DENO + script, tmp_path) is None
+    assert runtime.run([runtime.deno(), *script], tmp_path) is None
     outcomes = json.loads((tmp_path / "result.json").read_text(encoding="utf-8"))
     assert len(outcomes) > 100
     assert {name: fault for name, fault in outcomes.items() if fault} == {}

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from lcnn_viz.hosts.site.folder import WEB
-from lcnn_viz.hosts.site.runtime import DENO, NUMPY, PYODIDE, PYTHON, WHEEL, NoRuntime, run
+from lcnn_viz.hosts.site.runtime import NUMPY, PYODIDE, PYTHON, WHEEL, NoRuntime, deno, run
 from lcnn_viz.lessons.catalogue import GUIDES, OURS
 from lcnn_viz.paths import ASSETS, PACKAGE
 
@@ -123,7 +123,7 @@ def _compiled(parts: Files) -> Files:
             Path(scratch, name).write_bytes(content)
         options = ["run", "--no-config", f"--allow-read={scratch}", f"--allow-write={scratch}"]
         script = [str(WEB / "compile.js"), *LIBRARIES.values()]
-        if failure := run(DENO + options + script, Path(scratch)):
+        if failure := run([deno(), *options, *script], Path(scratch)):
             raise NoRuntime(f"Pyodide did not start on this computer. {failure}")
         return {name: Path(scratch, name).read_bytes() for name in ("python_stdlib.zip", "packages")}
 

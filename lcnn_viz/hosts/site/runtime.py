@@ -1,17 +1,18 @@
-"""Pyodide and NumPy's wheel for it: fetched once by their registries' own clients, checked, and cached."""
+"""Pyodide, NumPy's wheel for it, and Deno, which runs it here. Each is fetched once, and cached."""
 
 import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
-PYODIDE, NUMPY = "314.0.8", "2.6.0"
+PYODIDE, NUMPY, DENO = "314.0.8", "2.6.0", "2.9.10"
 PYTHON, PLATFORM = "3.14", "pyemscripten_2026_0_wasm32"
 WHEEL = f"numpy-{NUMPY}-cp314-cp314-{PLATFORM}.whl"
 CHECKSUMS = {
@@ -22,7 +23,7 @@ CHECKSUMS = {
     "python_stdlib.zip": "2bd3394a145bfbbe5bbc9d9d6ab9136abbb986c6fef6c142b3a2962227aa5c28",
     WHEEL: "25d2d483a1f15de63ea4a840f2ba0995bcf6e752a51394d67d3460632022a7fc",
 }
-DENO, PIP = [sys.executable, "-m", "deno"], [sys.executable, "-m", "pip"]
+PIP = [sys.executable, "-m", "pip"]
 FETCH_PYODIDE = ["cache", "--no-config", f"npm:pyodide@{PYODIDE}"]
 FETCH_NUMPY = [
     "download",
@@ -40,8 +41,7 @@ class NoRuntime(Exception):
 
 def runtime_folder() -> Path:
     """The folder that has every file of CHECKSUMS."""
-    cache = user_cache_path("lcnn-viz", appauthor=False) / f"pyodide-{PYODIDE}"
-    folder = Path(os.environ.get("LCNN_VIZ_RUNTIME") or cache)
+    folder = _cache()
     failures = _fetch(missing, folder) if (missing := _missing(folder)) else []
     if missing := _missing(folder):
         raise NoRuntime(
@@ -51,6 +51,22 @@ def runtime_folder() -> Path:
             f"Its files are those of `npm pack pyodide@{PYODIDE}` and `pip {' '.join(FETCH_NUMPY)}`."
         )
     return folder
+
+
+def deno() -> str:
+    """The program's path. Where pip has no Deno, as on Windows for ARM, one on PATH serves."""
+    home = _cache() / f"deno-{DENO}-{sysconfig.get_platform()}"
+    failure = None
+    if not shutil.which("deno", path=home / "bin"):
+        install = [*PIP, "install", "--retries=1", "--only-binary=:all:", "--upgrade", f"--target={home}"]
+        with TemporaryDirectory() as scratch:
+            failure = run([*install, f"deno=={DENO}"], Path(scratch))
+    if program := shutil.which("deno", path=home / "bin") or shutil.which("deno"):
+        return program
+    raise NoRuntime(
+        f"The export needs Deno, and could not fetch it into {home}.\n{failure}\n"
+        "Export again with a network, or put Deno on your PATH."
+    )
 
 
 def run(command: list[str], folder: Path) -> str | None:
@@ -63,8 +79,13 @@ def run(command: list[str], folder: Path) -> str | None:
     except subprocess.SubprocessError as error:
         lines = (getattr(error, "stderr", None) or b"").decode(errors="replace").strip().splitlines()
         reason = next((line for line in reversed(lines) if re.match(r"(?i)[\w.]*error:", line)), str(error))
-        return f"{command[2]} said: {reason[:300]}"
+        return f"{'pip' if command[0] == sys.executable else 'Deno'} said: {reason[:300]}"
     return None
+
+
+def _cache() -> Path:
+    usual = user_cache_path("lcnn-viz", appauthor=False) / f"pyodide-{PYODIDE}"
+    return Path(os.environ.get("LCNN_VIZ_RUNTIME") or usual).absolute()
 
 
 def _missing(folder: Path) -> list[str]:
@@ -77,7 +98,7 @@ def _is_right(file: Path) -> bool:
 
 def _fetch(missing: list[str], folder: Path) -> list[str]:
     """Each client asks the registry that the user has configured for it."""
-    commands = [DENO + FETCH_PYODIDE] if set(missing) - {WHEEL} else []
+    commands = [[deno(), *FETCH_PYODIDE]] if set(missing) - {WHEEL} else []
     commands += [[*PIP, *FETCH_NUMPY, "--retries=1"]] if WHEEL in missing else []
     with TemporaryDirectory() as scratch:
         failures = [run(command, Path(scratch)) for command in commands]
