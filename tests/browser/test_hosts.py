@@ -5,6 +5,7 @@ The site's and the notebook's own tests are here too, so that each host is set u
 
 import re
 import shutil
+import sys
 from io import BytesIO
 
 import numpy as np
@@ -13,10 +14,11 @@ from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 from playwright.sync_api import expect
 
-from benchmarks.harness import QUIET, static_host
+from benchmarks.harness import QUIET, running_app, static_host
 from lcnn_viz.exercises import Quiz
 from lcnn_viz.hosts.site import export_course, runtime
 from lcnn_viz.lessons.catalogue import LESSONS, pages
+from tests.browser import webkit
 from tests.browser.driver import Driver
 from tests.browser.hosts import HEAVY, on_site
 
@@ -201,6 +203,7 @@ def test_what_a_browser_cannot_do_names_the_app_unless_it_was_computed_in_advanc
 def test_with_no_runtime_the_examples_and_switches_still_work(site, tmp_path, monkeypatch):
     monkeypatch.setenv("LCNN_VIZ_RUNTIME", str(tmp_path / "empty"))
     monkeypatch.setattr(runtime, "run", lambda command, folder: "There is no network.")
+    monkeypatch.setattr(runtime, "deno", lambda: "deno")
     for slug in LESSONS.keys() - {"windows"}:  # The others only take longer.
         monkeypatch.setattr(LESSONS[slug], "examples", {})
         monkeypatch.setattr(LESSONS[slug], "switches", ())
@@ -265,3 +268,62 @@ def test_an_array_too_large_for_a_link_stays_attached(notebook):
     lesson.set("Stride, axis 1", 3)
     lesson.expect("of 133")
     lesson.expect("7.5·")
+
+
+def test_an_upload_past_jupyters_largest_message_opens(notebook):
+    np.save(file := BytesIO(), np.full((1200, 1200), 2.5))
+    assert file.tell() > 10 * 2**20
+    lesson = notebook.show("lv.scene('windows')")
+    lesson.unfold("Your own data").upload("large.npy", file.getvalue())
+    lesson.expect("2.5·")
+    expect(lesson.box("Input size, axis 1")).to_have_value("1200")
+
+
+def test_a_lost_reply_is_asked_for_again(notebook):
+    lesson = notebook.show(
+        "from lcnn_viz.hosts.notebook.widget import LessonWidget as Widget\n"
+        "def send(self, content, buffers, lost=[]):\n"
+        "    if b'shape=7,7' in buffers[0] and not lost: lost.append(content)\n"
+        "    else: super(Widget, self).send(content, buffers)\n"
+        f"Widget.send = send\nlv.scene({EXAMPLE_2!r})"
+    )
+    lesson.set("Input size, axis 1", 7)
+    expect(lesson.main).to_contain_text("does not answer")
+    lesson.expect("18, 19, 25, 26, 32, 33")
+
+
+def test_marimo_has_the_controls(new_page, tmp_path, monkeypatch):
+    for home in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(home, str(tmp_path))
+    (tmp_path / "lab.py").write_text(
+        "import marimo\napp = marimo.App(width='full')\n"
+        f"@app.cell\ndef _():\n    import lcnn_viz as lv\n    lv.scene({EXAMPLE_2!r})\n    return\n"
+    )
+    command = [sys.executable, "-m", "marimo", "run", "lab.py", "--headless", "--port={port}"]
+    with running_app(command, folder=tmp_path) as server:
+        page = new_page()
+        page.goto(server.url)
+        lesson = Driver(page, page.frame_locator("iframe.lcnn-live")).ready()
+        lesson.push("Settings")
+        lesson.set("Input size, axis 1", 7)
+        lesson.expect("18, 19, 25, 26, 32, 33")
+
+
+# WebKit, which is Safari's engine.
+
+
+@pytest.mark.skipif(not webkit.IS_INSTALLED, reason="It needs WebKitWebDriver and Xvfb.")
+@pytest.mark.parametrize("from_disk", [False, True])
+def test_webkit_changes_uploads_and_reloads_on_the_site(site_start, site_folder, tmp_path, from_disk):
+    start = (site_folder / "index.html").as_uri() if from_disk else site_start
+    (tmp_path / "table.csv").write_text("1;2,5;3\n4;5;6\n7;8;9")
+    (tmp_path / "grey.png").write_bytes(png([[0, 51, 102], [153, 204, 255], [0, 0, 51]]))
+    with webkit.opened(on_site(start, "windows?shape=3,3&filter=2,2&stride=1,1")) as lesson:
+        lesson.expect("Window (1,1)")
+        lesson.unfold("Your own data")
+        lesson.upload(tmp_path / "table.csv")
+        lesson.expect("2.5·")
+        lesson.upload(tmp_path / "grey.png")
+        lesson.expect("0.6·")
+        lesson.browser.refresh()
+        lesson.expect("0.6·")

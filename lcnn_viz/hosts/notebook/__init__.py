@@ -50,6 +50,12 @@ class LiveScene(Scene):
         display({"text/html": self._repr_html_(key), "text/plain": f"lcnn-viz: {self.title}"}, raw=True)
         display(LessonWidget(self.lesson, key))
 
+    def _display_(self) -> Any:
+        """marimo's name for the same. Its notebooks keep no outputs, so the widget is enough."""
+        from lcnn_viz.hosts.notebook.widget import LessonWidget
+
+        return LessonWidget(self.lesson)
+
 
 class LiveTrace(tracing.Trace):
     """As the last line of a cell, a trace displays Explore."""
@@ -62,6 +68,9 @@ class LiveTrace(tracing.Trace):
 
     def _ipython_display_(self) -> None:
         self.scene()._ipython_display_()
+
+    def _display_(self) -> Any:
+        return self.scene()._display_()
 
 
 def trace(model: Any, x: Any) -> LiveTrace:

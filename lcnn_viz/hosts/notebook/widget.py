@@ -22,15 +22,27 @@ class LessonWidget(AnyWidget):
     def __init__(self, lesson: Lesson, key: str = "") -> None:
         super().__init__(key=key)
         self.lesson = lesson
-        self.on_msg(self._answer)
+        self._arriving: dict[float, bytearray] = {}  # Each view's request, as far as it has come.
+        self.on_msg(self._receive)
 
     def __repr__(self) -> str:
         return "Run this cell for the controls."
 
-    def _answer(self, _: object, content: dict[str, Any], buffers: list[memoryview]) -> None:
-        """An empty message asks for the page."""
-        reply = reply_to(bytes(buffers[0]), list(self.lesson.uploads())) if buffers else self._page().encode()
-        self.send({"id": content["id"]}, [reply])
+    def _receive(self, _: object, piece: dict[str, Any], buffers: list[memoryview]) -> None:
+        """A request comes in pieces. If one is lost there is no reply, and the view sends them all again."""
+        if piece["start"] == 0:
+            self._arriving[piece["view"]] = bytearray()
+        request = self._arriving.get(piece["view"], bytearray())
+        if len(request) != piece["start"]:
+            return
+        request += b"".join(buffers)
+        if len(request) == piece["size"]:
+            del self._arriving[piece["view"]]
+            self.send({"id": piece["id"]}, [self._reply(bytes(request))])
+
+    def _reply(self, request: bytes) -> bytes:
+        """An empty request asks for the page."""
+        return reply_to(request, list(self.lesson.uploads())) if request else self._page().encode()
 
     def _page(self) -> str:
         start = {

@@ -9,6 +9,9 @@
  * @typedef {(content: { id: number }, buffers: DataView<ArrayBuffer>[]) => void} Listener
  */
 
+const PIECE = 4 << 20; // Bytes. Jupyter closes its connection at a message of 10 MiB.
+const PATIENCE = 15_000; // Milliseconds, before the page is asked for again.
+
 /** @param {{ model: Model, el: HTMLElement }} view */
 function render({ model, el }) {
   /** @type {Map<number, (reply: Response) => void>} */
@@ -18,20 +21,32 @@ function render({ model, el }) {
     waiting.get(id)?.(new Response(reply));
     waiting.delete(id);
   };
-  /** @param {ArrayBuffer[]} buffers @returns {Promise<Response>} */
-  const ask = (...buffers) =>
-    new Promise((resolve) => {
-      const id = Math.random(); // Every view of the widget hears every reply.
+  const view = Math.random(); // Every view of the widget hears every reply.
+  /** @param {Blob | string} message @param {AbortSignal} signal @returns {Promise<Response>} */
+  async function post(message, signal) {
+    const bytes = await new Response(message).arrayBuffer(), id = Math.random(), size = bytes.byteLength;
+    for (let start = 0; start === 0 || start < size; start += PIECE) {
+      model.send({ view, id, start, size }, undefined, size ? [bytes.slice(start, start + PIECE)] : []);
+    }
+    return new Promise((resolve, reject) => {
       waiting.set(id, resolve);
-      model.send({ id }, undefined, buffers);
+      signal.addEventListener("abort", () => waiting.delete(id) && reject(signal.reason));
     });
+  }
+
+  /** An empty message asks for the page. @param {number} patience */
+  async function load(patience) {
+    const page = await post("", AbortSignal.timeout(patience)).catch(() => undefined);
+    if (page) frame.srcdoc = await page.text();
+    else if (frame.isConnected) await load(2 * patience);
+  }
 
   const frame = document.createElement("iframe"), style = document.createElement("style");
   Object.assign(frame, { title: "lcnn-viz", className: "lcnn-live", allow: "fullscreen; camera" });
   frame.style.cssText = "display: block; width: 100%; height: 0; border: 0";
   /** For frame.js. */
   const notebook = {
-    post: async (/** @type {Blob | string} */ message) => ask(await new Response(message).arrayBuffer()),
+    post,
     ink: () => getComputedStyle(el).color,
     /** @param {number} height */
     show(height) {
@@ -41,7 +56,7 @@ function render({ model, el }) {
   };
   model.on("msg:custom", listener);
   el.append(style, Object.assign(frame, { notebook }));
-  ask().then(async (page) => frame.srcdoc = await page.text());
+  load(PATIENCE);
   return () => model.off("msg:custom", listener);
 }
 

@@ -47,7 +47,9 @@ export class Answers {
   /** @param {Blob | string} message */
   async post(message) {
     const [request, file] = opened(
-      message instanceof Blob ? await new Response(message).bytes() : new TextEncoder().encode(message),
+      message instanceof Blob
+        ? new Uint8Array(await message.arrayBuffer())
+        : new TextEncoder().encode(message),
     );
     try {
       await this.picture; // Python's megabytes would crowd it out on a slow link.
@@ -76,7 +78,7 @@ export class Answers {
     return python;
   }
 
-  /** @param {Request} request @param {Uint8Array} file */
+  /** @param {Request} request @param {Uint8Array<ArrayBuffer>} file */
   async fromPython(request, file) {
     const { python, stored } = this;
     if (!await python?.ready.catch(() => {}) || !python) return this.fromAhead(request);

@@ -1,5 +1,24 @@
 // The page's end of the worker.
+import { decoded } from "./decoding.js";
 import { loadPacked } from "./store.js";
+
+/**
+ * The request as bytes. In WebKit a worker from a data: address can read no Blob, so it gets none.
+ * @param {{ files?: [name: string, size: number][] }} request @param {Uint8Array<ArrayBuffer>} joined Its files, end to end.
+ */
+async function withPicturesDecoded(request, joined) {
+  if (!request.files?.length) return new TextEncoder().encode(JSON.stringify(request));
+  const contents = [], files = [];
+  let start = 0;
+  for (const [name, size] of request.files) {
+    const content = await decoded(new Blob([joined.subarray(start, start + size)]));
+    contents.push(content);
+    files.push([name, content.size]);
+    start += size;
+  }
+  const message = new Blob([JSON.stringify({ ...request, files }), "\n", ...contents]);
+  return new Uint8Array(await message.arrayBuffer());
+}
 
 export class Python {
   /** @param {string} script Of the worker. @param {Record<string, string>} parts @param {(text: string, share: number) => void} onProgress */
@@ -13,7 +32,8 @@ export class Python {
       onProgress(loaded < names.length ? "Loading Python" : "Starting Python", loaded / (names.length + 2));
     const sent = names.map(async (name) => {
       this.worker.postMessage({ name, packed: await loadPacked(parts[name]) });
-      loaded++, report();
+      loaded++;
+      report();
     });
     report();
     this.ready = Promise.all([started, ...sent]);
@@ -28,10 +48,11 @@ export class Python {
     });
   }
 
-  /** @param {object} request @param {Uint8Array} file */
+  /** @param {object} request @param {Uint8Array<ArrayBuffer>} file */
   async reply(request, file) {
     await this.ready;
-    this.worker.postMessage({ request, file });
+    const message = await withPicturesDecoded(request, file);
+    this.worker.postMessage({ message }, [message.buffer]);
     return this.answer();
   }
 }

@@ -11,7 +11,10 @@ export function unpacked(packed) {
 export function loadPacked(address) {
   return new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: address });
-    script.onload = () => (resolve(Reflect.get(script, "packed")), script.remove());
+    script.onload = () => {
+      resolve(Reflect.get(script, "packed"));
+      script.remove();
+    };
     script.onerror = () =>
       reject(new Error("A file of this site did not load. Reload, or copy the whole folder."));
     document.head.append(script);

@@ -1,5 +1,4 @@
 // Python, off the page's thread. It is sent its parts, and then the visit's requests, one at a time.
-import { decoded } from "./decoding.js";
 import { startPyodide } from "./interpreter.js";
 import { unpacked } from "./store.js";
 
@@ -14,23 +13,10 @@ const started = startPyodide((name) => part(name).promise).then((pyodide) => {
 });
 started.then(() => postMessage({}), (error) => postMessage({ failure: String(error) }));
 
-/** @param {{ files: [name: string, size: number][] }} request @param {Blob} joined Its files, end to end. */
-async function withPicturesDecoded(request, joined) {
-  let end = 0;
-  const contents = await Promise.all(
-    request.files.map(([, size]) => decoded(joined.slice(end, end += size))),
-  );
-  const files = request.files.map(([name], n) => [name, contents[n].size]);
-  return new Blob([JSON.stringify({ ...request, files }), "\n", ...contents]);
-}
-
-onmessage = async ({ data: { name, packed, request, file } }) => {
+onmessage = async ({ data: { name, packed, message } }) => {
   if (name) return part(name).resolve(unpacked(packed));
   try {
-    const message = request.files.length
-      ? await (await withPicturesDecoded(request, new Blob([file]))).arrayBuffer()
-      : new TextEncoder().encode(JSON.stringify(request));
-    const bytes = (await started)(new Uint8Array(message)), reply = bytes.toJs();
+    const bytes = (await started)(message), reply = bytes.toJs();
     bytes.destroy();
     postMessage({ reply }, { transfer: [reply.buffer] });
   } catch (error) {
