@@ -36,6 +36,7 @@ SECTIONS: dict[str, list[type[Lesson]]] = {
     "Class": [Exercises, Paper],
 }
 LESSONS = {lesson.slug: lesson for section in SECTIONS.values() for lesson in section}
+SHARED_ENTRIES = {"Forward and Backward": (Forward, Backward)}  # Each leads to its first, which has a switch.
 NEXT = dict(pairwise(LESSONS.values()))
 OURS = [Guide(Path(__file__).with_name("guides") / f"{name}.md") for name in ("tour", "examples", "lecture")]
 GUIDES = {guide.slug: guide for guide in OURS}
@@ -44,9 +45,19 @@ RESERVED = ("", "index", "start", "visit", "files", "static", "media", "componen
 
 def menu() -> dict[str, Sequence[type[Lesson] | Guide]]:
     """Every page, by its section."""
-    own = [guide for guide in GUIDES.values() if guide not in OURS]
-    guided = {"Your course": own, "Guided": [guide for guide in GUIDES.values() if guide in OURS]}
+    teachers = [guide for guide in GUIDES.values() if guide not in OURS]
+    guided = {"Your course": teachers, "Guided": [guide for guide in GUIDES.values() if guide in OURS]}
     return {"": SECTIONS[""], **{name: guides for name, guides in guided.items() if guides}, **SECTIONS}
+
+
+def menu_entry(page: type[Lesson] | Guide) -> tuple[str, type[Lesson] | Guide]:
+    """The title of the page's entry in the menu, and where that leads. If elsewhere, the page is not listed.
+
+    >>> menu_entry(Backward) == ("Forward and Backward", Forward)
+    True
+    """
+    shared = ((title, lessons[0]) for title, lessons in SHARED_ENTRIES.items() if page in lessons)
+    return next(shared, (page.title, page))
 
 
 def pages() -> dict[str, type[Lesson] | Guide]:
@@ -74,9 +85,11 @@ def lesson_at(link: str, tensor: ArrayLike | None = None, filters: Sequence[Arra
     if page not in LESSONS:
         raise InputError(f'There is no scene at "{page}". Use one of: {", ".join(filter(None, LESSONS))}.')
     values, kernels = input_and_filters(tensor, filters)
-    own = [None if values is None else Upload(values), *map(Upload, kernels)]
+    uploads = [None if values is None else Upload(values), *map(Upload, kernels)]
     # With its axes turned, a tensor reads as it was given only in that notation.
     turned = is_from_pytorch(tensor, "tensor") and values is not None and values.ndim > 2
-    data = {"data": ";".join(f"file:{each.digest}" if each else "" for each in own)} if any(own) else {}
+    data = (
+        {"data": ";".join(f"file:{each.digest}" if each else "" for each in uploads)} if any(uploads) else {}
+    )
     query = Link(page, {**({"notation": "pytorch"} if turned else {}), **(parameters or {}), **data}).query
-    return LESSONS[page].from_query(query, {each.digest: each for each in own if each}.get)
+    return LESSONS[page].from_query(query, {each.digest: each for each in uploads if each}.get)

@@ -1,7 +1,7 @@
 """The built-in tasks, each with a recipe for a network that learns it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -9,12 +9,14 @@ import numpy as np
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.checks import count, seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PerAxis
 from lcnn_viz.data.datasets_generated import clips, shifted_pairs, signals
 from lcnn_viz.data.examples import DataSet, data_set
 from lcnn_viz.data.mnist import mnist
 from lcnn_viz.nn.architecture import ACTIVATIONS, OWN_CONVOLUTION, POOLINGS, Step, Steps
+from lcnn_viz.nn.augmentation import Augmentation
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.optimizers import SGD, Adam, Optimizer
 from lcnn_viz.nn.training import Moment, train
@@ -46,6 +48,11 @@ class Recipe:
     batch: int = 32
     seed: int = 0
     layers: Steps = ()
+    scale: float = 1  # Of the first weights, against the usual ones.
+    decay: float = 0  # Of the weights, at each step.
+    shift: int = 0
+    flip: bool = False
+    examples: int | None = None  # It learns from only so many.
 
     @property
     def convolution(self) -> Step:
@@ -71,20 +78,46 @@ class Recipe:
         return tuple(self.convolution if step == OWN_CONVOLUTION else step for step in layers)
 
     def network(self, data: DataSet) -> Network:
-        """After the layers comes a dense one, with a score per class. Own layers train in float32."""
+        """After the layers comes a dense one, with a score per class. A list of layers trains in float32."""
         nodes = [step.node() for step in (*self.steps, Step("dense", (len(data.classes),)))]
         channels, dtype = (None, np.float32) if self.layers else (False, np.float64)
         network = Network(data.shape, nodes, seed=self.seed, channels=channels, dtype=dtype)
         limits.PARAMETERS.check(network.parameter_count, "The network")
-        return network
+        return self.with_scaled_weights(network)
+
+    def with_scaled_weights(self, network: Network) -> Network:
+        """Those of the convolutions and the dense layers. A norm's factor stays 1."""
+        scaled = network.with_parameters(network.parameters)
+        for layer, weights in zip(scaled.layers, scaled.weights, strict=True):
+            for array in weights if layer.multiply_adds else ():
+                array *= self.scale
+        return scaled
+
+    def learnt_from(self, data: DataSet) -> DataSet:
+        """The data with so many `examples` to train on. The classes take turns, so that each has some."""
+        training = data.training
+        if self.examples is None or count(self.examples, "number of examples") >= len(training):
+            return data
+        order = seeded(0).permutation(len(training))
+        turns = np.zeros(len(order), np.int64)
+        for label in range(len(data.classes)):
+            places = np.flatnonzero(training.labels[order] == label)
+            turns[places] = np.arange(len(places))
+        chosen = order[turns.argsort(kind="stable")[: self.examples]]
+        fewer = replace(training, vectors=training.vectors[chosen], labels=training.labels[chosen])
+        return replace(data, training=fewer)
+
+    @property
+    def augmentation(self) -> Augmentation:
+        return Augmentation(self.shift, self.flip)
 
     def new_optimizer(self) -> Optimizer:
-        return _choice(OPTIMIZERS, self.optimizer, "optimizer")(self.rate)
+        return _choice(OPTIMIZERS, self.optimizer, "optimizer")(self.rate, weight_decay=self.decay)
 
     def train(self, data: DataSet, every: int | None = None) -> Iterator[Moment]:
-        return train(
-            self.network(data), data, self.epochs, self.batch, self.new_optimizer(), self.seed, every
-        )
+        network, optimizer = self.network(data), self.new_optimizer()
+        data = self.learnt_from(data)
+        return train(network, data, self.epochs, self.batch, optimizer, self.seed, every, self.augmentation)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from lcnn_viz.core.checks import count, seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import number_text, shape_text
 from lcnn_viz.data.examples import DataSet, Examples
+from lcnn_viz.nn.augmentation import Augmentation
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.optimizers import Adam, Optimizer
 from lcnn_viz.nn.passes import one_hot
@@ -90,13 +91,14 @@ def train(
     optimizer: Optimizer | None = None,
     seed: int = 0,
     every: int | None = None,
+    augmentation: Augmentation | None = None,
 ) -> Iterator[Moment]:
     """A moment at the start, after each epoch (or `every` so many steps), and at the end.
 
-    `seed` shuffles the examples and draws the dropout. The given network is left as it is.
-    Limits are checked at once.
+    `seed` shuffles the examples and draws the dropout and the augmentation. The given network is left as
+    it is. Limits are checked at once.
     """
-    slices = train_in_slices(network, data, epochs, batch, optimizer, seed, every)
+    slices = train_in_slices(network, data, epochs, batch, optimizer, seed, every, augmentation)
     return (each for each in slices if isinstance(each, Moment))
 
 
@@ -108,8 +110,10 @@ def train_in_slices(
     optimizer: Optimizer | None,
     seed: int,
     every: int | None = None,
+    augmentation: Augmentation | None = None,
 ) -> Iterator[Moment | float | None]:
     """The same moments, with each batch's loss and a None during scoring, so that a server can take turns."""
+    network.check_trainable()
     if network.shape != data.shape or network.output_count != len(data.classes):
         raise InputError(
             f"The network takes {shape_text(network.shape)} and has {network.output_count} outputs, but the "
@@ -118,7 +122,16 @@ def train_in_slices(
     batch = min(count(batch, "batch size"), len(data.training))
     steps, every = check_run(network, data, epochs, batch, every)
     batches = _batches(len(data.training), batch, epochs, seeded(seed))
-    return _moments(network, data, batches, steps, every, optimizer, seeded(seed))
+    return _moments(
+        network,
+        data,
+        batches,
+        steps,
+        every,
+        optimizer or Adam(),
+        augmentation or Augmentation(),
+        seeded(seed),
+    )
 
 
 def check_run(
@@ -150,11 +163,12 @@ def _moments(
     batches: Iterator[Ints],
     steps: int,
     every: int,
-    optimizer: Optimizer | None,
+    optimizer: Optimizer,
+    augmentation: Augmentation,
     random: np.random.RandomState,
 ) -> Iterator[Moment | float | None]:
     network = start.with_parameters(start.parameters)
-    update = (optimizer or Adam()).start(network.parameter_count, network.dtype)
+    update = optimizer.start(network.parameter_count, network.dtype)
     examples, step, seen = data.training, 0, 0
     wanted: Floats = np.eye(network.output_count, dtype=network.dtype)
     ceiling = float(np.finfo(np.float64).max)
@@ -170,9 +184,10 @@ def _moments(
     @np.errstate(all="ignore")
     def learn(some: Ints) -> float:
         targets = wanted.take(examples.labels[some], axis=1)
-        backward = network.run(examples.neurons(some), training=random).run_backward(targets, to_input=False)
+        neurons = augmentation.apply(examples.neurons(some), examples.shape, random)
+        backward = network.run(neurons, training=random).run_backward(targets, to_input=False)
         watch(backward.loss, some)
-        network.parameters -= update(backward.parameters)
+        network.parameters -= update(backward.parameters, network.parameters)
         return backward.loss
 
     while True:

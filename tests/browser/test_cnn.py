@@ -48,17 +48,12 @@ def test_an_edit_moves_the_winners_and_both_pictures_say_the_same(app):
     assert readouts() == said
 
 
-def test_a_drawn_digit_is_read(app):
-    lesson = app("forward?net=trained")
-    for digit, cells in ("2", [17, 24, 32, 34, 28, 23, 55]), ("0", [24, 17, 13, 31, 39, 45, 42, 32, 24]):
-        lesson.push("Clear")
-        lesson.ready().point("Input T", cells[0])
-        lesson.page.mouse.down()
-        for cell in cells[1:]:
-            lesson.page.mouse.move(*lesson.place("Input T", cell), steps=4)
-        lesson.page.mouse.up()
-        lesson.page.mouse.move(0, 0)
-        lesson.expect(f"The network answers {digit}")
+def test_a_switch_leads_between_forward_and_backward(app):
+    lesson = app("forward?typed=T:3,3:9")
+    lesson.push("Backward")
+    lesson.expect_link("/backward.*typed=T:3,3:9")
+    lesson.ready().push("Forward")
+    lesson.expect("The network answers")
 
 
 def test_check_it_and_take_one_step(app):
@@ -105,12 +100,26 @@ def test_every_epoch_shows_its_own_filters_maps_and_winners(offline):
         assert set(np.flatnonzero(winners)) == set(pooling.layer.winners(pooling).ravel())
 
 
+def test_crossing_a_chart_does_not_change_the_epoch_that_is_saved(app):
+    lesson = app("train?task=signals&recipe=epochs:5")
+    lesson.point("Loss", 5)
+    lesson.page.mouse.move(*lesson.place("Loss", 0), steps=6)
+    lesson.expect("Epoch 0 of")
+    with lesson.page.expect_download() as started:
+        lesson.push("Save epoch 5")
+    last = finish(run_of(Train.from_query("task=signals&recipe=epochs:5").training).history(None))[-1]
+    assert started.value.suggested_filename == "network-epoch-5.json"
+    assert np.array_equal(
+        nn.load_network(started.value.path().read_bytes()).parameters, last.network.parameters
+    )
+
+
 def test_a_mistake_at_any_epoch_opens_in_forward(app):
     lesson, score = app("train?at=moment:3"), history_of(2)[-1].held_out
     lesson.click("Mistakes", 64 + 20)
     example = score.mistakes[1]
     lesson.expect(f"example {example + 1} is {score.labels[example]}")
-    lesson.page.get_by_role("button", name="Forward", exact=True).click()
+    lesson.page.get_by_role("button", name="Epoch 2 in Forward").click()
     lesson.expect(f"The network answers {score.guesses[example]}")
     expect(lesson.page).to_have_url(re.compile(f"/forward.*moment=2.*example={example + 1}"))
 
@@ -140,8 +149,8 @@ def test_own_data_and_a_deep_network_file(app, tmp_path):
     labels = random.randint(2, size=60)
     inputs = random.normal(size=(60, 6, 5, 3)) + labels[:, None, None, None]
     np.savez(file, inputs=inputs, labels=np.array(["<b>no</b>", "yes"])[labels])
-    lesson = app("train?task=clips").unfold("Your data, save and load")
-    saved = nn.load_network(lesson.download("Save the network").read_bytes())
+    lesson = app("train?task=clips").unfold("Your data or network")
+    saved = nn.load_network(lesson.download("Save epoch 10").read_bytes())
     assert nn.score(saved, nn.TASKS["clips"].data.held_out).accuracy > 0.9
 
     lesson.upload("data.npz", file.getvalue())
@@ -152,13 +161,13 @@ def test_own_data_and_a_deep_network_file(app, tmp_path):
     (tmp_path / "deep.json").write_bytes(nn.save_network(nn.Network((8, 8), layers)))
     lesson.frame.locator(".lcnn-controls [type=file]").last.set_input_files(tmp_path / "deep.json")
     lesson.expect("Epoch 0 of 30")
-    lesson.ready().push("Forward")
+    lesson.ready().push("Epoch 0 in Forward")
     lesson.expect("Stage 8 of 8")
 
 
 def test_layers_are_built_by_hand_and_pasted(app):
     lesson = app("forward").unfold("More layers")
-    lesson.box("Add a layer").select_option("conv")
+    lesson.push("Add below")
     lesson.expect_link("layers=conv;conv:8;relu")
     lesson.push("Move down")
     lesson.expect_link("layers=conv;relu;conv:8")
@@ -200,18 +209,6 @@ def test_a_magnifier_writes_small_gradients_in_a_power_of_ten(offline):
     [unit], _, [selected] = lesson.scene.evaluate(written)
     power = number(unicodedata.normalize("NFKC", unit.removeprefix("×10")))
     assert selected == round(number(lesson.readout.rpartition("= ")[2]) / 10**power) != 0
-
-
-def test_a_digit_is_drawn_with_a_finger(app):
-    lesson = app("forward?net=trained&drawing=0", has_touch=True)
-    touch = lesson.page.context.new_cdp_session(lesson.page)
-    for n, cell in enumerate([24, 17, 13, 31, 39, 45, 42, 32, 24]):
-        point = dict(zip("xy", lesson.place("Input T", cell), strict=True))
-        touch.send(
-            "Input.dispatchTouchEvent", {"type": "touchMove" if n else "touchStart", "touchPoints": [point]}
-        )
-    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-    lesson.expect("The network answers 0")
 
 
 def test_an_own_input_for_the_trained_network_has_no_label(app):

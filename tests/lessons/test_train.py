@@ -9,7 +9,6 @@ import pytest
 
 from lcnn_viz import nn
 from lcnn_viz.lessons.cnn.runs import run_of
-from lcnn_viz.lessons.train.comparison import VARIANTS
 from lcnn_viz.lessons.train.lesson import Train
 from lcnn_viz.nn.architecture import Step, read_layers, rearranged, write_layers
 from lcnn_viz.nn.pretrained import lenet
@@ -36,7 +35,7 @@ def run(student):
 
 
 def test_layers_are_changed_added_moved_and_removed():
-    student = Student(QUICK).set("Layer's filters", 2).set("Add a layer", "norm")
+    student = Student(QUICK).set("Layer's filters", 2).set("New layer", "norm").press("Add below")
     assert layers(student) == "conv:2,1,7,0;norm;relu;max:6;flat;dense:16;tanh"
     assert student["Layer 2"]["pressed"] and student["Layer 2"]["label"] == "2. Batch norm → 2 maps of 18"
     assert layers(student.press("↓")).startswith("conv:2,1,7,0;relu;norm;max")
@@ -45,11 +44,18 @@ def test_layers_are_changed_added_moved_and_removed():
 
 
 def test_a_residual_keeps_its_shortcut_while_layers_come_and_go():
-    student = Student(QUICK).press("Layer 2").set("Add a layer", "residual").set("Add a layer", "norm")
+    student = (
+        Student(QUICK)
+        .press("Layer 2")
+        .set("New layer", "residual")
+        .press("Add below")
+        .set("New layer", "norm")
+        .press("Add below")
+    )
     assert "relu;conv:4;norm;relu;conv:4;add@-1,-5;max" in layers(run(student))
     assert student.press("Layer 7")["Its shortcut comes from"]["value"] == "2"
     assert "add@-1,-6" in layers(student.set("Its shortcut comes from", 1))
-    assert "flat" in student.press("Layer 9").set("Add a layer", "conv").messages[0]
+    assert "flat" in student.press("Layer 9").set("New layer", "conv").press("Add below").messages[0]
 
 
 @pytest.mark.parametrize(
@@ -71,9 +77,8 @@ def test_pasted_pytorch_has_pytorchs_parameters():
     assert "no layer of PyTorch" in student.upload("Layers of PyTorch", b"\xff").messages[0]
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-def test_an_example_compares_two_runs_that_the_link_restores(name):
-    student = run(Student(QUICK).press(name))
+def test_a_pair_compares_two_runs_that_the_link_restores():
+    student = run(Student(QUICK).press("Dense only"))
     other, lesson = Student(student.link), student.lesson
     assert other.digest == student.digest and not lesson.kept.kept_layers
     for each in run_of(lesson.training), lesson.kept_run:
@@ -81,12 +86,11 @@ def test_an_example_compares_two_runs_that_the_link_restores(name):
             assert f'"{figure}"' in json.dumps(student.scene)
 
 
-def test_a_kept_run_stays_through_changes_but_not_onto_other_data():
+def test_a_kept_run_stays_through_changes():
     student = Student(QUICK).press("Keep this run to compare")
     kept = run_of(student.lesson.training)
     assert run(student.set("Learning rate", 0.1)).lesson.kept_run is kept
     assert "compare=1&kept_recipe=epochs:2" in unquote(student.link)
-    assert "compare" not in student.set("Data set", "clips").link
 
 
 def test_lenet_starts_from_its_weights_or_afresh():
@@ -100,7 +104,7 @@ def test_lenet_starts_from_its_weights_or_afresh():
     )
     own = deepcopy(student).press("Change its layers").lesson
     assert np.array_equal(run_of(own.training).start.parameters, fresh.parameters)
-    assert not student.act("backward", kind="moment", index=0).messages
+    assert not student.act("forward", kind="moment", index=0).go("backward").messages
 
 
 def test_an_onnx_file_is_trained_without_its_softmax():
@@ -114,7 +118,7 @@ def test_an_onnx_file_is_trained_without_its_softmax():
     )
     nodes, weights = [helper.make_node(*step) for step in steps], [numpy_helper.from_array(omega, "w")]
     file = helper.make_model(helper.make_graph(nodes, "net", [x], [y], weights)).SerializeToString()
-    student = Student(QUICK).unfold("Your data, save and load").upload("Load a network", file).press("Step")
+    student = Student(QUICK).unfold("Your data or network").upload("Load a network", file).press("Step")
     before, after = run_of(student.lesson.training).moments[:2]
     examples = nn.TASKS["digits"].data.held_out
     guesses = [(examples.tensor(n).ravel() @ omega).argmax() for n in range(len(examples))]
@@ -129,7 +133,7 @@ def test_an_onnx_file_is_trained_without_its_softmax():
         np.testing.assert_allclose(network.forward(tensor).outputs[:, 0], expected, atol=1e-4)
     assert "one for each of the 1 channels" in student.set(box, "1;0,0;1").messages[0]
     assert "as in 1;0.13;0.31" in student.set(box, "1;0").messages[0]
-    assert not student.press("Undo").act("backward", kind="moment", index=0).messages
+    assert not student.press("Undo").act("forward", kind="moment", index=0).go("backward").messages
 
     exploring = Student("explore").unfold("Your own model")
     exploring.upload(next(each["name"] for each in exploring.controls() if each["kind"] == "file"), file)
@@ -160,7 +164,9 @@ def test_any_epoch_opens_in_explore():
 
 
 def test_a_convolution_fits_before_pooling_that_was_per_map():
-    student = Student("forward").unfold("More layers, and the loss").set("Add a layer", "conv")
+    student = (
+        Student("forward").unfold("More layers, and the loss").set("New layer", "conv").press("Add below")
+    )
     assert "layers=conv;conv:8;relu;max:2" in student.link and not student.messages
 
 

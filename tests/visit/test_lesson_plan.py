@@ -114,7 +114,6 @@ def test_forward():
     changes(student, lambda: student.press("Picture: Neurons").edit("T", 12, 1))
     assert (student["Pool size, F2"]["value"], student["Pool stride, F2"]["value"]) == ("3", "1")
     student.press("Picture: Tensors", "Network: Trained")
-    changes(student, lambda: student.send({"type": "stroke", "start": [4, 1], "end": [4, 7]}))
     changes(student, lambda: student.load(npy(np.pad(np.zeros((24, 4)), 10, constant_values=1))))
     changes(student, lambda: student.set("After epoch", 0))
 
@@ -140,6 +139,7 @@ def test_train():
     changes(student.go("train"), lambda: run(student.set("Layer's filters", 1)))
     for rate in 0.3, 100:
         assert f"rate:{rate}" in run(student.set("Learning rate", rate)).link and student.view["digest"]
+    student.set("Learning rate", 0.003)
     changes(student, lambda: student.set("Data set", "grey-pairs").send({"type": "tick"}))
 
 

@@ -37,7 +37,7 @@ def test_a_refused_table_is_shown_and_a_switch_mends_it():
 
 
 def trained_on(*files):
-    student = Student("train?task=signals&epoch=0").unfold("Your data, save and load")
+    student = Student("train?task=signals&epoch=0").unfold("Your data or network")
     return student.upload("Load a data set", *files)
 
 

@@ -31,24 +31,26 @@ class Backward(CnnLesson):
             case, self.descent.route, self.descent.rate, self.descent.check, earlier, self.notation
         )
 
-    def own_controls(self) -> Iterator[Control]:
+    def loss_controls(self) -> Iterator[Control]:
         steps = self.descent.steps
         yield row(self.target_control(), self.control("rate"))
         yield button(
             f"Undo the steps ({steps})",
-            lambda: self.changed(steps=0, check=None),
+            lambda: self.with_descent(steps=0, check=None),
             name="Undo the steps",
             disabled=not steps,
         )
 
     def on_check(self, event: Event) -> Self:
-        kind = "input" if event["kind"] == "input" else "filter"
-        pin = Pin(kind, number=1 + (event["index"] if event["kind"] == kind else event["held"][kind]))
-        return self.changed(check=pin, pin=pin)
+        """The selected input cell, or else the filter cell that was last selected, if there are filters."""
+        chosen = {**event["held"], event["kind"]: event["index"]}
+        kind = "input" if event["kind"] == "input" or "filter" not in chosen else "filter"
+        pin = Pin(kind, number=1 + chosen[kind])
+        return self.with_descent(check=pin).changed(pin=pin)
 
     def on_step(self, event: Event) -> Self:
         if self.descent.steps >= limits.MOST_STEPS:
             raise InputError(
                 f"That was {limits.MOST_STEPS} steps on one input. Undo them, or go on to Train."
             )
-        return self.changed(steps=self.descent.steps + 1, check=None, pin=Pin("stage", number=1))
+        return self.with_descent(steps=self.descent.steps + 1, check=None).changed(pin=Pin("stage", number=1))

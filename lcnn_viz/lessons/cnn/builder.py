@@ -46,7 +46,8 @@ TITLES = {
 """The layers in the menu. The rarer ones are typed or pasted."""
 FIRST_NUMBERS = {"conv": (8,), "dense": (16,), "drop": (25,)}
 JOINS = {"add": "Add", "mul": "Multiply", "cat": "Concatenate"}
-OPEN = "Open layer"
+WIDTHS = {"filters", "neurons"}
+OPEN, NEW = "Open layer", "New layer"
 PASTE_HINT = "nn.Conv2d(1, 8, 3),\nnn.ReLU(),\nnn.MaxPool2d(2)"
 
 
@@ -54,6 +55,30 @@ def _for_any_maps(step: Step) -> Step:
     return replace(
         step, numbers=tuple(each[0] if isinstance(each, PerMap) else each for each in step.numbers)
     )
+
+
+def _affordable(step: Step, maps: Maps) -> Step:
+    """Past rank 3, filters of 3 on every axis would be too much work. So they have it on the first two."""
+    if step.kind != "conv" or not maps or (rank := len(maps[0])) <= 3:
+        return step
+    return step.changed(size=(3, 3) + (1,) * (rank - 2), padding=(1, 1) + (0,) * (rank - 2))
+
+
+def equally_wide(steps: Steps, number: int) -> set[int]:
+    """The layers that must make as many maps as this one, since their maps are added or multiplied.
+
+    >>> from lcnn_viz.nn.architecture import read_layers
+    >>> equally_wide(read_layers("conv:4;relu;conv:9;conv:4;norm;add@-1,2"), 1)
+    {1, 4}
+    """
+    makers = [{0}]  # For each stage, the layers that decide its width. Equally wide stages share one set.
+    for stage, step in enumerate(steps, 1):
+        if step.kind == "cat" or WIDTHS & step.settings.keys():
+            makers.append({stage})
+        else:
+            joined = set().union(*(makers[k % stage] for k in step.reads))
+            makers = [joined if each & joined else each for each in makers] + [joined]
+    return {n for n in makers[number] if n and steps[n - 1] != OWN_CONVOLUTION}
 
 
 @dataclass
@@ -67,43 +92,71 @@ class LayerList:
 
     @property
     def chosen(self) -> int:
-        """The layer whose settings are on show, counted from 1."""
-        numbers = range(1, len(self.steps) + 1)
+        """The layer whose settings are on show, counted from 1. At 0, the input, a layer is added on top."""
+        numbers = range(not self._has_room_on_top, len(self.steps) + 1)
         return picked if (picked := self.lesson.picked(OPEN, 1)) in numbers else numbers[-1]
 
+    @property
+    def _has_room_on_top(self) -> bool:
+        """The filters of the earlier lessons slide over the input itself."""
+        return self.steps[0] != OWN_CONVOLUTION
+
     def controls(self) -> Iterator[Control]:
-        yield Control("list", "Layers: click one to change it", None, self._layers(), titled=True)
+        yield Control(
+            "list", "Layers: click one to change it", None, self._layers(), titled=True, alters=("layers",)
+        )
         yield self.lesson.section("Paste PyTorch, or type", self._as_text)
 
     def _layers(self) -> Iterator[Control]:
+        if self._has_room_on_top:
+            yield self._layer_button(0, "Input")
+            if not self.chosen:
+                yield self._adding_menu()
         for number, step in enumerate(self.steps, 1):
-            title = (TITLES | JOINS).get(step.kind, step.kind)
-            shape = f" → {maps_text(maps)}" if (maps := self._maps(number)) else ""
-            yield button(
-                f"{number}. {title}{shape}",
-                partial(self.lesson.pick, OPEN, number),
-                name=f"Layer {number}",
-                pressed=number == self.chosen,
-                undoable=False,
-            )
+            yield self._layer_button(number, f"{number}. {(TITLES | JOINS).get(step.kind, step.kind)}")
             if number == self.chosen:
                 yield from self._editor(step)
         if self.network:
             yield note(f"Then a dense layer gives the {self.network.output_count} classes their scores.")
 
+    def _layer_button(self, number: int, title: str) -> Control:
+        shape = f" → {maps_text(maps)}" if (maps := self._maps(number)) else ""
+        return button(
+            title + shape,
+            partial(self.lesson.pick, OPEN, number),
+            name=f"Layer {number}",
+            pressed=number == self.chosen,
+            undoable=False,
+        )
+
+    def _adding_menu(self) -> Control:
+        kinds = {**TITLES, "residual": "Residual block"}
+        kind = picked if (picked := self.lesson.picked(NEW, "")) in kinds else "conv"
+        return row(
+            entry(NEW, labelled(kinds), kind, partial(self.lesson.pick, NEW), undoable=False),
+            button("Add below", partial(self._added, kind), subject=self._subject),
+        )
+
+    @property
+    def _subject(self) -> str:
+        """A layer is known by its place, so an event that comes late must not reach the one that took it."""
+        return " ".join([str(self.chosen), *(step.kind for step in self.steps)])
+
     def _editor(self, step: Step) -> Iterator[Control]:
         number, last = self.chosen, len(self.steps)
         if step != OWN_CONVOLUTION and step.settings:
-            yield row(*(self._setting(step, name) for name in KINDS[step.kind].settings))
+            yield row(
+                *(self._setting(step, name) for name in KINDS[step.kind].settings), subject=self._subject
+            )
         if step.kind in JOINS:
             yield self._other_stage(step)
-        kinds = labelled({"": "Add a layer below…", "residual": "Residual block", **TITLES})
         yield row(
             button("↑", partial(self._moved, number - 1), disabled=number == 1, help="Move up"),
             button("↓", partial(self._moved, number + 1), disabled=number == last, help="Move down"),
             button("Remove", self._removed, name="Remove layer", disabled=last == 1),
+            subject=self._subject,
         )
-        yield entry("Add a layer", kinds, "", self._added)
+        yield self._adding_menu()
 
     def _setting(self, step: Step, name: str) -> Control:
         spelling: Spelling[Any] = Spelling(
@@ -115,7 +168,7 @@ class LayerList:
             name.title(),
             spelling,
             step.settings[name],
-            lambda new: self._with(step.changed(**{name: new})),
+            partial(self._with_setting, name),
             name=f"Layer's {name}",
             placeholder="as size" if name == "stride" else "",
         )
@@ -134,7 +187,7 @@ class LayerList:
         pasting = file_box("paste", "Layers of PyTorch", self._pasted, "bytes")
         pasting.looks |= {"placeholder": PASTE_HINT, "submit": "Use these layers"}
         yield pasting
-        yield entry("Layers", LAYERS, self.steps, self.change)
+        yield entry("Layers", LAYERS, self.steps, self.change, alters=("layers",))
         yield note(f"As in a link. The kinds are {', '.join(KINDS)}.")
 
     def _maps(self, stage: int) -> Maps:
@@ -142,6 +195,21 @@ class LayerList:
 
     def _with(self, step: Step) -> Lesson:
         return self.change((*self.steps[: self.chosen - 1], step, *self.steps[self.chosen :]))
+
+    def _with_setting(self, name: str, value: object) -> Lesson:
+        """Layers whose maps are added together change their width together."""
+        numbers = equally_wide(self.steps, self.chosen) if name in WIDTHS else {self.chosen}
+        numbers = {n for n in numbers if name in KINDS[self.steps[n - 1].kind].settings}
+        lesson = self.change(
+            tuple(
+                step.changed(**{name: value}) if n in numbers else step
+                for n, step in enumerate(self.steps, 1)
+            )
+        )
+        if not (others := sorted(numbers - {self.chosen})):
+            return lesson
+        layers = f"layer{'s' * (len(others) > 1)} {', '.join(map(str, others))}"
+        return lesson.remarked(f"A shortcut joins maps one to one, so {layers} got {value} {name} too.")
 
     def _arranged(self, order: Sequence[int | Step], chosen: int) -> Lesson:
         return self.change(rearranged(self.steps, order)).pick(OPEN, chosen)
@@ -158,9 +226,7 @@ class LayerList:
         return self._arranged(self._others(), max(1, self.chosen - 1))
 
     def _added(self, kind: str) -> Lesson:
-        if not kind:
-            return self.lesson
-        maps, order = self._maps(self.chosen), self._others()
+        maps = self._maps(self.chosen)
         if kind in ("conv", "residual") and maps and isinstance(maps[0], Vector):
             raise InputError("Here the maps are already flat. Add it above Flatten and the dense layers.")
         new = (
@@ -168,7 +234,8 @@ class LayerList:
             if kind == "residual"
             else [Step(kind, FIRST_NUMBERS.get(kind, ()))]
         )
-        order[self.chosen - 1 : self.chosen - 1] = [self.chosen, *new]
+        order: list[int | Step] = [*range(1, len(self.steps) + 1)]
+        order[self.chosen : self.chosen] = (_affordable(step, maps) for step in new)
         steps = rearranged(self.steps, order)
         if kind == "conv":  # Pooling that had a size for each of the old maps gets one for all the new.
             steps = (*steps[: self.chosen], *map(_for_any_maps, steps[self.chosen :]))
@@ -177,6 +244,6 @@ class LayerList:
     def _pasted(self, files: list[Upload]) -> Lesson:
         """The page has its own last layer and softmax, so the pasted ones would come twice."""
         steps = read_steps(files[0].values.tobytes().decode(errors="replace"))
-        for own in Step("softmax"), Step("dense", (self.network.output_count if self.network else 0,)):
-            steps = steps[:-1] if steps[-1:] == (own,) else steps
+        for last in Step("softmax"), Step("dense", (self.network.output_count if self.network else 0,)):
+            steps = steps[:-1] if steps[-1:] == (last,) else steps
         return self.change(steps or (Step("flat"),)).pick(OPEN, 1)

@@ -36,7 +36,6 @@ SMALL = shared.Convolution.read(
 )
 SMALL_POOLS, SMALL_POOL_STRIDES, SMALL_SEED = ((2,), (3,)), ((2,), (1,)), 709
 CLASSES = ("A", "B", "C")
-DRAWN = "your drawing"
 UNLABELLED = "Your input has no label, so until you choose a Target, the network's own answer stands in. "
 
 
@@ -77,12 +76,12 @@ class Case:
 
 
 def case_of(
-    cnn: Cnn, own: shared.Convolution, training: Training, steps: int = 0, rate: float = 0
+    cnn: Cnn, convolution: shared.Convolution, training: Training, steps: int = 0, rate: float = 0
 ) -> Job[Case]:
     case = (
         (yield from _trained(cnn, training))
         if cnn.net == "trained"
-        else _untrained(cnn, convolution_of(cnn, own))
+        else _untrained(cnn, convolution_of(cnn, convolution))
     )
     if (target := cnn.target) is not None:
         if target >= len(case.classes):
@@ -105,8 +104,8 @@ def check_drawable(network: Network) -> None:
     )
 
 
-def convolution_of(cnn: Cnn, own: shared.Convolution) -> shared.Convolution:
-    return own if cnn.net == "own" else replace(SMALL, edits=cnn.edits)
+def convolution_of(cnn: Cnn, students: shared.Convolution) -> shared.Convolution:
+    return students if cnn.net == "own" else replace(SMALL, edits=cnn.edits)
 
 
 def pools_of(cnn: Cnn, count: int) -> list[tuple[Shape, Shape]]:
@@ -202,7 +201,7 @@ def _trained(cnn: Cnn, training: Training) -> Job[Case]:
     examples = run.data.held_out
     example = training.example_among(len(examples))
     label: int | None = int(examples.labels[example])
-    tensor, drawable = examples.tensor(example), training.is_digits
+    tensor = examples.tensor(example)
     origin = f"example {example + 1}: {run.data.classes[examples.labels[example]]:.12}"
     if sample := cnn.upload_of(INPUT):
         if sample.values.shape != run.data.shape:
@@ -211,14 +210,12 @@ def _trained(cnn: Cnn, training: Training) -> Job[Case]:
                 f"{shape_text(run.data.shape)}. Load one of that shape, or choose Yours, which takes any."
             )
         tensor, origin, label = sample.values, "your own", None
-    if drawable and cnn.drawing is not None:
-        tensor, origin, label = drawn_digit(cnn.drawing), DRAWN, None
+    if training.is_digits and cnn.drawing is not None:
+        tensor, origin, label = drawn_digit(cnn.drawing), "your drawing", None
     tensor, why = cnn.edited(INPUT, tensor), ""
     # Sums by hand, and the check of a slope, need float64.
     network = (yield from run.history(training.moment))[-1].network.with_dtype(np.float64)
     if label is None:
         with np.errstate(all="ignore"):
             label, why = int(network.forward(tensor).outputs.argmax()), UNLABELLED
-    return Case(
-        network, tensor, run.data.classes, label, origin=origin, drawable=drawable, why_this_target=why
-    )
+    return Case(network, tensor, run.data.classes, label, origin=origin, why_this_target=why)

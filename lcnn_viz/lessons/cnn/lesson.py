@@ -11,7 +11,6 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.cnn.builder import LayerList
 from lcnn_viz.lessons.cnn.cases import (
     CLASSES,
-    DRAWN,
     Case,
     case_of,
     convolution_of,
@@ -19,10 +18,11 @@ from lcnn_viz.lessons.cnn.cases import (
     untrained_network,
     usual_layers,
 )
-from lcnn_viz.lessons.cnn.ink import pictured_digit, with_stroke
+from lcnn_viz.lessons.cnn.epochs import epoch_controls
+from lcnn_viz.lessons.cnn.ink import pictured_digit
 from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import data_of, run_of
-from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training
+from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training, digest_of
 from lcnn_viz.lessons.convolution.controls import TYPING
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
 from lcnn_viz.lessons.lesson import Event
@@ -32,11 +32,13 @@ from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
 from lcnn_viz.settings.fields import AXES, in_notation, labelled, whole
-from lcnn_viz.settings.link import group
+from lcnn_viz.settings.link import Link, group
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.spots import INPUT, OWNERS
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import Job, finish
+
+DIRECTIONS = labelled({"forward": "Forward", "backward": "Backward"})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,13 +61,38 @@ class CnnLesson(ConvolutionLesson):
         )
 
     def shown(self) -> Self:
-        cnn = replace(self.cnn.untouched() if self.net == "own" else self.cnn, net=self.net)
+        cnn = replace(self.cnn.untouched() if self.net == "own" else self.cnn, net=self.net, chosen_for="")
         cnn = replace(cnn, layers=()) if self.net == "trained" else cnn
-        return replace(super().shown(), cnn=cnn)
+        shown = super().shown()
+        return replace(shown, cnn=cnn, descent=replace(shown.descent, taken_on=""))
 
     def opened(self) -> Self:
-        """Once on Yours, a change back to the default setting must not switch to the small network."""
-        return replace(self, cnn=replace(self.cnn, net="own")) if self.net == "own" else self
+        """Another page may have changed the data or the network since an input was chosen or a step taken."""
+        lesson = self
+        if self.net == "own":  # Or a change back to the default setting would switch to the small network.
+            lesson = replace(self, cnn=replace(self.cnn, net="own"))
+        if self.net == "trained":
+            if self.cnn.chosen_for not in ("", self._data_digest):
+                lesson = self._with_input(None)
+            lesson = replace(lesson, cnn=replace(lesson.cnn, chosen_for=self._data_digest))
+        if lesson.descent.taken_on not in ("", lesson._case_digest):
+            return lesson.with_descent(steps=0, check=None)
+        return lesson.with_descent()
+
+    @property
+    def _data_digest(self) -> str:
+        return digest_of(self.training.data_only)
+
+    @property
+    def _case_digest(self) -> str:
+        shown = self.shown()
+        return digest_of(shown.convolution, shown.cnn, shown.training)
+
+    def with_descent(self, **changes: Any) -> Self:
+        """The steps and the check remember what they were made on."""
+        descent = replace(self.descent, **changes)
+        taken_on = self._case_digest if descent.steps or descent.check else ""
+        return replace(self, descent=replace(descent, taken_on=taken_on))
 
     def changed(self, **changes: Any) -> Self:
         """Steps belong to one input and one network, so any change to those starts them afresh."""
@@ -76,7 +103,7 @@ class CnnLesson(ConvolutionLesson):
             self.training,
             self.descent.rate,
         )
-        return new if same else replace(new, descent=replace(new.descent, steps=0, check=None))
+        return new if same else new.with_descent(steps=0, check=None)
 
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         last = before()
@@ -99,7 +126,7 @@ class CnnLesson(ConvolutionLesson):
                 earlier = yield from self.earlier.case()
             except InputError:
                 earlier = None
-        return self.draw(case, earlier if earlier and case.origin in (earlier.origin, DRAWN) else None)
+        return self.draw(case, earlier if earlier and case.origin == earlier.origin else None)
 
     def notes(self) -> str:
         return network_note(finish(self.changed(steps=0).case()).network, self.notation)
@@ -112,14 +139,20 @@ class CnnLesson(ConvolutionLesson):
     def draw(self, case: Case, earlier: Case | None) -> Scene:
         raise NotImplementedError
 
+    def above(self) -> Iterator[Control]:
+        yield switch(
+            "Direction", DIRECTIONS, self.slug, lambda page: self if page == self.slug else Link(page)
+        )
+        yield from super().above()
+
     def sidebar(self) -> Iterator[Control]:
         yield switch(
             "Network", self.setting("net").spelling, self.net, self._with_net, undoable=True, titled=True
         )
-        yield from self.own_controls()
+        yield from self.loss_controls()
         yield from self._trained_controls() if self.net == "trained" else self._untrained_controls()
 
-    def own_controls(self) -> Iterator[Control]:
+    def loss_controls(self) -> Iterator[Control]:
         yield self.target_control()
 
     def target_control(self) -> Control:
@@ -146,9 +179,9 @@ class CnnLesson(ConvolutionLesson):
             return self
         layers = self.shown().cnn.layers  # On Trained, a link's layers are the run's alone.
         plain = self._with_input(None)
-        return plain.changed(
-            cnn=replace(plain.cnn, net=net, layers=layers, pool=(), pool_stride=()), pin=None
-        )
+        chosen_for = self._data_digest if net == "trained" else ""
+        cnn = replace(plain.cnn, net=net, layers=layers, pool=(), pool_stride=(), chosen_for=chosen_for)
+        return plain.changed(cnn=cnn, pin=None)
 
     def _with_input(self, upload: Upload | None) -> Self:
         """The student's own input, or else the lesson's, with nothing typed or drawn on it."""
@@ -164,17 +197,16 @@ class CnnLesson(ConvolutionLesson):
         )
 
     def _trained_controls(self) -> Iterator[Control]:
-        training, run = self.training, run_of(self.training)
-        examples, epoch = len(run.data.held_out), run.epochs if training.moment is None else training.moment
+        training, examples = self.training, len(data_of(self.training).held_out)
         change = self._with_input(None).setter("example")
         yield entry("Held-out example", whole(1, examples), training.example_among(examples) + 1, change)
-        yield entry(
-            "After epoch", whole(0, run.epochs), min(epoch, run.epochs), self.setter("moment"), kind="slider"
-        )
+        yield from epoch_controls(training, self.setter("moment"))
         yield note(
             "This is the network of the Train page. The surer it is of the target, the smaller its gradients."
         )
         yield self._reset_button()
+        if training.is_digits:
+            yield button("Draw a digit, in Explore", lambda: Link("explore", {"input": "draw"}))
         yield from own_data(self, [Slot("Input", self.cnn.upload_of(INPUT), self._with_input)])
 
     def _pipeline_controls(self) -> Iterator[Control]:
@@ -235,11 +267,3 @@ class CnnLesson(ConvolutionLesson):
         owner, small = OWNERS.index(event["name"]), convolution_of(self.cnn, self.convolution)
         shape = data_of(self.training).shape if self.net == "trained" else small.shape_of(owner)
         return self.changed(cnn=self.cnn.with_typed(owner, shape, event["index"], event["text"]))
-
-    def on_stroke(self, event: Event) -> Self:
-        inked = self if self.cnn.drawing is not None else self._with_input(None)
-        drawing = with_stroke(self.cnn.drawing or 0, event["start"], event["end"])
-        return inked.changed(cnn=replace(inked.cnn, edits=(), drawing=drawing))
-
-    def on_clear(self, event: Event) -> Self:
-        return self._with_input(None).changed(drawing=0)

@@ -50,7 +50,8 @@ class Run:
     """The moments so far, one per epoch. Everyone with the same settings shares the work."""
 
     def __init__(self, training: Training) -> None:
-        data, recipe = data_of(training), recipe_of(training)
+        recipe = recipe_of(training)
+        data = recipe.learnt_from(data_of(training))
         self.start = _first_network(training, recipe)
         if "epochs" not in dict(training.recipe):
             recipe = replace(recipe, epochs=_epochs_that_fit(self.start, data, recipe))
@@ -59,7 +60,14 @@ class Run:
         self.moments: list[Moment] = []
         self.batch_losses, self.divergence = array("f"), ""
         self._slices = train_in_slices(
-            self.start, data, self.epochs, recipe.batch, recipe.new_optimizer(), recipe.seed
+            self.start,
+            data,
+            self.epochs,
+            recipe.batch,
+            recipe.new_optimizer(),
+            recipe.seed,
+            None,
+            recipe.augmentation,
         )
         self._lock = Lock()
 
@@ -103,8 +111,17 @@ class Run:
 
 
 def run_of(training: Training) -> Run:
-    plan = replace(training, moment=None, example=1)
-    return CACHE.get(("run", plan), lambda: Run(plan))
+    return CACHE.get(("run", training.plan), lambda: Run(training.plan))
+
+
+def can_run(training: Training) -> bool:
+    """Whether the network fits the data, and the run the limits. Data that cannot be read is refused."""
+    data_of(training)
+    try:
+        run_of(training)
+    except InputError:
+        return False
+    return True
 
 
 def data_of(training: Training) -> DataSet:
@@ -133,7 +150,7 @@ def _first_network(training: Training, recipe: Recipe) -> Network:
         return recipe.network(data)
     given = _given_network(training)
     nodes = list(map(Node, given.layers, given.reads, given.names))
-    if nodes[1:] and type(nodes[-1].layer) is Softmax and isinstance(given.loss, SoftmaxCrossEntropy):
+    if len(nodes) > 1 and type(nodes[-1].layer) is Softmax and isinstance(given.loss, SoftmaxCrossEntropy):
         nodes.pop()  # The loss has its own.
     statistics = given.statistics[: len(nodes)]
     if training.scaling != Scaling():
@@ -143,7 +160,7 @@ def _first_network(training: Training, recipe: Recipe) -> Network:
     network = Network(shape, nodes, given.loss, recipe.seed, channels=channels, dtype=given.dtype)
     limits.PARAMETERS.check(network.parameter_count, "The network")
     if training.fresh:
-        return network
+        return recipe.with_scaled_weights(network)
     return network.with_parameters(given.parameters, statistics)
 
 
@@ -163,7 +180,7 @@ def link_to_train(training: Training, notation: Notation) -> Link:
     return Link("train", parameters, list(filter(None, training.network)))
 
 
-def fits(training: Training) -> bool:
+def _fits(training: Training) -> bool:
     """Whether the given network takes these examples, and has their classes."""
     given, data = _given_network(training), data_of(training)
     return data.shape in (given.shape, _example_shape(given)) and given.output_count == len(data.classes)
@@ -173,9 +190,9 @@ def on_fitting_task(training: Training) -> Training:
     """If the given network is for another built-in task, that task comes with it."""
     given = _given_network(training)
     fitting = [name for name, task in TASKS.items() if task.shape in (given.shape, _example_shape(given))]
-    if fits(training) or not fitting:
+    if _fits(training) or not fitting:
         return training
-    kept = {name: getattr(training, name) for name in ("seed", "network", "start", "scaling")}
+    kept = {name: getattr(training, name) for name in ("seed", "layers", "network", "start", "scaling")}
     return Training(task=fitting[0], **kept)
 
 

@@ -1,7 +1,8 @@
 """The settings of the Forward, Backward and Train lessons."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from hashlib import sha256
 from typing import Any, ClassVar
 
 from lcnn_viz.core import limits
@@ -17,6 +18,7 @@ from lcnn_viz.settings.fields import (
     NUMBERS,
     PAIRS,
     SEED,
+    TEXT,
     Spelling,
     choice,
     labelled,
@@ -40,6 +42,15 @@ def _read_rate(text: str) -> float:
     if not 0 < (rate := read_number(text)) <= limits.MOST_RATE:
         raise InputError(f"The learning rate is {rate:g}. Make it above 0, and at most {limits.MOST_RATE:g}.")
     return rate
+
+
+def _from_zero(most: float) -> Spelling[float]:
+    def read(text: str) -> float:
+        if not 0 <= (number := read_number(text)) <= most:
+            raise InputError(f"Write a number from 0 to {most:g}.")
+        return number
+
+    return Spelling(read, write_number)
 
 
 def _read_drawing(text: str) -> int:
@@ -75,11 +86,21 @@ RECIPE: dict[str, Spelling[Any]] = {
     "rate": RATE,
     "epochs": whole(1, limits.MOST_EPOCHS),
     "batch": whole(1, limits.MOST_BATCH),
+    "scale": _from_zero(1000),
+    "decay": _from_zero(10),
+    "shift": whole(0, 99),
+    "flip": FLAG,
+    "examples": whole(1, limits.DATA_CELLS.most),
 }
 CHANGE = Spelling(_read_change, lambda change: f"{change[0]}:{RECIPE[change[0]].write(change[1])}")
 CHANGES = several(CHANGE, limits.EDITS)
 START = optional(choice("lenet"))
 CHECK = Spelling(lambda text: Pin.read("at", text), lambda pin: pin.to_link()["at"])
+
+
+def digest_of(*groups: Group) -> str:
+    """A short name for these very settings."""
+    return sha256(str([each.to_link() for each in groups]).encode()).hexdigest()[:8]
 
 
 EPOCH = optional(whole(0, limits.MOST_EPOCHS))  # None is the last.
@@ -93,7 +114,7 @@ class Cnn(Values):
 
     net: str | None = setting(None, optional(labelled(SOURCES)), "Network")
     # The layers of the small network and the student's own. Without them, the settings below spell them.
-    layers: Steps = setting((), LAYERS)
+    layers: Steps = setting((), LAYERS, work="your layers")
     activation: str = setting("relu", RECIPE["activation"], "Activation")
     pooling: str = setting("max", RECIPE["pooling"], "Pooling")
     pool: tuple[Shape, ...] = setting((), several(AXES, limits.FILTERS))  # One size, or one per filter.
@@ -102,6 +123,7 @@ class Cnn(Values):
     loss: str = setting("cross-entropy", labelled(LOSSES), "Loss")
     drawing: int | None = setting(None, optional(Spelling(_read_drawing, "{:x}".format)))
     target: int | None = setting(None, optional(whole(0, limits.CLASSES.most - 1)))
+    chosen_for: str = setting("", TEXT)  # The data set that the input and the target belong to. In no link.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +134,7 @@ class Descent(Group):
     rate: float = setting(0.001, RATE, "Learning rate")
     steps: int = setting(0, whole(0, limits.MOST_STEPS))
     check: Pin | None = setting(None, optional(CHECK))
+    taken_on: str = setting("", TEXT)  # The network and the input that they belong to. In no link.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,13 +142,15 @@ class Training(Group):
     """A run, and the epoch and the held-out example that are looked at."""
 
     task: str = setting("digits", choice(*TASKS))
-    recipe: tuple[tuple[str, Any], ...] = setting((), CHANGES)  # Changes to the task's.
-    layers: Steps = setting((), LAYERS)  # In place of the recipe's own.
+    recipe: tuple[tuple[str, Any], ...] = setting((), CHANGES, work="your settings")  # Changes to the task's.
+    layers: Steps = setting((), LAYERS, work="your layers")  # In place of the recipe's own.
     seed: int = setting(1, SEED, "Seed")
-    dataset: Uploads = setting((), UPLOADS)  # The bytes of the files that stand in for the task.
+    # The bytes of the files that stand in for the task.
+    dataset: Uploads = setting((), UPLOADS, work="your data set")
     # The choices made about them. With none, they are as stored.
     reading: tuple[tuple[str, Any], ...] = setting((), PAIRS)
-    network: Uploads = setting((), UPLOADS)  # The bytes of a saved network or an .onnx file, to start from.
+    # The bytes of a saved network or an .onnx file, to start from.
+    network: Uploads = setting((), UPLOADS, work="your network's file")
     start: str | None = setting(None, START)  # Or a bundled one.
     fresh: bool = setting(False, FLAG, "Forget its weights")
     scaling: Scaling = setting(Scaling(), SCALING, "Input's white; mean; deviation")  # For a given network.
@@ -135,6 +160,15 @@ class Training(Group):
     @property
     def is_digits(self) -> bool:
         return self.task == "digits" and not self.dataset
+
+    @property
+    def plan(self) -> "Training":
+        """The run, whichever of its epochs and examples is looked at."""
+        return replace(self, moment=None, example=1)
+
+    @property
+    def data_only(self) -> "Training":
+        return Training(task=self.task, dataset=self.dataset, reading=self.reading)
 
     @property
     def is_given(self) -> bool:

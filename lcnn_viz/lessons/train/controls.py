@@ -3,40 +3,50 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.datasets_file import AS_STORED
 from lcnn_viz.lessons.cnn.builder import LayerList
-from lcnn_viz.lessons.cnn.runs import Run, data_of, fits, on_fitting_task, recipe_of, run_of
+from lcnn_viz.lessons.cnn.runs import Run, can_run, data_of, on_fitting_task, recipe_of, run_of
 from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.own_data import as_read, file_box, file_card
-from lcnn_viz.lessons.train.comparison import VARIANTS, Kept
+from lcnn_viz.lessons.train.comparison import Kept
 from lcnn_viz.nn.architecture import Steps, read_layers
-from lcnn_viz.nn.files import save_network
 from lcnn_viz.nn.model import Scaling
 from lcnn_viz.nn.tasks import TASKS, Recipe
-from lcnn_viz.player.controls import Control, Download, button, entry, note, row
+from lcnn_viz.player.controls import Control, button, entry, note, row
 from lcnn_viz.settings.fields import labelled, whole
 from lcnn_viz.settings.files import account_of
 from lcnn_viz.settings.uploads import Upload, Uploads
-from lcnn_viz.work.jobs import finish
 
 OWN = "own"
 LENET_LAYERS = read_layers(
     "conv:6,1,5,2;relu;max:2;conv:16,1,5,0;relu;max:2;flat;dense:120;relu;dense:84;relu"
 )
-# The usual network.
-BUILT: dict[str, Any] = {"layers": (), "network": (), "start": None, "fresh": False, "scaling": Scaling()}
-LABELS = {"rate": "Learning rate", "batch": "Batch size"}
+NOT_GIVEN: dict[str, Any] = {"network": (), "start": None, "fresh": False, "scaling": Scaling()}
+USUAL_NETWORK: dict[str, Any] = {**NOT_GIVEN, "layers": ()}
+LABELS = {
+    "rate": "Learning rate",
+    "epochs": "Epochs",
+    "optimizer": "Optimizer",
+    "batch": "Batch size",
+    "scale": "First weights ×",
+    "decay": "Weight decay",
+    "shift": "Shift by up to",
+    "flip": "Flip left and right",
+    "examples": "Examples to learn from",
+}
 
 
 @dataclass
 class TrainingControls:
     lesson: Lesson
     training: Training
+    kept: Kept
+    pairs: Control
     change: Callable[[Training, bool], Lesson]  # And whether the new run starts by itself.
 
     @cached_property
@@ -59,14 +69,15 @@ class TrainingControls:
         titles |= {OWN: "Your data set"} if training.dataset else {}
         yield entry("Data set", labelled(titles), OWN if training.dataset else training.task, self._with_task)
         yield row(self._entry("rate"), self._entry("epochs"))
-        yield row(*map(self._variant, VARIANTS), label="Compare the usual network with", titled=True)
+        yield self.pairs
         yield from self._network()
         yield lesson.section("More settings", self._more)
-        yield lesson.section("Your data, save and load", self._files)
+        yield lesson.section("Your data or network", self._files)
         yield from self._files_in_use()
         yield button(
             "Default settings",
-            lambda: self._rerun(recipe=(), **BUILT),
+            lambda: self._rerun(recipe=(), **USUAL_NETWORK),
+            afresh=True,
             disabled=not (training.recipe or training.layers or training.is_given),
         )
 
@@ -76,14 +87,26 @@ class TrainingControls:
     def _with_task(self, task: str) -> Lesson:
         if task == OWN:
             return self.lesson
-        return self.change(Training(task=task, seed=self.training.seed), True).changed(kept=Kept())
+        return self._on_data(replace(self.training, task=task, dataset=(), reading=()), True)
 
-    def _variant(self, name: str) -> Control:
-        """The usual network is kept, and this one runs beside it."""
-        usual = replace(self.training, **BUILT)
-        layers = VARIANTS[name](self.usual_layers)
-        example = self.change(replace(usual, layers=layers), True).changed(kept=Kept.of(usual))
-        return button(name, lambda: example, pressed=self.training.layers == layers)
+    def _on_data(self, training: Training, run: bool) -> Lesson:
+        """The network, the settings and the kept run come along to other data, as far as they fit it."""
+        training = replace(training, example=1)
+        plainer: list[dict[str, Any]] = [
+            {},
+            NOT_GIVEN,
+            {"recipe": ()},
+            NOT_GIVEN | {"recipe": ()},
+            USUAL_NETWORK,
+            USUAL_NETWORK | {"recipe": ()},
+        ]
+        options = [replace(training, **changes) for changes in plainer]
+        return self._with_kept_run(next(filter(can_run, options), options[-1]), run)
+
+    def _with_kept_run(self, training: Training, run: bool) -> Lesson:
+        lesson = self.change(training, run)
+        is_lost = self.kept.compare and not can_run(self.kept.on_data_of(training))
+        return lesson.changed(kept=Kept()) if is_lost else lesson
 
     def _network(self) -> Iterator[Control]:
         training = self.training
@@ -91,11 +114,11 @@ class TrainingControls:
             {OWN: "Your file"} if training.network else {}
         )
         source = OWN if training.network else training.start or "built"
-        yield entry("Network", labelled(sources), source, self._with_source)
+        yield entry("Network", labelled(sources), source, self._with_source, alters=("network",))
         if training.is_given:
             yield self.lesson.control("fresh", lambda fresh: self._rerun(fresh=fresh))
             if training.start:
-                yield button("Change its layers", lambda: self._rerun(**BUILT | {"layers": LENET_LAYERS}))
+                yield button("Change its layers", lambda: self._rerun(**NOT_GIVEN, layers=LENET_LAYERS))
             else:
                 yield self.lesson.control("scaling", lambda scaling: self._rerun(scaling=scaling))
             return
@@ -109,42 +132,55 @@ class TrainingControls:
     def _with_source(self, source: str) -> Lesson:
         if source == "lenet":
             return self._given(start=source)
-        return self.lesson if source == OWN else self._rerun(**BUILT)
+        return self.lesson if source == OWN else self._rerun(**NOT_GIVEN)
 
     def _given(self, **source: Any) -> Lesson:
-        training = on_fitting_task(replace(self.training, **BUILT | source))
-        lesson = self.change(training, False)
-        return lesson if data_of(training) is data_of(self.training) else lesson.changed(kept=Kept())
+        """The student's layers wait, for when they go back to them."""
+        return self._with_kept_run(on_fitting_task(replace(self.training, **NOT_GIVEN | source)), False)
 
-    def _entry(self, name: str) -> Control:
-        def change(new: object) -> Lesson:
-            return self._rerun(recipe=tuple({**dict(self.training.recipe), name: new}.items()))
+    def _entry(self, name: str, **looks: Any) -> Control:
+        value = getattr(self.recipe, name)
+        return entry(
+            LABELS[name], RECIPE[name], value, partial(self._with_change, name), alters=("recipe",), **looks
+        )
 
-        return entry(LABELS.get(name, name.title()), RECIPE[name], getattr(self.recipe, name), change)
+    def _with_change(self, name: str, value: object) -> Lesson:
+        return self._rerun(recipe=tuple({**dict(self.training.recipe), name: value}.items()))
 
     def _more(self) -> Iterator[Control]:
-        lesson, examples = self.lesson, len(data_of(self.training).held_out)
+        lesson, training, data = self.lesson, self.training, data_of(self.training)
         yield row(self._entry("optimizer"), self._entry("batch"))
-        yield lesson.control("seed", lambda seed: self._rerun(seed=seed))
-        watched = self.training.example_among(examples) + 1
-        yield entry("Watched example", whole(1, examples), watched, lesson.setter("example"))
+        yield row(
+            self._entry("scale", disabled=training.is_given and not training.fresh), self._entry("decay")
+        )
+        yield row(self._entry("shift"), self._entry("flip"), label="Augmentation", titled=True)
+        available, held_out = len(data.training), len(data.held_out)
+        used = min(self.recipe.examples or available, available)
+        yield entry(
+            LABELS["examples"],
+            whole(1, available),
+            used,
+            partial(self._with_change, "examples"),
+            alters=("recipe",),
+        )
+        watched = training.example_among(held_out) + 1
+        yield row(
+            lesson.control("seed", lambda seed: self._rerun(seed=seed)),
+            entry("Watched example", whole(1, held_out), watched, lesson.setter("example")),
+        )
 
     def _files(self) -> Iterator[Control]:
         yield file_box("file", "Load a data set", self._with_data_set, "bytes", several=True)
         yield note(
             "Labelled rows of a table, an .npz of inputs and labels, or MNIST's IDX files, picked together."
         )
-        yield button("Save the network", self._saved, help="As it is at the epoch on show")
         yield file_box("file", "Load a network", self._with_network, "bytes")
-        yield note("One that was saved here, or an .onnx file whose input and classes fit the data.")
+        yield note("One from Save, under the picture, or an .onnx file whose input and classes fit the data.")
 
     def _files_in_use(self) -> Iterator[Control]:
         def choose(argument: str, value: Any) -> Lesson:
-            return self._rerun(
-                reading=tuple({**dict(training.reading or AS_STORED), argument: value}.items()),
-                recipe=(),
-                example=1,
-            )
+            reading = {**dict(training.reading or AS_STORED), argument: value}
+            return self._on_data(replace(training, reading=tuple(reading.items())), True)
 
         training = self.training
         if training.dataset:
@@ -155,20 +191,11 @@ class TrainingControls:
             )
         if training.network:
             remark = note("The run starts from it, with the layers that are listed under the picture.")
-            yield file_card("Network", _names(training.network), lambda: self._rerun(**BUILT), remark)
-
-    def _saved(self) -> Download:
-        moment = finish(run_of(self.training).history(self.training.moment))[-1]
-        return Download("network.json", save_network(moment.network))
+            yield file_card("Network", _names(training.network), lambda: self._rerun(**NOT_GIVEN), remark)
 
     def _with_data_set(self, files: list[Upload]) -> Lesson:
         reading = ("guess", True), *(files[0].origin["options"].items() if files[0].origin else ())
-        training = replace(
-            self.training, dataset=tuple(files), reading=reading, recipe=(), layers=(), example=1
-        )
-        if training.is_given and not fits(training):
-            training = replace(training, **BUILT)
-        return self.change(training, True).changed(kept=Kept())
+        return self._on_data(replace(self.training, dataset=tuple(files), reading=reading), True)
 
     def _with_network(self, files: list[Upload]) -> Lesson:
         return self._given(network=(files[0],))

@@ -1,19 +1,21 @@
 """Train: a run that can be started, paused and stepped, compared with another, and opened at any epoch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import ClassVar, Self
 
 from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import Run, run_of
-from lcnn_viz.lessons.cnn.settings import EPOCH, Training
+from lcnn_viz.lessons.cnn.settings import EPOCH, Training, digest_of
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.train.comparison import Kept
 from lcnn_viz.lessons.train.controls import TrainingControls
+from lcnn_viz.lessons.train.pairs import PAIRS, Pair
 from lcnn_viz.lessons.train.scene import shown_mistakes, train_scene
+from lcnn_viz.nn.files import save_network
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, button, note, row
+from lcnn_viz.player.controls import Control, Download, button, note, row
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import Link, group
 from lcnn_viz.work.jobs import Job, finish
@@ -43,16 +45,37 @@ class Train(Lesson):
 
     training: Training = group(Training())  # Its moment is the epoch on show, for Save and for Forward.
     reached: Reached = group(Reached())
-    kept: Kept = group(Kept())
+    kept: Kept = group(Kept(), work="the kept run")
+    # The student's two runs wait here while a pair is on show.
+    training_aside: Training = group(Training(), linked=False)
+    kept_aside: Kept = group(Kept(), linked=False)
 
     def shown(self) -> Self:
-        return super().shown().changed(moment=None, kept=self.kept if self.kept.compare else Kept())
+        """A pinned mistake, or cell of the confusion, is of one epoch. So then the link names that too."""
+        moment = self.training.moment if self._pin_needs_epoch else None
+        return super().shown().changed(moment=moment, kept=self.kept if self.kept.compare else Kept())
+
+    @property
+    def _pin_needs_epoch(self) -> bool:
+        return self.pin is not None and self.pin.kind != "moment"
+
+    def for_link(self) -> Self:
+        return super().for_link().changed(moment=None)
+
+    def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
+        return self.for_link().changed(moment=self.shown().training.moment)
 
     def opened(self) -> Self:
-        pinned = (
-            self.pin.number - 1 if self.pin and self.pin.kind == "moment" and self.pin.number > 0 else None
-        )
-        return self.changed(moment=self.reached.epoch if pinned is None else pinned).pick("running", False)
+        moment = self.reached.epoch
+        if self._pin_needs_epoch and self.training.moment is not None:
+            moment = self.training.moment
+        elif self.pin and self.pin.kind == "moment" and self.pin.number > 0:
+            moment = self.pin.number - 1
+        return self.changed(moment=moment).pick("running", False)
+
+    @property
+    def subject(self) -> str:
+        return digest_of(self.training.plan)
 
     @property
     def kept_run(self) -> Run | None:
@@ -61,8 +84,8 @@ class Train(Lesson):
     def scene(self) -> Job[Scene]:
         """Two runs take turns, so that they grow together."""
         run, kept = run_of(self.training), self.kept_run
-        for own, other in zip_longest(run.history(self.reached.epoch), kept.history(None) if kept else ()):
-            yield own or other
+        for first, second in zip_longest(run.history(self.reached.epoch), kept.history(None) if kept else ()):
+            yield first or second
         return self._scene_of(run, kept)
 
     def draft(self) -> Scene:
@@ -70,9 +93,8 @@ class Train(Lesson):
 
     def _scene_of(self, run: Run, kept: Run | None) -> Scene:
         example = self.training.example_among(len(run.data.held_out))
-        return train_scene(
-            run.record(self.reached.epoch), kept.record(None) if kept else None, example, self.notation
-        )
+        records = run.record(self.reached.epoch), kept.record(None) if kept else None
+        return train_scene(*records, example, self.training.moment, self.notation)
 
     def notes(self) -> str:
         runs = {"The network": run_of(self.training), "The kept run's network": self.kept_run}
@@ -80,7 +102,46 @@ class Train(Lesson):
         return "\n\n".join(notes)
 
     def sidebar(self) -> Iterator[Control]:
-        return TrainingControls(self, self.training, self._with_training).all()
+        buttons = (self._pair_button(*each) for each in self._pairs.items())
+        pairs = row(*buttons, label="Two runs that differ in one thing", titled=True)
+        return TrainingControls(self, self.training, self.kept, pairs, self._with_training).all()
+
+    def _pair_button(self, name: str, pair: Pair) -> Control:
+        return button(
+            name,
+            lambda: self._with_pair(pair),
+            pressed=self._shows(pair),
+            afresh=True,
+            alters=("training", "kept") if self._sets_aside else ("kept",),
+        )
+
+    @property
+    def _pairs(self) -> dict[str, Pair]:
+        return {name: pair.seeded(self.training.seed) for name, pair in PAIRS.items()}
+
+    def _shows(self, pair: Pair) -> bool:
+        return self.training.plan == pair.run and self.kept == Kept.of(pair.twin)
+
+    @property
+    def _sets_aside(self) -> bool:
+        """What was made from a pair does not take the place of what already waits."""
+        twins = (Kept.of(pair.seeded(self.kept.kept_seed).twin) for pair in PAIRS.values())
+        return self.kept not in twins and (self.kept.compare or not self._has_aside)
+
+    @property
+    def _has_aside(self) -> bool:
+        return (self.training_aside, self.kept_aside) != (Training(), Kept())
+
+    def _with_pair(self, pair: Pair) -> Self:
+        lesson = self
+        if self._sets_aside:
+            lesson = self.changed(training_aside=self.training.plan, kept_aside=self.kept)
+        return lesson._with_training(pair.run, True).changed(kept=Kept.of(pair.twin))
+
+    def _opened_on(self, training: Training, kept: Kept) -> Self:
+        """At the end of this run."""
+        lesson = self.changed(training=training, kept=kept, epoch=None, moment=None, pin=None)
+        return lesson.pick("running", False)
 
     def _with_training(self, training: Training, run: bool) -> Self:
         """Another run, from its first epoch."""
@@ -112,20 +173,43 @@ class Train(Lesson):
             ),
             button("Pause", lambda: self._at(done), disabled=not busy, undoable=False),
             button(
-                "Step", lambda: self._at(epoch + 1), disabled=finished, help="One more epoch", undoable=False
+                "Step",
+                lambda: self._at(epoch + 1),
+                disabled=finished,
+                help="One more epoch",
+                undoable=False,
+                repeats=True,
             ),
             button("Reset", lambda: self._at(0), disabled=not epoch and not running, undoable=False),
             Control("progress", f"Epoch {done} of {run.epochs}", name="Epoch", value=done / run.epochs),
         )
-        if self.kept.compare:
-            yield button("Stop comparing", lambda: self.changed(kept=Kept()))
+        yield from self._comparing()
+        if finished and run.divergence:
+            yield note(run.divergence, "error")
+
+    def _comparing(self) -> Iterator[Control]:
         keeping = Kept.of(self.training)
         if keeping == self.kept:
             yield note("Kept. Now change a layer or a setting.", "plain")
         else:
-            yield button("Keep this run to compare", lambda: self.changed(kept=keeping))
-        if finished and run.divergence:
-            yield note(run.divergence, "error")
+            yield button("Keep this run to compare", lambda: self.changed(kept=keeping), alters=("kept",))
+        if self.kept.compare and keeping != self.kept:
+            yield button(
+                "Open the kept run",
+                lambda: self._opened_on(self.kept.on_data_of(self.training), keeping),
+                help="The two change places, so neither is lost",
+                alters=("training", "kept"),
+            )
+        if self.kept.compare:
+            yield button("Stop comparing", lambda: self.changed(kept=Kept()), alters=("kept",))
+        if self._has_aside:
+            waiting = self.training_aside, self.kept_aside
+            yield button(
+                "Back to your runs" if self.kept_aside.compare else "Back to your run",
+                lambda: self._opened_on(*waiting).changed(training_aside=Training(), kept_aside=Kept()),
+                help="As things were before the pair was opened",
+            )
+        yield from (note(pair.lesson, "plain") for pair in self._pairs.values() if self._shows(pair))
 
     def on_tick(self, event: Event) -> Self:
         if not self.is_running:
@@ -148,10 +232,12 @@ class Train(Lesson):
                 pinned = pinned.changed(example=example + 1)
         return pinned
 
+    def on_save(self, event: Event) -> Download:
+        history = finish(run_of(self.training).history(self.on_select(event).training.moment))
+        return Download(f"network-epoch-{len(history) - 1}.json", save_network(history[-1].network))
+
     def on_forward(self, event: Event) -> Link:
         return self._link_to(event, net="trained")
-
-    on_backward = on_forward
 
     def on_explore(self, event: Event) -> Link:
         return self._link_to(event, model="trained")

@@ -45,17 +45,21 @@ LARGE = 300  # Cells in an example.
 MOST_CLASSES = 20  # On show in the confusion matrix.
 
 
-def train_scene(run: RunRecord, kept: RunRecord | None, example: int, notation: Notation) -> Scene:
-    """`example` is the 0-based held-out example to watch. It rests on the last epoch."""
+def train_scene(
+    run: RunRecord, kept: RunRecord | None, example: int, epoch: int | None, notation: Notation
+) -> Scene:
+    """`example` is the 0-based held-out example to watch. It rests on this epoch, or else on the last."""
     data, networks = run.data, [moment.network for moment in run.moments] or [run.start]
-    scene = Scene("Train", pace=350, plays=False, opens_on=len(networks) - 1, notation=notation)
-    scene.actions = {"explore": "Open in Explore"}
-    with suppress(InputError):
-        check_drawable(run.start)
-        scene.actions |= {"forward": "Forward", "backward": "Backward"}
+    last = len(networks) - 1
+    opens_on = last if epoch is None else min(epoch, last)
+    scene = Scene("Train", pace=350, plays=False, opens_on=opens_on, notation=notation)
     part = scene.part("moment", len(networks), "epochs")
     part.base = 0
     now, classes = part.index, table([f"{name:.12}" for name in data.classes])
+    scene.actions = {"save": text("Save epoch ", now), "explore": text("Epoch ", now, " in Explore")}
+    with suppress(InputError):
+        check_drawable(run.start)
+        scene.actions["forward"] = text("Epoch ", now, " in Forward")
     top: list[Panel] = [*add_charts(scene, part, run, kept)]
     _tell_scores(part, run)
     watched = add_example(scene, part, data, networks, example)
@@ -194,6 +198,6 @@ def _mistakes(
         result(classes[guess]),
         when=found,
     )
-    part.say("Click it, or press Enter, to watch it below. Open in Explore shows why.", when=found)
+    part.say("Click it, or press Enter, to watch it below. Explore shows why.", when=found)
     part.say("There are no more mistakes at epoch ", now, ".", when=~found)
     return grid
