@@ -5,20 +5,23 @@ import secrets
 import time
 import zlib
 from collections.abc import Iterator
-from http.client import HTTPConnection, RemoteDisconnected
+from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlsplit
 
 PATIENCE = 300  # Seconds.
 SLOW_LINK = 125_000, 0.15  # Bytes a second, and the round trip in seconds.
+LARGE_MESSAGE = 500_000  # As in connection.js.
 HEADERS = {"Content-Type": "application/x-lcnn-visit"}
 
 
 class Student:
     """A slow one sleeps for as long as each message would take on a link of 1 Mbit/s."""
 
-    def __init__(self, url: str, slow: bool = False) -> None:
-        self.url, self.slow = url, slow
+    def __init__(self, url: str, slow: bool = False, to_the_end: bool = False) -> None:
+        """`to_the_end` waits for a job's result, and not only for its first picture."""
+        self.url, self.slow, self.to_the_end = url, slow, to_the_end
+        self.visitor, self.files_sent = secrets.token_hex(), 0
         self.connection = HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE)
         self.view: dict[str, Any] = {"tab": {}, "browser": {}, "textName": ""}
         self.files: dict[str, bytes] = {}
@@ -33,9 +36,9 @@ class Student:
     def set(self, name: str, value: object = None) -> float:
         return self.send({"type": "control", "name": name, "value": value})
 
-    def upload(self, name: str, content: bytes) -> float:
+    def upload(self, name: str, content: bytes, file_name: str = "my file") -> float:
         self.files[file := secrets.token_hex()] = content
-        return self.set(name, {"files": [[file, "my file", len(content)]]})
+        return self.set(name, {"files": [[file, file_name, len(content)]]})
 
     def send(self, *events: dict[str, Any]) -> float:
         """The milliseconds until the events have been acted on, and their picture is there."""
@@ -46,26 +49,35 @@ class Student:
                 continue
             self._take(view, rest)
             waiting = waiting[view["handled"] :]
-            if not waiting and (view["digest"] or not view["progress"]):
+            if not waiting and (not view["progress"] or (view["digest"] and not self.to_the_end)):
                 return 1000 * (time.perf_counter() - start)
             time.sleep(view["wait"])
+            if view["queued"]:
+                self._wait_for_turn(0)
         raise TimeoutError(f"No picture came for {events}.")
 
     def _exchange(self, events: list[dict[str, Any]], file: str | None) -> tuple[dict[str, Any], bytes]:
         content = self.files[file] if file else b""
         request = {name: self.view[name] for name in ("tab", "browser", "textName")}
         request |= {"address": f"{self.url}/", "digest": self.digest, "tables": self.tables, "events": events}
-        message = (
-            json.dumps({**request, "files": [[file, len(content)]] if file else []}).encode()
-            + b"\n"
-            + content
-        )
+        request |= {"visitor": self.visitor, "files": [[file, len(content)]] if file else []}
+        head = json.dumps(request).encode() + b"\n"
+        if len(head) + len(content) > LARGE_MESSAGE:
+            self._wait_for_turn(len(head) + len(content))
+        self.files_sent += bool(file)
+        return self._reply_to(head + content)
+
+    def _wait_for_turn(self, offer: int) -> None:
+        message = json.dumps({"visitor": self.visitor, "offer": offer}).encode()
+        deadline = time.monotonic() + PATIENCE
+        while (reply := self._reply_to(message)[0])["place"] and time.monotonic() < deadline:
+            self.labels.add(reply["place"])
+            time.sleep(reply["wait"])
+
+    def _reply_to(self, message: bytes) -> tuple[dict[str, Any], bytes]:
         try:
             reply = self._post(message)
-        except (
-            RemoteDisconnected,
-            ConnectionError,
-        ):  # The server closes idle connections, and browsers reopen them.
+        except ConnectionError:  # The server closes idle connections, and browsers reopen them.
             self.connection.close()
             reply = self._post(message)
         if self.slow:

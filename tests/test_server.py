@@ -5,12 +5,13 @@ import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from streamlit import net_util
+from starlette.requests import Request
+from streamlit import config, net_util
 from streamlit.web.server.server_util import is_url_from_allowed_origins
 from uvicorn.protocols.http import h11_impl
 
 from lcnn_viz.core import limits
-from lcnn_viz.hosts.streamlit import server
+from lcnn_viz.hosts.streamlit import routes, server
 from lcnn_viz.paths import HOME
 from lcnn_viz.work.cache import Cache
 
@@ -60,3 +61,36 @@ def test_nginx_admits_the_largest_message():
         (HOME / "deploy/nginx.conf").read_text().partition("client_max_body_size")[2].partition("m;")[0]
     )
     assert int(megabytes) * 2**20 >= limits.MESSAGE_BYTES
+
+
+@pytest.mark.parametrize(
+    ("address", "allowed", "answered", "refused"),
+    [
+        (
+            "127.0.0.1",
+            [],
+            ["localhost:8501", "127.0.0.1", "[::1]:80", "a.localhost"],
+            ["evil.invalid:8501", ""],
+        ),
+        ("::1", [], ["LOCALHOST."], ["127.0.0.1.evil.invalid", "localhost.evil.invalid", "192.0.2.10"]),
+        ("0.0.0.0", [], ["laptop.invalid:8501", "192.0.2.10"], []),
+        ("0.0.0.0", ["*.school.invalid"], ["cnn.school.invalid"], ["evil.invalid", "localhost"]),
+        ("127.0.0.1", ["school.invalid"], ["school.invalid:8080"], ["evil.invalid"]),
+    ],
+)
+def test_the_visit_answers_only_to_its_own_names(monkeypatch, address, allowed, answered, refused):
+    options = {
+        "server.address": address,
+        "server.allowedHosts": allowed,
+        "browser.serverAddress": "localhost",
+    }
+    for module in config, routes.st:
+        monkeypatch.setattr(module, "get_option", options.get)
+
+    def status(host):
+        request = Request({"type": "http", "headers": [(b"host", host.encode())]})
+        with pytest.raises(StopIteration) as end:  # It is answered before its body is awaited.
+            routes._visit(request).send(None)
+        return end.value.value.status_code
+
+    assert [*map(status, answered + refused)] == [415] * len(answered) + [421] * len(refused)

@@ -1,12 +1,28 @@
 """Every limit on what a user may ask for. Each is checked before anything is allocated."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from lcnn_viz.core.errors import InputError
 
 IN_BROWSER = sys.platform == "emscripten"  # The exported site, where matrix products run at 0.6 GFLOPS.
 THE_APP = "The lcnn-viz app can do it: run the lcnn-viz command, and open this setting there."
+_FREE_BYTES: ContextVar[int | None] = ContextVar("free bytes", default=None)
+
+
+@contextmanager
+def own_computer() -> Iterator[None]:
+    """In this block the limit on a model is the free memory. It is never for a visitor's files."""
+    import psutil
+
+    token = _FREE_BYTES.set(psutil.virtual_memory().available)
+    try:
+        yield
+    finally:
+        _FREE_BYTES.reset(token)
 
 
 @dataclass(frozen=True)
@@ -15,9 +31,17 @@ class Limit:
     unit: str
     way_out: str
     in_browser: int | None = None  # A lower limit for the exported site.
+    bytes_each: int | None = None  # If given, `own_computer` lifts the limit to what fits in memory.
 
     def check(self, amount: int, subject: str) -> None:
         """Refuse an amount past the limit. `subject` names what has it, as in "The input"."""
+        if self.bytes_each is not None and (free := _FREE_BYTES.get()) is not None:
+            if (needed := amount * self.bytes_each) > free:
+                raise InputError(
+                    f"{subject} has {amount:,} {self.unit}, which need {needed / 1e9:,.1f} GB of memory, but "
+                    f"{free / 1e9:,.1f} GB are free. Close other programs, or use a smaller model or input."
+                )
+            return
         if amount > self.most:
             raise InputError(
                 f"{subject} has {amount:,} {self.unit}, but the limit is {self.most:,}. {self.way_out}"
@@ -31,7 +55,7 @@ class Limit:
 
 # The pages.
 RANK = Limit(8, "axes", "Remove an axis.")
-CELLS = Limit(6_000_000, "cells", "Shrink its longest axis.")
+CELLS = Limit(6_000_000, "cells", "Shrink its longest axis.", bytes_each=32)
 FILTERS = Limit(8, "filters", "Remove a filter.")
 FILTER_CELLS = Limit(10_000, "cells", "Shrink its longest axis.")
 SOP_NEURONS = Limit(6_000_000, "sop neurons", "Raise a stride, or use fewer filters.")
@@ -41,7 +65,7 @@ LINK_CHARACTERS = Limit(60_000, "characters", "Type over fewer cells, or load a 
 CODE_CHARACTERS = Limit(20_000, "characters", "Paste only the layers.")
 LESSON_TEXT = Limit(1_000_000, "bytes of settings", "Save it again with Share.")
 DRAWN_POINTS = Limit(2_000, "points", "Clear it, and draw one digit.")
-UPLOADS = Limit(16, "arrays", "Remove some.")  # In one parameter of a link.
+UPLOADS = Limit(17, "arrays", "Remove some.")  # In one parameter of a link.
 SHARED_LINK = Limit(7_000, "characters", "Use a lesson file instead.")  # Proxies refuse longer addresses.
 QUESTIONS = Limit(100, "questions", "Ask for fewer, or make a second sheet with another seed.")
 
@@ -75,7 +99,7 @@ TEXT_CELLS = Limit(2_000_000, "entries", "Download the .npy or .npz file instead
 LAYER_FILTERS = Limit(512, "filters", "Use fewer filters.")
 PARAMETERS = Limit(2_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.")
 CLASSES = Limit(100, "classes", "Give labels that name classes, not measurements.")
-DATA_CELLS = Limit(60_000_000, "cells", "Use fewer or smaller examples.", 16_000_000)
+DATA_CELLS = Limit(60_000_000, "cells", "Use fewer or smaller examples.", 16_000_000, bytes_each=8)
 TRAINING_STEPS = Limit(200_000, "steps", "Use fewer epochs or a larger batch.")
 HISTORY = Limit(20_000_000, "numbers", "Use fewer epochs or a smaller network.")
 DRAWN_LAYERS = Limit(10, "layers", "Remove a layer.")
@@ -93,6 +117,8 @@ OPENED_MODELS = 8  # Traces that stay live in a notebook.
 # The server.
 # Scenes, runs and users' files, for all visitors together.
 CACHE_BYTES = 200_000_000 if IN_BROWSER else 600_000_000
+JOB_BYTES = Limit(800_000_000, "bytes in memory", "Use a smaller input, or a smaller network.")
+PAGE_FILES = Limit(400_000_000, "bytes", "Remove one of those first.")  # All that one page uses.
 SENT_TABLES = 260_000  # Bytes with a scene, compressed. Of larger tables, the browser asks for pages.
 CACHE_SECONDS = 300  # What nobody has used for this long is released.
 LESSON_BYTES = Limit(250_000_000, "bytes", "Use smaller data.")  # A lesson file, packed or unpacked.
@@ -114,17 +140,25 @@ MOST_EPOCHS, MOST_BATCH, MOST_HIDDEN, MOST_STEPS, MOST_RATE = 200, 1024, 64, 50,
 LAST_SEED = 2**32 - 1  # RandomState takes no larger one.
 ARRAY_RANK = Limit(32, "axes", "Remove some axes.")  # NumPy stops at 64, and cropping doubles them.
 BUILT_WEIGHTS = Limit(200_000_000, "connections", "Use sop() or feature_maps(), which never hold all of W.")
-LAYERS = Limit(256, "layers", "Remove a layer.")  # These five admit ResNet-50.
-NETWORK_FILTERS = Limit(4096, "channels", "Use fewer filters.")
-NETWORK_NEURONS = Limit(60_000_000, "neurons", "Use fewer filters, a larger stride or fewer layers.")
+LAYERS = Limit(256, "layers", "Remove a layer.", bytes_each=10_000)  # These five admit ResNet-50.
+NETWORK_FILTERS = Limit(4096, "channels", "Use fewer filters.", bytes_each=1_000)
+NETWORK_NEURONS = Limit(
+    60_000_000, "neurons", "Use fewer filters, a larger stride or fewer layers.", bytes_each=24
+)
 NETWORK_PARAMETERS = Limit(
-    30_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.", 5_000_000
+    30_000_000, "parameters", "Pool more, or use fewer filters or hidden neurons.", 5_000_000, bytes_each=16
 )
 NETWORK_WORK = Limit(
-    20_000_000_000, "multiplications", "Use fewer filters, a larger stride or fewer layers.", 1_000_000_000
+    20_000_000_000,
+    "multiplications",
+    "Use fewer filters, a larger stride or fewer layers.",
+    1_000_000_000,
+    bytes_each=0,
 )
-BATCH_NEURONS = Limit(500_000_000, "neurons", "Trace fewer examples at once.")
-MODEL_BYTES = Limit(250_000_000, "bytes", "Use a model no larger than ResNet-50.")
-MODEL_NUMBERS = Limit(64_000_000, "stored and derived numbers", "Use a model no larger than ResNet-50.")
-MODEL_NODES = Limit(10_000, "nodes and arrays", "Use a model with fewer layers.")
+BATCH_NEURONS = Limit(500_000_000, "neurons", "Trace fewer examples at once.", bytes_each=8)
+MODEL_BYTES = Limit(250_000_000, "bytes", "Use a model no larger than ResNet-50.", bytes_each=4)
+MODEL_NUMBERS = Limit(
+    64_000_000, "stored and derived numbers", "Use a model no larger than ResNet-50.", bytes_each=12
+)
+MODEL_NODES = Limit(10_000, "nodes and arrays", "Use a model with fewer layers.", bytes_each=10_000)
 GRAPH_SIZE = Limit(2_000_000, "neurons and edges", "Use the sparse matrix W instead.")

@@ -67,7 +67,7 @@ def file_box(
 
 def file_card(label: str, name: str, remove: Callable[[], Lesson], *account: Control) -> Control:
     """A file in use, with what was read from it."""
-    removing = button("×", remove, name=f"Remove {label}", help=f"Remove {name}")
+    removing = button("×", remove, name=f"Remove {label}", help=f"Remove {name}", alters=("uploads",))
     return Control("card", f"{label}: {name}", None, [removing, *account], name=f"{label} in use")
 
 

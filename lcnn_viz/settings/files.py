@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from hashlib import sha256
 from typing import Any, NoReturn
 
 import numpy as np
@@ -13,7 +14,7 @@ from lcnn_viz.data.readers import read_bytes
 from lcnn_viz.data.readers.reading import quoted
 from lcnn_viz.settings.lesson_file import LessonFile, read_lesson
 from lcnn_viz.settings.uploads import Origin, Upload
-from lcnn_viz.work.cache import CACHE
+from lcnn_viz.work.cache import CACHE, FileKey
 
 
 class MissingFile(Exception):
@@ -23,23 +24,25 @@ class MissingFile(Exception):
 def named_files(sent: dict[str, Any], limit: limits.Limit) -> list[tuple[str, str]]:
     """The browser's name and the user's for each file. Too much is refused before it is sent."""
     limits.DATA_FILES.check(len(sent["files"]), "The upload")
-    limit.check(sum(size for _, _, size in sent["files"]), "The upload")
+    limit.check(size := sum(size for _, _, size in sent["files"]), "The upload")
+    limits.PAGE_FILES.check(size + CACHE.files_in_use(), "With this page's other files, the upload")
     return [(file, name) for file, name, _ in sent["files"]]
 
 
 def hold(file: str, content: bytes) -> None:
-    CACHE.put(("file", file), content)
+    """A class often uploads one file, and then shares one copy of it."""
+    CACHE.put(FileKey(file), CACHE.get(FileKey("", sha256(content).digest()), lambda: content))
 
 
 def content_of(file: str) -> bytes:
     def ask() -> NoReturn:
         raise MissingFile(file)
 
-    return CACHE.get(("file", file), ask)
+    return CACHE.get(FileKey(file), ask)
 
 
 def read_upload(origin: Origin) -> Upload:
-    key = "upload", origin["file"], origin["reader"], json.dumps(origin["options"])
+    key = FileKey(origin["file"], (origin["reader"], json.dumps(origin["options"])))
     try:
         return CACHE.get(key, lambda: READERS[origin["reader"]](origin, **origin["options"]))
     except InputError as error:
@@ -56,7 +59,8 @@ def account_of(reading: Any) -> list[Any]:
 def _tensor(origin: Origin, longest_side: int, **choices: Any) -> Upload:
     content, side = content_of(origin["file"]), min(longest_side, limits.LONGEST_SIDE)
     reading = read_bytes(content, side, guess=True, **choices)
-    return Upload(reading.values, {**origin, "note": reading.summary, "account": account_of(reading)})
+    told: Origin = {**origin, "kind": reading.kind, "note": reading.summary, "account": account_of(reading)}
+    return Upload(reading.values, told)
 
 
 def _bytes(origin: Origin, **_: Any) -> Upload:
@@ -64,7 +68,7 @@ def _bytes(origin: Origin, **_: Any) -> Upload:
 
 
 def lesson_in(file: str) -> LessonFile:
-    return CACHE.get(("lesson", file), lambda: read_lesson(content_of(file)))
+    return CACHE.get(FileKey(file, "lesson"), lambda: read_lesson(content_of(file)))
 
 
 def _from_lesson(origin: Origin, member: str) -> Upload:

@@ -23,6 +23,7 @@ class Origin(TypedDict):
     name: str
     reader: str
     options: dict[str, Any]
+    kind: NotRequired[str]  # "picture", "table" or "array".
     note: NotRequired[str]  # What was read, as plain text.
     account: NotRequired[list[Any]]  # See files.account_of.
 

@@ -21,25 +21,24 @@ from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.files import MissingFile, hold
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.visit.figures import Figure, draft_figure
-from lcnn_viz.visit.memory import Memory
+from lcnn_viz.visit.memory import PAGE, Memory
 from lcnn_viz.visit.reader import article
 from lcnn_viz.visit.refusals import reporting
 from lcnn_viz.visit.text import page_text, rendered
-from lcnn_viz.visit.visit import PAGE, Visit
-from lcnn_viz.work.jobs import QUEUE, Progress
+from lcnn_viz.visit.visit import Visit
 from lcnn_viz.work.priority import PRIORITY
+from lcnn_viz.work.queue import QUEUE, Ticket, Turn
 
 WEB = Path(__file__).with_name("web")
 
 
 def page_markup() -> str:
     """What web/page.js starts from."""
-    own = (web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets", "guide"))
-    style = "".join([player_style(), *own])
+    sheets = (web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets", "guide"))
+    style = "".join([player_style(), *sheets])
     return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
 
 
-@PRIORITY.request()
 def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
     """The same request always has the same effect, so one that was lost on the way is simply sent again.
 
@@ -47,23 +46,37 @@ def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
     """
     stream = BytesIO(message)
     request = json.loads(stream.readline())
-    for file, size in request.get("files", ()):
-        hold(file, stream.read(size))
-    try:
-        visit = Visit(Memory.restore(request["tab"], request["browser"], given), request["address"])
-        handled = 0
-        for event in request["events"]:
-            if visit.must_wait(event):
-                break
-            visit.handle(event)
-            if visit.making:
-                break
-            handled += 1
-            if visit.download:  # A reply carries one file.
-                break
-        view, figure = view_of(visit)
-    except MissingFile as missing:
-        return json.dumps({"needs": missing.args[0]}).encode() + b"\n"
+    visitor = str(request.get("visitor", ""))
+    if "offer" in request:  # It only asks for its place, and is answered at once.
+        place, wait = QUEUE.place_of(visitor, int(request["offer"]))
+        return _line({"place": place, "wait": wait})
+    with QUEUE.serving(visitor) as ticket, PRIORITY.request():
+        for file, size in request.get("files", ()):
+            hold(file, stream.read(size))
+        try:
+            return _answer(request, given, ticket)
+        except MissingFile as missing:
+            ticket.lacks_file = True
+            return _line({"needs": missing.args[0]})
+
+
+def _line(reply: Mapping[str, Any]) -> bytes:
+    return json.dumps(reply).encode() + b"\n"
+
+
+def _answer(request: Mapping[str, Any], given: Collection[Upload], ticket: Ticket) -> bytes:
+    visit = Visit(Memory.restore(request["tab"], request["browser"], given), request["address"])
+    handled = 0
+    for event in request["events"]:
+        if visit.must_wait(event):
+            break
+        visit.handle(event)
+        if visit.making:
+            break
+        handled += 1
+        if visit.download:  # A reply carries one file.
+            break
+    view, figure = view_of(visit, ticket)
     name, content = visit.download or (None, b"")
     view |= {"handled": handled, "download": name, **visit.memory.saved()}
     view |= _text(visit, request.get("textName"))
@@ -109,22 +122,21 @@ def _text(visit: Visit, known: str | None) -> dict[str, Any]:
     return {"textName": name, "text": page_text(lesson.slug, lesson.notation)}
 
 
-def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
+def view_of(visit: Visit, ticket: Ticket | None = None) -> tuple[dict[str, Any], Figure | None]:
     """What the page shows. A long job is given one turn, and the page asks again until it is done."""
     problems, figure, pin = list(visit.problems), None, None
-    progress: Progress | None = None
-    wait = 0.0
+    turn, ticket = Turn(), ticket or Ticket()
     with reporting(problems.append):
         if (job := visit.job()).progress:
-            progress, wait = QUEUE.work_on(job)
-        if progress:
+            turn = QUEUE.work_on(job, ticket)
+        if turn.progress:
             figure = draft_figure(visit.lesson.for_scene(), job.turns)
         elif figure := job.result:
             visit.memory.drawn = True
             visit.drop_lost_pin()
             pin = figure.scene.find(visit.lesson.pin)
-        if visit.making:
-            progress, wait = QUEUE.work_on(visit.making)
+        if visit.making and not turn.progress:
+            turn = QUEUE.work_on(visit.making, ticket)
     lesson, parts = visit.lesson, visit.controls(problems.append)
     # A link with a fault stays in the address bar, to be mended, until something is changed.
     query = None if visit.problems and not visit.guide else visit.link().query
@@ -135,6 +147,7 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
     view = {
         "page": visit.link().page,
         "query": query,
+        "on": visit.on_screen,
         "digest": figure and figure.digest,
         "options": {
             "pin": pin_option(pin),
@@ -145,9 +158,8 @@ def view_of(visit: Visit) -> tuple[dict[str, Any], Figure | None]:
         "parts": {
             part: [_described(each, lesson.notation) for each in controls] for part, controls in parts.items()
         },
-        "progress": progress,
-        "wait": wait,
-        "ticks": lesson.is_running and bool(figure) and not progress,
+        **turn._asdict(),
+        "ticks": lesson.is_running and bool(figure) and not turn.progress,
     }
     if visit.guide:
         view["reading"] = visit.reading(figure.scene if figure else None)

@@ -6,20 +6,19 @@ A job makes its checks before it first yields, so that a refusal is quick.
 
 from collections.abc import Callable, Generator, Hashable
 from copy import copy
+from math import inf
 from threading import Lock
 from time import monotonic
 from typing import Generic, NamedTuple, TypeVar, cast
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.limits import IN_BROWSER
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.priority import PRIORITY
 
 T = TypeVar("T")
 Report = TypeVar("Report")
-TURN_SECONDS, LONGEST_WAIT = 0.1, 1
-# A job that nobody has asked about for this long gives up its place in the queue. A browser has one visitor.
-LEFT_SECONDS = 0 if IN_BROWSER else 3
+TURN_SECONDS = 0.1
 
 
 class Progress(NamedTuple):
@@ -49,17 +48,17 @@ def map_progress(work: Work[T], report: Callable[[float], Report]) -> Generator[
         return cast(T, end.value)
 
 
-def as_share(work: Work[T], before: float, own: float, total: float) -> Work[T]:
+def as_share(work: Work[T], before: float, part: float, total: float) -> Work[T]:
     """The same work, as one part of a larger one."""
-    return map_progress(work, lambda share: (before + own * share) / total)
+    return map_progress(work, lambda share: (before + part * share) / total)
 
 
 class SharedJob(Generic[T]):
     """A job that everyone with the same key shares."""
 
     def __init__(self, key: Hashable, job: Job[T]) -> None:
-        self.key, self.size, self.asked = key, 0, monotonic()
-        self.turns = 0
+        self.key, self.turns = key, 0
+        self._weighed = -inf  # When the cache last did.
         self.progress: Progress | None = None  # None before the start, and after the end.
         self._job: Job[T] | None = job
         self._result: T | None = None
@@ -81,20 +80,26 @@ class SharedJob(Generic[T]):
             raise copy(self._failure)  # The original would keep every caller's frames alive.
         return self._result
 
-    def run(self, seconds: float) -> T | None:
+    def run(self, seconds: float, gives_way: bool = True) -> T | None:
         """Go on for this long, and for one step at least."""
         with self._lock:
             if self._job:
-                self._advance(self._job, monotonic() + seconds)
-                self.size, self.turns = CACHE.put(self.key, self), self.turns + 1
+                self._advance(self._job, monotonic() + seconds, gives_way)
+                self.turns += 1
+                if not self._job:
+                    CACHE.put(self.key, self)
         return self.result
 
-    def _advance(self, job: Job[T], deadline: float) -> None:
+    def _advance(self, job: Job[T], deadline: float, gives_way: bool) -> None:
         try:
             self.progress = next(job)
             while monotonic() < deadline:
-                PRIORITY.give_way()
+                if gives_way:
+                    PRIORITY.give_way()
                 self.progress = next(job)
+            if monotonic() - self._weighed >= TURN_SECONDS:
+                self._weighed = monotonic()
+                limits.JOB_BYTES.check(CACHE.put(self.key, self), "The work on this setting")
         except StopIteration as end:
             self._result, self._job, self.progress = end.value, None, None
         except InputError as refusal:
@@ -113,42 +118,3 @@ def shared(key: Hashable, start: Callable[[], Job[T]]) -> Job[T]:
         yield progress
         job.run(0)
     return cast(T, job.result)
-
-
-class Queue:
-    """Long jobs take turns, so that a class pressing Train together does not freeze those who are reading."""
-
-    def __init__(self) -> None:
-        self._jobs: list[SharedJob[object]] = []
-        self._lock, self._turn = Lock(), Lock()
-
-    def work_on(self, job: SharedJob[T]) -> tuple[Progress | None, float]:
-        """Give a job a turn if one is free, unless those before it already hold half of the cache.
-
-        The result has the seconds to wait before asking again. Browsers wait, so that no thread has to.
-        """
-        jobs = self._listed(cast(SharedJob[object], job))
-        place = jobs.index(cast(SharedJob[object], job))
-        has_room = sum(each.size for each in jobs[:place]) <= CACHE.budget / 2
-        if served := has_room and self._turn.acquire(blocking=False):
-            try:
-                job.run(TURN_SECONDS)
-            finally:
-                self._turn.release()
-        if (progress := job.progress) and len(jobs) > 1:
-            progress = progress._replace(
-                label=f"{progress.label} · number {place + 1} of {len(jobs)} in the queue"
-            )
-        return progress, min(TURN_SECONDS * (len(jobs) - served) / 2, LONGEST_WAIT)
-
-    def _listed(self, job: SharedJob[object]) -> list[SharedJob[object]]:
-        """The jobs that are being asked for, oldest first."""
-        with self._lock:
-            job.asked = now = monotonic()
-            self._jobs = [each for each in self._jobs if each.progress and now - each.asked < LEFT_SECONDS]
-            if job not in self._jobs:
-                self._jobs.append(job)
-            return list(self._jobs)
-
-
-QUEUE = Queue()

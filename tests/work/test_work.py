@@ -1,12 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import numpy as np
 import pytest
 
 from lcnn_viz import InputError
+from lcnn_viz.core import limits
 from lcnn_viz.work import jobs
-from lcnn_viz.work.cache import Cache
-from lcnn_viz.work.jobs import Progress, Queue, SharedJob, finish, shared
+from lcnn_viz.work.cache import Cache, FileKey
+from lcnn_viz.work.jobs import Progress, SharedJob, finish, shared
 
 
 @pytest.fixture(autouse=True)
@@ -65,13 +67,53 @@ def test_any_other_failure_reaches_those_who_wait_and_is_then_tried_again():
     assert finish(shared("job", lambda: counting(3, []))) == 3
 
 
-def test_a_job_waits_behind_a_large_one_until_that_is_left(monkeypatch):
-    monkeypatch.setattr(jobs, "TURN_SECONDS", 0)
-    monkeypatch.setattr(jobs, "LEFT_SECONDS", 60)
-    queue, log = Queue(), []
-    large = SharedJob.shared("large", lambda: counting(9, [], holding=15_000))
-    small = SharedJob.shared("small", lambda: counting(9, log))
-    assert queue.work_on(large)[0].label == "Counting"
-    assert "number 2 of 2 in the queue" in queue.work_on(small)[0].label and log == [0]
-    monkeypatch.setattr(jobs, "LEFT_SECONDS", 0)
-    assert queue.work_on(small)[0].label == "Counting" and log == [0, 1]
+def test_an_array_is_charged_once_until_its_last_entry_has_gone(cache):
+    weights = np.zeros(20_000, np.uint8)
+    for student in range(5):
+        cache.put(student, [weights[student:]])
+    assert [cache.get(student, pytest.fail)[0].size for student in range(5)] == [*range(20_000, 19_995, -1)]
+    for student in range(5):
+        assert 20_000 < cache.size < 22_000
+        cache.forget(student)
+    assert cache.size == 0
+
+
+def test_files_go_last_unless_they_fill_half_of_the_cache(cache):
+    for key in FileKey("a"), "b", "c":
+        cache.put(key, bytes(10_000))
+    assert (cache.size_of([FileKey("a")]) > 0, cache.size_of(["b"])) == (True, 0)
+    cache.put(FileKey("d"), bytes(10_000))
+    assert (cache.size_of([FileKey("a")]), cache.size_of(["c"]) > 0) == (0, True)
+
+
+def test_what_a_request_has_used_stays_until_it_ends(cache):
+    with cache.using():
+        for key in "abc":
+            cache.get(key, lambda: bytes(20_000))
+        assert cache.size > 60_000
+    cache.put("d", 0)
+    assert cache.size <= cache.budget
+
+
+def test_threads_that_lack_one_value_make_it_once(cache):
+    made, asking = [], Barrier(4)
+
+    def make():
+        made.append(np.sort(np.random.RandomState(0).rand(200_000))[0])  # It lets the others run.
+        return made[-1]
+
+    def ask(_):
+        asking.wait(30)
+        return cache.get("model", make)
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(ask, range(4))) == made * 4
+
+
+def test_a_job_that_cannot_fit_is_refused_at_its_first_step(monkeypatch):
+    monkeypatch.setattr(limits, "JOB_BYTES", limits.Limit(50_000, "bytes in memory", "Use less."))
+    log = []
+    for _ in range(2):
+        with pytest.raises(InputError, match="limit is 50,000"):
+            finish(shared("job", lambda: counting(9, log, holding=60_000)))
+    assert log == [0]

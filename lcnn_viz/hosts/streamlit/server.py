@@ -23,6 +23,7 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.paths import HOME
 from lcnn_viz.work.cache import CACHE
+from lcnn_viz.work.queue import QUEUE
 
 FIRST_PORT = 8501
 RELEASE_SECONDS = 2  # How often the cache is looked through.
@@ -54,6 +55,7 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
 async def _release_idle_entries() -> None:
     while True:
         await asyncio.sleep(RELEASE_SECONDS)
+        QUEUE.forget_those_who_left()
         CACHE.release(limits.CACHE_SECONDS)
         if GLIBC:  # It keeps the memory that Python has freed, unless it is asked.
             await asyncio.to_thread(GLIBC.malloc_trim, 0)

@@ -2,6 +2,10 @@
 /** @import { Memory } from "./types.d.ts" */
 
 const KEY = "lcnn-viz 1";
+const KEEP = "They last until this page is reloaded or closed.";
+
+/** One that nobody can guess. */
+export const randomName = () => crypto.getRandomValues(new BigUint64Array(2)).join("-");
 
 /** A frame in another site may have no storage, and any storage may be full. @template T @param {() => T} use */
 function ifAllowed(use) {
@@ -24,56 +28,107 @@ function openDatabase() {
 
 /** @param {Memory["browser"]} browser */
 const filesOf = ({ origins = {} }) => Object.values(origins).map(({ file }) => file);
+/** @param {unknown} one @param {unknown} other */
+const areEqual = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+/** @param {unknown} value @returns {value is Record<string, unknown> | undefined} */
+const isBranch = (value) => value === undefined || value?.constructor === Object;
+/** @param {unknown} value @returns {boolean} */
+const isEmpty = (value) => isBranch(value) && Object.values(value ?? {}).every(isEmpty);
+
+/**
+ * What two tabs have made of one `base`, together. Where both have changed one entry, `clash` is told.
+ * @template T @param {T} base @param {T} ours @param {T} theirs @returns {T}
+ */
+function merged(base, ours, theirs, clash = () => {}) {
+  if (areEqual(theirs, base) || areEqual(theirs, ours)) return ours;
+  if (areEqual(ours, base)) return theirs;
+  if (!isBranch(base) || !isBranch(ours) || !isBranch(theirs)) {
+    clash();
+    return ours;
+  }
+  const entries = [...Object.keys(ours ?? {}), ...Object.keys(theirs ?? {})]
+    .map((key) => [key, merged(base?.[key], ours?.[key], theirs?.[key], clash)]);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
 
 export class Keeper {
   constructor() {
     this.tab = JSON.parse(ifAllowed(() => sessionStorage.getItem(KEY)) ?? "{}");
-    /** What the browser's tabs share, as JSON, when this tab last read or wrote it. */
-    this.shared = "{}";
-    /** Whether storage refused it, so that this tab's copy is the only one. */
-    this.isUnsaved = false;
+    /** What the browser's tabs share, when this tab last looked. @type {Memory["browser"]} */
+    this.stored = {};
+    /** The same, with any changes of this tab that the storage has refused. @type {Memory["browser"]} */
+    this.browser = {};
     /** This tab's files. They are stored once the visit uses them. @type {Map<string, Blob>} */
     this.files = new Map();
+    /** Those in use that the storage has refused. @type {Set<string>} */
+    this.unsaved = new Set();
     /** @type {Promise<IDBDatabase> | undefined} */
     this.database = undefined;
   }
 
   /** @returns {Memory} */
   recall() {
-    if (!this.isUnsaved) this.shared = ifAllowed(() => localStorage.getItem(KEY) ?? "{}") ?? this.shared;
-    return { tab: this.tab, browser: JSON.parse(this.shared) };
+    const stored = ifAllowed(() => JSON.parse(localStorage.getItem(KEY) ?? "{}")) ?? this.stored;
+    this.browser = merged(this.stored, this.browser, stored);
+    this.stored = stored;
+    return { tab: this.tab, browser: this.browser };
   }
 
-  /** @param {Memory} memory */
-  async remember({ tab, browser }) {
-    this.tab = tab;
-    ifAllowed(() => sessionStorage.setItem(KEY, JSON.stringify(tab)));
-    if (JSON.stringify(browser) === this.shared) return;
-    const before = filesOf(JSON.parse(this.shared)), now = filesOf(browser);
-    this.share(JSON.stringify(browser));
-    for (const name of before.filter((name) => !now.includes(name))) {
+  /** Whether another tab has meanwhile changed what a reply changes. @param {Memory} reply @param {Memory} request */
+  clashes(reply, request) {
+    let found = false;
+    merged(request.browser, reply.browser, this.recall().browser, () => found = true);
+    return found;
+  }
+
+  /** Only what the reply has changed is written, so other tabs' work stays. @param {Memory} reply @param {Memory} request */
+  async remember(reply, request) {
+    this.tab = reply.tab;
+    ifAllowed(() => sessionStorage.setItem(KEY, JSON.stringify(reply.tab)));
+    // A file is stored before it is named, since another tab may ask for it at once.
+    for (const name of filesOf(reply.browser)) {
+      if (!filesOf(request.browser).includes(name)) await this.store(name);
+    }
+    const before = this.recall().browser;
+    this.share(merged(request.browser, reply.browser, before));
+    for (const name of filesOf(before).filter((name) => !filesOf(this.browser).includes(name))) {
       this.files.delete(name);
+      this.unsaved.delete(name);
       await this.ask((store) => store.delete(name));
     }
-    for (const [name, content] of this.files) {
-      if (now.includes(name) && !before.includes(name)) await this.ask((store) => store.put(content, name));
-    }
   }
 
-  /** @param {string} json */
-  share(json) {
-    this.shared = json;
-    try {
-      localStorage.setItem(KEY, json);
-      this.isUnsaved = false;
-    } catch {
-      this.isUnsaved = true;
-    }
+  /** What would not survive a reload, in words. Empty if all is stored. */
+  get warning() {
+    const { origins = {}, ...answers } = this.browser, { origins: named = {}, ...saved } = this.stored;
+    const lacksFile = Object.entries(origins).some(([key, { file }]) =>
+      !named[key] || this.unsaved.has(file)
+    );
+    const lacksAnswers = !isEmpty(answers) && !areEqual(answers, saved);
+    const lost = [lacksAnswers && "answers", lacksFile && "files"].filter(Boolean).join(" and ");
+    return lost &&
+      `This browser's storage is full or switched off, so your latest ${lost} are not saved. ${KEEP}`;
   }
 
-  /** The result is its name, which nobody can guess. @param {File} file */
+  /** @param {Memory["browser"]} browser */
+  share(browser) {
+    this.browser = browser;
+    if (areEqual(browser, this.stored)) return;
+    ifAllowed(() => {
+      localStorage.setItem(KEY, JSON.stringify(browser));
+      this.stored = browser;
+    });
+  }
+
+  /** @param {string} name */
+  async store(name) {
+    const content = this.files.get(name);
+    if (content && !await this.ask((store) => store.put(content, name))) this.unsaved.add(name);
+  }
+
+  /** The result is its name. @param {File} file */
   add(file) {
-    const name = crypto.getRandomValues(new BigUint64Array(2)).join("-");
+    const name = randomName();
     this.files.set(name, file);
     return name;
   }
@@ -89,10 +144,10 @@ export class Keeper {
   }
 
   /** Stop naming a file that is gone. The result says whether it was named. @param {string} name */
-  lose(name) {
-    const { tab, browser } = this.recall(), known = Object.entries(browser.origins ?? {});
+  async lose(name) {
+    const before = this.recall(), known = Object.entries(before.browser.origins ?? {});
     const origins = Object.fromEntries(known.filter(([, { file }]) => file !== name));
-    this.remember({ tab, browser: { ...browser, origins } });
+    await this.remember({ ...before, browser: { ...before.browser, origins } }, before);
     return known.some(([, { file }]) => file === name);
   }
 

@@ -44,8 +44,9 @@ export class Answers {
     this.showProgress();
   }
 
-  /** @param {Blob | string} message */
-  async post(message) {
+  /** @param {Blob | string} message @param {AbortSignal} signal Says that its reply was taken for lost. */
+  async post(message, signal) {
+    signal.addEventListener("abort", () => this.stop());
     const [request, file] = opened(
       message instanceof Blob
         ? new Uint8Array(await message.arrayBuffer())
@@ -59,10 +60,15 @@ export class Answers {
       return new Response(reply);
     } catch (error) {
       console.error(error);
-      this.python?.worker.terminate(); // It keeps nothing, so the next request simply starts another.
-      this.python = undefined;
+      this.stop();
       return new Response(null, { status: 500 });
     }
+  }
+
+  /** Python keeps nothing, so the next request simply starts another. */
+  stop() {
+    this.python?.worker.terminate();
+    this.python = undefined;
   }
 
   showProgress() {

@@ -112,7 +112,8 @@ let shownSearch = "";
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const page = new Page(site.markup, {
   address: new URL("index.html", HOME).href,
-  post: (message) => answers.post(message),
+  post: (message, signal) => answers.post(message, signal),
+  isStarting: () => !answers.python?.isUp,
   arrive,
 });
 /** @type {Answers} */

@@ -1,6 +1,6 @@
 // Puts the visit into Streamlit's pages, and keeps it in step with the address bar and the menu.
 import { element } from "../../../visit/web/dom.js";
-import { Page } from "../../../visit/web/page.js";
+import { loadedByBack, Page } from "../../../visit/web/page.js";
 
 /**
  * @typedef {object} Component
@@ -46,14 +46,16 @@ function start({ page: first, pages, visit, plotly }, markup) {
     post: (body, signal) => fetch(new URL(visit, HOME), { method: "POST", headers: HEADERS, body, signal }),
     arrive,
   });
-  const openAddress = () => open(pages.includes(slugOf(location)) ? slugOf(location) : first, location);
-  openAddress();
-  addEventListener("popstate", (event) => event.isTrusted && openAddress());
+  /** @param {boolean} back */
+  const openAddress = (back) =>
+    open(pages.includes(slugOf(location)) ? slugOf(location) : first, location, back);
+  openAddress(loadedByBack());
+  addEventListener("popstate", (event) => event.isTrusted && openAddress(true));
 }
 
-/** @param {string} slug @param {URL | Location} url */
-function open(slug, url) {
-  page.open(slug, parametersOf(url).filter((each) => !isStreamlits(each)).join("&"));
+/** @param {string} slug @param {URL | Location} url @param {boolean} back */
+function open(slug, url, back) {
+  page.open(slug, parametersOf(url).filter((each) => !isStreamlits(each)).join("&"), back);
 }
 
 /** The visit has answered, and the address follows it. @param {string} slug @param {string | null} query */
