@@ -136,7 +136,9 @@ class Lesson(Settings):
 
     def on_select(self, event: Event) -> Self:
         """The student has stepped somewhere."""
-        return self.changed(pin=event["pin"], predict=event.get("predict", self.mode.predict))
+        return self.changed(
+            pin=event["pin"], **{name: event[name] for name in ("predict", "panel") if name in event}
+        )
 
     def on_pin(self, event: Event) -> Self | Link:
         return self.on_select(event)

@@ -61,7 +61,8 @@ def player_style() -> str:
 def player_html(scene: Scene) -> str:
     """The player's markup and its scene. The page adds player_style() and script("standalone.js"), and names
     plotly.js in a <link id="plotly">."""
-    options = json.dumps({"pin": pin_option(scene.find(scene.pin)), "predict": scene.predict})
+    pin = pin_option(scene.find(scene.pin))
+    options = json.dumps({"pin": pin, "predict": scene.predict, "panel": scene.enlarged})
     data = f'{{"scene":{to_json(scene)},"options":{options}}}'.replace("<", r"\u003c")
     return web_file("player.html") + Template(web_file("data.html")).substitute(data=data)
 

@@ -20,7 +20,7 @@ class Scale:
     colours: Sequence[str]
     low: float
     high: float
-    legend: bool = True
+    legend: bool = True  # Its ends are written beside the note of each panel that has no `colour_bar`.
 
 
 class Texture(IntEnum):
@@ -51,6 +51,7 @@ class Panel:
     note: Value = ""
     values: Expr | None = None
     scale: Scale | None = None
+    colour_bar: bool = False  # Draw its scale under it, with the numbers at the ends.
     labels: Expr | None = None
     textures: Expr | None = None
     zoom: float = 1  # The size of its cells, against those of other panels.

@@ -8,7 +8,7 @@ from typing import Literal
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.player.expressions import Value
-from lcnn_viz.player.panels import Panel
+from lcnn_viz.player.panels import Panel, Scale
 from lcnn_viz.player.selections import Address, Kind, Marks, Part
 from lcnn_viz.player.tables import Table
 from lcnn_viz.settings.pin import Pin
@@ -34,6 +34,7 @@ class Scene:
     kinds: dict[str, Kind] = field(default_factory=dict)
     always: Marks = field(default_factory=Marks)  # Painted under every selection.
     legend: list[tuple[Swatch, str, str]] = field(default_factory=list)
+    scales: list[tuple[str, Scale]] = field(default_factory=list)  # Those in the legend.
     # Buttons that send the page the selection. A label may be an expression of it.
     actions: dict[str, Value] = field(default_factory=dict)
     scrolling: float = 1.5  # A cell's size in ems where the rows must wrap and scroll, as on a phone.
@@ -45,6 +46,7 @@ class Scene:
     opens_on: int = 0
     pin: Pin | None = None  # Where an export or a notebook opens, paused.
     predict: bool = False  # Whether it opens there with the results hidden.
+    enlarged: int = 0  # The panel that it shows alone there, from 1.
     caption: str = ""  # Words from the page around it, without which an exported picture says too little.
     slide: str = ""  # Its name, if it is one of a series: each step is sent as "step", and none wraps around.
     json: str = ""  # Set once it is packed; see wire_format.py.
@@ -62,6 +64,11 @@ class Scene:
         """Add an entry to the legend, once however many parts of the picture ask for it."""
         if (swatch, meaning, colour) not in self.legend:
             self.legend.append((swatch, meaning, colour))
+
+    def explain_scale(self, scale: Scale, meaning: str) -> None:
+        """Add to the legend a scale that several panels share, with its numbers."""
+        if (meaning, scale) not in self.scales:
+            self.scales.append((meaning, scale))
 
     @property
     def panels(self) -> list[Panel]:

@@ -76,7 +76,7 @@ class Marks:
         self.marks.append(Mark("arc", panel, end_panel=end_panel))
 
     def flow(self, panel: Panel, tails: Value, end_panel: Panel, heads: Value) -> None:
-        """Thin curves to the next panel of the row. Their ends are heights: 0 is a panel's top, 1 its foot."""
+        """Thin curves to the next panel of the row. Their ends are heights, from 0 at the top to 1."""
         self.marks.append(Mark("flow", panel, tails, ends=heads, end_panel=end_panel))
 
     def group(self, panel: Panel, end_panel: Panel, name: Value) -> None:
@@ -100,6 +100,7 @@ class Address:
     named: bool = True  # Whether a link names an item by its cell. If not, it does so by its number.
     notation: Notation = PAPER  # Scene.part sets it, unless it is given.
     each: "Address | None" = None  # If given, every cell stands for a run of items: those of this address.
+    first: Shape = ()  # For the "go to" box: the first cell's coordinates as the paper counts, if not all 1.
 
     @property
     def count(self) -> int:

@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 from dataclasses import replace
 from functools import cache
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -86,6 +87,7 @@ class _Writer:
             ],
             "always": self.marks(scene.always),
             "legend": [(swatch, worded(meaning), colour) for swatch, meaning, colour in scene.legend],
+            "scales": [(worded(meaning), vars(scale)) for meaning, scale in scene.scales],
             "actions": {
                 name: label if isinstance(label, str) else self.program.add(label)
                 for name, label in scene.actions.items()
@@ -145,7 +147,7 @@ class _Writer:
             "first": part.first,
             "count": part.count,
             "base": self.source.notation.base if part.base is None else part.base,
-            "address": self.address(part.address) if part.address and part.address.named else None,
+            "address": self.address(part.address) if part.address else None,
             "marks": self.marks(part),
             "lines": [
                 {
@@ -174,9 +176,13 @@ class _Writer:
     def address(self, address: Address) -> dict[str, Any]:
         """The shape and the kept cells as the notation has them, and which axes are drawn down and across."""
         notation, shape, kept = address.notation, address.shape, address.kept
+        if kept is not None and len(kept) == prod(shape):  # It only reorders them.
+            kept = None
         return {
             "shape": notation.arranged(shape),
             "names": [notation.axis(k, len(shape)) for k in notation.axes(len(shape))],
+            "shifts": notation.arranged([first - 1 for first in address.first or (1,) * len(shape)]),
+            "each": address.each and self.address(address.each),
             "order": notation.order,
             "drawn": notation.stored(range(len(shape)))[:2],
             "kept": None if kept is None else self.program.add(table(np.sort(notation.place(kept, shape)))),

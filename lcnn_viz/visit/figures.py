@@ -67,14 +67,17 @@ def with_selection(scene: Scene | None, event: Event) -> Event:
         return scene.kinds[kind].item(place) if scene and has(kind, place) else place
 
     kind, place = event.get("kind", ""), event.get("index", 0)
-    held = {each: item(each, at) for each, at in event.get("held", {}).items()}
+    places = event.get("held", {}) | ({kind: place} if kind and "held" in event else {})
+    held = {each: item(each, at) for each, at in places.items()}
     pin = scene.pin_at(kind, place) if scene and has(kind, place) else None
     return {**event, "index": item(kind, place), "held": held, "pin": pin}
 
 
 def exported(scene: Scene, event: Event, name: str) -> Download:
     if event["name"] == "html":
-        opened = replace(scene, pin=event["pin"], predict=bool(event.get("predict")))
+        opened = replace(
+            scene, pin=event["pin"], predict=bool(event.get("predict")), enlarged=event.get("panel", 0)
+        )
         return Download(f"{name}.html", page_html(opened).encode())
     if event["name"] == "gif":
         frames, (width, height) = PRIORITY.giving_way(map(b64decode, event["frames"])), event["size"]

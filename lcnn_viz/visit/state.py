@@ -68,7 +68,10 @@ class State:
         if link.parameters is None and link.page not in memory.visited:
             self._write(self.lesson.first_look())
         memory.visited = {**memory.visited, link.page: True}
-        self._write(self.lesson.opened().pick("Share", False))
+        opened = self.lesson.opened().pick("Share", False)
+        self._write(opened.changed(remark=""))
+        if opened.tab.remark:
+            memory.notice = Notice(PAGE, opened.tab.remark, undoable=False)
 
     def _take_settings(self, link: Link) -> None:
         memory, lesson, steps = self.memory, LESSONS[link.page], self.memory.undo
@@ -102,7 +105,7 @@ class State:
     def take_back(self, step: UndoStep) -> None:
         self.memory.take_back(step)
         self._read()
-        self._write(self.lesson.changed(pin=None).opened())
+        self._write(self.lesson.changed(pin=None).opened().changed(remark=""))
 
     def drop_lost_pin(self) -> None:
         """A selection goes with the thing that it was on. One that a link names stays, to be reported."""

@@ -49,7 +49,7 @@ class Visit(GuideReader):
 
     def handle(self, event: Event) -> None:
         with reporting(lambda message: self.memory.refused.update({PAGE: Refusal(None, message)})):
-            match event:
+            match event := _well_formed(event):
                 case {"type": "open", "link": link, "back": True}:
                     self.arrive(self.revisited(Link.parse(link)))
                 case {"type": "open", "link": link}:
@@ -194,6 +194,24 @@ class Visit(GuideReader):
             if old.for_link() != self.lesson.for_link():
                 self.memory.refused.pop(PAGE, None)
         return True
+
+
+def _well_formed(sent: Any) -> Any:
+    r"""A browser's text may hold half an emoji, which no link or file can.
+
+    >>> _well_formed({"value": ["cat \ud83d"]})
+    {'value': ['cat �']}
+    """
+    match sent:
+        case str():
+            return (
+                sent if sent.isascii() else sent.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            )
+        case list():
+            return [_well_formed(each) for each in sent]
+        case dict():
+            return {name: _well_formed(each) for name, each in sent.items()}
+    return sent
 
 
 def _differ(before: Control, after: Control) -> bool:

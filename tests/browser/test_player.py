@@ -2,6 +2,7 @@
 
 import re
 from io import BytesIO
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from playwright.sync_api import expect
 
 import lcnn_viz as lv
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
-from lcnn_viz.player import CELL, Grid, Scale, Scene, table
+from lcnn_viz.player import CELL, Grid, Scale, Scene, table, text
 from lcnn_viz.player.html import page_html, plotly_file
+from lcnn_viz.player.selections import Address
 
 EXAMPLE_3 = f"windows?{EXAMPLES['Example 3']}"
 CONTROLS = """<input id=text value=ab><input id=number type=number value=5>
@@ -171,3 +173,64 @@ def test_a_grid_s_image_is_kept_only_for_the_same_picture(offline):
     assert colours([3, 1, 2, 0]) == [255, 85, 170, 0]
     assert colours([3, 1, 2, 0], high=15) == [51, 17, 34, 0]
     assert colours([3, 1, 2, 0], high=15, shape=(4, 1)) == [51, 17, 34, 0]
+
+
+def numbered(*addresses, **looks):
+    """A scene with a part for each address, whose readout gives the item's index."""
+    scene = Scene("Numbered", [[Grid("G", (2, 2), values=CELL)]], **looks)
+    for n, address in enumerate(addresses):
+        part = scene.part("cell", address.count, address=address)
+        part.say(text(f"part {n}, item ", part.index, "."))
+    return scene
+
+
+def test_go_to_reaches_any_cell_of_any_numbering(offline):
+    padded = Address((4, 5), np.array([0, 4, 19]), named=False, first=(0, -1))
+    lesson = offline(numbered(Address((2, 3)), padded, Address((3,), named=False, each=Address((2, 4)))))
+    box = lesson.page.get_by_label("Go to")
+    for typed, found, shown in (
+        ("2: 0,0", "part 1, item 1.", "2: 0,0"),
+        ("(3, 3)", "part 1, item 2.", "2: 3,3"),
+        ("0,−1", "part 1, item 0.", "2: 0,-1"),
+        ("3: 2,1,4", "part 2, item 14.", "3: 2,1,4"),
+        ("4", "part 0, item 3.", "2,2"),
+    ):
+        assert not go_to(lesson, typed)
+        assert (lesson.readout.strip(), box.input_value()) == (found, shown)
+    assert go_to(lesson, "2: 1,1") == "The cell (1,1) is left out. Pick another."
+    assert go_to(lesson, "4: 1,1") == "Before a colon, give a number from 1 to 3."
+
+
+def test_a_complaint_stays_while_the_scene_plays(offline):
+    lesson = offline(numbered(Address((40, 40)), pace=20))
+    lesson.push("Play")
+    complaint = go_to(lesson, "0,0")
+    expect(lesson.readout_element).not_to_contain_text(lesson.readout)
+    assert complaint and lesson.readout.startswith(complaint)
+    assert not go_to(lesson, "1,1")
+
+
+def test_a_saved_page_keeps_to_the_selection_whose_numbers_it_has(offline):
+    scene = numbered(Address((2, 2)), asks=("cell",), plays=False)
+    scene.pin = scene.pin_at("cell", 2)
+    scene.kinds["cell"].parts[0].pointed_at(scene.panels[0])
+    lesson = offline(scene)
+    lesson.point("G", 0)
+    assert lesson.readout.strip() == "part 0, item 2."
+    lesson.press("ArrowRight")
+    assert "one selection" in lesson.readout and "item 2." in lesson.readout
+
+
+def test_an_svg_takes_any_label_and_has_the_scales_numbers(offline):
+    shared = Scale(("#3f7fd9", "#ffffff", "#e8743b"), -2.137, 2.137, legend=False)
+    tiny = Scale(("#ffffff", "#e8743b"), 0, 2.46e-7)
+    panels = [
+        Grid("a\x01b\ud83d", (6, 6), values=CELL * 0.11 - 2, scale=shared),
+        Grid("Gradient", (6, 6), values=CELL * 7e-9, scale=tiny, colour_bar=True),
+    ]
+    scene = Scene("Scales", [panels])
+    scene.explain_scale(shared, "values")
+    lesson = offline(scene)
+    lesson.push("More", "Export")
+    texts = [each.text for each in ElementTree.parse(lesson.download("SVG")).findall("{*}text")]
+    assert {"a�b�", "values", "−2.1", "2.1", "2.5e−7"} <= set(texts)

@@ -20,9 +20,31 @@ export function captureSteps(player, wanted) {
   /** @type {Moment["predict"][]} */
   const phases = player.predicting ? ["hidden", "revealed"] : ["off"];
   const length = Math.min(count, MOST_FRAMES / phases.length), first = length < count ? index : 0;
-  const moments = Array.from({ length }, (_, i) => (first + i) % count)
-    .flatMap((index) => phases.map((predict) => ({ index, predict })));
-  return capture(player, wanted, moments, false);
+  const steps = Array.from(
+    { length },
+    (_, i) => phases.map((predict) => ({ index: (first + i) % count, predict })),
+  );
+  const isAsked = player.stage.scene.asks.includes(kind);
+  return isAsked ? captureAsked(player, wanted, steps) : capture(player, wanted, steps.flat(), false);
+}
+
+/** Each step has a scene of its own, so the player goes through them. @param {Player} player @param {Wanted} wanted @param {Moment[][]} steps */
+async function captureAsked(player, wanted, steps) {
+  const start = player.chosen, captured = [];
+  const goTo = async (/** @type {number} */ index) => {
+    player.choose({ kind: start.kind, index });
+    while (player.root.closest("[data-waiting=true]")) await new Promise(requestAnimationFrame);
+  };
+  for (const moments of steps) {
+    await goTo(moments[0].index);
+    captured.push(await capture(player, wanted, moments, false));
+  }
+  await goTo(start.index);
+  const boxes = captured.map(({ box }) => box);
+  const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
+  const width = Math.max(...boxes.map((box) => box.x + box.width)) - x;
+  const height = Math.max(...boxes.map((box) => box.y + box.height)) - y;
+  return { ...captured[0], frames: captured.flatMap(({ frames }) => frames), box: { x, y, width, height } };
 }
 
 /**
@@ -40,12 +62,12 @@ async function capture(player, wanted, moments, isStill) {
 async function record(player, wanted, moments, isStill) {
   const { stage, choice: { kind } } = player, held = { ...player.held }, room = player.find(".room");
   const parts = player.kindNamed(kind)?.parts ?? [];
-  const wings = document.createElement("div");
-  wings.className = "wings";
-  wings.style.width = `${room.clientWidth}px`;
-  wings.innerHTML = player.find("template").innerHTML;
-  player.root.append(wings);
-  const [caption, picture, readout] = /** @type {HTMLElement[]} */ ([...wings.children]);
+  const offscreen = document.createElement("div");
+  offscreen.className = "offscreen";
+  offscreen.style.width = `${room.clientWidth}px`;
+  offscreen.innerHTML = player.find("template").innerHTML;
+  player.root.append(offscreen);
+  const [caption, picture, readout] = /** @type {HTMLElement[]} */ ([...offscreen.children]);
   const twin = twinOf(stage, picture, wanted, isStill), { scene, theme } = twin;
   const pointedAt = twin.panels.find((_, n) => isStill && stage.panels[n] === player.pointedAt);
   const [base, top] = [new Recording(), new Recording()];
@@ -62,7 +84,9 @@ async function record(player, wanted, moments, isStill) {
       base.take();
       await twin.draw(room.clientWidth, room.clientHeight - Math.max(0, spare - theme.em));
     }
-    const legend = base.take(), edges = (copyLines(twin.figure, base), base.take());
+    const legend = base.take();
+    copyLines(twin.figure, base);
+    const edges = base.take();
     const hasReadout = wanted.readout && parts.length > 0;
     let height = twin.height;
     const frames = moments.map(({ index, predict }) => {
@@ -84,13 +108,17 @@ async function record(player, wanted, moments, isStill) {
     return { frames: frames.map((drawn) => [...base.drawn, ...drawn]), box, paper: theme.paper };
   } finally {
     if (twin.hasTraces) globalThis.Plotly?.purge(twin.figure);
-    wings.remove();
+    offscreen.remove();
   }
 }
 
 /** The same scene, scrolled to the same cells. @param {Stage} stage @param {HTMLElement} element @param {Wanted} wanted @param {boolean} isStill */
 function twinOf(stage, element, { omitted, legend }, isStill) {
-  const twin = new Stage(element, { ...stage.scene, legend: legend ? stage.scene.legend : [] }, stage.theme);
+  const twin = new Stage(
+    element,
+    { ...stage.scene, ...legend ? {} : { legend: [], scales: [] } },
+    stage.theme,
+  );
   Object.assign(twin, { enlarged: stage.enlarged, omitted });
   stage.panels.forEach((panel, n) => {
     twin.panels[n].origin = panel.origin;
@@ -145,7 +173,8 @@ function linesOf(node) {
   let level = NaN;
   for (const { index, 0: character } of node.textContent?.matchAll(/\S/gu) ?? []) {
     const range = new Range();
-    range.setStart(node, index), range.setEnd(node, index + character.length);
+    range.setStart(node, index);
+    range.setEnd(node, index + character.length);
     const { top } = range.getBoundingClientRect();
     if (top === level) lines.at(-1)?.setEnd(node, range.endOffset);
     else lines.push(range);

@@ -1,7 +1,7 @@
 // The pointer, the keys and the bar of buttons.
 /** @import { Player } from "./player.js" */
 import { isDark } from "./colours.js";
-import { listenForCoordinates, moveAlong, selectedCell } from "./coordinates.js";
+import { drawnAxis, listenForCoordinates, moveAlong, selectedCell } from "./coordinates.js";
 import { listenForStrokes, openEditor } from "./editing.js";
 import { drawnPages, listPanels, paintedSteps, saveStill } from "./exports.js";
 
@@ -90,17 +90,12 @@ function hears({ root, stage, options }, event) {
   return options.present || root.contains(target) && !target.matches("[data-readout]");
 }
 
-/** The coordinate that runs down (0) or across (1). @param {Player} player @param {number} direction */
-const drawnAxis = (player, direction) => player.part?.address?.drawn[direction] ?? direction;
-
 /** @param {Player} player @param {string} name */
 function act(player, name, more = {}) {
   player.send?.({
     type: "action",
     name,
     ...player.chosen,
-    held: player.held,
-    predict: player.predicting,
     ...more,
   });
 }
@@ -222,7 +217,7 @@ export function refreshControls(player) {
   Object.assign(player.find(".scrub"), { max: player.kindNamed(kind)?.count ?? 1, value: index + 1 });
   player.find(".kinds").value = kind;
   const box = player.find(".go input");
-  if (!box.matches(":focus")) box.value = selectedCell(player);
+  if (!box.matches(":focus") && !player.complaint) box.value = selectedCell(player);
   player.find("[data-do=play]").ariaPressed = String(player.playing);
   player.find("[data-do=predict]").ariaPressed = String(player.predicting);
   player.find("[data-do=enlarge]").ariaPressed = String(player.stage.enlarged >= 0);

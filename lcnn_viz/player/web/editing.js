@@ -12,8 +12,8 @@ export function openEditor(player, typed) {
   const box = stage.panels[panel].boxOf(stage.expressions.value(cell)[0]);
   if (!box?.width) return;
   const input = player.find(".editor"), width = Math.max(box.width, 56), height = Math.max(box.height, 28);
-  const before = String(stage.expressions.value(value)[0]);
-  Object.assign(input, { hidden: false, value: typed ?? before });
+  let wasTyped = Boolean(typed); // Even the number on show is then kept, whatever else changes.
+  Object.assign(input, { hidden: false, value: typed ?? String(stage.expressions.value(value)[0]) });
   Object.assign(input.style, {
     left: `${Math.max(0, box.x + (box.width - width) / 2)}px`,
     top: `${box.y + (box.height - height) / 2}px`,
@@ -22,15 +22,14 @@ export function openEditor(player, typed) {
   });
   input.focus();
   if (!typed) input.select();
+  input.oninput = () => wasTyped = true;
   input.onkeydown = (event) => {
-    if (event.key === "Escape") input.value = before;
+    if (event.key === "Escape") wasTyped = false;
     if (["Escape", "Enter", "PageUp", "PageDown"].includes(event.key)) player.root.focus();
   };
   input.onblur = () => {
     input.hidden = true;
-    if (input.value !== before) {
-      send({ type: "edit", name, index, text: input.value });
-    }
+    if (wasTyped) send({ type: "edit", name, index, text: input.value });
   };
 }
 

@@ -1,20 +1,24 @@
 // Everything on and around the panels: their colours, titles, ticks, cell labels and the legend.
 /** @import { Stage, StagePanel } from "./stage.js" */
 /** @import { Pen } from "./pen.js" */
+/** @import { Scale } from "./types.d.ts" */
 import { css, grey, inkOn, swatch } from "./colours.js";
 import { asText, entry } from "./expressions.js";
 import { Grid } from "./panels.js";
-import { labelText } from "./pen.js";
+import { BAR, drawScale, endsWidth } from "./scales.js";
 
 const TEXTURES = ["", "dotted", "striped", "crossed"];
 // Sizes in ems.
-const [TITLE, NOTE, LINE, TICK, RAMP, ARC] = [1, 0.85, 1.15, 0.75, 2, 0.8];
+const [TITLE, NOTE, LINE, TICK, TICK_LINE, RAMP, ARC] = [1, 0.85, 1.15, 0.75, 1.1, 2, 0.8];
 
 /** @param {StagePanel} panel @param {Stage} stage */
 function heading({ data }, stage) {
   const [title, note] = [data.title, data.note].map((node) => asText(stage.expressions.value(node)[0] ?? ""));
-  const ends = data.scale?.legend ? [data.scale.low, data.scale.high].map(labelText) : [];
-  return { title, notes: note ? note.split("\n") : [], ends };
+  return {
+    title,
+    notes: note ? note.split("\n") : [],
+    scale: data.scale?.legend && !data.colourBar ? data.scale : null,
+  };
 }
 
 /** The room that a panel needs around its cells. @param {StagePanel} panel @param {Stage} stage */
@@ -22,26 +26,24 @@ export function marginsOf(panel, stage) {
   const { data } = panel,
     { em } = stage.theme,
     pen = stage.base,
-    { title, notes, ends } = heading(panel, stage);
+    { title, notes, scale } = heading(panel, stage);
   const titleWidth = pen.font(TITLE * em, 600).widthOf(title);
   if (data.titleBeside) return { left: Math.ceil(titleWidth / em + 0.4) * em, top: 0, bottom: 0, least: 0 };
-  const noteWidth =
-    Math.max(...["", ...notes].map((note) => pen.font(NOTE * em).widthOf(note + ends.join("")))) +
-    (ends.length ? (RAMP + 1.7) * em : 0);
+  const noteWidth = Math.max(...["", ...notes].map((note) => pen.font(NOTE * em).widthOf(note))) +
+    (scale ? endsWidth(scale, pen) + (RAMP + 1.2) * em : 0);
+  const barWidth = data.colourBar && data.scale ? endsWidth(data.scale, pen) + BAR.shortest * em : 0;
   const rowTicks = data.ticks && panel instanceof Grid && !panel.across;
   const left = rowTicks ? (String(data.shape[0]).length * 0.45 + 0.5) * em : 0;
   const sliceLabels = data.grid && data.shape.length > 2 && data.slicePrefix !== null;
-  const top = (title ? 1.3 : 0) + Math.max(notes.length, ends.length && 1) * LINE +
+  const top = (title ? 1.3 : 0) + Math.max(notes.length, scale ? 1 : 0) * LINE +
     (sliceLabels ? 0.95 : 0.15);
+  const hasArcs = data.centred && stage.scene.always.some(({ look }) => look === "arc");
+  const foot = data.ticks ? TICK_LINE * em : hasArcs ? ARC * em : 2;
   return {
     left,
     top: top * em,
-    bottom: data.ticks
-      ? 1.1 * em
-      : data.centred && stage.scene.always.some(({ look }) => look === "arc")
-      ? ARC * em
-      : 2,
-    least: left + Math.max(titleWidth, noteWidth),
+    bottom: foot + (barWidth ? BAR.line * em : 0),
+    least: left + Math.max(titleWidth, noteWidth, barWidth),
   };
 }
 
@@ -50,6 +52,7 @@ export function letterPanel(panel, stage, covered) {
   const { theme, base: pen } = stage, { frame } = panel;
   pen.clear({ x: frame.x - 4, y: frame.y - 1, width: frame.width + theme.em, height: frame.height + 2 });
   writeHeading(panel, stage);
+  if (panel.data.colourBar) drawColourBar(panel, pen);
   if (panel.data.bars) return drawBars(panel, stage);
   if (panel.data.values !== null) (panel instanceof Grid ? colourGrid : colourNodes)(panel, stage);
   if (panel instanceof Grid) ruleSlices(panel, pen);
@@ -63,7 +66,7 @@ export function letterPanel(panel, stage, covered) {
 /** @param {StagePanel} panel @param {Stage} stage */
 function writeHeading(panel, stage) {
   const { theme, base: pen } = stage, { em } = theme, { frame, body } = panel, muted = grey(theme, 0.72);
-  const { title, notes, ends } = heading(panel, stage),
+  const { title, notes, scale } = heading(panel, stage),
     [note = ""] = notes,
     room = frame.x + frame.width - body.x + 0.7 * em;
   if (panel.data.titleBeside) {
@@ -73,12 +76,15 @@ function writeHeading(panel, stage) {
   const y = frame.y + (title ? 1.85 : 0.6) * em;
   pen.font(NOTE * em);
   notes.forEach((line, n) => pen.write(line, body.x, y + n * LINE * em, muted, "left", room));
-  if (!ends.length) return;
-  let x = body.x + (note ? pen.widthOf(note) + 1.1 * em : 0);
-  pen.write(ends[0], x, y, muted);
-  x += pen.widthOf(ends[0]) + 0.25 * em;
-  pen.ramp({ x, y: y - 0.3 * em, width: RAMP * em, height: 0.55 * em }, stage.scaleOf(panel));
-  pen.write(ends[1], x + (RAMP + 0.25) * em, y, muted);
+  if (scale) drawScale(scale, pen, body.x + (note ? pen.widthOf(note) + 1.1 * em : 0), y, RAMP * em);
+}
+
+/** As wide as the cells, within limits. @param {StagePanel} panel @param {Pen} pen */
+function drawColourBar({ data: { scale, ticks }, body }, pen) {
+  if (!scale) return;
+  const { em } = pen.theme, y = body.y + body.height + ((ticks ? TICK_LINE : 0.1) + BAR.line / 2) * em;
+  const length = Math.min(Math.max(body.width - endsWidth(scale, pen), BAR.shortest * em), BAR.longest * em);
+  drawScale(scale, pen, body.x, y, length);
 }
 
 /** @param {StagePanel} panel @param {Stage} stage */
@@ -225,14 +231,22 @@ function writeCells(panel, stage, covered) {
 /** The legend's entries, wrapped into lines. @param {Stage} stage @param {number} width */
 export function legendLines(stage, width) {
   const { em } = stage.theme, pen = stage.base.font(NOTE * em);
+  /** @type {{ look: string, meaning: string, colour: string, width: number, scale?: Scale }[]} */
   const entries = stage.scene.legend.map(([look, meaning, colour]) => {
     return { look, meaning, colour, width: pen.widthOf(meaning) + (look === "none" ? 1.2 : 2.6) * em };
   });
+  for (const [meaning, scale] of stage.scene.scales) {
+    const words = pen.font(NOTE * em).widthOf(meaning), bar = endsWidth(scale, pen) + BAR.longest * em;
+    entries.push({ look: "none", meaning, colour: "", scale, width: words + bar + 1.7 * em });
+  }
   /** @type {(typeof entries)[]} */
   const lines = [];
   let used = Infinity;
   for (const each of entries) {
-    if (used + each.width > width) lines.push([]), used = 0;
+    if (used + each.width > width) {
+      lines.push([]);
+      used = 0;
+    }
     lines[lines.length - 1].push(each);
     used += each.width;
   }
@@ -245,7 +259,7 @@ export function writeLegend(stage, lines, top) {
   lines.forEach((line, row) => {
     let x = Math.max(0, (stage.width - line.reduce((sum, each) => sum + each.width, -1.2 * em)) / 2);
     const y = top + (row * 1.4 + 0.85) * em;
-    for (const { look, meaning, colour, width } of line) {
+    for (const { look, meaning, colour, width, scale } of line) {
       const box = { x, y: y - em / 2, width: em, height: em };
       if (look === "striped") pen.fill(box, grey(theme, 0.1));
       if (TEXTURES.includes(look)) pen.texture(box, look);
@@ -256,6 +270,7 @@ export function writeLegend(stage, lines, top) {
       if (look === "wire") pen.lines([[x, y, x + em, y]], swatch(colour, theme).line, 2.5);
       const left = x + (look === "none" ? 0 : 1.4 * em);
       pen.font(NOTE * em).write(meaning, left, y, grey(theme, 0.72), "left", stage.width - left);
+      if (scale) drawScale(scale, pen, left + pen.widthOf(meaning) + 0.5 * em, y, BAR.longest * em);
       x += width;
     }
   });

@@ -6,6 +6,7 @@ import { entry } from "./expressions.js";
 import { paintFlow, paintGroup } from "./flow.js";
 import { Grid } from "./panels.js";
 import { labelText } from "./pen.js";
+import { BAR } from "./scales.js";
 
 /** @param {Mark} mark @param {Stage} stage @param {boolean} hidden Whether Predict hides the result. */
 export function paintMark(mark, stage, hidden) {
@@ -108,12 +109,19 @@ function paintArc(from, to, { panels, top: pen, theme }) {
   if (from.frame.y !== to.frame.y) return;
   const forwards = to.body.x > from.body.x, row = panels.filter(({ frame }) => frame.y === to.frame.y);
   const [x0, x1] = [from, to].map(({ body }, end) => body.x + body.width * (forwards === !end ? 0.7 : 0.3));
-  const [y0, y1] = [from, to].map(({ body }) => body.y + body.height + 2), tip = 0.25 * theme.em;
-  const floor = Math.max(y0, ...row.map(({ body }) => body.y + body.height)) + 0.8 * theme.em;
+  const footOf = (/** @type {StagePanel} */ { body, data }) =>
+    body.y + body.height + (data.colourBar ? BAR.line * theme.em : 0);
+  const [y0, y1] = [from, to].map((panel) => footOf(panel) + 2), tip = 0.25 * theme.em;
+  const floor = Math.max(y0, ...row.map(footOf)) + 0.8 * theme.em;
   const { context } = pen;
-  context.beginPath(), context.moveTo(x0, y0);
-  context.arcTo(x0, floor, x1, floor, 2 * tip), context.arcTo(x1, floor, x1, y1, tip), context.lineTo(x1, y1);
-  context.moveTo(x1 - tip, y1 + tip), context.lineTo(x1, y1), context.lineTo(x1 + tip, y1 + tip);
+  context.beginPath();
+  context.moveTo(x0, y0);
+  context.arcTo(x0, floor, x1, floor, 2 * tip);
+  context.arcTo(x1, floor, x1, y1, tip);
+  context.lineTo(x1, y1);
+  context.moveTo(x1 - tip, y1 + tip);
+  context.lineTo(x1, y1);
+  context.lineTo(x1 + tip, y1 + tip);
   pen.stroke(grey(theme, 0.6), 1.5);
 }
 

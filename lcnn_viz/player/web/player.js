@@ -6,6 +6,8 @@ import { labelActions, listen, refreshControls, setUpControls } from "./controls
 import { writeReadout } from "./readout.js";
 import { Stage } from "./stage.js";
 
+const SAVED_ALONE = "A saved page has the numbers of one selection. The lcnn-viz app shows the others.";
+
 export class Player {
   /** @param {HTMLElement} root The markup of player.html. @param {Send} [send] */
   constructor(root, send) {
@@ -24,6 +26,8 @@ export class Player {
     this.pointedAt = undefined;
     this.pinned = this.playing = false;
     this.predicting = this.revealed = false;
+    /** It stands in the readout until the student selects something. */
+    this.complaint = "";
     this.speed = 1;
     this.timer = 0;
     this.drawnFor = this.reported = "";
@@ -94,6 +98,7 @@ export class Player {
     if (pin) this.held[pin.kind] = pin.index;
     this.hover = undefined;
     this.pinned = Boolean(pin);
+    this.complaint = "";
     this.revealed = false;
     this.playing = plays && !pin && !matchMedia("(prefers-reduced-motion: reduce)").matches;
   }
@@ -131,6 +136,11 @@ export class Player {
     return this.hover ?? this.chosen;
   }
 
+  /** What every event tells the page, so that the link follows. */
+  get state() {
+    return { held: { ...this.held }, predict: this.predicting, panel: this.stage.enlarged + 1 };
+  }
+
   /** @param {string} name */
   kindNamed(name) {
     return this.stage.scene.kinds.find((kind) => kind.name === name);
@@ -154,12 +164,24 @@ export class Player {
     stage.paint(part?.marks ?? [], this.pointedAt, predict);
     // Screen readers hear what was chosen, but not every frame of play or every cell passed over.
     readout.ariaLive = this.playing || this.hover ? "off" : "polite";
-    writeReadout(readout, part, stage, predict === "hidden");
+    writeReadout(readout, part, stage, predict === "hidden", this.complaint);
     readout.classList.toggle("waiting", stage.expressions.isWaiting);
     refreshControls(this);
     const step = `${stage.scene.slide} ${choice.index}`;
     if (stage.scene.slide && step !== this.reported) this.report(0);
     this.reported = step;
+  }
+
+  /** @param {string} complaint */
+  complain(complaint) {
+    this.complaint = complaint;
+    this.render();
+  }
+
+  /** Whether only a page could give this selection's numbers, and there is none. @param {Choice} choice */
+  lacks({ kind, index }) {
+    const { pin } = this.options, isSaved = kind === pin?.kind && index === pin.index;
+    return !this.send && this.stage.scene.asks.includes(kind) && !isSaved;
   }
 
   /** Tell the page which step of a slide is on show. @param {number} beyond 1 or −1 to go past an end. */
@@ -176,6 +198,7 @@ export class Player {
 
   /** @param {Choice | undefined} choice @param {StagePanel | undefined} panel */
   point(choice, panel) {
+    if (choice && this.options.pin && this.lacks(choice)) choice = undefined;
     const same = choice?.kind === this.hover?.kind && choice?.index === this.hover?.index &&
       panel === this.pointedAt;
     if (same) return;
@@ -192,13 +215,15 @@ export class Player {
 
   /** Pin a step, if the page has more to show of it. @param {Choice} choice */
   ask(choice) {
-    if (!this.stage.scene.asks.includes(choice.kind)) return;
+    if (!this.send || !this.stage.scene.asks.includes(choice.kind)) return;
     this.pinned = true;
-    this.send?.({ type: "pin", name: "step", ...choice }, true);
+    this.send({ type: "pin", name: "step", ...choice }, true);
   }
 
   /** @param {Choice} choice */
   stopAt({ kind, index }) {
+    if (this.lacks({ kind, index })) return this.complain(SAVED_ALONE);
+    this.complaint = "";
     this.kind = kind;
     this.held[kind] = index;
     this.hover = undefined;
@@ -228,6 +253,7 @@ export class Player {
 
   /** @param {boolean} playing */
   play(playing) {
+    if (playing && this.lacks({ kind: this.kind, index: -1 })) return this.complain(SAVED_ALONE);
     this.playing = playing;
     if (playing) {
       this.pinned = this.predicting = false;

@@ -9,12 +9,14 @@ const MOST_CHIPS = 40;
 
 /** @typedef {{ text: string, role: string, fill: string }} Piece */
 
-/** @param {HTMLElement} element @param {Part | undefined} part @param {Stage} stage @param {boolean} hidden */
-export function writeReadout(element, part, stage, hidden) {
+/** A complaint comes first. @param {HTMLElement} element @param {Part | undefined} part @param {Stage} stage @param {boolean} hidden */
+export function writeReadout(element, part, stage, hidden, complaint = "") {
   const due =
     part?.lines.filter(({ when, working }) => stage.expressions.value(when)[0] && !(hidden && working)) ?? [];
-  childrenOf(element, "p", due.length).forEach((line, n) => {
-    const pieces = [...due[n].phrases.flatMap((phrase) => piecesOf(phrase, stage, hidden)), plain(" ")];
+  const lines = due.map(({ phrases }) => phrases.flatMap((phrase) => piecesOf(phrase, stage, hidden)));
+  if (complaint) lines.unshift([{ text: complaint, role: "complaint", fill: "" }]);
+  childrenOf(element, "p", lines.length).forEach((line, n) => {
+    const pieces = [...lines[n], plain(" ")];
     childrenOf(line, "span", pieces.length).forEach((span, i) => {
       const { text, role, fill } = pieces[i],
         { paint = "", ink = "" } = fill ? swatch(fill, stage.theme) : {};
@@ -26,13 +28,6 @@ export function writeReadout(element, part, stage, hidden) {
       }
     });
   });
-}
-
-/** It stands in the readout until the selection is next written. @param {HTMLElement} element @param {string} text */
-export function writeComplaint(element, text) {
-  element.replaceChildren();
-  const [span] = childrenOf(childrenOf(element, "p", 1)[0], "span", 1);
-  Object.assign(span, { className: "complaint", textContent: text });
 }
 
 /** Elements are reused, since from step to step little but their text changes. @param {HTMLElement} parent @param {string} tag @param {number} count */

@@ -6,6 +6,9 @@ const HANDLE = 0.5523;
 /** A grid is kept as a picture if its cells are smaller than this, as they are when no lines part them. */
 const SMALLEST_CELL = 7;
 
+/** What XML forbids: control characters, halves of an emoji, and two that are no characters. */
+const UNWRITABLE = /[\p{Cc}\p{Cs}\uFFFE\uFFFF]/gu;
+
 /** @param {number[]} numbers */
 const rounded = (...numbers) => numbers.map((number) => Math.round(100 * number) / 100);
 
@@ -57,6 +60,11 @@ export class Recording {
     this.path += `L${rounded(x, y)}`;
   }
 
+  /** A corner, left sharp. @param {number} x @param {number} y */
+  arcTo(x, y) {
+    this.lineTo(x, y);
+  }
+
   closePath() {
     this.path += "Z";
   }
@@ -64,7 +72,9 @@ export class Recording {
   /** @param {number} x @param {number} y @param {number} width @param {number} height */
   rect(x, y, width, height) {
     this.moveTo(x, y);
-    this.lineTo(x + width, y), this.lineTo(x + width, y + height), this.lineTo(x, y + height);
+    this.lineTo(x + width, y);
+    this.lineTo(x + width, y + height);
+    this.lineTo(x, y + height);
     this.closePath();
   }
 
@@ -100,6 +110,7 @@ export class Recording {
 
   /** @param {string} text @param {number} anchor @param {number} middle @param {number} room */
   fillText(text, anchor, middle, room) {
+    text = text.replaceAll(/\s/g, " ").replaceAll(UNWRITABLE, "\uFFFD");
     const measured = this.measureText(text), length = Math.min(measured.width, room);
     const left = anchor - length * ({ center: 0.5, right: 1 }[this.textAlign] ?? 0);
     const [x, y, width] = rounded(left, middle - measured.alphabeticBaseline, length);

@@ -63,7 +63,7 @@ export class Stage {
       alone,
       scrolling: this.scene.scrolling,
     });
-    for (const { body, frame } of this.panels) body.x += inset, frame.x += inset;
+    for (const box of this.panels.flatMap(({ body, frame }) => [body, frame])) box.x += inset;
     [this.width, this.height] = [width, Math.ceil(layout.height + legendHeight)];
     this.element.style.height = `${this.height}px`;
     for (const pen of [this.base, this.top]) pen.resize(this.width, this.height, sharpness);
@@ -83,19 +83,19 @@ export class Stage {
     if (predict === "hidden") marks = marks.filter((mark) => !this.panels[mark.panel].data.telling);
     this.panels.forEach((panel, number) => {
       if (!this.shows(panel)) return;
-      const own = marks.filter((mark) =>
+      const onPanel = marks.filter((mark) =>
         mark.panel === number && mark.look !== "veil" && !expressions.usesCell(mark.cells)
       );
-      if (panel instanceof Grid && panel.partial && panel !== pointedAt && own.length) {
-        const { cells, ends, look } = own[0],
+      if (panel instanceof Grid && panel.partial && panel !== pointedAt && onPanel.length) {
+        const { cells, ends, look } = onPanel[0],
           corners = look === "box" && ends !== null ? [cells, ends] : [cells];
         panel.follow(corners.flatMap((node) => Array.from(expressions.value(node))));
       }
-      for (const mark of predict === "revealed" && panel.data.secret ? own : []) {
+      for (const mark of predict === "revealed" && panel.data.secret ? onPanel : []) {
         for (const cell of Array.from(expressions.value(mark.cells))) this.revealed.get(panel)?.add(cell);
       }
       const { title, note, values, labels, textures } = panel.data;
-      const covered = panel.partial && own.some((mark) => this.covers(mark, panel));
+      const covered = panel.partial && onPanel.some((mark) => this.covers(mark, panel));
       const state = String([
         panel.origin,
         covered,

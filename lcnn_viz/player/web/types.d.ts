@@ -7,6 +7,8 @@ export type Vector = ArrayLike<any>;
 export type Rgb = number[];
 export type Box = { x: number; y: number; width: number; height: number };
 
+export type Scale = { colours: string[]; low: number; high: number; legend: boolean };
+
 export interface PanelData {
   grid: boolean;
   title: Expr;
@@ -14,7 +16,8 @@ export interface PanelData {
   values: Expr | null;
   labels: Expr | null;
   textures: Expr | null;
-  scale: { colours: string[]; low: number; high: number; legend: boolean } | null;
+  scale: Scale | null;
+  colourBar: boolean;
   zoom: number;
   largest: number | null;
   shrinks: boolean;
@@ -70,10 +73,21 @@ export interface Phrase {
   most: number;
 }
 
+export interface Address {
+  shape: number[];
+  names: string[];
+  /** How far each axis's first coordinate is from the usual one. */
+  shifts: number[];
+  kept: Expr | null;
+  each: Address | null;
+  order: "F" | "C";
+  drawn: number[];
+}
+
 export interface Part {
   first: number;
   count: number;
-  address: { shape: number[]; names: string[]; kept: Expr | null; order: "F" | "C"; drawn: number[] } | null;
+  address: Address | null;
   base: number;
   marks: Mark[];
   lines: { when: Expr; working: boolean; phrases: Phrase[] }[];
@@ -92,6 +106,7 @@ export interface SceneData {
   kinds: { name: string; plural: string; count: number; restsOn: number; parts: Part[] }[];
   always: Mark[];
   legend: [swatch: string, meaning: string, colour: string][];
+  scales: [meaning: string, scale: Scale][];
   actions: Record<string, string | Expr>;
   scrolling: number;
   asks: string[];

@@ -37,7 +37,7 @@ export class Page {
     this.player = new Player(
       this.find("[data-scene]"),
       (event, replaces) =>
-        this.send({ held: this.player.held, on: this.sceneOn, type: "", ...event }, replaces),
+        this.send({ ...this.player.state, on: this.sceneOn, type: "", ...event }, replaces),
     );
     this.connection = new Connection(host, this);
     this.guide = new Guide(this);
@@ -78,16 +78,17 @@ export class Page {
 
   /** Stepping sends nothing, so the next event takes the selection along. */
   tellSelection() {
-    const { stage, playing, kind, held, predicting } = this.player;
-    if (!stage || !this.view?.digest || this.selection === this.told) return;
+    const { player } = this;
+    if (!player.stage || !this.view?.digest || this.selection === this.told) return;
+    const { held, ...looks } = player.state;
     const event = {
       type: "select",
       on: this.sceneOn,
-      ...playing ? {} : { kind, index: held[kind], held },
-      predict: predicting,
+      ...looks,
+      ...player.playing ? {} : { ...player.chosen, held },
     };
     this.tell(event);
-    this.connection.send(structuredClone(event));
+    this.connection.send(event);
   }
 
   /** @param {VisitEvent} event */
@@ -97,8 +98,8 @@ export class Page {
   }
 
   get selection() {
-    const { playing, kind, held, predicting } = this.player;
-    return JSON.stringify([playing || [kind, held], predicting]);
+    const { playing, kind, held, predicting, stage } = this.player;
+    return JSON.stringify([playing || [kind, held], predicting, stage?.enlarged]);
   }
 
   /** The event names what the control on show acts on. @param {string} name @param {unknown} value */
