@@ -1,5 +1,6 @@
 """A student's own values, held in one way for every lesson: uploads, typed cells and holes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -21,9 +22,9 @@ from lcnn_viz.settings.uploads import UPLOADS, Upload, Uploads, trimmed
 class Values(Group):
     """A lesson numbers its tensors: owner 0 is the input, and owner n is filter n."""
 
-    edits: tuple[Edit, ...] = setting((), EDITS)
-    holes: tuple[Spot, ...] = setting((), SPOTS)
-    uploads: Uploads = setting((), UPLOADS)
+    edits: tuple[Edit, ...] = setting((), EDITS, work="numbers that you typed")
+    holes: tuple[Spot, ...] = setting((), SPOTS, work="holes that you made")
+    uploads: Uploads = setting((), UPLOADS, work="your own data")
 
     def upload_of(self, owner: int) -> Upload | None:
         return self.uploads[owner] if owner < len(self.uploads) else None
@@ -35,6 +36,11 @@ class Values(Group):
             if spot.owner == owner and (place := spot.where(values.shape)):
                 values[place] = value
         return values
+
+    def out_of_sight(self, shapes: Sequence[Shape]) -> int:
+        """How many typed cells have no place in the owners' tensors, if those have these shapes."""
+        spots = [*(edit.spot for edit in self.edits), *self.holes]
+        return sum(spot.owner >= len(shapes) or not spot.where(shapes[spot.owner]) for spot in spots)
 
     def with_upload(self, owner: int, upload: Upload | None) -> Self:
         """A new source, or none for the lesson's own. What was typed over the old one goes with it."""
