@@ -1,7 +1,7 @@
 """The charts of loss and accuracy, whose points select an epoch."""
 
 from collections.abc import Callable, Iterator, Sequence
-from math import ceil
+from math import ceil, floor, log10
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from lcnn_viz.player import CELL, Expr, Label, Part, Plot, Scene, concat, table,
 TRAINING, HELD_OUT, KEPT, BATCHES, RULE = "#3f7fd9", "#e8743b", "#9457c9", "#3f7fd955", "#80889966"
 WIDTH, HEIGHT, LEFT, BOTTOM = 13.5, 9.0, 2.8, 1.3
 BATCH_POINTS = 200  # A longer run shows the mean of several batches at each.
+LEAST_LOSS, MOST_TICKS = 0.001, 5
 
 
 class Curve(NamedTuple):
@@ -24,19 +25,49 @@ class Curve(NamedTuple):
     width: float = 2.5
 
 
+class Axis(NamedTuple):
+    """From its first tick up to its last. `stretched` is the function of a value that is drawn evenly."""
+
+    ticks: Sequence[float]
+    stretched: Callable[[float], float]
+    written: Callable[[float], str]
+
+    def share(self, value: float) -> float:
+        low, high = self.ticks[0], self.ticks[-1]
+        foot, at, top = map(self.stretched, (low, min(max(value, low), high), high))
+        return (at - foot) / (top - foot)
+
+
+# Good runs all end near 100%, so that is where the axis has most room.
+ACCURACY = Axis((0, 0.5, 0.8, 0.9, 0.95, 0.98, 1), lambda right: -log10(1.02 - right), "{:.0%}".format)
+
+
+def log_axis(values: Sequence[float], least: float) -> Axis:
+    """Between powers of ten. Smaller values than the `least` lie on its foot.
+
+    >>> log_axis([2.3, 0.04, 0], 0.001).ticks
+    [0.001, 0.01, 0.1, 1.0, 10.0]
+    """
+    powers = [log10(max(value, least)) for value in values or [1]]
+    low = floor(min(powers))
+    span = max(ceil(max(powers)) - low, 1)
+    every = ceil(span / MOST_TICKS)
+    return Axis([10.0**n for n in range(low, low + span + every, every)], log10, number_text)
+
+
 def add_charts(scene: Scene, part: Part, run: RunRecord, kept: RunRecord | None) -> list[Plot]:
     """The axis has room for all the epochs."""
     scene.explain("wire", f"{len(run.data.training):,} training examples (dotted)", TRAINING)
     scene.explain("wire", f"{len(run.data.held_out):,} held out", HELD_OUT)
     scene.explain("wire", "batches, as they are learnt", BATCHES)
     if kept:
-        scene.explain("wire", "the kept run", KEPT)
+        scene.explain("wire", "the kept run (dashed)", KEPT)
     epochs, width = max(each.epochs for each in (run, kept) if each), WIDTH + 2 * bool(kept)
     losses, accuracies = (list(_curves(measure, run, kept)) for measure in ("loss", "accuracy"))
-    top = round_up(max((value for curve in losses for value in curve.values), default=1))
+    loss_axis = log_axis([value for curve in losses for value in curve.values], LEAST_LOSS)
     plots = [
-        _chart("Loss", [*losses, _batches(run, top)], epochs, top, number_text, width),
-        _chart("Accuracy", accuracies, epochs, 1, "{:.0%}".format, width),
+        _chart("Loss", [*losses, _batches(run)], epochs, loss_axis, width),
+        _chart("Accuracy", accuracies, epochs, ACCURACY, width),
     ]
     for plot, note in zip(plots, written_scores(run, "held_out", part.index), strict=True):
         if count := len(run.moments):
@@ -55,24 +86,24 @@ def written_scores(run: RunRecord, examples: str, epoch: Expr) -> tuple[Expr, Ex
 
 
 def _curves(measure: str, run: RunRecord, kept: RunRecord | None) -> Iterator[Curve]:
-    for record, colours in (run, (TRAINING, HELD_OUT)), (kept, (KEPT, KEPT)):
+    for record, colours, dash in (run, (TRAINING, HELD_OUT), "solid"), (kept, (KEPT, KEPT), "dash"):
         moments = record.moments if record else []
-        for examples, colour, dash in zip(("training", "held_out"), colours, ("dot", "solid"), strict=True):
+        for examples, colour, line in zip(("training", "held_out"), colours, ("dot", dash), strict=True):
             values = [getattr(getattr(moment, examples), measure) for moment in moments]
-            yield Curve(range(len(values)), values, colour, dash)
+            yield Curve(range(len(values)), values, colour, line, 1.5 if line == "dot" else 2.5)
 
 
-def _batches(run: RunRecord, top: float) -> Curve:
+def _batches(run: RunRecord) -> Curve:
     """It moves on within an epoch, where the other curves wait for its end."""
     every = ceil(run.steps / BATCH_POINTS)
     count = len(run.batch_losses) // every
     means = np.reshape(run.batch_losses[: count * every], (count, every)).mean(axis=1)
     middles = (np.arange(count) + 0.5) * every * run.epochs / run.steps
-    return Curve(middles.tolist(), means.clip(max=top).tolist(), BATCHES, width=1.5)
+    return Curve(middles.tolist(), means.tolist(), BATCHES, width=1)
 
 
 def _chart(
-    title: str, curves: list[Curve], epochs: int, top: float, tick: Callable[[float], str], width: float
+    title: str, curves: list[Curve], epochs: int, axis: Axis, width: float
 ) -> Plot:
     """The points of the first two curves are its cells."""
 
@@ -80,9 +111,9 @@ def _chart(
         return round(LEFT + (width - LEFT - 0.7) * epoch / epochs, 3)
 
     def down(value: float) -> float:
-        return round(HEIGHT - BOTTOM - (HEIGHT - BOTTOM - 0.6) * value / top, 3)
+        return round(HEIGHT - BOTTOM - (HEIGHT - BOTTOM - 0.6) * axis.share(value), 3)
 
-    levels, foot = (0, top / 2, top), HEIGHT - BOTTOM / 2 + 0.1
+    levels, foot = axis.ticks, HEIGHT - BOTTOM / 2 + 0.1
     rules = [Curve((0, epochs), (level, level), RULE, width=1) for level in levels]
     x = [across(epoch) for curve in curves[:2] for epoch in curve.epochs]
     return Plot(
@@ -105,19 +136,10 @@ def _chart(
             if curve.values
         ],
         texts=[
-            *(Label(LEFT - 0.5, down(level), tick(level), "right") for level in levels),
+            *(Label(LEFT - 0.5, down(level), axis.written(level), "right") for level in levels),
             *(
                 Label(across(at), foot, name)
                 for at, name in ((0, "0"), (epochs / 2, "epoch"), (epochs, str(epochs)))
             ),
         ],
     )
-
-
-def round_up(value: float) -> float:
-    """
-    >>> round_up(2.31), round_up(0.07)
-    (3.0, 0.07)
-    """
-    unit = 10.0 ** np.floor(np.log10(value or 1))
-    return float(f"{np.ceil(round(value / unit, 9)) * unit or 1:.1g}")
