@@ -167,7 +167,7 @@ def test_own_data_and_a_deep_network_file(app, tmp_path):
 
 def test_layers_are_built_by_hand_and_pasted(app):
     lesson = app("forward").unfold("More layers")
-    lesson.push("Add below")
+    lesson.push("Add")
     lesson.expect_link("layers=conv;conv:8;relu")
     lesson.push("Move down")
     lesson.expect_link("layers=conv;relu;conv:8")

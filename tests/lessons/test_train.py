@@ -18,6 +18,7 @@ from lcnn_viz.visit.memory import Memory
 from lcnn_viz.visit.view import view_of
 from lcnn_viz.visit.visit import Visit
 from lcnn_viz.work import jobs
+from lcnn_viz.work.queue import QUEUE
 from tests.visit.student import Student
 
 QUICK = "train?task=signals&recipe=epochs:2"
@@ -199,7 +200,7 @@ def test_a_run_that_waits_in_the_queue_is_drawn_once(monkeypatch):
     monkeypatch.setattr(figures, "DRAFT_SECONDS", -1)
     visit = Visit(Memory())
     visit.handle({"type": "open", "link": "train?task=signals&seed=76"})
-    with jobs.QUEUE._turn:
+    with QUEUE._turn:
         first, second, third = (view_of(visit)[1] for _ in range(3))
     assert first is second is third
 

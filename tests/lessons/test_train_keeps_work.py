@@ -75,6 +75,7 @@ def test_a_target_and_steps_stay_with_their_data(page):
     student.go("backward").act("step").go("train").set("Data set", "signals").go(page)
     assert student.view["digest"] and not student.messages
     assert student.lesson.cnn.target is None and student.lesson.descent.steps == 0
+    assert "Target for the last one" in notices(student)
 
 
 def test_steps_outlive_a_look_at_forward_but_not_a_change_on_another_page():

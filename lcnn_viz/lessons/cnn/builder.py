@@ -134,7 +134,13 @@ class LayerList:
         kind = picked if (picked := self.lesson.picked(NEW, "")) in kinds else "conv"
         return row(
             entry(NEW, labelled(kinds), kind, partial(self.lesson.pick, NEW), undoable=False),
-            button("Add below", partial(self._added, kind), subject=self._subject),
+            button(
+                "Add",
+                partial(self._added, kind),
+                name="Add below",
+                help="Add it below",
+                subject=self._subject,
+            ),
         )
 
     @property

@@ -74,6 +74,10 @@ class CnnLesson(ConvolutionLesson):
         if self.net == "trained":
             if self.cnn.chosen_for not in ("", self._data_digest):
                 lesson = self._with_input(None)
+                if lesson.cnn != self.cnn:
+                    lesson = lesson.remarked(
+                        "The data set is another, so your input and Target for the last one are gone."
+                    )
             lesson = replace(lesson, cnn=replace(lesson.cnn, chosen_for=self._data_digest))
         if lesson.descent.taken_on not in ("", lesson._case_digest):
             return lesson.with_descent(steps=0, check=None)

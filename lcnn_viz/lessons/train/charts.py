@@ -1,5 +1,6 @@
 """The charts of loss and accuracy, whose points select an epoch."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from math import ceil, floor, log10
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from lcnn_viz.player import CELL, Expr, Label, Part, Plot, Scene, concat, table,
 TRAINING, HELD_OUT, KEPT, BATCHES, RULE = "#3f7fd9", "#e8743b", "#9457c9", "#3f7fd955", "#80889966"
 WIDTH, HEIGHT, LEFT, BOTTOM = 13.5, 9.0, 2.8, 1.3
 BATCH_POINTS = 200  # A longer run shows the mean of several batches at each.
-LEAST_LOSS, MOST_TICKS = 0.001, 5
+LEAST_LOSS, MOST_TICKS = 0.001, 6
 
 
 class Curve(NamedTuple):
@@ -43,16 +44,21 @@ ACCURACY = Axis((0, 0.5, 0.8, 0.9, 0.95, 0.98, 1), lambda right: -log10(1.02 - r
 
 
 def log_axis(values: Sequence[float], least: float) -> Axis:
-    """Between powers of ten. Smaller values than the `least` lie on its foot.
+    """With round ticks, as many as can be read. Values below the `least` lie on its foot.
 
-    >>> log_axis([2.3, 0.04, 0], 0.001).ticks
-    [0.001, 0.01, 0.1, 1.0, 10.0]
+    >>> log_axis([2.3, 0.04, 0], 0.001).ticks, log_axis([2.3, 0.4], 0.001).ticks
+    ([0.001, 0.01, 0.1, 1.0, 10.0], [0.2, 0.5, 1.0, 2.0, 5.0])
     """
-    powers = [log10(max(value, least)) for value in values or [1]]
-    low = floor(min(powers))
-    span = max(ceil(max(powers)) - low, 1)
-    every = ceil(span / MOST_TICKS)
-    return Axis([10.0**n for n in range(low, low + span + every, every)], log10, number_text)
+    low = max(min(values, default=1), least)
+    high = max(*values, 1.01 * low, low)
+    first, last = floor(log10(low)), ceil(log10(high))
+    for digits in (1, 2, 5), (1, 3), (1,):
+        ticks = [float(f"{digit}e{power}") for power in range(first - 1, last + 2) for digit in digits]
+        ticks = ticks[bisect_right(ticks, low) - 1 : bisect_left(ticks, high) + 1]
+        if len(ticks) <= MOST_TICKS:
+            return Axis(ticks, log10, number_text)
+    every = ceil((last - first) / (MOST_TICKS - 1))
+    return Axis([float(f"1e{power}") for power in range(first, last + every, every)], log10, number_text)
 
 
 def add_charts(scene: Scene, part: Part, run: RunRecord, kept: RunRecord | None) -> list[Plot]:
@@ -102,9 +108,7 @@ def _batches(run: RunRecord) -> Curve:
     return Curve(middles.tolist(), means.tolist(), BATCHES, width=1)
 
 
-def _chart(
-    title: str, curves: list[Curve], epochs: int, axis: Axis, width: float
-) -> Plot:
+def _chart(title: str, curves: list[Curve], epochs: int, axis: Axis, width: float) -> Plot:
     """The points of the first two curves are its cells."""
 
     def across(epoch: float) -> float:

@@ -1,6 +1,6 @@
 """The Train page's sidebar: the data, the network, how it learns, and their files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -46,7 +46,7 @@ class TrainingControls:
     lesson: Lesson
     training: Training
     kept: Kept
-    pairs: Control
+    pairs: Sequence[Control]
     change: Callable[[Training, bool], Lesson]  # And whether the new run starts by itself.
 
     @cached_property
@@ -69,7 +69,7 @@ class TrainingControls:
         titles |= {OWN: "Your data set"} if training.dataset else {}
         yield entry("Data set", labelled(titles), OWN if training.dataset else training.task, self._with_task)
         yield row(self._entry("rate"), self._entry("epochs"))
-        yield self.pairs
+        yield from self.pairs
         yield from self._network()
         yield lesson.section("More settings", self._more)
         yield lesson.section("Your data or network", self._files)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.drawing.cnn.diagram import ink_scale
-from lcnn_viz.player import Expr, Grid, Scale, concat, span, table
+from lcnn_viz.player import CELL, Expr, Grid, Scale, concat, span, table
 from lcnn_viz.player.wire_format import LONG
 
 MOST_CELLS = 6400  # Of one picture. A larger one shows every few rows and columns.
@@ -19,14 +19,30 @@ TALLEST_STRIP = 2.5
 
 
 def folded(tensor: NDArray[Any]) -> NDArray[Any]:
-    """Any tensor as a picture: the first half of its axes run down, and the rest across. A colour picture,
-    or a clip, has its slices side by side.
+    """Any tensor as a picture: the first half of its axes run down, and the rest across. A clip has its
+    frames side by side.
 
     >>> [folded(np.zeros(shape)).shape for shape in ((24,), (7, 7, 4), (6, 6, 6, 6), (200, 200))]
     [(1, 24), (7, 28), (36, 36), (67, 67)]
     """
     every = ceil(sqrt(tensor.size / MOST_CELLS))
     return tensor.reshape(prod(tensor.shape[: tensor.ndim // 2]), -1, order="F")[::every, ::every]
+
+
+def is_colour(shape: Shape) -> bool:
+    return len(shape) == 3 and shape[-1] == 3
+
+
+def colour_planes(picture: Floats) -> Floats:
+    """Its red, green and blue along the first axis, each thinned as `folded` thins it."""
+    return np.array([folded(picture[..., channel]) for channel in range(3)])
+
+
+def colours_at(epoch: Expr, frames: Sequence[Floats], low: float, high: float) -> Expr:
+    """The values of a Grid with `rgb` set. A frame has a row each for red, green and blue."""
+    shares = ((np.array(frames) - low) / (high - low or 1)).clip(0, 1).reshape(len(frames), -1)
+    levels, cells = _row_at(epoch, np.rint(SHADES * shares)) * 2, frames[0].shape[1]
+    return levels[CELL] + levels[CELL + cells] * 256 + levels[CELL + 2 * cells] * 256**2
 
 
 def heighten(grid: Grid, room: float) -> None:
@@ -44,15 +60,15 @@ def scale_of(frames: Sequence[Floats]) -> Scale:
 
 
 def frame_at(epoch: Expr, frames: Sequence[Floats]) -> Expr:
-    """The vector `frames[epoch]`, as precisely as a colour shows it.
+    """The vector `frames[epoch]`, as precisely as a colour shows it."""
+    units = abs(np.array(frames)).max(axis=1) / SHADES
+    return _row_at(epoch, np.rint(frames / np.where(units, units, 1)[:, None])) * table(units)[epoch]
 
-    A long table travels once, by its digest. So every few frames get their own, which no later one changes.
-    """
-    size, together = len(frames[0]), ceil(LONG / len(frames[0]))
-    filled = np.pad(frames, ((0, -len(frames) % together), (0, 0)))  # A short table would not be kept.
-    units = abs(filled).max(axis=1) / SHADES
-    shades = np.rint(filled / np.where(units, units, 1)[:, None])
-    tables = (table(each.T) for each in shades.reshape(-1, together, size))
+
+def _row_at(epoch: Expr, rows: Floats) -> Expr:
+    """A long table travels once, by its digest. So every few rows get one, which no later row changes."""
+    size, together = rows.shape[1], ceil(LONG / rows.shape[1])
+    filled = np.pad(rows, ((0, -len(rows) % together), (0, 0)))  # A short table would not be kept.
+    tables = (table(each.T) for each in filled.reshape(-1, together, size))
     start, chosen = epoch % together * size, epoch // together
-    frame = concat(*(each[start + span(chosen.equals(n) * size)] for n, each in enumerate(tables)))
-    return frame * table(units[: len(frames)])[epoch]
+    return concat(*(each[start + span(chosen.equals(n) * size)] for n, each in enumerate(tables)))

@@ -103,7 +103,8 @@ class Train(Lesson):
 
     def sidebar(self) -> Iterator[Control]:
         buttons = (self._pair_button(*each) for each in self._pairs.items())
-        pairs = row(*buttons, label="Two runs that differ in one thing", titled=True)
+        pairs = [row(*buttons, label="Two runs that differ in one thing", titled=True)]
+        pairs += (note(pair.lesson, "info") for pair in self._pairs.values() if self._shows(pair))
         return TrainingControls(self, self.training, self.kept, pairs, self._with_training).all()
 
     def _pair_button(self, name: str, pair: Pair) -> Control:
@@ -209,7 +210,6 @@ class Train(Lesson):
                 lambda: self._opened_on(*waiting).changed(training_aside=Training(), kept_aside=Kept()),
                 help="As things were before the pair was opened",
             )
-        yield from (note(pair.lesson, "plain") for pair in self._pairs.values() if self._shows(pair))
 
     def on_tick(self, event: Event) -> Self:
         if not self.is_running:

@@ -2,30 +2,39 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from math import ceil
-from typing import cast
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
+from lcnn_viz.core.arrays import Ints, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.sheets import sheet
 from lcnn_viz.drawing.grids import plural
+from lcnn_viz.drawing.photographs import picture_scale
 from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.lessons.cnn.cases import check_drawable
 from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores
 from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.example import add_example
-from lcnn_viz.lessons.train.frames import folded, frame_at, heighten, scale_of
+from lcnn_viz.lessons.train.frames import (
+    colour_planes,
+    colours_at,
+    folded,
+    frame_at,
+    heighten,
+    is_colour,
+    scale_of,
+)
 from lcnn_viz.nn.summary import summarize
 from lcnn_viz.nn.training import Score
 from lcnn_viz.player import (
     CELL,
     Expr,
     Grid,
-    Label,
     Part,
     Scale,
     Scene,
@@ -42,7 +51,8 @@ from lcnn_viz.player.panels import Panel
 
 MISTAKES, FEW_MISTAKES = 10, 5
 LARGE = 300  # Cells in an example.
-MOST_CLASSES = 20  # On show in the confusion matrix.
+MOST_CLASSES = 12  # On show in the confusion matrix.
+NAME_WIDTH = 4.5
 
 
 def train_scene(
@@ -67,7 +77,7 @@ def train_scene(
         top.append(_side_by_side(part, run, kept))
     elif scores := [moment.held_out for moment in run.moments]:
         confusion = _confusion(scene, scores, now, classes, data.classes)
-        top += [confusion, _mistakes(scene, data, scores, now, classes, confusion)]
+        top += [*confusion, _mistakes(scene, data, scores, now, classes, confusion[-1])]
     scene.rows = [top, watched]
     return scene
 
@@ -114,7 +124,10 @@ def shown_mistakes(data: DataSet, score: Score) -> list[int]:
     return cast(list[int], score.mistakes[:most].tolist())
 
 
-def _confusion(scene: Scene, scores: Sequence[Score], now: Expr, classes: Expr, names: Sequence[str]) -> Grid:
+def _confusion(
+    scene: Scene, scores: Sequence[Score], now: Expr, classes: Expr, names: Sequence[str]
+) -> list[Grid]:
+    """The matrix, after its classes' names if they have any."""
     size = scores[0].class_count
     counts = np.array([score.confusion for score in scores])
     lookup = table(np.moveaxis(counts, 0, -1))
@@ -132,10 +145,7 @@ def _confusion(scene: Scene, scores: Sequence[Score], now: Expr, classes: Expr, 
         zoom=(HEIGHT - 0.6) / shown,
         first=(1 - scene.notation.base,) * 2,  # Classes count from 0 in any notation.
     )
-    if tuple(names) != tuple(map(str, range(size))) and size <= 10:
-        grid.texts = [Label(size + 0.2, row + 0.5, f"{name:.8}", "left") for row, name in enumerate(names)]
-        grid.width += ceil(4.5 / grid.zoom)
-    part = scene.part("pair", size**2, "confusion cells")
+    part = scene.part("pair", size**2, "confusions")
     part.pointed_at(grid)
     part.ring(grid, part.index)
     truth = classes[part.index % size]
@@ -151,7 +161,35 @@ def _confusion(scene: Scene, scores: Sequence[Score], now: Expr, classes: Expr, 
         truth,
         ".",
     )
-    return grid
+    if tuple(names) == tuple(map(str, range(size))):
+        return [grid]
+    truths = Grid(
+        "Class",
+        (size, 1),
+        view=(shown, 1),
+        note=" ",
+        labels=classes[CELL],
+        ticks=False,
+        zoom=grid.zoom,
+        aspect=NAME_WIDTH / grid.zoom,
+    )
+    part.ring(truths, part.index % size)
+    return [truths, grid]
+
+
+def _pictures(data: DataSet, examples: Ints, now: Expr) -> tuple[Shape, Expr, dict[str, Any]]:
+    """`examples` has a row for each epoch. The result is a picture's shape, the values and the looks."""
+    draw = colour_planes if is_colour(data.shape) else lambda tensor: folded(tensor)[None]
+    planes = {n: draw(data.held_out.tensor(n)) for n in np.unique(examples)}
+    frames = [
+        np.hstack([planes[n].reshape(len(planes[n]), -1, order="F") for n in each]) for each in examples
+    ]
+    shape = next(iter(planes.values())).shape[1:]
+    if is_colour(data.shape):
+        scale = picture_scale(np.array(frames))
+        looks = {"scale": replace(scale, legend=False), "rgb": True, "ruled": False}
+        return shape, colours_at(now, frames, scale.low, scale.high), looks
+    return shape, frame_at(now, [each[0] for each in frames])[CELL], {"scale": scale_of(frames)}
 
 
 def _mistakes(
@@ -162,16 +200,13 @@ def _mistakes(
     slots = max(1, *map(len, lists))
     examples = np.array([[*each, *[-1] * (slots - len(each))] for each in lists])  # −1 is an empty slot.
     guesses = table(np.transpose([score.guesses[each] for score, each in zip(scores, examples, strict=True)]))
-    pictures = {example: folded(data.held_out.tensor(example)) for example in np.unique(examples.clip(0))}
-    frames = [np.concatenate([pictures[n].ravel("F") for n in each]) for each in examples.clip(0)]
-    rows, columns = next(iter(pictures.values())).shape
+    (rows, columns), pictures, looks = _pictures(data, examples.clip(0), now)
     cells, shown = rows * columns, table(examples.T)
     total = table([len(score.mistakes) for score in scores])[now]
     some = where(total > slots, text(f"{slots} of ", total), total)
     note = where(total, text(some, " wrong", ", with guesses" if rows > 4 else ""), "none")
-    values = where(shown[CELL // cells + now * slots] >= 0, frame_at(now, frames)[CELL], NOTHING)
-    scale = scale_of(frames)
-    grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), values=values, scale=scale, note=note)
+    values = where(shown[CELL // cells + now * slots] >= 0, pictures, NOTHING)
+    grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), values=values, note=note, **looks)
     heighten(grid, HEIGHT)
 
     if rows > 4:  # A wire from a cell to itself draws only its label, which shows however small the cell is.
