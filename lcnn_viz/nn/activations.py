@@ -8,6 +8,16 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.checks import finite
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.nn.arguments import Fixed, Number, Word
+from lcnn_viz.nn.calls import (
+    IN_PLACE,
+    Call,
+    Signature,
+    function,
+    module_and_function,
+    written,
+)
 from lcnn_viz.nn.explaining import (
     Equation,
     Form,
@@ -15,8 +25,10 @@ from lcnn_viz.nn.explaining import (
     Role,
     Words,
 )
-from lcnn_viz.nn.layer import Cellwise, Stage, Weights
+from lcnn_viz.nn.layer import Cellwise, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps
+from lcnn_viz.nn.onnx_node import OnnxNode
 
 
 class Activation(Cellwise):
@@ -57,6 +69,9 @@ class ReLU(Activation):
     """max(x, 0). At 0 it counts as closed, so its slope there is 0."""
 
     title = "ReLU"
+    link = Link("relu", menu="ReLU")
+    pytorch = module_and_function("ReLU", "relu", inplace=IN_PLACE)
+    onnx = ("Relu",)
 
     def value(self, x: Floats) -> Floats:
         return x.clip(0.0, np.inf)  # Three times as fast as np.maximum(x, 0).
@@ -80,6 +95,9 @@ class ReLU(Activation):
 
 class Tanh(Activation):
     title = "tanh"
+    link = Link("tanh", menu="tanh")
+    pytorch = module_and_function("Tanh", "tanh")
+    onnx = ("Tanh",)
 
     def value(self, x: Floats) -> Floats:
         return np.tanh(x)
@@ -90,6 +108,9 @@ class Tanh(Activation):
 
 class Sigmoid(Activation):
     title = "sigmoid"
+    link = Link("sigmoid", menu="Sigmoid")
+    pytorch = module_and_function("Sigmoid", "sigmoid")
+    onnx = ("Sigmoid",)
     gives = Gives.CHANCES
 
     def value(self, x: Floats) -> Floats:
@@ -101,6 +122,8 @@ class Sigmoid(Activation):
 
 class Identity(Activation):
     title = "identity"
+    link = Link("identity")
+    pytorch = (Signature("Identity"),)
 
     def value(self, x: Floats) -> Floats:
         return x
@@ -114,6 +137,18 @@ class Clip(Activation):
     """Keeps x between two bounds. None is no bound. At a bound the slope is 0."""
 
     title = "clipping"
+    link = Link("clip", {"low": Number(-1.0), "high": Number(1.0)})
+    pytorch = (
+        *module_and_function(
+            "Hardtanh",
+            "hardtanh",
+            min_val=Number(-1.0, sets="low"),
+            max_val=Number(1.0, sets="high"),
+            inplace=IN_PLACE,
+        ),
+        function("clamp clip", min=Number(None, sets="low"), max=Number(None, sets="high")),
+    )
+    onnx = ("Clip",)
     low: float | None = -1.0
     high: float | None = 1.0
 
@@ -126,10 +161,30 @@ class Clip(Activation):
     def switches(self, stage: Stage) -> Mask:
         return self.derivative(stage.inputs, stage.outputs)
 
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        return cls._between(**call.settings)
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        low, high = node.number("min", -math.inf, 1), node.number("max", math.inf, 2)
+        return cls._between(*(bound if math.isfinite(bound) else None for bound in (low, high)))
+
+    @classmethod
+    def _between(cls, low: float | None = 0, high: float | None = 6) -> Made:
+        return Made(ReLU6() if (low, high) == (0, 6) else Clip(low, high))
+
+    def line(self, notation: Notation) -> str:
+        if None in (self.low, self.high):
+            return f"x.clamp({self.low}, {self.high})"
+        return super().line(notation)
+
 
 @dataclass(eq=False)
 class ReLU6(Clip):
     title = "ReLU6"
+    link = Link("relu6")
+    pytorch = module_and_function("ReLU6", "relu6", inplace=IN_PLACE)
     low: float | None = field(default=0.0, init=False)
     high: float | None = field(default=6.0, init=False)
 
@@ -137,6 +192,11 @@ class ReLU6(Clip):
 @dataclass(eq=False)
 class LeakyReLU(Activation):
     title = "leaky ReLU"
+    link = Link("leaky", options={"leak": Number(0.01)})
+    pytorch = module_and_function(
+        "LeakyReLU", "leaky_relu", negative_slope=Number(0.01, sets="leak"), inplace=IN_PLACE
+    )
+    onnx = ("LeakyRelu",)
     leak: float = 0.01
 
     def value(self, x: Floats) -> Floats:
@@ -148,12 +208,19 @@ class LeakyReLU(Activation):
     def switches(self, stage: Stage) -> Mask:
         return stage.inputs > 0
 
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        return Made(cls(node.number("alpha", 0.01)))
+
 
 @dataclass(eq=False)
 class ELU(Activation):
     """x above 0, and α·(eˣ − 1) below."""
 
     title = "ELU"
+    link = Link("elu", options={"alpha": Number(1.0)})
+    pytorch = module_and_function("ELU", "elu", alpha=Number(1.0, sets="alpha"), inplace=IN_PLACE)
+    onnx = ("Elu",)
     alpha: float = 1.0
 
     def value(self, x: Floats) -> Floats:
@@ -165,11 +232,18 @@ class ELU(Activation):
     def switches(self, stage: Stage) -> Mask:
         return stage.inputs > 0
 
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        return Made(cls(node.number("alpha", 1.0)))
+
 
 class Softplus(Activation):
     """ln(1 + eˣ)."""
 
     title = "softplus"
+    link = Link("softplus")
+    pytorch = module_and_function("Softplus", "softplus", beta=Fixed(1.0), threshold=Fixed(20.0))
+    onnx = ("Softplus",)
 
     def value(self, x: Floats) -> Floats:
         return np.logaddexp(0, x)
@@ -180,6 +254,8 @@ class Softplus(Activation):
 
 class Erf(Activation):
     title = "error function"
+    pytorch = (function("erf"),)
+    onnx = ("Erf",)
 
     def value(self, x: Floats) -> Floats:
         return _erf(x)
@@ -192,6 +268,9 @@ class GELU(Activation):
     """x·Φ(x), where Φ is the normal distribution's."""
 
     title = "GELU"
+    link = Link("gelu")
+    pytorch = module_and_function("GELU", "gelu", approximate=Word("none", words=("none", "tanh")))
+    onnx = ("Gelu",)
 
     def value(self, x: Floats) -> Floats:
         return x * (1 + _erf(x / math.sqrt(2))) / 2
@@ -199,11 +278,20 @@ class GELU(Activation):
     def derivative(self, x: Floats, y: Floats) -> Floats:
         return (1 + _erf(x / math.sqrt(2))) / 2 + x * np.exp(-x * x / 2) / math.sqrt(2 * math.pi)
 
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        return Made(TanhGELU() if call["approximate"] == "tanh" else cls())
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        return Made(TanhGELU() if node.get("approximate") == "tanh" else cls())
+
 
 class TanhGELU(Activation):
     """GELU's usual approximation."""
 
     title = "GELU by tanh"
+    link = Link("tanhgelu")
     STEEPNESS, BEND = math.sqrt(2 / math.pi), 0.044715
 
     def value(self, x: Floats) -> Floats:
@@ -216,11 +304,17 @@ class TanhGELU(Activation):
     def _tanh(self, x: Floats) -> Floats:
         return np.tanh(self.STEEPNESS * (x + self.BEND * x * x * x))
 
+    def line(self, notation: Notation) -> str:
+        return written(GELU.pytorch[0], 0, approximate="tanh")
+
 
 class SiLU(Activation):
     """x·sigmoid(x), also called swish."""
 
     title = "SiLU"
+    link = Link("silu")
+    pytorch = module_and_function("SiLU", "silu", inplace=IN_PLACE)
+    onnx = ("Swish",)
 
     def value(self, x: Floats) -> Floats:
         return x * _sigmoid(x)
@@ -228,12 +322,20 @@ class SiLU(Activation):
     def derivative(self, x: Floats, y: Floats) -> Floats:
         return y + _sigmoid(x) * (1 - y)
 
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        node.choice("alpha", 1, [1])
+        return Made(cls())
+
 
 @dataclass(eq=False)
 class HardSigmoid(Activation):
     """A straight line, kept between 0 and 1."""
 
     title = "hard sigmoid"
+    link = Link("hardsigmoid")
+    pytorch = module_and_function("Hardsigmoid", "hardsigmoid", inplace=IN_PLACE)
+    onnx = ("HardSigmoid",)
     steepness: float = 1 / 6
     middle: float = 0.5
 
@@ -246,11 +348,18 @@ class HardSigmoid(Activation):
     def switches(self, stage: Stage) -> Mask:
         return (stage.outputs > 0) & (stage.outputs < 1)
 
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        return Made(cls(node.number("alpha", 0.2), node.number("beta", 0.5)))
+
 
 class HardSwish(Activation):
     """x times its hard sigmoid."""
 
     title = "hard swish"
+    link = Link("hardswish")
+    pytorch = module_and_function("Hardswish", "hardswish", inplace=IN_PLACE)
+    onnx = ("HardSwish",)
 
     def value(self, x: Floats) -> Floats:
         return x * np.clip(x + 3, 0, 6) / 6

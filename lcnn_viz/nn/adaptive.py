@@ -8,9 +8,16 @@ import numpy as np
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape, per_axis
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.pooling import first_tied
 from lcnn_viz.core.windows import PerAxis
+from lcnn_viz.nn.arguments import Argument, Fixed, Flag, Sizes
+from lcnn_viz.nn.calls import (
+    Call,
+    function,
+    module_and_function,
+)
 from lcnn_viz.nn.explaining import (
     LARGEST,
     Edges,
@@ -19,8 +26,10 @@ from lcnn_viz.nn.explaining import (
     Role,
     Words,
 )
-from lcnn_viz.nn.layer import Box, Stage, Weights
+from lcnn_viz.nn.layer import Box, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps
+from lcnn_viz.nn.onnx_node import OnnxNode
 from lcnn_viz.nn.pooling import mean_of, to_winners, winners_only
 from lcnn_viz.nn.separable import AxisEdges, Separable
 
@@ -59,9 +68,25 @@ class AdaptivePooling(Separable):
     def short_title(self) -> str:
         return "pool"
 
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if "dim" in call.arguments:
+            _check_over_maps(call)
+        return Made(pooling_to(call.settings.get("size", 1), cls.form is Form.MAXIMUM))
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        return Made(pooling_to(node.get("size", [1] * len(node.map_shape), 1), cls.form is Form.MAXIMUM))
+
 
 class AdaptiveMeanPool(AdaptivePooling):
     title = "adaptive mean pooling"
+    link = Link("adaptive", {"size": Sizes(1)})
+    pytorch = (
+        *module_and_function("AdaptiveAvgPool#d", "adaptive_avg_pool#d", output_size=Sizes(sets="size")),
+        function("mean", dim=Argument(), keepdim=Flag(False)),
+    )
+    onnx = ("GlobalAveragePool", "AdaptiveMeanPool")
     adds_up = True
 
     def equation(self, stage: Stage, outputs: Ints) -> Equation:
@@ -71,6 +96,17 @@ class AdaptiveMeanPool(AdaptivePooling):
 
 class AdaptiveMaxPool(AdaptivePooling):
     title = "adaptive max pooling"
+    link = Link("adaptivemax", {"size": Sizes(1)})
+    pytorch = (
+        *module_and_function(
+            "AdaptiveMaxPool#d",
+            "adaptive_max_pool#d",
+            output_size=Sizes(sets="size"),
+            return_indices=Fixed(False),
+        ),
+        function("amax", dim=Argument(), keepdim=Flag(False)),
+    )
+    onnx = ("GlobalMaxPool", "AdaptiveMaxPool")
     form = Form.MAXIMUM
 
     def connect(self, maps: Maps) -> Maps:
@@ -126,10 +162,28 @@ class AdaptiveMaxPool(AdaptivePooling):
 @dataclass(eq=False)
 class GlobalMeanPool(AdaptiveMeanPool):
     title = "global mean pooling"
+    link = Link("globalmean", menu="Global mean")
     size: PerAxis = field(default=1, init=False)
 
 
 @dataclass(eq=False)
 class GlobalMaxPool(AdaptiveMaxPool):
     title = "global max pooling"
+    link = Link("globalmax")
     size: PerAxis = field(default=1, init=False)
+
+
+def pooling_to(size: PerAxis, largest: bool) -> AdaptivePooling:
+    if np.all(np.equal(size, 1)):
+        return GlobalMaxPool() if largest else GlobalMeanPool()
+    return AdaptiveMaxPool(size) if largest else AdaptiveMeanPool(size)
+
+
+def _check_over_maps(call: Call) -> None:
+    """Text does not tell how many axes the maps have, so it must name two or more."""
+    dims = call["dim"] if isinstance(call["dim"], tuple) else (call["dim"],)
+    rank = len(call.shape) - 1 if call.shape else max(len(dims), 2)
+    if not all(isinstance(dim, int) for dim in dims) or {dim % (rank + 2) for dim in dims} != {
+        *range(2, rank + 2)
+    }:
+        raise InputError(f"Here {call.name} is over whole maps, as in dim=(2, 3).")

@@ -5,129 +5,42 @@ before. A size, stride, padding or factor may be one per axis, as in 3x3x2. Pool
 """
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError, read_each
-from lcnn_viz.core.padding import PADDING_MODES
-from lcnn_viz.nn.activations import (
-    ELU,
-    GELU,
-    HardSigmoid,
-    HardSwish,
-    Identity,
-    LeakyReLU,
-    ReLU,
-    ReLU6,
-    Sigmoid,
-    SiLU,
-    Tanh,
-)
-from lcnn_viz.nn.adaptive import AdaptiveMeanPool, GlobalMaxPool, GlobalMeanPool
-from lcnn_viz.nn.convolution import Convolution
-from lcnn_viz.nn.dense import Dense
-from lcnn_viz.nn.dropout import Dropout
-from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.arguments import Argument, Count
+from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.layer import Layer
-from lcnn_viz.nn.merging import Add, Concatenate, Multiply
+from lcnn_viz.nn.layers import LAYERS
+from lcnn_viz.nn.links import PerMap as PerMap
 from lcnn_viz.nn.network import Node
-from lcnn_viz.nn.normalization import BatchNorm
-from lcnn_viz.nn.padding import Pad
-from lcnn_viz.nn.pooling import MaxPool, MeanPool, Pool, Pooling
-from lcnn_viz.nn.resizing import Resize
-from lcnn_viz.nn.softmax import Softmax
-from lcnn_viz.nn.transposed import TransposedConvolution
-from lcnn_viz.nn.upsampling import Upsample
 
 
-class PerMap(tuple[Any, ...]):
-    """A setting with one entry for each map."""
+class StepKind:
+    """What links and the builder need of a kind of layer. It is all read off the layer's class.
 
-    __hash__ = tuple.__hash__
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, PerMap) and tuple(self) == tuple(other)
-
-
-class StepKind(NamedTuple):
-    """`settings` are the arguments of `build`, in the order that they are written, with their defaults.
-
-    `options` are rarer ones, which follow. A Step has them among its settings only if they are written.
+    `settings` and `options` have their defaults. A Step has an option only if it is written.
     """
 
-    build: Callable[..., Layer]
-    settings: Mapping[str, int | None] = {}
-    options: Mapping[str, int | str] = {}
-
-    @property
-    def defaults(self) -> dict[str, Any]:
-        return {**self.settings, **self.options}
-
-
-def _convolution(filters: int | None, **settings: Any) -> Layer:
-    if filters is None:
-        raise InputError("Say how many filters the convolution has, as in conv:4.")
-    return Convolution(filters, **settings)
+    def __init__(self, layer: type[Layer]) -> None:
+        link = layer.link
+        self.layer, self.build, self.first, self.per_map = layer, layer.from_link, link.first, link.per_map
+        self.title = link.menu or layer.title[0].upper() + layer.title[1:]
+        self.in_menu, self.joins = bool(link.menu), layer.role is Role.JOINING
+        self.arguments: dict[str, Argument] = {**link.settings, **link.options}
+        self.labels = {name: name.replace("_", " ").capitalize() for name in self.arguments}
+        self.settings = {name: each.default for name, each in link.settings.items()}
+        self.options = {name: each.default for name, each in link.options.items()}
+        self.defaults = self.settings | self.options
 
 
-def _pooling(kind: type[Pooling]) -> StepKind:
-    def build(**settings: Any) -> Layer:
-        counts = {len(each) for each in settings.values() if isinstance(each, PerMap)}
-        if len(counts) > 1:
-            raise InputError('Give as many pooling sizes as strides, with "/" between the maps.')
-        if not counts:
-            return kind(**settings)
-        columns = (each if isinstance(each, PerMap) else [each] * max(counts) for each in settings.values())
-        return kind([Pool(*own) for own in zip(*columns, strict=True)])
-
-    return StepKind(build, {"size": 2, "stride": None, "padding": 0})
-
-
-ACTIVATIONS = {
-    "relu": StepKind(ReLU),
-    "tanh": StepKind(Tanh),
-    "sigmoid": StepKind(Sigmoid),
-    "identity": StepKind(Identity),
-}
-POOLINGS = {"max": _pooling(MaxPool), "mean": _pooling(MeanPool)}
-KINDS = {
-    "conv": StepKind(
-        _convolution,
-        {"filters": None, "stride": 1, "size": 3, "padding": 1},
-        {"groups": 1, "dilation": 1, "padding_mode": "zeros"},
-    ),
-    "tconv": StepKind(
-        TransposedConvolution,
-        {"filters": 1, "stride": 2, "size": 2, "padding": 0, "output_padding": 0, "groups": 1},
-    ),
-    **ACTIVATIONS,
-    "relu6": StepKind(ReLU6),
-    "leaky": StepKind(LeakyReLU),
-    "elu": StepKind(ELU),
-    "gelu": StepKind(GELU),
-    "silu": StepKind(SiLU),
-    "hardsigmoid": StepKind(HardSigmoid),
-    "hardswish": StepKind(HardSwish),
-    "softmax": StepKind(Softmax),
-    **POOLINGS,
-    "globalmax": StepKind(GlobalMaxPool),
-    "globalmean": StepKind(GlobalMeanPool),
-    "adaptive": StepKind(AdaptiveMeanPool, {"size": 1}),
-    "norm": StepKind(BatchNorm),
-    "drop": StepKind(lambda percent: Dropout(percent / 100), {"percent": 50}),
-    "add": StepKind(Add),
-    "mul": StepKind(Multiply),
-    "cat": StepKind(Concatenate),
-    "pad": StepKind(Pad, {"padding": 1}),
-    "linear": StepKind(Resize, {"factor": 2}),
-    "up": StepKind(Upsample, {"factor": 2}),
-    "flat": StepKind(Flatten),
-    "dense": StepKind(Dense, {"neurons": 10}),
-}
-COUNTS = ("filters", "neurons", "groups", "percent")  # Settings that are one number.
-WORDS = {"padding": ("same", "causal"), "padding_mode": PADDING_MODES}
+KINDS = {layer.link.kind: StepKind(layer) for layer in LAYERS if "link" in vars(layer)}
+ACTIVATIONS = {name: KINDS[name] for name in ("relu", "tanh", "sigmoid", "identity")}  # Those of a recipe.
+POOLINGS = {name: KINDS[name] for name in ("max", "mean")}
+COUNTS = {name for kind in KINDS.values() for name, each in kind.arguments.items() if isinstance(each, Count)}
 
 
 @dataclass(frozen=True)
@@ -141,7 +54,8 @@ class Step:
     def __post_init__(self) -> None:
         """Equal layers are written alike: with their first number, and no defaults at the end."""
         numbers, defaults = list(self.settings.values()), list(KINDS[self.kind].defaults.values())
-        while numbers and numbers[-1] == defaults[len(numbers) - 1] and (numbers[1:] or numbers == [None]):
+        fewest = 1 if KINDS[self.kind].settings and numbers[0] is not None else 0
+        while len(numbers) > fewest and numbers[-1] == defaults[len(numbers) - 1]:
             numbers.pop()
         object.__setattr__(self, "numbers", tuple(numbers))
 
@@ -221,21 +135,15 @@ def _read_step(text: str) -> Step:
 
 
 def read_setting(text: str, name: str, kind: str) -> Any:
-    if "/" in text and kind in POOLINGS:
+    argument = KINDS[kind].arguments[name]
+    if "/" in text and KINDS[kind].per_map and name in KINDS[kind].settings:
         return PerMap(read_setting(each, name, kind) for each in text.split("/"))
-    if kind == "conv" and text in WORDS.get(name, ()):
-        return text
-    if text and name == "padding_mode":
-        raise InputError(f"End it with one of: {', '.join(PADDING_MODES)}.")
     if not text and name not in ("filters", "neurons"):
-        return KINDS[kind].defaults[name]
-    axes = re.split("[x×]", text)
-    if not all(re.fullmatch(r"\+?[0-9]{1,9}", each) for each in axes) or (name in COUNTS and axes[1:]):
-        raise InputError(f'Write a whole number for "{name}".')
-    return tuple(map(int, axes)) if axes[1:] else int(text)
+        return argument.default
+    return argument.read(text, name)
 
 
 def setting_text(value: Any) -> str:
     if isinstance(value, tuple):
         return ("/" if isinstance(value, PerMap) else "x").join(map(setting_text, value))
-    return "" if value is None else str(value)
+    return "" if value is None else str(int(value) if isinstance(value, bool) else value)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import accumulate, groupby, pairwise
 from math import prod
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,14 @@ from lcnn_viz.core.notation import Index, Notation
 from lcnn_viz.core.padding import PADDING_MODES
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
 from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.nn.arguments import Count, Flag, Sizes, Tensor, Word
 from lcnn_viz.nn.banks import Bank
+from lcnn_viz.nn.calls import (
+    Call,
+    Signature,
+    function,
+    written,
+)
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -30,15 +37,34 @@ from lcnn_viz.nn.explaining import (
     joined,
     weighted_sum,
 )
-from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.map_edges import MapEdges, matches
 from lcnn_viz.nn.maps import Maps, distinct, first_neurons, one_block, stacked
+from lcnn_viz.nn.onnx_node import OnnxNode
+from lcnn_viz.nn.padding import Pad
 from lcnn_viz.nn.separable import carried_back
 from lcnn_viz.nn.unfolding import check_unfolding
-from lcnn_viz.nn.windowed import steps_text
+from lcnn_viz.nn.windowed import (
+    check_regular,
+    even_padding,
+    kernels_in_order,
+    onnx_steps,
+    steps_text,
+    window_arguments,
+)
 from lcnn_viz.work.jobs import Work, as_share, finish
 
 FIRST_LENGTH = 0.3  # Random filters start small, so that what they learn soon outweighs their noise.
+
+FILTERS = {
+    "in_channels": Count(fits="channels_in"),
+    "out_channels": Count(sets="filters"),
+    "kernel_size": Sizes(sets="size"),
+}
+STRIDE, DILATION, GROUPS = Sizes(1, sets="stride"), Sizes(1, sets="dilation"), Count(1, sets="groups")
+PADDING = Sizes(0, sets="padding", least=0, words=("same", "valid"))
+BIAS, PADDING_MODE = Flag(True, sets="bias"), Word("zeros", sets="padding_mode", words=PADDING_MODES)
 
 
 @dataclass(eq=False)
@@ -51,6 +77,40 @@ class Convolution(Layer):
     """
 
     title = "convolution"
+    link = Link(
+        "conv",
+        {
+            "filters": Count(None),
+            "stride": Sizes(1),
+            "size": Sizes(3),
+            "padding": Sizes(1, words=("same", "causal")),
+        },
+        {"groups": Count(1), "dilation": Sizes(1), "padding_mode": PADDING_MODE, "bias": BIAS},
+        menu="Convolution",
+        first=(8,),
+    )
+    pytorch = (
+        Signature(
+            "Conv#d",
+            **FILTERS,
+            stride=STRIDE,
+            padding=PADDING,
+            dilation=DILATION,
+            groups=GROUPS,
+            bias=BIAS,
+            padding_mode=PADDING_MODE,
+        ),
+        function(
+            "conv#d",
+            weight=Tensor(),
+            bias=Tensor(None),
+            stride=STRIDE,
+            padding=PADDING,
+            dilation=DILATION,
+            groups=GROUPS,
+        ),
+    )
+    onnx = ("Conv",)
     form, role = Form.SUM, Role.WEIGHING
     adds_up = True
     filters: int | Sequence[Filter | ArrayLike]
@@ -299,6 +359,54 @@ class Convolution(Layer):
             weights.append(np.column_stack([rows, cast(Floats, biases)[own]]) if self.biased else rows)
         return weights
 
+    @classmethod
+    def from_link(cls, **settings: Any) -> Self:
+        if settings["filters"] is None:
+            raise InputError("Say how many filters the convolution has, as in conv:4.")
+        return cls(**settings)
+
+    @classmethod
+    def check_call(cls, call: Call) -> None:
+        for name in ("in_channels", "out_channels") if call.signature.is_module else ():
+            if call[name] % call["groups"]:
+                raise InputError(
+                    f"{name} is {call[name]}, which {call['groups']} groups cannot share evenly."
+                )
+        if call["padding"] == "same" and call["stride"] != 1:
+            raise InputError('PyTorch takes padding="same" only with stride 1. Give the padding in numbers.')
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if call.signature.is_module:
+            return super().from_pytorch(call)
+        return cls.made_of(call["weight"], call["bias"], **call.settings)
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        kernels = node.array(1)
+        steps = onnx_steps(node, kernels.shape[2:])
+        return cls.made_of(kernels, node.constant(2), groups=node.get("group", 1), **steps)
+
+    @classmethod
+    def made_of(cls, kernels: Floats, bias: Floats | None, **settings: Any) -> Made:
+        """From weights as PyTorch and ONNX keep them: filters × channels × the axes."""
+        rows = kernels_in_order(kernels)
+        if bias is not None:
+            rows = np.column_stack([rows.reshape(len(kernels), -1), bias])
+        return Made(cls(len(kernels), kernels.shape[2:], bias=bias is not None, **settings), [rows])
+
+    def line(self, notation: Notation) -> str:
+        check_regular([bank.placed for bank in self.banks])
+        return convolution_line(
+            [bank.windows for bank in self.banks],
+            notation,
+            in_channels=len(self.maps_in),
+            out_channels=len(self.maps_out),
+            groups=self.groups,
+            bias=self.biased,
+            padding_mode=self.padding_mode,
+        )
+
     def _per_group(self, number: int, noun: str) -> int:
         if number % count(self.groups, "number of groups"):
             raise InputError(
@@ -342,6 +450,20 @@ class Convolution(Layer):
         if not placed.size:
             raise InputError(f"Filter {number} has no window left. Choose at least one.")
         return placed
+
+
+def convolution_line(geometry: Sequence[PowerTensor], notation: Notation, **arguments: Any) -> str:
+    """`geometry` has each filter's windows, without the channels. Uneven zeros take a layer of their own."""
+    arguments |= window_arguments(geometry, notation)
+    windows, module = geometry[0], Convolution.pytorch[0]
+    is_even = all(before == after for before, after in windows.padding)
+    if is_even or arguments.get("padding_mode", "zeros") != "zeros":
+        return written(module, windows.rank, **arguments, padding=even_padding(windows.padding, notation))
+    if windows == PowerTensor(windows.shape, windows.filter_shape, 1, "same", windows.dilation):
+        return written(module, windows.rank, **arguments, padding="same")
+    sides = tuple(side for pair in notation.arranged(windows.padding)[::-1] for side in pair)
+    padding = written(Pad.pytorch[0], windows.rank, padding=sides)
+    return f"nn.Sequential({padding}, {written(module, windows.rank, **arguments)})"
 
 
 def first_biases(bias: bool | ArrayLike, filters: int) -> Floats | None:

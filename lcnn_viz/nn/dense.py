@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
 from lcnn_viz.core.checks import count
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.words import counted, shape_text
+from lcnn_viz.nn.arguments import Count, Flag, Tensor
+from lcnn_viz.nn.calls import (
+    Call,
+    Signature,
+    function,
+    written,
+)
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -17,7 +25,8 @@ from lcnn_viz.nn.explaining import (
     Words,
     weighted_sum,
 )
-from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.nn.layer import Layer, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, Vector, neuron_count
 
 
@@ -26,6 +35,16 @@ class Dense(Layer):
     """Wᵀ·x + b, with W inputs × neurons as in the partial network. W starts random, unless it is given."""
 
     title = "dense"
+    link = Link("dense", {"neurons": Count(10)}, {"bias": Flag(True)}, menu="Dense", first=(16,))
+    pytorch = (
+        Signature(
+            "Linear",
+            in_features=Count(fits="features"),
+            out_features=Count(sets="neurons"),
+            bias=Flag(True, sets="bias"),
+        ),
+        function("linear", weight=Tensor(), bias=Tensor(None)),
+    )
     form, role = Form.SUM, Role.WEIGHING
     adds_up = True
     neurons: int
@@ -42,6 +61,10 @@ class Dense(Layer):
 
     def sees_channels(self, shape: Shape) -> bool:
         return False
+
+    @property
+    def features(self) -> int:
+        return self.shape[0]
 
     @property
     def weight_shapes(self) -> list[Shape]:
@@ -101,3 +124,20 @@ class Dense(Layer):
             "Σ weight·∂",
             noun="neuron",
         )
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if call.signature.is_module:
+            return super().from_pytorch(call)
+        if len(call.shape or ()) != 1 or call["weight"].ndim != 2:
+            raise InputError("A dense layer takes one vector per example.")
+        return cls.made_of(call["weight"].T, call["bias"])
+
+    @classmethod
+    def made_of(cls, omega: Floats, bias: Floats | None) -> Made:
+        return Made(cls(omega.shape[1], bias=bias is not None), [omega] if bias is None else [omega, bias])
+
+    def line(self, notation: Notation) -> str:
+        linear = written(self.pytorch[0], 0, **self.pytorch_arguments(self.pytorch[0], notation))
+        is_flat = len(self.maps_in) == len(self.maps_in[0]) == 1
+        return linear if is_flat else f"nn.Sequential(nn.Flatten(), {linear})"

@@ -11,7 +11,14 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape
 from lcnn_viz.core.checks import count, one_of
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.arguments import Argument, Fixed, Number
+from lcnn_viz.nn.calls import (
+    Call,
+    Signature,
+    function,
+)
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -19,7 +26,8 @@ from lcnn_viz.nn.explaining import (
     Role,
     Words,
 )
-from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.nn.layer import Layer, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, Vector, distinct, maps_text, neuron_count, numbered, one_block
 
 # Map after map by Lemma 2; map after map, each row by row; row by row, with all channels at each cell.
@@ -90,6 +98,12 @@ class Flatten(Rearrangement):
     """In the paper's order the neurons are already in place. Weights only fit the order they learnt in."""
 
     title = "flat vector"
+    link = Link("flat", menu="Flatten")
+    pytorch = (
+        Signature("Flatten", start_dim=Fixed(1), end_dim=Fixed(-1)),
+        function("flatten", start_dim=Number(0), end_dim=Fixed(-1)),
+        function("view reshape", shape=Argument()),
+    )
     order: str = "paper"
 
     def connect(self, maps: Maps) -> Maps:
@@ -107,6 +121,18 @@ class Flatten(Rearrangement):
     @property
     def short_title(self) -> str:
         return "flatten"
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        """Text comes with no weights, so any order will do."""
+        if call.family == "flatten" and call["start_dim"] != 1:
+            raise InputError("It would flatten the batch too. Write flatten(x, 1).")
+        if "shape" in call.arguments and not (isinstance(call["shape"], tuple) and len(call["shape"]) == 2):
+            raise InputError(f"Here {call.name} can only flatten, as in x.{call.name}(x.size(0), -1).")
+        return Made(cls("paper" if call.shape is None else "pytorch"))
+
+    def line(self, notation: Notation) -> str:
+        return "nn.Flatten()"
 
 
 @dataclass(eq=False)

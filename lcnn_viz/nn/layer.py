@@ -2,17 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from math import prod
-from typing import Any, ClassVar
+from dataclasses import MISSING, dataclass, fields
+from math import isclose, prod
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.notation import Notation
+from lcnn_viz.nn.calls import Call, NoLine, Signature, written
 from lcnn_viz.nn.explaining import Edges, Equation, Form, Gives, Peers, Role, Window, Words, joined
-from lcnn_viz.nn.maps import Maps, as_maps, distinct, neuron_count
+from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.maps import Maps, as_maps, channel_count, distinct, neuron_count
+from lcnn_viz.nn.onnx_node import OnnxNode
 from lcnn_viz.work.jobs import Work
 
 Box = Ints  # Two rows: the first and the last position on each axis of a map.
@@ -36,7 +39,11 @@ class Layer(ABC):
     copies: ClassVar[bool] = False  # Each output is a copy of one input.
     cellwise: ClassVar[bool] = False  # Each output has one edge, from the input with the same number.
     adds_up: ClassVar[bool] = False  # Each output is a weighted sum, so it carries a rounding error.
-    keeps_channels: ClassVar[bool] = False  # Each map is made from the same map before it, and no other.
+    keeps_channels = False  # Each map is made from the same map before it, and no other.
+
+    link: ClassVar[Link]  # Its spelling in a link.
+    pytorch: ClassVar[tuple[Signature, ...]] = ()  # The calls that become it. Its line is the first.
+    onnx: ClassVar[tuple[str, ...]] = ()  # The operators that become it.
 
     def __init_subclass__(cls) -> None:
         Layer.kinds[kind_of(cls)] = cls
@@ -54,6 +61,10 @@ class Layer(ABC):
     def sees_channels(self, shape: Shape) -> bool | None:
         """Whether its settings take the last axis of this input as channels. None if they do not tell."""
         return None
+
+    @property
+    def channels_in(self) -> int:
+        return channel_count(self.maps_in)
 
     @property
     def weight_shapes(self) -> list[Shape]:
@@ -187,6 +198,67 @@ class Layer(ABC):
     def describe(self, notation: Notation) -> str:
         """What it does with its settings, in a few words."""
         return self.title
+
+    # To and from links, PyTorch and ONNX.
+
+    @classmethod
+    def from_link(cls, **settings: Any) -> "Layer":
+        return cls(**settings)
+
+    def link_settings(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*self.link.settings, *self.link.options)}
+
+    @classmethod
+    def check_call(cls, call: Call) -> None:
+        """Refuse the arguments that PyTorch itself refuses together."""
+        return
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> "Made":
+        return Made(cls(**call.settings))
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> "Made":
+        """Its input has its channels first, unless it says otherwise or treats all cells alike."""
+        return Made(cls())
+
+    def pytorch_arguments(self, module: Signature, notation: Notation) -> dict[str, Any]:
+        names = {name: each.sets or each.fits for name, each in module.arguments.items()}
+        values = {name: getattr(self, ours) for name, ours in names.items() if ours}
+        return {
+            name: notation.arranged(value) if isinstance(value, list | tuple) else value
+            for name, value in values.items()
+        }
+
+    def line(self, notation: Notation) -> str:
+        """Its line of PyTorch, with its axes in the notation's order. It raises NoLine if there is none."""
+        if not self.pytorch or not self.pytorch[0].is_module:
+            raise NoLine(f"No line of PyTorch is known here for this layer ({self.title}).")
+        module = self.pytorch[0]
+        said = {each.sets for each in module.arguments.values()}
+        for field in fields(self):
+            is_usual = field.default is MISSING or same_setting(getattr(self, field.name), field.default)
+            if field.name not in said and not is_usual:
+                raise NoLine(f"PyTorch's {self.title} cannot have this {field.name}.")
+        return written(module, len(self.maps_in[0]), **self.pytorch_arguments(module, notation))
+
+
+class Made(NamedTuple):
+    """A layer with the arrays that came with it, in the order of `weight_shapes` and `first_statistics`."""
+
+    layer: Layer
+    weights: Weights = ()
+    statistics: Weights = ()
+    channels_last: bool = False  # It reads a file's tensor so.
+
+
+def same_setting(first: Any, second: Any) -> bool:
+    """One number for all axes equals a list of it. Fractions may differ by a file's rounding."""
+    if isinstance(first, float) and isinstance(second, int | float):
+        return isclose(first, second, rel_tol=1e-6)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(same_setting, first, second))
+    return bool(np.all(np.asarray(first, object) == np.asarray(second, object)))
 
 
 class Cellwise(Layer):

@@ -5,12 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from math import prod
+from string import ascii_lowercase
 
 import numpy as np
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.nn.arguments import Argument, Fixed, Number
+from lcnn_viz.nn.calls import (
+    Call,
+    Signature,
+    function,
+)
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -19,8 +27,10 @@ from lcnn_viz.nn.explaining import (
     Words,
 )
 from lcnn_viz.nn.flatten import Rearrangement
-from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, Vector, maps_text, neuron_count, one_block
+from lcnn_viz.nn.normalization import Scale, constant_of
 
 
 class Arithmetic(Layer):
@@ -89,6 +99,8 @@ class Arithmetic(Layer):
 
 class Add(Arithmetic):
     title = "sum"
+    link = Link("add")
+    pytorch = (function("add iadd radd", other=Argument(), alpha=Fixed(1)),)
     form = Form.SUM
     adds_up = True
 
@@ -113,9 +125,18 @@ class Add(Arithmetic):
             "∂ of the sum",
         )
 
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        return Made(cls() if len(call.reads) == 2 else Scale(1.0, constant_of(call)))
+
+    def line(self, notation: Notation) -> str:
+        return " + ".join(ascii_lowercase[: len(self.parts)])
+
 
 class Multiply(Arithmetic):
     title = "product"
+    link = Link("mul")
+    pytorch = (function("mul imul rmul multiply", other=Argument()),)
     form = Form.FUNCTION
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
@@ -142,12 +163,21 @@ class Multiply(Arithmetic):
             "other factor·∂",
         )
 
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        return Made(cls() if len(call.reads) == 2 else Scale(constant_of(call)))
+
+    def line(self, notation: Notation) -> str:
+        return " * ".join(ascii_lowercase[: len(self.parts)])
+
 
 @dataclass(eq=False)
 class Concatenate(Rearrangement):
     """One stage's channels after another's, or with `axis` (from 0) their maps end to end."""
 
     title = "concatenation"
+    link = Link("cat")
+    pytorch = (Signature("cat concat concatenate", tensors=Argument(), dim=Number(0)),)
     role = Role.JOINING
     axis: int | None = None
 
@@ -183,3 +213,16 @@ class Concatenate(Rearrangement):
     @property
     def short_title(self) -> str:
         return "join"
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if not isinstance(call["tensors"], tuple) or len(call.reads) != len(call["tensors"]):
+            raise InputError("It joins a constant to what the network computes.")
+        dim = call["dim"] % (len(call.shape) + 1) if call.shape else call["dim"]
+        if dim < 1:
+            raise InputError("Here stages are joined along their channels. Write dim=1.")
+        return Made(cls(None if dim == 1 else dim - 2))
+
+    def line(self, notation: Notation) -> str:
+        dim = 1 if self.axis is None else 2 + notation.axes(len(self.maps_in[0])).index(self.axis)
+        return f"torch.cat([{', '.join(ascii_lowercase[: len(self.parts)])}], dim={dim})"

@@ -9,6 +9,14 @@ from numpy.typing import ArrayLike
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_tensor
 from lcnn_viz.core.checks import positive, share
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.nn.arguments import Argument, Count, Fixed, Number, Tensor
+from lcnn_viz.nn.calls import (
+    Arriving,
+    Call,
+    Signature,
+    function,
+)
 from lcnn_viz.nn.explaining import (
     Equation,
     Form,
@@ -17,8 +25,12 @@ from lcnn_viz.nn.explaining import (
     Words,
     weighted_sum,
 )
-from lcnn_viz.nn.layer import Cellwise, Stage, Weights
+from lcnn_viz.nn.layer import Cellwise, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, channel_count, neuron_count, one_block
+from lcnn_viz.nn.onnx_node import IN_TRAINING, OnnxNode
+
+EPSILON, MOMENTUM = Number(1e-5, sets="epsilon"), Number(0.1, sets="momentum")
 
 
 @dataclass(eq=False)
@@ -30,6 +42,29 @@ class BatchNorm(Cellwise):
     """
 
     title = "batch norm"
+    link = Link("norm", options={"epsilon": Number(1e-5), "momentum": Number(0.1)}, menu="Batch norm")
+    pytorch = (
+        Signature(
+            "BatchNorm#d",
+            num_features=Count(fits="channels"),
+            eps=EPSILON,
+            momentum=MOMENTUM,
+            affine=Fixed(True),
+            track_running_stats=Fixed(True),
+            bias=Fixed(True),
+        ),
+        function(
+            "batch_norm",
+            running_mean=Tensor(),
+            running_var=Tensor(),
+            weight=Tensor(),
+            bias=Tensor(),
+            training=Fixed(False),
+            momentum=MOMENTUM,
+            eps=EPSILON,
+        ),
+    )
+    onnx = ("BatchNormalization",)
     form, role = Form.FUNCTION, Role.ADJUSTING
     epsilon: float = 1e-5
     momentum: float = 0.1
@@ -102,9 +137,8 @@ class BatchNorm(Cellwise):
         return Equation(
             "{gamma}·({x} − {mean}) / √({variance} + {epsilon}) + {beta}",
             numbers,
-            note="Training measures the mean and the variance on the marked cells, over a whole batch. "
-            "Here they have {seen_mean} and {seen_variance}, but this pass uses the running {mean} and "
-            "{variance}.",
+            note="Training measures this mean and variance on the marked cells of many inputs. Here they are "
+            "{seen_mean} and {seen_variance}.",
         )
 
     @property
@@ -114,6 +148,23 @@ class BatchNorm(Cellwise):
             "Back through batch norm: multiply by the channel's γ / √(variance + ε).",
             "slope·∂",
         )
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if call.signature.is_module:
+            return super().from_pytorch(call)
+        statistics = call["running_mean"], call["running_var"]
+        return Made(cls(**call.settings), (call["weight"], call["bias"]), statistics)
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        if node.get("training_mode"):
+            raise InputError(IN_TRAINING)
+        gamma, beta, mean, variance = map(node.array, range(1, 5))
+        if (variance < 0).any():
+            raise InputError("It has a negative variance. Export the model again.")
+        layer = cls(node.number("epsilon", 1e-5), round(1 - node.get("momentum", 0.9), 6))
+        return Made(layer, (gamma, beta), (mean, variance))
 
     def _standardized(self, stage: Stage) -> Floats:
         mean, variance = stage.memo or stage.weights[2:]
@@ -128,6 +179,12 @@ class Scale(Cellwise):
     """factor·x + shift, with numbers that do not learn: one for all, one per channel, or one per neuron."""
 
     title = "scaling"
+    pytorch = (
+        function("sub isub subtract rsub", other=Argument(), alpha=Fixed(1)),
+        function("div truediv itruediv divide", other=Argument(), rounding_mode=Fixed(None)),
+        function("neg"),
+    )
+    onnx = ("Neg",)
     form, role = Form.SUM, Role.ADJUSTING
     factor: ArrayLike = 1.0
     shift: ArrayLike = 0.0
@@ -160,7 +217,47 @@ class Scale(Cellwise):
             "factor·∂",
         )
 
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if call.family == "neg":
+            return Made(cls(-1.0))
+        if not isinstance(call["input"], Arriving):
+            raise InputError(f"Here {call.name} takes a constant only as its second argument.")
+        constant = constant_of(call)
+        if call.family == "rsub":
+            return Made(cls(-1.0, constant))
+        if "alpha" in call.signature.arguments:
+            return Made(cls(1.0, -constant))
+        if not np.all(constant):
+            raise InputError("It divides by 0.")
+        return Made(cls(1 / constant))
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        return Made(cls(-1.0))
+
+    def line(self, notation: Notation) -> str:
+        if len(self.factors) > 1 or len(self.shifts) > 1:
+            return "x * factor + shift"
+        return f"x * {self.factors.item():g} + {self.shifts.item():g}"
+
     def _scaled(self, values: Floats) -> Floats:
         return (values.reshape(len(self.factors), -1) * self.factors.astype(values.dtype)).reshape(
             values.shape
         )
+
+
+def constant_of(call: Call) -> Floats:
+    """The operand that the network does not compute, as Scale takes it: per channel, if that says it all."""
+    given = call["other"] if isinstance(call["input"], Arriving) else call["input"]
+    if not isinstance(given, int | float | np.ndarray):
+        raise InputError(f"Here {call.name} takes a constant, not a second stage.")
+    constant, shape = np.asarray(given, np.float64), call.shape or ()
+    if constant.size == 1:
+        return constant.ravel()
+    try:
+        cells = np.broadcast_to(constant, (1, *shape))[0]
+    except ValueError:
+        raise InputError("Its constant differs between examples, or is larger than its input.") from None
+    rows: Floats = np.moveaxis(cells.T, -1, 0).reshape(len(cells), -1)
+    return rows[:, 0] if (rows == rows[:, :1]).all() else rows.ravel()

@@ -3,19 +3,28 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import add
+from typing import Any
 
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape
 from lcnn_viz.core.checks import finite
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.padding import copied_positions
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.core.padding import PADDING_MODES, copied_positions
 from lcnn_viz.core.windows import Padding, padding_pairs
+from lcnn_viz.nn.arguments import Argument, Number, Sizes, Word
+from lcnn_viz.nn.calls import (
+    Call,
+    Signature,
+    function,
+)
 from lcnn_viz.nn.explaining import (
     Equation,
     weighted_sum,
 )
-from lcnn_viz.nn.layer import Box, Stage, Weights
+from lcnn_viz.nn.layer import Box, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.separable import AxisEdges, Separable
 
 
@@ -24,6 +33,18 @@ class Pad(Separable):
     """A negative amount crops. In the mode "zeros", the new cells hold `value`."""
 
     title = "padding"
+    link = Link("pad", {"padding": Sizes(1)}, {"mode": Word("zeros", words=PADDING_MODES)})
+    pytorch = (
+        Signature(
+            "ZeroPad#d ReflectionPad#d ReplicationPad#d CircularPad#d", padding=Sizes(least=0, per_axis=2)
+        ),
+        function(
+            "pad",
+            pad=Argument(),
+            mode=Word("constant", words=("constant", *PADDING_MODES[1:])),
+            value=Number(None),
+        ),
+    )
     padding: Padding = 1
     mode: str = "zeros"
     value: float = 0.0
@@ -51,6 +72,35 @@ class Pad(Separable):
 
     def reach(self, box: Box) -> Box:
         return box - np.array([before for before, _ in self.pairs], np.int64)
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        """PyTorch lists the two sides of each axis, from the last axis on."""
+        if call.signature.is_module:
+            mode, value = PADDING_MODES[call.signature.names.index(call.family)], 0.0
+            sides = (call.per_axis("padding") * 2)[: 2 * call.rank]
+        else:
+            mode, value = "zeros" if call["mode"] == "constant" else call["mode"], call["value"] or 0.0
+            sides = call["pad"]
+            if not isinstance(sides, tuple) or len(sides) % 2 or not all(isinstance(n, int) for n in sides):
+                raise InputError("Write pad as two whole numbers for each axis.")
+            sides += (0,) * (2 * len(call.shape or ()) - 2 - len(sides))
+        pairs = zip(sides[-2::-2], sides[::-2], strict=True)
+        padding = [before if before == after else (before, after) for before, after in pairs]
+        if len(padding) == 1 and call.shape is None and not call.rank:
+            raise InputError("Give pad two numbers for each axis of the maps, or use ZeroPad1d.")
+        return Made(cls(call.notation.stored(padding), mode, value))
+
+    def link_settings(self) -> dict[str, Any]:
+        if np.iterable(self.padding) and any(map(np.iterable, self.padding)):
+            raise InputError("Here both ends of an axis are padded alike.")
+        return super().link_settings()
+
+    def line(self, notation: Notation) -> str:
+        sides = tuple(side for pair in notation.arranged(self.pairs)[::-1] for side in pair)
+        if self.mode != "zeros":
+            return f'F.pad(x, {sides}, "{self.mode}")'
+        return f"F.pad(x, {sides}, value={self.value:g})" if self.value else f"F.pad(x, {sides})"
 
 
 @dataclass(eq=False)

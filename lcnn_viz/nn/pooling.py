@@ -3,10 +3,10 @@
 from abc import abstractmethod
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from math import prod
-from typing import Any, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -16,8 +16,16 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.pooling import first_tied, pooling_windows, reading_steps, ties_with
 from lcnn_viz.core.sliding import Sliding
-from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor, padding_pairs
+from lcnn_viz.core.windows import PADDING_CELL, Padding, Pairs, PerAxis, PowerTensor, padding_pairs
 from lcnn_viz.core.words import counted
+from lcnn_viz.nn.arguments import Fixed, Flag, Sizes
+from lcnn_viz.nn.calls import (
+    NoLine,
+    Signature,
+    function,
+    module_and_function,
+    written,
+)
 from lcnn_viz.nn.explaining import (
     LARGEST,
     Edges,
@@ -28,11 +36,26 @@ from lcnn_viz.nn.explaining import (
     Words,
     joined,
 )
-from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
+from lcnn_viz.nn.links import Link, PerMap
 from lcnn_viz.nn.map_edges import ChannelEdges, MapEdges
 from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, first_neurons, stacked
+from lcnn_viz.nn.onnx_node import OnnxNode
 from lcnn_viz.nn.unfolding import check_unfolding, kernel_for
-from lcnn_viz.nn.windowed import steps_text
+from lcnn_viz.nn.windowed import (
+    even_padding,
+    onnx_steps,
+    steps_text,
+    window_arguments,
+)
+
+LINK_SETTINGS = {"size": Sizes(2), "stride": Sizes(None), "padding": Sizes(0)}
+WINDOWS = {
+    "kernel_size": Sizes(sets="size"),
+    "stride": Sizes(None, sets="stride"),
+    "padding": Sizes(0, sets="padding", least=0),
+}
+DILATION, CEIL = Sizes(1, sets="dilation"), Flag(False, sets="ceil")
 
 
 @dataclass(frozen=True)
@@ -170,6 +193,38 @@ class Pooling(Layer):
         )
         return f"{self.title} of {'; '.join(sizes)}"
 
+    @classmethod
+    def from_link(cls, **settings: Any) -> Self:
+        counts = {len(each) for each in settings.values() if isinstance(each, PerMap)}
+        if len(counts) > 1:
+            raise InputError('Give as many pooling sizes as strides, with "/" between the maps.')
+        if counts:
+            given = [settings.pop(name) for name in LINK_SETTINGS]
+            columns = (each if isinstance(each, PerMap) else [each] * max(counts) for each in given)
+            settings["size"] = [Pool(*row) for row in zip(*columns, strict=True)]
+        return cls(**settings)
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        size = tuple(node.get("kernel_shape"))
+        ceil = bool(node.get("ceil_mode")) and node.get("auto_pad", "NOTSET") == "NOTSET"
+        return Made(cls(size, **onnx_steps(node, size), ceil=ceil, wide_padding=True))
+
+    def line(self, notation: Notation) -> str:
+        module, windows = self.pytorch[0], self.windows[0]
+        arguments = window_arguments(self.windows, notation)
+        arguments = self.pytorch_arguments(module, notation) | arguments
+        if max(windows.dilation) > 1 and "dilation" not in module.arguments:
+            raise NoLine(f"PyTorch's {self.title} has no dilation.")
+        padding = even_padding(self._given_padding(0), notation)
+        return written(module, windows.rank, **arguments | {"padding": padding})
+
+    def _given_padding(self, number: int) -> Pairs:
+        """That of one map, without what `ceil` adds."""
+        pools, windows = self._own_pools(), self.windows[number]
+        padding = pools[number].padding if pools else self.padding
+        return windows.padding if isinstance(padding, str) else padding_pairs(padding, windows.rank)
+
     def _own_pools(self) -> list[Pool] | None:
         size: Any = self.size
         return list(size) if np.iterable(size) and all(isinstance(each, Pool) for each in size) else None
@@ -198,6 +253,14 @@ class MaxPool(Pooling):
     """The largest value of each window. Its one edge, from the winner μ, depends on the input."""
 
     title = "max pooling"
+    link = Link(
+        "max", LINK_SETTINGS, {"ceil": Flag(False), "dilation": Sizes(1)}, "Max pooling", per_map=True
+    )
+    pytorch = (
+        Signature("MaxPool#d", **WINDOWS, dilation=DILATION, return_indices=Fixed(False), ceil_mode=CEIL),
+        function("max_pool#d", **WINDOWS, dilation=DILATION, ceil_mode=CEIL, return_indices=Fixed(False)),
+    )
+    onnx = ("MaxPool",)
     form = Form.MAXIMUM
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, list[Floats]]:
@@ -257,6 +320,22 @@ class MeanPool(Pooling):
     """
 
     title = "mean pooling"
+    link = Link(
+        "mean",
+        LINK_SETTINGS,
+        {"ceil": Flag(False), "count_padding": Flag(True)},
+        "Mean pooling",
+        per_map=True,
+    )
+    pytorch = module_and_function(
+        "AvgPool#d",
+        "avg_pool#d",
+        **WINDOWS,
+        ceil_mode=CEIL,
+        count_include_pad=Flag(True, sets="count_padding"),
+        divisor_override=Fixed(None),
+    )
+    onnx = ("AveragePool",)
     form = Form.SUM
     adds_up = True
     count_padding: bool = True
@@ -264,8 +343,9 @@ class MeanPool(Pooling):
     @cached_property
     def divisors(self) -> Floats:
         """For each output neuron, how many cells its mean is over."""
-        pools = self._own_pools() or [Pool(1, padding=self.padding)] * len(self.maps_in)
-        counts = (self._counted(group.windows, pools[group.before.first].padding) for group in self.groups)
+        counts = (
+            self._counted(group.windows, self._given_padding(group.before.first)) for group in self.groups
+        )
         return np.concatenate(
             [np.tile(own, group.after.channels) for own, group in zip(counts, self.groups, strict=True)]
         )
@@ -305,8 +385,16 @@ class MeanPool(Pooling):
             maps="pooled",
         )
 
-    def _counted(self, windows: PowerTensor, padding: Padding) -> Floats:
-        given = windows.padding if isinstance(padding, str) else padding_pairs(padding, windows.rank)
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        counts_padding = bool(node.get("count_include_pad"))
+        if counts_padding and node.get("ceil_mode") and max(node.get("dilations", [1])) > 1:
+            raise InputError(
+                "With dilation and ceil_mode, it is unclear what padding counts. Turn one of them off."
+            )
+        return Made(replace(cast(MeanPool, super().from_onnx(node).layer), count_padding=counts_padding))
+
+    def _counted(self, windows: PowerTensor, given: Pairs) -> Floats:
         per_axis = []
         for firsts, taps, n, (before, after) in zip(
             windows.firsts, windows.taps, windows.shape, given, strict=True

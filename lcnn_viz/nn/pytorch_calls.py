@@ -1,116 +1,118 @@
-"""Calls such as nn.Conv2d(3, 8, 3), read and written as text. Nothing is run, and PyTorch is not needed."""
+"""Which layer a call of PyTorch becomes. Text is read and never run, and PyTorch is not needed."""
 
 import ast
 import operator
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.padding import PADDING_MODES
+from lcnn_viz.nn.arguments import NEEDED, Sizes, Word
+from lcnn_viz.nn.calls import Arriving, Call, Signature
+from lcnn_viz.nn.layer import Layer, Made
+from lcnn_viz.nn.layers import LAYERS
 
-NEEDED = ...
-_KERNEL = {"in_channels": NEEDED, "out_channels": NEEDED, "kernel_size": NEEDED, "stride": 1, "padding": 0}
-_POOL = {"kernel_size": NEEDED, "stride": None, "padding": 0}
-_IN_PLACE = {"inplace": False}
-SIGNATURES: dict[str, Mapping[str, Any]] = {
-    "Conv#d": {**_KERNEL, "dilation": 1, "groups": 1, "bias": True, "padding_mode": "zeros"},
-    "ConvTranspose#d": {**_KERNEL, "output_padding": 0, "groups": 1, "bias": True, "dilation": 1},
-    "MaxPool#d": {**_POOL, "dilation": 1, "return_indices": False, "ceil_mode": False},
-    "AvgPool#d": {**_POOL, "ceil_mode": False, "count_include_pad": True},
-    "AdaptiveAvgPool#d": {"output_size": NEEDED},
-    "AdaptiveMaxPool#d": {"output_size": NEEDED},
-    "ZeroPad#d": {"padding": NEEDED},
-    "BatchNorm#d": {
-        "num_features": NEEDED,
-        "eps": 1e-5,
-        "momentum": 0.1,
-        "affine": True,
-        "track_running_stats": True,
-        "bias": True,
-    },
-    "Upsample": {"size": None, "scale_factor": None, "mode": "nearest", "align_corners": None},
-    "Flatten": {"start_dim": 1, "end_dim": -1},
-    "Linear": {"in_features": NEEDED, "out_features": NEEDED, "bias": True},
-    "Dropout": {"p": 0.5, **_IN_PLACE},
-    "Softmax": {"dim": None},
-    "LeakyReLU": {"negative_slope": 0.01, **_IN_PLACE},
-    "ELU": {"alpha": 1.0, **_IN_PLACE},
-    "GELU": {"approximate": "none"},
-    **dict.fromkeys(("ReLU", "ReLU6", "SiLU", "Hardsigmoid", "Hardswish"), _IN_PLACE),
-    **{name: {} for name in ("Tanh", "Sigmoid", "Identity")},
-}
-"""Each layer's arguments in PyTorch's order, with their defaults. # stands for the number of axes."""
-PER_AXIS = {
-    "kernel_size": 1,
-    "stride": 1,
-    "padding": 0,
-    "dilation": 1,
-    "output_padding": 0,
-    "output_size": 1,
-    "scale_factor": 1,
-}
-COUNTS = ("in_channels", "out_channels", "groups", "in_features", "out_features", "num_features")
-WORDS = {
-    "padding": ("same", "valid"),
-    "padding_mode": PADDING_MODES,
-    "mode": ("nearest", "linear", "bilinear", "trilinear"),
-    "approximate": ("none", "tanh"),
+__all__ = ["EXAMPLE", "SIGNATURES", "Call", "heard", "literal", "made_by", "read_call", "read_calls"]
+
+SIGNATURES: dict[str, tuple[Signature, type[Layer]]] = {
+    name: (signature, layer)
+    for layer in LAYERS
+    for signature in vars(layer).get("pytorch", ())
+    for name in signature.names
 }
 EXAMPLE = "nn.Conv2d(3, 8, 3, stride=2, padding=1)"
+_BARE_WORDS = {  # A printout writes these without quotes.
+    word: word
+    for signature, _ in SIGNATURES.values()
+    for argument in signature.arguments.values()
+    if isinstance(argument, Word | Sizes)
+    for word in argument.words
+}
 _ARITHMETIC = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
 }
 _OPENING = re.compile(r"\b(?<!class )(?:([A-Z]\w*)|(?:F|functional)\.(\w+)) *\(")
 
 
-@dataclass(frozen=True)
-class Call:
-    """One layer. `call[name]` is an argument or its default; per-axis ones are in PyTorch's order of axes.
+def read_call(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Call:
+    """A module such as "Conv2d" or a function such as "relu", with its arguments checked as PyTorch would.
 
-    >>> (call,) = read_calls("self.conv1 = torch.nn.Conv2d(3, 8, (3, 3), 2, padding='valid')")
+    An argument may still be an expression of Python's `ast`.
+
+    >>> call = read_call("Conv2d", (3, 8, (3, 3), 2), {"padding": "valid"})
     >>> call.family, call.per_axis("stride"), call["groups"], str(call)
     ('Conv#d', (2, 2), 1, 'nn.Conv2d(3, 8, kernel_size=3, stride=2)')
     """
-
-    family: str
-    rank: int  # 0 if its name does not say.
-    arguments: Mapping[str, Any]
-
-    @property
-    def name(self) -> str:
-        return self.family.replace("#", str(self.rank))
-
-    def __getitem__(self, name: str) -> Any:
-        """A tuple of equal numbers is given as one."""
-        value = self.arguments.get(name, SIGNATURES[self.family][name])
-        return value[0] if isinstance(value, tuple) and len(set(value)) == 1 else value
-
-    def per_axis(self, name: str) -> Shape:
-        return self[name] if isinstance(self[name], tuple) else (self[name],) * self.rank
-
-    def __str__(self) -> str:
-        written = (
-            repr(self[name]) if name in COUNTS and default is NEEDED else f"{name}={self[name]!r}"
-            for name, default in SIGNATURES[self.family].items()
-            if self[name] != default
+    family = re.sub(r"[123]d$", "#d", name.strip("_"))
+    if family not in SIGNATURES or "#" in name:
+        is_module = name[:1].isupper()
+        known = [each.replace("#", "2") for each in SIGNATURES if each[0].isupper() == is_module]
+        raise InputError(
+            f"{name[:40]} is not a {'layer' if is_module else 'function'} that can be read here. "
+            f"These are: {', '.join(known)}."
         )
-        return f"nn.{self.name}({', '.join(written)})".replace("'", '"')
+    (signature, layer), rank = SIGNATURES[family], int(name.strip("_")[-2]) if "#" in family else 0
+    arguments = {}
+    for key, given in _by_name(name, args, kwargs, signature).items():
+        argument = signature.arguments[key]
+        value = literal(given, _BARE_WORDS, key) if isinstance(given, ast.expr) else given
+        value = tuple(value) if isinstance(value, list | tuple) else value
+        is_left_out = argument.default is None and (value is None or (isinstance(value, tuple) and not value))
+        arguments[key] = None if is_left_out else argument.checked(value, key, rank)
+    call = Call(family, signature, rank, arguments)
+    layer.check_call(call)
+    return call
+
+
+def made_by(call: Call) -> Made:
+    call.check_fixed()
+    return SIGNATURES[call.family][1].from_pytorch(call)
+
+
+def heard(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> tuple[Made, list[Arriving]] | None:
+    """The layer for a call of a running model, and the tensors that it reads. None if we have no such layer.
+
+    Among the arguments, an Arriving stands for each tensor that follows from the input. Others are arrays.
+    """
+    try:
+        call = read_call(name, args, kwargs)
+        return (made_by(call), call.reads) if call.reads else None
+    except InputError:
+        return None
 
 
 def read_calls(text: str) -> list[Call]:
     """The layers in a line, a Sequential, a model's `__init__`, or what `print(model)` shows."""
     limits.CODE_CHARACTERS.check(len(text), "The code")
-    calls = [_call(name, source) for name, source in _sources(re.sub(r"#.*", "", text))]
+    calls = [_parsed(name, source) for name, source in _sources(re.sub(r"#.*", "", text))]
     if not calls:
         raise InputError(f"That has no layer of PyTorch in it. Write one such as {EXAMPLE}.")
     return calls
+
+
+def literal(node: ast.expr, names: Mapping[str, Any] = {}, what: str = "each argument") -> Any:
+    """A literal, one of these names, or arithmetic such as 16 * 5 * 5."""
+    try:
+        return _value(node, names)
+    except (ValueError, TypeError, ArithmeticError, RecursionError):
+        raise InputError(f"Write {what} out in numbers. The line is read, and never run.") from None
+
+
+def _value(node: ast.expr, names: Mapping[str, Any]) -> Any:
+    match node:
+        case ast.Name(name) if name in names:
+            return names[name]
+        case ast.Tuple(entries) | ast.List(entries):
+            return tuple(_value(each, names) for each in entries)
+        case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
+            result = _ARITHMETIC[type(sign)](*(float(_value(each, names)) for each in (left, right)))
+            return int(result) if result.is_integer() else result
+    return ast.literal_eval(node)
 
 
 def _sources(text: str) -> Iterator[tuple[str, str]]:
@@ -132,91 +134,37 @@ def _sources(text: str) -> Iterator[tuple[str, str]]:
             yield name, text[found.start() : end]
 
 
-def _call(name: str, source: str) -> Call:
-    family = re.sub(r"[123]d$", "#d", name)
-    if family not in SIGNATURES:
-        known = ", ".join(each.replace("#", "2") for each in SIGNATURES)
-        raise InputError(f"{name[:40]} is not a layer that can be read here. These are: {known}.")
-    rank, given = 0 if family == name else int(name[-2]), _by_name(name, source, SIGNATURES[family])
-    call = Call(family, rank, {each: _argument(each, value, family, rank) for each, value in given.items()})
-    _check_together(call)
-    return call
-
-
-def _by_name(name: str, source: str, signature: Mapping[str, Any]) -> dict[str, ast.expr]:
-    """The call's arguments, matched with the signature as Python would match them."""
+def _parsed(name: str, source: str) -> Call:
     try:
         node = ast.parse(source, mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         node = None
     if not isinstance(node, ast.Call):
         raise InputError(f"That {name}(…) is not Python. Check its brackets and commas, as in {EXAMPLE}.")
-    if len(node.args) > len(signature):
-        raise InputError(f"{name} has too many arguments. It takes: {', '.join(signature) or 'none'}.")
-    given = dict(zip(signature, node.args, strict=False))
-    for keyword in node.keywords:
-        if keyword.arg in given:
-            raise InputError(f"{name} is given {keyword.arg} twice. Remove one.")
-        if keyword.arg and keyword.arg in signature:
-            given[keyword.arg] = keyword.value
-        elif keyword.arg not in ("device", "dtype"):
-            raise InputError(
-                f"{name} has no {keyword.arg or '**'}. It takes: {', '.join(signature) or 'none'}."
-            )
-    if missing := [each for each, default in signature.items() if default is NEEDED and each not in given]:
+    keywords = {each.arg or "**": each.value for each in node.keywords}
+    if len(keywords) < len(node.keywords):
+        raise InputError(f"{name} is given an argument twice. Remove one.")
+    return read_call(name, node.args, keywords)
+
+
+def _by_name(
+    name: str, args: Sequence[Any], kwargs: Mapping[str, Any], signature: Signature
+) -> dict[str, Any]:
+    """The call's arguments, matched with the signature as Python would match them."""
+    names = list(signature.arguments)
+    takes = f"It takes: {', '.join(names) or 'none'}."
+    if names[-1:] == ["shape"] and len(args) > len(names):  # As in x.view(-1, 400).
+        args = [*args[: len(names) - 1], args[len(names) - 1 :]]
+    if len(args) > len(names):
+        raise InputError(f"{name} has too many arguments. {takes}")
+    given = dict(zip(names, args, strict=False))
+    for key, value in kwargs.items():
+        if key in given:
+            raise InputError(f"{name} is given {key} twice. Remove one.")
+        if key in names:
+            given[key] = value
+        elif key not in ("device", "dtype"):
+            raise InputError(f"{name} has no {key}. {takes}")
+    if missing := [key for key in names if signature.arguments[key].default is NEEDED and key not in given]:
         raise InputError(f"{name} needs {' and '.join(missing)}.")
     return given
-
-
-def _argument(name: str, node: ast.expr, family: str, rank: int) -> Any:
-    """The value, if it is one that PyTorch takes there."""
-    try:
-        value, default = _value(node), SIGNATURES[family][name]
-    except (ValueError, TypeError, ArithmeticError, RecursionError):
-        raise InputError(f"Write {name} out in numbers. The line is read, and never run.") from None
-    words = WORDS.get(name, ()) if name != "padding" or family == "Conv#d" else ()
-    if value in words or (value is None and default is None):
-        return 0 if value == "valid" else value
-    if name in PER_AXIS or name in COUNTS:
-        return _whole_numbers(name, value, 2 * rank if family == "ZeroPad#d" else rank, words)
-    if words:
-        raise InputError(f"Write {name} as one of: {', '.join(words)}.")
-    if not isinstance(value, int | float):
-        raise InputError(f"Write {name} as {'True or False' if isinstance(default, bool) else 'a number'}.")
-    return value
-
-
-def _whole_numbers(name: str, value: Any, count: int, words: tuple[str, ...]) -> int | Shape:
-    least, several = PER_AXIS.get(name, 1), isinstance(value, tuple) and name in PER_AXIS
-    numbers = value if several else (value,)
-    if not numbers or not all(
-        isinstance(n, int | float) and least <= n < 1e9 and n % 1 == 0 for n in numbers
-    ):
-        others = f", or {' or '.join(words)}" if words else ""
-        raise InputError(f"Write {name} in whole numbers, from {least} to less than a billion{others}.")
-    if count and len(numbers) not in (1, count):
-        raise InputError(f"{name} has {len(numbers)} numbers. Give one for all, or {count}.")
-    return tuple(map(int, numbers)) if several else int(value)
-
-
-def _value(node: ast.expr) -> Any:
-    """A literal, or arithmetic such as 16 * 5 * 5. A printout writes some words without quotes."""
-    match node:
-        case ast.Name(word) if any(word in words for words in WORDS.values()):
-            return word
-        case ast.Tuple(entries) | ast.List(entries):
-            return tuple(map(_value, entries))
-        case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
-            return _ARITHMETIC[type(sign)](*(float(_value(each)) for each in (left, right)))
-    return ast.literal_eval(node)
-
-
-def _check_together(call: Call) -> None:
-    """What PyTorch itself refuses."""
-    if not call.family.startswith("Conv"):
-        return
-    for name in ("in_channels", "out_channels"):
-        if call[name] % call["groups"]:
-            raise InputError(f"{name} is {call[name]}, which {call['groups']} groups cannot share evenly.")
-    if call["padding"] == "same" and call["stride"] != 1:
-        raise InputError('PyTorch takes padding="same" only with stride 1. Give the padding in numbers.')

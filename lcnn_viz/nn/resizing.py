@@ -2,14 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Shape, per_axis
 from lcnn_viz.core.checks import one_of, positive
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import PerAxis
+from lcnn_viz.nn.arguments import Argument, Fixed, Flag, Sizes, Word
+from lcnn_viz.nn.calls import (
+    Call,
+    NoLine,
+    Signature,
+    function,
+    written,
+)
+from lcnn_viz.nn.layer import Made
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.separable import AxisEdges, Separable
+from lcnn_viz.nn.upsampling import Upsample
 
 # Where the new positions i lie on an old axis of n cells that grows by the factor f.
 ALIGNMENTS: dict[str, Callable[[Floats, int, float], Floats]] = {
@@ -26,6 +39,25 @@ ROUNDINGS: dict[str, Callable[[Floats], Floats]] = {
 }
 
 
+class Factors(Argument):
+    """One for all axes, or one for each. Whole ones become integers."""
+
+    def checked(self, value: Any, name: str, rank: int) -> Any:
+        factors = [positive(each, name) for each in (value if isinstance(value, tuple) else [value])]
+        numbers = tuple(int(each) if each.is_integer() else each for each in factors)
+        return numbers if len(set(numbers)) > 1 else numbers[0]
+
+
+LINEAR = ("linear", "bilinear", "trilinear")  # By the number of axes.
+INTERPOLATION = {
+    "size": Sizes(None, sets="size"),
+    "scale_factor": Factors(None, sets="factor"),
+    "mode": Word("nearest", words=("nearest", *LINEAR)),
+    "align_corners": Flag(None),
+    "recompute_scale_factor": Fixed(None),
+}
+
+
 @dataclass(eq=False)
 class Resize(Separable):
     """Give the new `size`, or a `factor`. `mode` is "linear", or how a position is rounded to one cell.
@@ -34,6 +66,11 @@ class Resize(Separable):
     """
 
     title = "resizing"
+    link = Link("linear", {"factor": Sizes(2)})
+    pytorch = (
+        Signature("Upsample", **INTERPOLATION),
+        function("interpolate", **INTERPOLATION, antialias=Fixed(False)),
+    )
     factor: float | Sequence[float] = 2
     mode: str = "linear"
     align: str = "centres"
@@ -62,3 +99,25 @@ class Resize(Separable):
         left, past = np.divmod(at, 1)
         starts, ends = np.concatenate([left, left + 1]).astype(np.int64), np.tile(np.arange(after), 2)
         return AxisEdges(starts, ends, np.concatenate([1 - past, past]), (before, after))
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        size, factor = call.settings["size"], call.settings["factor"]
+        if (size is None) == (factor is None):
+            raise InputError(f"{call.name} needs either size or scale_factor.")
+        factor = factor or 2
+        if call["mode"] != "nearest":
+            return Made(cls(factor, "linear", "corners" if call["align_corners"] else "centres", size))
+        if size is None and not np.mod(factor, 1).any():
+            return Made(Upsample(factor))
+        return Made(cls(factor, "floor", "starts", size))
+
+    def line(self, notation: Notation) -> str:
+        arguments, rank = self.pytorch_arguments(self.pytorch[0], notation), len(self.axes)
+        if self.size is not None:
+            del arguments["scale_factor"]
+        if self.mode == "linear" and self.align != "starts" and rank <= len(LINEAR):
+            arguments |= {"mode": LINEAR[rank - 1], "align_corners": self.align == "corners" or None}
+        elif (self.mode, self.align) != ("floor", "starts"):
+            raise NoLine("PyTorch has no layer that resizes in this way.")
+        return written(self.pytorch[0], rank, **arguments)

@@ -5,6 +5,15 @@ from functools import cached_property
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.nn.arguments import Argument, Number
+from lcnn_viz.nn.calls import (
+    Call,
+    Signature,
+    function,
+    written,
+)
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -13,13 +22,18 @@ from lcnn_viz.nn.explaining import (
     Peers,
     Words,
 )
-from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.losses import log_softmax
 from lcnn_viz.nn.maps import Maps, distinct, neuron_count, one_block
+
+DIM = Number(None)
 
 
 class Softmax(Layer):
     title = "softmax"
+    link = Link("softmax")
+    pytorch = (Signature("Softmax", dim=DIM), function("softmax", dim=DIM, _stacklevel=Argument(3)))
     form, gives = Form.FUNCTION, Gives.PROBABILITIES
 
     def connect(self, maps: Maps) -> Maps:
@@ -72,12 +86,23 @@ class Softmax(Layer):
     def reach(self, box: Box) -> Box | None:
         return box if len(self.maps_in) > 1 else None
 
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if call["dim"] not in (None, 1, -1) or (call["dim"] == -1 and len(call.shape or ()) > 1):
+            raise InputError("Here a softmax is across the channels, or across a flat vector. Write dim=1.")
+        return Made(cls())
+
+    def line(self, notation: Notation) -> str:
+        return written(self.pytorch[0], 0, dim=1)
+
     def _rows(self, values: Floats) -> Floats:
         return values.reshape(self.classes, -1)
 
 
 class LogSoftmax(Softmax):
     title = "log-softmax"
+    link = Link("logsoftmax")
+    pytorch = (Signature("LogSoftmax", dim=DIM), function("log_softmax", dim=DIM, _stacklevel=Argument(3)))
     gives = Gives.LOG_PROBABILITIES
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +12,17 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Shape, as_shape, as_tensor, per_axis
 from lcnn_viz.core.checks import count
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, padding_pairs
 from lcnn_viz.core.words import counted
-from lcnn_viz.nn.convolution import Convolution, first_biases
+from lcnn_viz.nn.arguments import Count, Sizes, Tensor
+from lcnn_viz.nn.calls import (
+    Call,
+    Signature,
+    function,
+    written,
+)
+from lcnn_viz.nn.convolution import BIAS, DILATION, FILTERS, GROUPS, STRIDE, Convolution, first_biases
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -23,8 +31,20 @@ from lcnn_viz.nn.explaining import (
     Words,
     weighted_sum,
 )
-from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, one_block
+from lcnn_viz.nn.onnx_node import OnnxNode
+from lcnn_viz.nn.windowed import (
+    AUTO_PADS,
+    SAME,
+    even_padding,
+    kernels_in_order,
+    onnx_padding,
+    window_arguments,
+)
+
+PADDINGS = {name: Sizes(0, sets=name, least=0) for name in ("padding", "output_padding")}
 
 
 @dataclass(eq=False)
@@ -36,6 +56,32 @@ class TransposedConvolution(Layer):
     """
 
     title = "transposed convolution"
+    link = Link(
+        "tconv",
+        {"filters": Count(1), "stride": Sizes(2), "size": Sizes(2), **PADDINGS, "groups": GROUPS},
+        {"dilation": DILATION, "bias": BIAS},
+    )
+    pytorch = (
+        Signature(
+            "ConvTranspose#d",
+            **FILTERS,
+            stride=STRIDE,
+            **PADDINGS,
+            groups=GROUPS,
+            bias=BIAS,
+            dilation=DILATION,
+        ),
+        function(
+            "conv_transpose#d",
+            weight=Tensor(),
+            bias=Tensor(None),
+            stride=STRIDE,
+            **PADDINGS,
+            groups=GROUPS,
+            dilation=DILATION,
+        ),
+    )
+    onnx = ("ConvTranspose",)
     form, role = Form.SUM, Role.WEIGHING
     adds_up = True
     filters: int | Sequence[ArrayLike]
@@ -142,6 +188,45 @@ class TransposedConvolution(Layer):
     @property
     def short_title(self) -> str:
         return "up-conv"
+
+    @classmethod
+    def check_call(cls, call: Call) -> None:
+        Convolution.check_call(call)
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if call.signature.is_module:
+            return super().from_pytorch(call)
+        return cls.made_of(call["weight"], call["bias"], **call.settings)
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        """A file may give the size that it wants, and leave the padding to follow."""
+        kernels, shape, padding = node.array(1), np.array(node.map_shape), onnx_padding(node)
+        stride, dilation = node.get("strides", 1), node.get("dilations", 1)
+        extra, auto = node.get("output_padding", 0), node.choice("auto_pad", "NOTSET", AUTO_PADS)
+        if (wanted := node.get("output_shape", shape * stride if auto in SAME else None)) is not None:
+            extent = (np.array(kernels.shape[2:]) - 1) * dilation + 1
+            excess = (shape - 1) * stride + extent + extra - wanted[-len(shape) :]
+            extra = (np.maximum(-excess, 0) + extra).tolist()
+            halves = [(n // 2, n - n // 2) for n in np.maximum(excess, 0).tolist()]
+            padding = tuple((a, b) if auto == "SAME_UPPER" else (b, a) for a, b in halves)
+        steps = {"stride": stride, "padding": padding, "dilation": dilation, "output_padding": extra}
+        return cls.made_of(kernels, node.constant(2), node.get("group", 1), **steps)
+
+    @classmethod
+    def made_of(cls, kernels: Floats, bias: Floats | None, groups: int, **settings: Any) -> Made:
+        """From weights as PyTorch and ONNX keep them: channels × the filters of a group × the axes."""
+        filters, stamps = kernels.shape[1] * groups, kernels_in_order(kernels)
+        layer = cls(filters, kernels.shape[2:], bias=bias is not None, groups=groups, **settings)
+        return Made(layer, [stamps] if bias is None else [stamps, bias])
+
+    def line(self, notation: Notation) -> str:
+        arguments = self.pytorch_arguments(self.pytorch[0], notation)
+        arguments |= window_arguments([self.windows], notation)
+        arguments |= {"out_channels": self.channels, "bias": self.first_biases is not None}
+        arguments["padding"] = even_padding(self.windows.padding, notation)
+        return written(self.pytorch[0], self.windows.rank, **arguments)
 
     def _size_and_channels(self, rank: int, arriving: int) -> tuple[Shape, int]:
         if not np.iterable(self.filters):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lcnn_viz.core.arrays import Floats, Ints, Shape, per_axis
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import Number, PerAxis
+from lcnn_viz.nn.arguments import Sizes
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -20,6 +21,7 @@ from lcnn_viz.nn.explaining import (
     joined,
 )
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
+from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.map_edges import AxisSteps, ChannelEdges, MapEdges
 from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, neuron_count
 
@@ -32,6 +34,7 @@ class Upsample(Layer):
     """Repeats each cell `factor` times along each axis: a sparse layer with one edge, of 1, per output."""
 
     title = "upsampling"
+    link = Link("up", {"factor": Sizes(2)}, menu="Upsampling")
     form, role = Form.SUM, Role.RESIZING
     keeps_channels = copies = True
     factor: PerAxis = 2
@@ -113,6 +116,10 @@ class Upsample(Layer):
 
     def describe(self, notation: Notation) -> str:
         return f"upsampling, each cell copied {notation.shape(self.factors(self.maps_in[0]))} times"
+
+    def line(self, notation: Notation) -> str:
+        factors = notation.arranged(self.factors(self.maps_in[0]))
+        return f"nn.Upsample(scale_factor={factors if len(set(factors)) > 1 else factors[0]})"
 
     @cached_property
     def weights(self) -> "sparse.csr_array":

@@ -176,7 +176,7 @@ def test_layers_as_text():
     [
         ("relu;pool:2", "layer 2. Start it with one of: conv"),
         ("relu:2", "just relu"),
-        ("conv:1,1,1,1,1,1,zeros,1", "conv:filters,stride,size,padding"),
+        ("conv:1,1,1,1,1,1,zeros,1,1", "conv:filters,stride,size,padding"),
         ("conv:2x2", '"filters"'),
         ("up:-1", '"factor"'),
         ("relu@", "layers that it reads"),

@@ -38,6 +38,7 @@ CASES = {kind: linked(SPELT.get(kind, kind)) for kind in KINDS} | {
         "max:2/3/1/2",
         "max:2/3/1/2;up:2x1",
         "adaptive:3x2",
+        "adaptivemax:3",
         "globalmean;mul@0,1,0",
         "flat;softmax",
         "flat;norm",
@@ -49,13 +50,11 @@ CASES |= {
     "banks": [nn.Convolution([Filter(HOLES + 1.0, holes=HOLES), Filter(HOLES, chosen=CHOSEN), HOLES[:1]])],
     "no bias": [nn.Convolution(2, bias=False), nn.Dense(2, bias=False)],
     "uncounted padding": [nn.MeanPool(3, 2, 1, ceil=True, count_padding=False)],
-    "adaptive max": [nn.AdaptiveMaxPool(3)],
     "padded with 5": [nn.Pad([(2, -1), (0, 1)], value=5)],
     "take": [nn.Take([3, 0, 0])],
     "scale": [nn.Scale([1, 2, 3, 4], [0, 1, 0, 2])],
     "keras": [nn.Flatten("keras")],
     "end to end": [nn.Node(nn.Concatenate(1), (0, 0))],
-    "log-softmax": [nn.LogSoftmax()],
     "a user's own": [Square()],
 }
 cases = pytest.mark.parametrize("case", CASES)

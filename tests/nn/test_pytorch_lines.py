@@ -10,7 +10,7 @@ from lcnn_viz.core.filters import Filter
 from lcnn_viz.core.notation import PYTORCH
 from lcnn_viz.nn.architecture import read_layers, write_layers
 from lcnn_viz.nn.maps import as_maps
-from lcnn_viz.nn.pytorch_calls import SIGNATURES, read_calls
+from lcnn_viz.nn.pytorch_calls import read_calls
 from lcnn_viz.nn.pytorch_lines import NoLine, line_of, read_steps
 
 LINES = [
@@ -32,7 +32,7 @@ LINES = [
 @pytest.mark.parametrize("line", LINES)
 def test_a_line_means_what_it_means_to_pytorch(line):
     module, (call,) = eval(line, {"nn": torch.nn}), read_calls(f"self.layer = torch.{line}  # Conv9d(")
-    for name in SIGNATURES[call.family].keys() - {"bias"}:
+    for name in call.signature.arguments.keys() - {"bias", "divisor_override"}:
         assert np.all(np.array(call[name]) == np.array(getattr(module, name))), name
     assert str(read_calls(str(call))[0]) == str(call)
     if "AvgPool1d" not in line:  # Its printout leaves arguments out.
@@ -75,7 +75,7 @@ def test_a_sequential_and_its_printout_give_the_same_steps(joiner):
         ("nn.Conv4d(3, 8, 3)", "not a layer"),
         ("F.relu(x)", "is a function"),
         ("Net((0): Block((conv): Conv2d(3, 8, 3)))", "how Block joins"),
-        ("nn.MaxPool2d(2, ceil_mode=True)", "always has ceil_mode=False"),
+        ("nn.MaxPool2d(2, return_indices=True)", "always has return_indices=False"),
         ("nn.ReLU()" * 3000, "the limit"),
     ],
 )

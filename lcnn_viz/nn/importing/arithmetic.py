@@ -1,75 +1,18 @@
-"""ONNX's activations, sums, products and dense layers."""
+"""ONNX's sums, products and softmax. Which layer each becomes depends on its inputs and their layout."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from math import isfinite, prod
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn import activations
 from lcnn_viz.nn.dense import Dense
-from lcnn_viz.nn.dropout import Dropout
 from lcnn_viz.nn.importing.builder import Array, Builder, Value
 from lcnn_viz.nn.importing.operation import Operation
-from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.merging import Add, Multiply
-from lcnn_viz.nn.normalization import BatchNorm, Scale
+from lcnn_viz.nn.normalization import Scale
 from lcnn_viz.nn.softmax import LogSoftmax, Softmax
-
-IN_TRAINING = (
-    "It is in training mode. Call model.eval() before exporting, and let the layer follow that mode."
-)
-
-
-def _clip(op: Operation) -> Layer:
-    bounds = op.get("min", None, 1), op.get("max", None, 2)
-    low, high = (each if each is not None and isfinite(each) else None for each in bounds)
-    return activations.ReLU6() if (low, high) == (0, 6) else activations.Clip(low, high)
-
-
-def _dropout(op: Operation) -> Layer:
-    if op.get("training_mode", False, 2):
-        raise InputError(IN_TRAINING)
-    return Dropout(op.get("ratio", 0.5, 1))
-
-
-def _swish(op: Operation) -> Layer:
-    op.choice("alpha", 1, [1])
-    return activations.SiLU()
-
-
-CELLWISE: dict[str, Callable[[Operation], Layer]] = {
-    "Relu": lambda op: activations.ReLU(),
-    "Tanh": lambda op: activations.Tanh(),
-    "Sigmoid": lambda op: activations.Sigmoid(),
-    "Softplus": lambda op: activations.Softplus(),
-    "Erf": lambda op: activations.Erf(),
-    "HardSwish": lambda op: activations.HardSwish(),
-    "HardSigmoid": lambda op: activations.HardSigmoid(op.get("alpha", 0.2), op.get("beta", 0.5)),
-    "LeakyRelu": lambda op: activations.LeakyReLU(op.get("alpha", 0.01)),
-    "Elu": lambda op: activations.ELU(op.get("alpha", 1.0)),
-    "Gelu": lambda op: activations.TanhGELU() if op.get("approximate") == "tanh" else activations.GELU(),
-    "Neg": lambda op: Scale(-1.0),
-    "Swish": _swish,
-    "Clip": _clip,
-    "Dropout": _dropout,
-}
-
-
-def cellwise(net: Builder, op: Operation) -> Value:
-    return net.add(CELLWISE[op.kind](op), op.x)
-
-
-def batch_norm(net: Builder, op: Operation) -> Value:
-    if op.get("training_mode"):
-        raise InputError(IN_TRAINING)
-    layer = BatchNorm(op.get("epsilon", 1e-5), round(1 - op.get("momentum", 0.9), 6))
-    gamma, beta, mean, variance = map(op.array, range(1, 5))
-    if (variance < 0).any():
-        raise InputError("It has a negative variance. Export the model again.")
-    return net.add(layer, net.arranged(op.x), weights=(gamma, beta), statistics=(mean, variance))
 
 
 def dense(net: Builder, op: Operation) -> Value:
@@ -142,9 +85,7 @@ def _per_example(constant: Array, shape: tuple[int, ...]) -> Array:
 
 
 OPERATORS = {
-    **dict.fromkeys(CELLWISE, cellwise),
     **dict.fromkeys(("Add", "Sum", "Sub", "Mul", "Div"), combination),
     **dict.fromkeys(("Gemm", "MatMul"), dense),
     **dict.fromkeys(("Softmax", "LogSoftmax"), softmax),
-    "BatchNormalization": batch_norm,
 }

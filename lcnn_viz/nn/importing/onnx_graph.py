@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from math import prod
 from typing import Any
@@ -14,17 +15,30 @@ from google.protobuf.message import DecodeError
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.importing import arithmetic, shapes, windowed
+from lcnn_viz.nn.explaining import Role
+from lcnn_viz.nn.importing import arithmetic, shapes
 from lcnn_viz.nn.importing.builder import Array, Builder, Value
 from lcnn_viz.nn.importing.constants import folded
 from lcnn_viz.nn.importing.operation import Operation
+from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.layers import LAYERS
 from lcnn_viz.nn.model import Model
 
+
+def _declared(kind: type[Layer], net: Builder, op: Operation) -> Value:
+    """An operator that a layer's own file reads. Activations take their input in any layout."""
+    x = op.x
+    layer, weights, statistics = kind.from_onnx(op)
+    x = x if layer.cellwise and not weights else net.arranged(x)
+    return net.add(layer, x, weights=tuple(weights), statistics=tuple(statistics))
+
+
 OPERATORS: dict[str, Callable[[Builder, Operation], Any]] = {
-    **windowed.OPERATORS,
+    **{name: partial(_declared, layer) for layer in LAYERS for name in vars(layer).get("onnx", ())},
     **arithmetic.OPERATORS,
     **shapes.OPERATORS,
 }
+WINDOWED = {name for layer in LAYERS if layer.role in (Role.WEIGHING, Role.POOLING) for name in layer.onnx}
 DOMAINS = ("", "ai.onnx", "lcnn_viz")
 # What a bad node causes.
 DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, OSError)
@@ -179,7 +193,7 @@ def _has_channels_last(file: onnx.ModelProto, name: str, shape: Shape) -> bool:
     for node in file.graph.node:
         if read := [paths[each] for each in node.input if each in paths]:
             before = set.union(*read)
-            if node.op_type in windowed.OPERATORS:
+            if node.op_type in WINDOWED:
                 return "Transpose" in before or ("Reshape" in before and shape[-1] == 1)
             if node.op_type != "Shape":
                 paths[node.output[0]] = before | {node.op_type}

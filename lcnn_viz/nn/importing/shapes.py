@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.adaptive import pooling_to
 from lcnn_viz.nn.importing.builder import Builder, Value
 from lcnn_viz.nn.importing.constants import new_shape, slices
 from lcnn_viz.nn.importing.operation import Operation
-from lcnn_viz.nn.importing.windowed import pooling_to
 from lcnn_viz.nn.merging import Concatenate
 from lcnn_viz.nn.padding import Pad, Take
 from lcnn_viz.nn.resizing import Resize

@@ -1,0 +1,76 @@
+"""The list of layers. Links, menus, and the readers of PyTorch and of ONNX are all read off it."""
+
+from lcnn_viz.nn.activations import (
+    ELU,
+    GELU,
+    Clip,
+    Erf,
+    HardSigmoid,
+    HardSwish,
+    Identity,
+    LeakyReLU,
+    ReLU,
+    ReLU6,
+    Sigmoid,
+    SiLU,
+    Softplus,
+    Tanh,
+    TanhGELU,
+)
+from lcnn_viz.nn.adaptive import AdaptiveMaxPool, AdaptiveMeanPool, GlobalMaxPool, GlobalMeanPool
+from lcnn_viz.nn.convolution import Convolution
+from lcnn_viz.nn.dense import Dense
+from lcnn_viz.nn.dropout import ChannelDropout, Dropout
+from lcnn_viz.nn.flatten import Flatten, Reshape
+from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.merging import Add, Concatenate, Multiply
+from lcnn_viz.nn.normalization import BatchNorm, Scale
+from lcnn_viz.nn.padding import Pad, Take
+from lcnn_viz.nn.pooling import MaxPool, MeanPool
+from lcnn_viz.nn.resizing import Resize
+from lcnn_viz.nn.softmax import LogSoftmax, Softmax
+from lcnn_viz.nn.transposed import TransposedConvolution
+from lcnn_viz.nn.upsampling import Upsample
+
+__all__ = [  # noqa: RUF022 (It is the menu's order.)
+    "Convolution",
+    "ReLU",
+    "MaxPool",
+    "MeanPool",
+    "Dense",
+    "BatchNorm",
+    "Dropout",
+    "Tanh",
+    "Sigmoid",
+    "GlobalMeanPool",
+    "Upsample",
+    "Flatten",
+    "TransposedConvolution",
+    "Identity",
+    "ReLU6",
+    "Clip",
+    "LeakyReLU",
+    "ELU",
+    "GELU",
+    "TanhGELU",
+    "SiLU",
+    "HardSigmoid",
+    "HardSwish",
+    "Softplus",
+    "Erf",
+    "Softmax",
+    "LogSoftmax",
+    "GlobalMaxPool",
+    "AdaptiveMeanPool",
+    "AdaptiveMaxPool",
+    "ChannelDropout",
+    "Scale",
+    "Add",
+    "Multiply",
+    "Concatenate",
+    "Pad",
+    "Take",
+    "Resize",
+    "Reshape",
+]
+LAYERS: list[type[Layer]] = [globals()[name] for name in __all__]
