@@ -1,155 +1,176 @@
-"""The edges at one neuron of a pass, in any kind of layer. An edge's weight is ∂output/∂input along it."""
+"""A layer's edges as the terms of sums: a value is one over those that enter, a gradient over those that
+leave. All is of a pass's first example, and counts from 0."""
 
+from dataclasses import dataclass, replace
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.windows import PADDING_CELL
-from lcnn_viz.nn.adaptive import AdaptiveMaxPool
-from lcnn_viz.nn.convolution import Convolution
-from lcnn_viz.nn.dense import Dense
-from lcnn_viz.nn.layer import Cellwise, Layer, Stage
-from lcnn_viz.nn.merging import Multiply
+from lcnn_viz.nn.explaining import Edges, Form
+from lcnn_viz.nn.layer import Layer, Stage
+from lcnn_viz.nn.maps import Maps, distinct, first_neurons
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
-from lcnn_viz.nn.pooling import MaxPool
-from lcnn_viz.nn.separable import carried
-from lcnn_viz.nn.softmax import Softmax
-from lcnn_viz.nn.transposed import TransposedConvolution
-
-HAS_WINNERS = MaxPool | AdaptiveMaxPool
+from lcnn_viz.nn.rounding import as_by_hand
 
 
 class Neuron(NamedTuple):
-    """Both count from 0."""
-
     stage: int
     number: int
 
 
-class Edges(NamedTuple):
-    """Edge e ends at neuron `ends[e]` of `stages[e]`, or on padding.
+@dataclass(frozen=True)
+class Terms:
+    """Term t belongs to the neuron `near[t]`, and is `carried[t]·slopes[t]`.
 
-    A convolution's edges run through its `channels` in turn, and each channel's fill a `window`.
+    What it carries is the value, or the gradient, at `ends[t]`, which lies in the map `maps[t]`. Padding is
+    the end PADDING_CELL, and carries 0. `cells` and `weights` are those of `Edges`.
     """
 
-    stages: Ints
+    near: Ints
     ends: Ints
-    weights: Floats
-    bias: float | None = None
-    window: Shape = ()
-    channels: range = range(0)
+    slopes: Floats
+    carried: Floats
+    maps: Ints
+    cells: Ints | None = None
+    weights: Ints | None = None
 
-    def carrying(self, by_stage: list[Floats]) -> Floats:
-        """The value, or the gradient, at each far end. Padding has 0."""
-        found = np.zeros(len(self.ends))
-        for stage in set(self.stages.tolist()):
-            own = (self.stages == stage) & (self.ends != PADDING_CELL)
-            found[own] = by_stage[stage][self.ends[own], 0]
-        return found
+    def __len__(self) -> int:
+        return len(self.near)
+
+    @property
+    def products(self) -> Floats:
+        return self.carried * self.slopes
+
+    def keep(self, chosen: Mask | Ints) -> "Terms":
+        kept = {name: column[chosen] for name, column in vars(self).items() if column is not None}
+        return replace(self, **kept)
+
+    def largest_first(self) -> "Terms":
+        return self.keep(np.lexsort((-abs(self.products), self.near)))
+
+    def subtotals(self) -> "Terms":
+        """One term for each map that a neuron's edges lead to. It carries the sum of their products."""
+        is_first = (np.diff(self.near, prepend=-1) != 0) | (np.diff(self.maps, prepend=-1) != 0)
+        sums = sums_by(is_first.cumsum() - 1, self.products)
+        maps = self.maps[is_first]
+        return Terms(self.near[is_first], maps, np.ones(len(sums)), sums, maps)
 
 
-NO_EDGES = Edges(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+def sums_by(groups: Ints, amounts: Floats, count: int = 0) -> Floats:
+    """Amounts that cancel by hand come to 0."""
+    sums, sizes = (np.bincount(groups, each, count).astype(np.float64) for each in (amounts, abs(amounts)))
+    return as_by_hand(sums, sizes)
 
 
-def edges_in(forward: Forward, neuron: Neuron) -> Edges:
-    """Those that enter a neuron, in the pass's first example.
+def entering(stage: Stage, outputs: Ints) -> Terms:
+    """What these outputs are made from.
 
+    >>> from lcnn_viz.nn import Convolution
     >>> forward = Network((3,), [Convolution([[1, 10]], padding=1)]).forward([4, 5, 6])
-    >>> edges = edges_in(forward, Neuron(1, 0))
-    >>> edges.ends, edges.carrying(forward.values) * edges.weights
+    >>> terms = entering(forward.stages[0], np.array([0]))
+    >>> terms.ends, terms.products
     (array([-1,  0]), array([ 0., 40.]))
     """
-    if not neuron.stage:
-        return NO_EDGES
-    stage, number = forward.stages[neuron.stage - 1], neuron.number
-    if isinstance(stage.layer, Convolution):
-        inputs, weights, window, channels = _window(stage.layer, stage, number)
-    else:
-        inputs, window, channels = _inputs_read(stage.layer, number), (), range(0)
-        weights = stage.layer.backward(stage, _only(number, stage.outputs))[inputs, 0]
-    stages, ends = _located(forward.network, neuron.stage, inputs)
-    return Edges(stages, ends, weights, _bias(stage, number), window, channels)
+    edges = stage.layer.edges_into(stage, outputs)
+    values = np.where(edges.inputs == PADDING_CELL, 0, stage.inputs[edges.inputs, 0])
+    maps = _maps_read(stage.layer, edges)
+    return Terms(edges.outputs, edges.inputs, edges.slopes, values, maps, edges.cells, edges.weights)
 
 
-def edges_out(forward: Forward, neuron: Neuron, last: int) -> Edges:
-    """Those along which a neuron gets gradient, from every layer up to the `last` that reads its stage."""
-    found = [NO_EDGES[:3]]
-    for reader, parts in enumerate(forward.network.parts_read[:last], 1):
-        for rows in (rows for k, rows in parts if k == neuron.stage):
-            ends, weights = _leaving(forward.stages[reader - 1], rows.start + neuron.number)
-            found.append((np.full(len(ends), reader), ends, weights))
-    stages, ends, weights = map(np.concatenate, zip(*found, strict=True))
-    return Edges(stages, ends, weights)
+def leaving(stage: Stage, inputs: Ints, gradient: Floats) -> Terms:
+    """What these inputs get of the outputs' `gradient`. A maximum sends none to those that lost."""
+    edges = stage.layer.edges_from(stage, inputs)
+    if stage.layer.form is Form.MAXIMUM:
+        edges = edges.keep(edges.slopes != 0)
+    carried, maps = gradient[edges.outputs], _maps_of(edges.outputs, stage.layer.maps_out)
+    return Terms(edges.inputs, edges.outputs, edges.slopes, carried, maps, edges.cells, edges.weights)
 
 
-def source_of(network: Network, neuron: Neuron) -> Neuron:
-    """In a layer that makes each output from one input."""
-    inputs = _inputs_read(network.layers[neuron.stage - 1], neuron.number)
-    stages, ends = _located(network, neuron.stage, inputs)
-    return Neuron(int(stages[0]), int(ends[0]))
+def tied_edges(stage: Stage, weight: int) -> tuple[Ints, Ints]:
+    """The inputs and the outputs that one weight of a filter joins, with no list of the layer's edges.
+
+    If it is the only weight, and is 1, each output is its one input. So the inputs' numbers are sent through.
+    """
+    firsts = np.cumsum([0, *(each.size for each in stage.weights)])
+    alone = [
+        1.0 * (np.arange(each.size) == weight - first).reshape(each.shape)
+        for first, each in zip(firsts, stage.weights, strict=False)
+    ]
+    numbers = np.arange(1.0, len(stage.inputs) + 1)[:, None]
+    arrived = stage.layer.forward(numbers, alone)[0][:, 0].round().astype(np.int64)
+    (outputs,) = arrived.nonzero()
+    return arrived[outputs] - 1, outputs
 
 
-def _inputs_read(layer: Layer, number: int) -> Ints:
-    own = np.array([number])
-    return own if isinstance(layer, Cellwise) else layer.sources(own)
+def winners_of(stage: Stage) -> Ints:
+    """For each output of a maximum, the input that won."""
+    return np.asarray(stage.layer.switches(stage))[:, 0]
 
 
-def _located(network: Network, stage: int, inputs: Ints) -> tuple[Ints, Ints]:
-    """The stage and the neuron that each of a layer's inputs is."""
-    parts = network.parts_read[stage - 1]
-    stages, starts = np.array([(k, rows.start) for k, rows in parts]).T
+def located(network: Network, stage: int, inputs: Ints) -> tuple[Ints, Ints]:
+    """The stage, and the neuron in it, that each of a layer's inputs is. Padding stays padding."""
+    stages, starts = np.array([(k, rows.start) for k, rows in network.parts_read[stage - 1]]).T
     part = (np.searchsorted(starts, inputs, "right") - 1).clip(0)
     return stages[part], inputs - starts[part]
 
 
-def _window(layer: Convolution, stage: Stage, number: int) -> tuple[Ints, Floats, Shape, range]:
-    bank, rows = next(
-        own for own in zip(layer.banks, stage.weights, strict=True) if number < own[0].sops.stop
-    )
-    row, window = divmod(number - bank.sops.start, bank.placed.size)
-    (cells,), size = bank.sliding.table(bank.placed.kept[[window]]), prod(layer.block.shape)
-    if bank.copying:
-        numbered = np.arange(size, dtype=np.float64).reshape(1, *layer.block.shape[::-1], 1)
-        cells = carried(bank.copying, numbered).ravel()[cells].astype(np.int64)
-    channels = range(first := layer.group_of(row) * layer.depth, first + layer.depth)
-    inputs = np.where(cells == PADDING_CELL, PADDING_CELL, np.array(channels)[:, None] * size + cells).ravel()
-    inputs[bank.placed.holes.ravel(order="F")] = PADDING_CELL
-    return inputs, bank.with_holes(rows[[row]])[0, : bank.width], bank.windows.filter_shape, channels
+def edges_out(
+    forward: Forward, gradients: list[Floats], neuron: Neuron, last: int
+) -> list[tuple[int, Terms]]:
+    """Each layer up to the `last` that sends a neuron gradient, with those terms."""
+    found = []
+    for reader, parts in enumerate(forward.network.parts_read[:last], 1):
+        for rows in (rows for k, rows in parts if k == neuron.stage):
+            own, gradient = np.array([rows.start + neuron.number]), gradients[reader][:, 0]
+            found.append((reader, leaving(forward.stages[reader - 1], own, gradient)))
+    return [(reader, terms) for reader, terms in found if len(terms)]
 
 
-def _bias(stage: Stage, number: int) -> float | None:
-    layer = stage.layer
-    if isinstance(layer, Convolution) and layer.biased:
-        ends = np.cumsum(list(map(prod, layer.maps_out)))
-        return float(layer.as_biases(stage.weights)[np.searchsorted(ends, number, "right")])
-    if isinstance(layer, Dense | TransposedConvolution) and stage.weights[1:]:
-        return float(stage.weights[1][number * len(stage.weights[1]) // len(stage.outputs), 0])
-    return None
+def passes_on(layer: Layer) -> bool:
+    """Whether each output is made from one input."""
+    return layer.cellwise or layer.copies
 
 
-def _leaving(stage: Stage, source: int) -> tuple[Ints, Floats]:
-    """The outputs that change with one input, and how fast."""
-    layer = stage.layer
-    if isinstance(layer, Cellwise):
-        return np.array([source]), layer.backward(stage, _only(source, stage.outputs))[source]
-    if isinstance(layer, HAS_WINNERS):
-        won = np.flatnonzero(layer.winners(stage)[:, 0] == source)
-        return won, np.ones(len(won))
-    if isinstance(layer, Softmax):
-        ends = layer.sources(np.array([source]))
-        return ends, layer.slopes(stage.outputs[:, 0], source, ends)
-    # The other layers are linear in each input, so a step of 1 measures the weights.
-    low = stage.inputs[:, :1].copy() if isinstance(layer, Multiply) else np.zeros_like(stage.inputs[:, :1])
-    low[source] = 0
-    pair = layer.forward(np.hstack([low, low + _only(source, low)]), stage.weights)[0]
-    ends = np.flatnonzero(pair[:, 1] != pair[:, 0])
-    return ends, pair[ends, 1] - pair[ends, 0]
+def source_of(network: Network, neuron: Neuron) -> Neuron:
+    """In a layer that passes on."""
+    inputs = network.layers[neuron.stage - 1].sources(np.array([neuron.number]))
+    stages, numbers = located(network, neuron.stage, inputs)
+    return Neuron(int(stages[0]), int(numbers[0]))
 
 
-def _only(number: int, like: Floats) -> Floats:
-    chosen = np.zeros_like(like)
-    chosen[number] = 1
-    return chosen
+def skip_into(network: Network, stage: int) -> int | None:
+    """Of the stages that a layer joins, the one that comes by the shortest way, if it skips any layer."""
+    depths = [0]
+    for reads in network.reads[:stage]:
+        depths.append(1 + max(depths[k] for k in reads))
+    shortest, *others = sorted(network.reads[stage - 1], key=depths.__getitem__)
+    return shortest if others and depths[shortest] < depths[others[0]] else None
+
+
+def _maps_of(neurons: Ints, maps: Maps) -> Ints:
+    """Maps of one cell each make one vector."""
+    if all(prod(shape) == 1 for shape in maps):
+        return np.zeros_like(neurons)
+    return _map_numbers(neurons, maps)
+
+
+def _map_numbers(neurons: Ints, maps: Maps) -> Ints:
+    if len(set(maps)) == 1:
+        return neurons // prod(maps[0])
+    return np.searchsorted(first_neurons(maps), neurons, "right") - 1
+
+
+def _maps_read(layer: Layer, edges: Edges) -> Ints:
+    """Padding lies in no map, so in a window the edge's cell tells."""
+    if edges.cells is None or layer.window(0) is None:
+        return _maps_of(edges.inputs.clip(0), layer.maps_in)
+    made, firsts = _map_numbers(edges.outputs, layer.maps_out), first_neurons(layer.maps_out)
+    first_read, sizes = np.zeros((2, len(firsts)), np.int64)
+    for each in distinct(made):
+        if window := layer.window(firsts[each]):
+            first_read[each], sizes[each] = window.maps.start, prod(window.shape)
+    return np.asarray(first_read[made] + edges.cells // sizes[made])

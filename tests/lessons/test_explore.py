@@ -17,9 +17,9 @@ from lcnn_viz import nn
 from lcnn_viz.core.convolution import whole_maps
 from lcnn_viz.core.notation import PAPER
 from lcnn_viz.data.strokes import stroke_picture
+from lcnn_viz.drawing.explaining.fields import input_field
 from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.lessons.cnn.runs import run_of
-from lcnn_viz.lessons.explore.fields import input_field
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.folding import columns_of
 from lcnn_viz.lessons.explore.lesson import Explore
@@ -36,6 +36,7 @@ from lcnn_viz.settings.pin import Pin
 from lcnn_viz.work.jobs import finish
 from tests.nn.architectures import ARCHITECTURES, example, resnet
 from tests.nn.test_import import exported
+from tests.readouts import Reader
 from tests.visit.student import Student
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -75,16 +76,9 @@ def shown(scene, title):
     )
 
 
-def said(scene, kind):
-    """The fixed words of a kind's readout."""
-
-    def words(each):
-        if isinstance(each, Expr) and each.operation in ("text", "table"):
-            return "".join(map(words, each.arguments if each.operation == "text" else each.arguments[0][:1]))
-        return each if isinstance(each, str) else ""
-
-    lines = (line for part in scene.kinds[kind].parts for line in part.lines)
-    return "\n".join("".join(words(phrase.entries) for phrase in line.phrases) for line in lines)
+def said(scene, kind, pin=None):
+    """The readout of the thing of this kind that is chosen."""
+    return "\n".join(Reader(scene).lines(kind, scene.find(pin)[1] if pin else scene.kinds[kind].rests_on))
 
 
 def number_after(words, text):
@@ -138,7 +132,8 @@ def test_gradients_of_a_cell_and_of_a_shared_weight():
         slopes[0, 1, 2, 3].item(), rel=1e-3
     )
     n, c, u, v = (int(each) for each in np.unravel_index(weights.abs().argmax().item(), weights.shape))
-    text = said(scene_of(lesson.changed(layer=4, pin=Pin("weight", (u + 1, v + 1, c + 1, n + 1)))), "weight")
+    weight = Pin("weight", (u + 1, v + 1, c + 1, n + 1))
+    text = said(scene_of(lesson.changed(layer=4, pin=weight)), "weight", weight)
     assert f"weight ({n},{c},{u},{v})" in text and "shared by 28 edges" in text
     terms, total = re.search(r"Σ input·gradient = (.*) = (.*)", text.replace("−", "-")).groups()
     written = sum(
@@ -262,7 +257,7 @@ def test_a_walk_from_the_answer_down_to_a_pixel_and_back_up():
     while (lesson := student.lesson).chosen.stage:
         own = Sum(finish(lesson.figure()), lesson.chosen, None)
         layers.append(lesson.chosen.stage)
-        pin(student, "edge", abs(own.products[own.window().ravel(order="F")]).argmax())
+        pin(student, "edge", abs(own.terms.products[own.window().ravel(order="F")]).argmax())
     assert layers == [12, 11, 9, 7, 5, 3, 2]
     assert re.fullmatch(r"explore\?cell=\d+,\d+,1", student.link)
     assert Student(student.link).digest == student.digest
@@ -290,10 +285,11 @@ def test_a_window_opens_by_hand_with_the_same_numbers(cell, button):
     numbers = numbers_of(opened.convolution)
     (feature_map,) = whole_maps(numbers.tensor, numbers.network.filters)
     assert not student.messages and student.view["options"]["pin"]
-    assert abs(own.edges.bias) > 1e-3
+    biases = own.layer.biases(run.forward.stages[own.neuron.stage - 1].weights)
+    assert abs(biases[figure.stages.channel_of(own.neuron)]) > 1e-3
     made = run.forward.values[own.chain[-1].stage][own.chain[-1].number, 0]
     assert feature_map[tuple(np.subtract(opened.pin.cell, 1))] == pytest.approx(made, abs=1e-5)
-    assert (~numbers.network.filters[0].holes).sum() == own.products.size + 1
+    assert (~numbers.network.filters[0].holes).sum() == len(own.terms) + 1
 
 
 def answer(student):
@@ -408,7 +404,7 @@ def test_the_tables_of_receptive_fields_agree_with_the_walk_back_from_each_cell(
     for stage in (k for k in range(len(stages)) if stages.shape(k)[:-1]):
         for cell in list(np.ndindex(stages.shape(stage)[:-1]))[::7]:
             walked = reach_back(network, stage, np.array([cell, cell]), padded=False).get(0)
-            np.testing.assert_array_equal(input_field(stages, stage, cell), walked)
+            np.testing.assert_array_equal(input_field(stages.network, stage, cell), walked)
 
 
 @pytest.mark.parametrize("mode", ["zeros", "reflect", "replicate"])
@@ -420,5 +416,5 @@ def test_a_receptive_field_at_the_border_is_the_cells_that_are_read(mode):
     ]
     network = nn.Network((9, 7), layers)
     for neuron, cell in enumerate(np.ndindex(network.maps[3][0][::-1])):
-        box = input_field(Stages(network, ModelNotation.of(PAPER)), 3, cell[::-1])
+        box = input_field(network, 3, cell[::-1])
         assert tuple(range(low, high + 1) for low, high in box.T) == nn.field_box(network, 3, neuron)

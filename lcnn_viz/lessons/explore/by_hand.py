@@ -11,7 +11,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.sums import Sum
-from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.edges import Neuron, passes_on, source_of
 from lcnn_viz.nn.separable import carried
 from lcnn_viz.settings.fields import write_axes
 from lcnn_viz.settings.link import Link
@@ -32,15 +32,18 @@ def what_opens(layer: nn.Convolution) -> str:
 
 def window_link(lesson: Exploring, page: str, layer: nn.Convolution, chosen: Neuron) -> Link:
     """The window, with as many neighbours as a link holds. A deep one is cut to its open channel."""
-    figure = finish(lesson.changed(direction="forward").figure())
-    own, (bank,), parameters = Sum(figure, chosen, lesson.viewpoint.through), layer.banks, {}
-    windows, made = bank.sliding, own.chain[-1]
-    which = slice(None) if _fits_whole(layer) else slice(own.open, own.open + 1)
-    weights = own.edges.weights.reshape(*windows.filter_shape, -1, order="F")[..., which]
-    inputs = layer.block.of(figure.run.forward.stages[made.stage - 1].inputs)[own.edges.channels[which]]
+    figure, (bank,), parameters = finish(lesson.changed(direction="forward").figure()), layer.banks, {}
+    made, windows = chosen, bank.sliding
+    while passes_on(figure.stages.layer(made.stage)):
+        made = source_of(figure.stages.network, made)
+    stage, number = figure.run.forward.stages[made.stage - 1], figure.stages.channel_of(made)
+    opened = Sum(figure, made, lesson.viewpoint.through).open
+    which = slice(None) if _fits_whole(layer) else slice(opened, opened + 1)
+    weights = layer.as_filters(stage.weights)[number].reshape(*windows.filter_shape, -1)[..., which]
+    inputs = layer.block.of(stage.inputs)[layer.window(made.number).maps[which]]
     padded = np.stack([windows.pad(each[..., 0].T) for each in carried(bank.copying, inputs)], axis=-1)
-    if _fits_whole(layer) and own.edges.bias is not None:
-        padded, weights, parameters["holes"] = _with_bias(padded, weights, own.edges.bias)
+    if _fits_whole(layer) and (biases := layer.biases(stage.weights)) is not None:
+        padded, weights, parameters["holes"] = _with_bias(padded, weights, float(biases[number]))
     around, at = _around(padded, windows, figure.stages.coordinates(made)[:-1])
     deep = [1] if weights.shape[-1] > 1 else []
     data = tuple(Upload(_shortened(each if deep else each[..., 0])) for each in (around, weights))
@@ -60,8 +63,8 @@ def _with_bias(inputs: Floats, weights: Floats, bias: float) -> tuple[Floats, Fl
     one_more = [(0, 0)] * len(sizes) + [(0, 1)]
     inputs, weights = np.pad(inputs, one_more, constant_values=1), np.pad(weights, one_more)
     weights[*[0] * len(sizes), depth] = bias
-    whole, own = (Spot(1, (*[at] * len(sizes), depth + 1)) for at in (ANY, 1))
-    return inputs, weights, SPOTS.write(tuple(whole.without(own, weights.shape)))
+    whole, first = (Spot(1, (*[at] * len(sizes), depth + 1)) for at in (ANY, 1))
+    return inputs, weights, SPOTS.write(tuple(whole.without(first, weights.shape)))
 
 
 def _around(padded: Floats, windows: PowerTensor, at: Shape) -> tuple[Floats, Shape]:

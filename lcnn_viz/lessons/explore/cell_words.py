@@ -4,152 +4,154 @@ from itertools import pairwise
 
 import numpy as np
 
-from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.pooling import ties_with
 from lcnn_viz.core.words import counted, factor_text, number_text, shape_text
+from lcnn_viz.drawing.explaining import Explanation
+from lcnn_viz.drawing.explaining.equations import Pieces, total_of_subtotals, written_sum
+from lcnn_viz.drawing.explaining.fields import input_field
 from lcnn_viz.lessons.explore.answer import neuron_name
-from lcnn_viz.lessons.explore.board import Board
-from lcnn_viz.lessons.explore.fields import input_field
-from lcnn_viz.lessons.explore.sums import TERMS, Sum, sum_text
-from lcnn_viz.nn.activations import Activation
-from lcnn_viz.nn.edges import HAS_WINNERS, Neuron, edges_in
-from lcnn_viz.player import result, strong, verbatim
+from lcnn_viz.lessons.explore.figure import ModelFigure
+from lcnn_viz.lessons.explore.sums import Sum
+from lcnn_viz.nn import Scaling
+from lcnn_viz.nn.edges import Neuron, entering
+from lcnn_viz.nn.explaining import Form
+from lcnn_viz.player import result, strong, table, verbatim
 
-PRODUCTS, SUBTOTALS = 49, 3  # The most that are written out.
-
-
-def tell_forward(board: Board, own: Sum) -> None:
-    chosen, made = own.chain[0], own.chain[-1]
-    steps = [_made(board, own), *(_passed_on(board, *pair) for pair in pairwise(own.chain[::-1]))]
-    board.tell(
-        strong(board.stages.cell_name(chosen)),
-        " = ",
-        result(number_text(_at(board.run.forward.values, chosen))),
-        ". ",
-        " ".join(steps),
-    )
-    _tell_place(board, own, "enter" if made == chosen else f"enter its sum in layer {made.stage}")
-    if own.maps[1:] and own.adds_up and not isinstance(own.layer, nn.Add):
-        _tell_products(board, own)
+TERMS, PRODUCTS, SUBTOTALS = 6, 49, 3  # The most that are written out: of a sum, of a subtotal, and of those.
 
 
-def tell_backward(board: Board, own: Sum) -> None:
-    chosen, last = own.chain[0], own.chain[-1]
-    name, gradient = board.stages.cell_name(chosen), _gradient(board, chosen)
+def tell_forward(figure: ModelFigure, cell: Sum) -> None:
+    chosen, made = cell.chain[0], cell.neuron
+    later = [piece for neuron in cell.chain[-2::-1] for piece in _passed_on(figure, neuron)]
+    value = result(number_text(_at(figure.run.forward.values, chosen)))
+    figure.tell(strong(figure.stages.cell_name(chosen)), " = ", value, ". ", *_made(figure, cell), *later)
+    if made.stage and (note := _explanation(figure, made).note(table([made.number]))) is not None:
+        figure.tell(note)
+    _tell_place(figure, cell, "enter" if made == chosen else f"enter its sum in layer {made.stage}")
+    if cell.adds_up and len(cell.maps) > 1 and len(cell.terms) > len(cell.maps):
+        _tell_products(figure, cell)
+
+
+def tell_backward(figure: ModelFigure, cell: Sum) -> None:
+    chosen = cell.chain[0]
+    name, gradient = figure.stages.cell_name(chosen), _gradient(figure, chosen)
     of = verbatim(
-        f" Raising it a little changes {neuron_name(board, board.start)} by that many times as much."
+        f" Raising it a little changes {neuron_name(figure, figure.start)} by that many times as much."
     )
-    board.tell(strong(name), ": gradient ", result(gradient), ".", of)
-    steps = [_passed_back(board, *pair) for pair in pairwise(own.chain)]
-    board.tell(" ".join([_arriving(board, own, last), *steps[::-1]]))
-    if own.maps[1:]:
-        _tell_products(board, own)
+    figure.tell(strong(name), ": gradient ", result(gradient), ".", of)
+    steps = [_passed_back(figure, *pair) for pair in pairwise(cell.chain)]
+    figure.tell(*_arriving(figure, cell), *steps[::-1])
+    if len(cell.maps) > 1:
+        _tell_products(figure, cell)
 
 
-def _made(board: Board, own: Sum) -> str:
-    neuron, values = own.chain[-1], own.carried
+def _explanation(figure: ModelFigure, neuron: Neuron) -> Explanation:
+    stage = figure.run.forward.stages[neuron.stage - 1]
+    return Explanation(stage, outputs=[neuron.number], largest_first=True)
+
+
+def _made(figure: ModelFigure, cell: Sum) -> Pieces:
+    neuron, layer = cell.neuron, cell.layer
     if not neuron.stage:
-        before, scaling = board.run.given.picture.ravel(order="F")[neuron.number], board.run.model.scaling
-        return (
-            "The network gets this number."
-            if scaling == nn.Scaling()
-            else f"Before scaling it was {factor_text(before)}."
-        )
-    layer, total = own.layer, _made_value(board, neuron)
-    if isinstance(layer, HAS_WINNERS):
-        winner = Neuron(own.edges.stages[0], own.edges.ends[abs(own.edges.weights).argmax()])
-        ties = " It is the first of those that tie." if (values == values.max()).sum() > 1 else ""
-        cell = board.stages.notation.cell(board.stages.cell(winner))
-        return (
-            f"The largest of its window's {len(values):,} cells is {total}: the winner is cell {cell}.{ties}"
-        )
-    if isinstance(layer, nn.Multiply):
-        return f"The product is {'·'.join(map(factor_text, values))} = {total}."
-    if isinstance(layer, nn.Softmax):
-        mine = factor_text(board.run.forward.stages[neuron.stage - 1].inputs[neuron.number, 0])
-        share = f"exp {mine} / Σ exp of all {len(values):,} scores"
-        return f"{f'log({share})' if isinstance(layer, nn.LogSoftmax) else share} = {total}."
-    if not values.size:
-        return f"It reads no cell, and is {total}."
-    terms = _terms(own)
-    if own.edges.bias is not None:
-        terms = (
-            f"{terms} + bias = {factor_text(own.subtotals.sum())} +" if own.maps[1:] else f"{terms} + bias"
-        )
-        terms += f" {factor_text(own.edges.bias)}"
-    return f"{layer.title.capitalize()}: {terms} = {total}."
+        if figure.run.model.scaling == Scaling():
+            return ["The network gets this number."]
+        return [f"Before scaling it was {factor_text(figure.run.given.picture.ravel('F')[neuron.number])}."]
+    explanation, number = _explanation(figure, neuron), table([neuron.number])
+    if explanation.equation is None:
+        return [layer.words.forward, " The slope of each of its edges is known, but not its equation."]
+    if explanation.is_weighted and explanation.subtotals.most > 1:
+        working = explanation.working_by_subtotals(number, most=SUBTOTALS)
+    else:
+        working = explanation.working(number, most=TERMS)
+    title = layer.title[0].upper() + layer.title[1:]
+    return [f"{title}: ", *working, f" = {_made_value(figure, neuron)}.", _winner(cell), _skip(cell)]
 
 
-def _terms(own: Sum) -> str:
-    if 1 < len(own.maps) <= SUBTOTALS:
-        return " + ".join(map(factor_text, own.subtotals))
-    if own.maps[1:]:
-        return f"the sum of {len(own.maps):,} subtotals"
-    order = np.argsort(-abs(own.products), kind="stable")
-    return sum_text(own.carried[order], own.edges.weights[order], TERMS)
+def _winner(cell: Sum) -> str:
+    if cell.layer.form is not Form.MAXIMUM:
+        return ""
+    terms = cell.terms
+    first = int(terms.slopes.argmax())
+    winner = Neuron(cell.maps[terms.maps[first]].stage, int(terms.ends[first]))
+    name = cell.stages.notation.cell(cell.stages.cell(winner))
+    ties = (
+        " It is the first of those that tie."
+        if ties_with(terms.carried, terms.carried[first]).sum() > 1
+        else ""
+    )
+    return f" Of these {len(terms):,} cells, the winner is cell {name}.{ties}"
 
 
-def _passed_on(board: Board, earlier: Neuron, later: Neuron) -> str:
-    forward, layer = board.run.forward, board.stages.layer(later.stage)
-    before, after = _at(forward.values, earlier), _made_value(board, later)
-    if isinstance(layer, Activation):
-        return f"Then {layer.title}({number_text(before)}) = {after}."
-    if isinstance(layer, nn.BatchNorm | nn.Scale):
-        (slope,) = edges_in(forward, later).weights
-        shift = forward.stages[later.stage - 1].outputs[later.number, 0] - before * slope
-        return "Then {}: {}·{} + {} = {}.".format(
-            layer.title, *map(factor_text, (before, slope, shift)), after
-        )
-    return f"Layer {later.stage} passes it on."
+def _skip(cell: Sum) -> str:
+    """Which subtotal comes along a skip connection, if one does."""
+    skips = [n for n, each in enumerate(cell.maps) if each.stage in cell.skips]
+    if len(skips) != 1 or not cell.adds_up or len(cell.maps) == 1:
+        return ""
+    stage, amount = cell.maps[skips[0]].stage, number_text(cell.subtotals[skips[0]])
+    return f" The {amount} comes by the skip, from {f'layer {stage}' if stage else 'the input'}."
 
 
-def _arriving(board: Board, own: Sum, neuron: Neuron) -> str:
-    if neuron == board.start:
-        return "The backward pass starts here."
-    if _is_off(board, neuron):
-        return "Its channel is switched off, so no gradient reaches it."
-    if own.products.size:
-        pooled = isinstance(board.stages.layer(own.edges.stages[0]), HAS_WINNERS)
-        route = (
-            f"It won {counted(own.products.size, 'pooling window')}"
-            if pooled and not own.maps[1:]
-            else f"It feeds {counted(own.products.size, 'cell')}"
-        )
-        return f"{route}: Σ gradient·weight = {_terms(own)} = {_gradient(board, neuron)}."
-    readers = [
-        k
-        for k, reads in enumerate(board.stages.network.reads[: board.start.stage], 1)
-        if neuron.stage in reads
-    ]
-    if any(isinstance(board.stages.layer(k), HAS_WINNERS) for k in readers):
-        return "It won no pooling window, so no gradient reaches it."
-    return "It feeds nothing on the way to where the backward pass starts."
+def _passed_on(figure: ModelFigure, neuron: Neuron) -> Pieces:
+    layer = figure.stages.layer(neuron.stage)
+    if layer.copies:
+        return [f" Layer {neuron.stage} passes it on."]
+    working = _explanation(figure, neuron).working(table([neuron.number]))
+    made = _made_value(figure, neuron)
+    if not working:
+        return [f" Then {layer.title} makes it {made}."]
+    stored = ", with its stored mean and variance" if layer.peers else ""
+    return [f" Then {layer.title}{stored}: ", *working, f" = {made}."]
 
 
-def _passed_back(board: Board, earlier: Neuron, later: Neuron) -> str:
-    if _is_off(board, earlier):
-        return "Its channel is switched off, so the gradient stops."
-    (slope,) = edges_in(board.run.forward, later).weights
-    closed = ", which is closed" if isinstance(board.stages.layer(later.stage), nn.ReLU) and not slope else ""
-    step = f"× {factor_text(slope)} = {_gradient(board, earlier)}"
-    return f"Back through {board.stages.title(later.stage)}{closed}: {step}."
+def _arriving(figure: ModelFigure, cell: Sum) -> Pieces:
+    neuron, stages = cell.neuron, figure.stages
+    if neuron == figure.start:
+        return ["The backward pass starts here."]
+    if _is_off(figure, neuron):
+        return ["Its channel is switched off, so no gradient reaches it."]
+    reading = enumerate(stages.network.reads[: figure.start.stage], 1)
+    readers = [stages.layer(k) for k, reads in reading if neuron.stage in reads]
+    verb, noun = (readers[0].words.verb, readers[0].words.noun) if len(readers) == 1 else ("feeds", "cell")
+    if not len(cell.terms):
+        if len(readers) == 1 and readers[0].form is Form.MAXIMUM:
+            return [f"It {verb} no {noun}, so no gradient reaches it."]
+        return ["It feeds nothing on the way to where the backward pass starts."]
+    if len(cell.maps) > SUBTOTALS:
+        working = total_of_subtotals(table([cell.subtotals.sum()]), table([len(cell.maps)]))
+    elif len(cell.maps) > 1:
+        working = [" + ".join(map(factor_text, cell.subtotals))]
+    else:
+        working = written_sum(cell.terms.largest_first(), TERMS)
+    route = f"It {verb} {counted(len(cell.terms), noun)}"
+    return [f"{route}: Σ gradient·slope = ", *working, f" = {_gradient(figure, neuron)}.", _skip(cell)]
 
 
-def _tell_products(board: Board, own: Sum) -> None:
-    edges = own.window().ravel()
-    terms = sum_text(own.carried[edges], own.edges.weights[edges], PRODUCTS)
-    board.tell(f"{own.map_name(own.open).capitalize()}: {terms} = {number_text(own.subtotals[own.open])}.")
+def _passed_back(figure: ModelFigure, earlier: Neuron, later: Neuron) -> str:
+    if _is_off(figure, earlier):
+        return " Its channel is switched off, so the gradient stops."
+    stage = figure.run.forward.stages[later.stage - 1]
+    (slope,) = entering(stage, np.array([later.number])).slopes
+    closed = f", which is {stage.layer.words.closed}" if stage.layer.words.closed and not slope else ""
+    step = f"{factor_text(_at(figure.gradients, later))}·{factor_text(slope)} = {_gradient(figure, earlier)}"
+    return f" Back through {stage.layer.title}{closed}: {step}."
 
 
-def _tell_place(board: Board, own: Sum, enter: str) -> None:
-    stages, chosen = board.stages, own.chain[0]
+def _tell_products(figure: ModelFigure, cell: Sum) -> None:
+    terms = written_sum(cell.terms.keep(cell.window().ravel()), PRODUCTS)
+    total = number_text(cell.subtotals[cell.open])
+    figure.tell(f"{cell.map_name(cell.open).capitalize()}: ", *terms, f" = {total}.")
+
+
+def _tell_place(figure: ModelFigure, cell: Sum, enter: str) -> None:
+    stages, chosen = figure.stages, cell.chain[0]
     notation, shape = stages.notation, stages.shape(chosen.stage)
     number = notation.number(chosen.number, shape)
     said = (
         f"It is neuron {number:,} of {stages.network.sizes[chosen.stage]:,}{{ by Lemma 2| in x.flatten()}}."
     )
-    said += f" Edges: {(own.edges.ends >= 0).sum():,} {enter}." if own.products.size else ""
-    field = input_field(stages, chosen.stage, stages.coordinates(chosen)[:-1])
+    said += f" Edges: {(cell.terms.ends >= 0).sum():,} {enter}." if len(cell.terms) else ""
+    field = input_field(stages.network, chosen.stage, stages.coordinates(chosen)[:-1])
     if chosen.stage and field is not None:
         ends = field.T.tolist()
         runs = " × ".join("".join(map(str, notation.run(low, high - low + 1))) for low, high in ends)
@@ -157,21 +159,21 @@ def _tell_place(board: Board, own: Sum, enter: str) -> None:
         said += f" Its receptive field is {runs} of the input ({size})."
     elif chosen.stage:
         said += " Its receptive field is the whole input."
-    board.tell(said)
+    figure.tell(said)
 
 
 def _at(by_stage: list[Floats], neuron: Neuron) -> float:
     return float(by_stage[neuron.stage][neuron.number, 0])
 
 
-def _made_value(board: Board, neuron: Neuron) -> str:
-    made = number_text(float(board.run.forward.stages[neuron.stage - 1].outputs[neuron.number, 0]))
-    return f"{made}, but this channel is switched off" if _is_off(board, neuron) else made
+def _made_value(figure: ModelFigure, neuron: Neuron) -> str:
+    made = number_text(float(figure.run.forward.stages[neuron.stage - 1].outputs[neuron.number, 0]))
+    return f"{made}, but this channel is switched off" if _is_off(figure, neuron) else made
 
 
-def _gradient(board: Board, neuron: Neuron) -> str:
-    return number_text(_at(board.gradients, neuron))
+def _gradient(figure: ModelFigure, neuron: Neuron) -> str:
+    return number_text(_at(figure.gradients, neuron))
 
 
-def _is_off(board: Board, neuron: Neuron) -> bool:
-    return board.stages.channel_of(neuron) in board.run.off.get(neuron.stage, ())
+def _is_off(figure: ModelFigure, neuron: Neuron) -> bool:
+    return figure.stages.channel_of(neuron) in figure.run.off.get(neuron.stage, ())

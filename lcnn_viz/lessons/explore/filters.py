@@ -11,12 +11,13 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.drawing.explaining.equations import written_sum
 from lcnn_viz.drawing.grids import coordinates, places_among
 from lcnn_viz.drawing.photographs import rgb_values
 from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, highest, peaks_of
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages, plain_convolution
-from lcnn_viz.lessons.explore.sums import sum_text
+from lcnn_viz.nn.edges import Terms
 from lcnn_viz.nn.separable import carried
 from lcnn_viz.player import CELL, Address, Grid, result, strong, table
 from lcnn_viz.player.expressions import Value
@@ -96,9 +97,11 @@ class FilterSheet:
             return []
         read, paired = self._tied(tuple(tap), channel, number)
         total, products = number_text(float(self.shown[*tap, channel, number])), read * paired
-        order = np.argsort(-abs(products), axis=None)[: np.count_nonzero(products)]
-        terms = sum_text(read.ravel()[order], paired.ravel()[order], TERMS) if order.size else "only zeros"
-        part.say(f"Its gradient is their sum: Σ input·gradient = {terms} = ", result(total), when=when)
+        live = np.flatnonzero(products)
+        zeros = np.zeros_like(live)
+        terms = Terms(zeros, live, paired.ravel()[live], read.ravel()[live], zeros).largest_first()
+        working = written_sum(terms, TERMS) if live.size else ["only zeros"]
+        part.say("Its gradient is their sum: Σ input·gradient = ", *working, " = ", result(total), when=when)
         names = ("what it reads", "their gradients")[:: -1 if self.is_transposed else 1]
         notes = "one per window", "one per window", f"their sum is {total}"
         left, right, both = (

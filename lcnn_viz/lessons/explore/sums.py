@@ -1,93 +1,145 @@
-"""A cell's edges as a sum, with a subtotal for each map at their far ends."""
+"""The edges at Explore's chosen cell, sorted by the map at their far ends."""
 
 from math import prod
+from types import SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats, Ints
-from lcnn_viz.core.words import factor_text
-from lcnn_viz.lessons.explore.board import Board
-from lcnn_viz.lessons.explore.stages import PASSES_ON
-from lcnn_viz.nn.edges import HAS_WINNERS, Edges, Neuron, edges_in, edges_out
+from lcnn_viz.core.windows import PADDING_CELL
+from lcnn_viz.lessons.explore.figure import ModelFigure
+from lcnn_viz.nn.edges import Neuron, Terms, edges_out, entering, located, passes_on, skip_into, source_of
+from lcnn_viz.nn.explaining import Form, Window
 
-TERMS = 6  # A sum of more is cut short, or has shorter numbers.
+
+class FarMap(NamedTuple):
+    stage: int
+    channel: int
 
 
 class Sum:
     """`chain` runs from the chosen cell, through layers that only pass it on, to the one with these edges.
 
-    `carried` is the value, or going backward the gradient, at each edge's far end. `maps` lists the far
-    ends' stages and channels, and the subtotal of the `open` one is written out.
+    The `terms` number their ends within each one's stage, and their maps as `maps` lists them. The subtotal
+    of the `open` map is written out.
     """
 
-    def __init__(self, board: Board, chosen: Neuron, through: int | None) -> None:
-        self.stages = board.stages
-        self.chain, self.edges = (_leaving if board.backward else _entering)(board, chosen)
-        self.carried = self.edges.carrying(board.gradients if board.backward else board.run.forward.values)
-        self.products = self.carried * self.edges.weights
-        maps, self.map_of = np.unique(self._far_maps(), return_inverse=True)
-        self.maps = [divmod(each, self.stages.firsts[-1]) for each in maps.tolist()]
-        self.subtotals: Floats = np.bincount(self.map_of, self.products).astype(np.float64)
+    def __init__(self, figure: ModelFigure, chosen: Neuron, through: int | None) -> None:
+        self.stages, self.backward, network = figure.stages, figure.backward, figure.stages.network
+        self.chain = _followed_on(figure, chosen) if figure.backward else _traced_back(figure, chosen)
+        self.neuron = self.chain[-1]
+        self.layer = self.stages.layer(self.neuron.stage)
+        self.filter_window: Window | None = None
+        terms, stages, channels = self._leaving(figure) if figure.backward else self._entering(figure)
+        maps, numbers = np.unique(np.column_stack([stages, channels]), axis=0, return_inverse=True)
+        self.maps = [FarMap(*each) for each in maps.tolist()]
+        in_order = np.argsort(numbers.ravel(), kind="stable")
+        self.terms = Terms(terms.near, terms.ends, terms.slopes, terms.carried, numbers.ravel()).keep(
+            in_order
+        )
+        self.subtotals: Floats = self.terms.subtotals().carried
         usual = int(abs(self.subtotals).argmax()) if self.maps else 0
         self.open = through - 1 if through and through <= len(self.maps) else usual
-        self.layer = self.stages.layer(self.chain[-1].stage)
-        # Whether the cell is the sum of its edges' products.
-        self.adds_up = board.backward or not isinstance(self.layer, HAS_WINNERS | nn.Multiply | nn.Softmax)
+        self.adds_up = figure.backward or self.layer.form is Form.SUM  # Its products do.
+        joins = [each.stage for each in self.maps] if figure.backward else [self.neuron.stage]
+        skips = {k: skip_into(network, k) for k in set(joins) if k and len(network.reads[k - 1]) > 1}
+        # The stages at the far ends of a skip connection.
+        self.skips = (
+            {k for k in skips if skips[k] == self.neuron.stage} if figure.backward else {*skips.values()}
+        )
 
     def window(self) -> Ints:
-        """The edges of the open subtotal, laid out as their far ends lie in their map."""
-        own, (stage, _) = np.flatnonzero(self.map_of == self.open), self.maps[self.open]
-        if self.edges.window:
-            return own.reshape(self.edges.window, order="F")
-        if self.stages.is_flat(stage):
-            return own
-        *along, _ = np.unravel_index(self.edges.ends[own], self.stages.shape(stage), order="F")
+        """The terms of the open subtotal, laid out as their far ends lie in their map."""
+        terms, stage = np.flatnonzero(self.terms.maps == self.open), self.maps[self.open].stage
+        if self.filter_window and prod(self.filter_window.shape) == len(terms):
+            return terms.reshape(self.filter_window.shape, order="F")
+        if self.stages.is_flat(stage) or (self.terms.ends[terms] == PADDING_CELL).any():
+            return terms
+        *along, _ = np.unravel_index(self.terms.ends[terms], self.stages.shape(stage), order="F")
         sizes = [len(np.unique(each)) for each in along]
-        return own.reshape(sizes, order="F") if prod(sizes) == len(own) else own
+        return terms.reshape(sizes, order="F") if prod(sizes) == len(terms) else terms
+
+    def far_end(self, edge: int) -> Neuron | None:
+        """Of one edge of the open subtotal. Padding has none."""
+        end = int(self.terms.ends[self.window().ravel(order="F")[edge]])
+        return None if end == PADDING_CELL else Neuron(self.maps[self.open].stage, end)
+
+    @property
+    def edges(self) -> Any:
+        stages = np.array([each.stage for each in self.maps])[self.terms.maps]
+        return SimpleNamespace(stages=stages, ends=self.terms.ends)
 
     def map_name(self, number: int) -> str:
         stage, channel = self.maps[number]
-        if self.stages.is_flat(stage) and not self.edges.window:
-            return f"layer {stage}"
-        several = self.maps[0][0] != self.maps[-1][0]
-        return f"{f'layer {stage}, ' if several else ''}channel {channel + self.stages.notation.base}"
+        layer = f"skip, layer {stage}" if stage in self.skips else f"layer {stage}"
+        if self.filter_window is None and (self.stages.is_flat(stage) or self._is_alone(stage)):
+            return layer
+        name = f"channel {channel + self.stages.notation.base}"
+        return name if self.maps[0].stage == self.maps[-1].stage else f"{layer}, {name}"
 
-    def _far_maps(self) -> Ints:
-        """Each edge's stage and channel, as one number. A flat stage counts as one map."""
-        stages, edges = self.stages, self.edges
-        channels = np.repeat(edges.channels, prod(edges.window)) if edges.window else 0 * edges.ends
-        for k in set() if edges.window else set(edges.stages.tolist()):
-            if not stages.is_flat(k):
-                channels = np.where(edges.stages == k, edges.ends // prod(stages.shape(k)[:-1]), channels)
-        return edges.stages.astype(np.int64) * stages.firsts[-1] + channels
+    def _is_alone(self, stage: int) -> bool:
+        """Whether the stage has one map among those of several stages."""
+        return 1 == sum(each.stage == stage for each in self.maps) < len(self.maps)
+
+    def _entering(self, figure: ModelFigure) -> tuple[Terms, Ints, Ints]:
+        network, (stage, number) = self.stages.network, self.neuron
+        if not stage:
+            return _joined([])
+        terms = entering(figure.run.forward.stages[stage - 1], np.array([number]))
+        stages, ends = located(network, stage, terms.ends)
+        self.filter_window = self.layer.window(number)
+        if self.filter_window is None:
+            channels = self._channels(stages, ends)
+        else:  # Padding lies in no stage, but its map does.
+            maps = [(k, channel) for k in network.reads[stage - 1] for channel in range(len(network.maps[k]))]
+            stages, channels = np.array(maps)[terms.maps].T
+        return Terms(terms.near, ends, terms.slopes, terms.carried, terms.maps), stages, channels
+
+    def _leaving(self, figure: ModelFigure) -> tuple[Terms, Ints, Ints]:
+        terms, stages, _ = _joined(
+            edges_out(figure.run.forward, figure.gradients, self.neuron, figure.start.stage)
+        )
+        return terms, stages, self._channels(stages, terms.ends)
+
+    def _channels(self, stages: Ints, ends: Ints) -> Ints:
+        """A flat stage counts as one map."""
+        channels = np.zeros_like(ends)
+        for k in set(stages.tolist()):
+            if not self.stages.is_flat(k):
+                channels[stages == k] = ends[stages == k] // prod(self.stages.shape(k)[:-1])
+        return channels
 
 
-def sum_text(left: Floats, right: Floats, most: int) -> str:
-    """A long one is cut short, and says what the rest comes to.
-
-    >>> sum_text(np.array([1, 2, 3, 4]), np.array([5, -1, 1, 1]), 2)
-    '1·5 + 2·(−1) + 7 from 2 more'
-    """
-    digits = 4 if len(left[:most]) <= TERMS else 3
-    pairs = zip(left[:most], right[:most], strict=True)
-    terms = [f"{factor_text(a, digits)}·{factor_text(b, digits)}" for a, b in pairs]
-    if rest := len(left[most:]):
-        terms.append(f"{factor_text(np.dot(left[most:], right[most:]))} from {rest:,} more")
-    return " + ".join(terms) or "0"
+def _joined(by_stage: list[tuple[int, Terms]]) -> tuple[Terms, Ints, Ints]:
+    """As one neuron's terms, with the stage of each."""
+    stages = np.array([k for k, terms in by_stage for _ in range(len(terms))], np.int64)
+    ends, slopes, carried = (
+        np.concatenate([np.zeros(0, np.int64), *(getattr(terms, name) for _, terms in by_stage)])
+        for name in ("ends", "slopes", "carried")
+    )
+    zeros = np.zeros_like(stages)
+    return Terms(zeros, ends, slopes, carried, zeros), stages, zeros
 
 
-def _entering(board: Board, chosen: Neuron) -> tuple[list[Neuron], Edges]:
-    chain = board.stages.traced(chosen)
-    return chain, edges_in(board.run.forward, chain[-1])
+def _traced_back(figure: ModelFigure, chosen: Neuron) -> list[Neuron]:
+    """A norm's own cell is explained as the norm's."""
+    chain, stages = [chosen], figure.stages
+    if chosen.stage and stages.layer(chosen.stage).peers:
+        return chain
+    while chain[-1].stage and passes_on(stages.layer(chain[-1].stage)):
+        chain.append(source_of(stages.network, chain[-1]))
+    return chain
 
 
-def _leaving(board: Board, chosen: Neuron) -> tuple[list[Neuron], Edges]:
+def _followed_on(figure: ModelFigure, chosen: Neuron) -> list[Neuron]:
     """Only the layers up to the backward pass's start send gradient back."""
-    chain, last = [chosen], board.start.stage
+    chain, last, network = [chosen], figure.start.stage, figure.stages.network
     while True:
-        edges = edges_out(board.run.forward, chain[-1], last)
-        onward = len(edges.ends) == 1 and edges.stages[0] < last
-        if not onward or not isinstance(board.stages.layer(edges.stages[0]), PASSES_ON):
-            return chain, edges
-        chain.append(Neuron(int(edges.stages[0]), int(edges.ends[0])))
+        readers = [k for k, reads in enumerate(network.reads[:last], 1) if chain[-1].stage in reads]
+        if len(readers) != 1 or readers[0] == last or not passes_on(figure.stages.layer(readers[0])):
+            return chain
+        terms, _, _ = _joined(edges_out(figure.run.forward, figure.gradients, chain[-1], last))
+        if len(terms) != 1:
+            return chain
+        chain.append(Neuron(readers[0], int(terms.ends[0])))
