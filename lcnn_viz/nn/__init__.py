@@ -3,6 +3,7 @@
 from lcnn_viz.data.datasets_file import read_data_set
 from lcnn_viz.data.examples import DataSet, data_set
 from lcnn_viz.nn import layers
+from lcnn_viz.nn.augmentation import Augmentation
 from lcnn_viz.nn.files import load_network, save_network
 from lcnn_viz.nn.gradient_check import check_input, check_parameter
 from lcnn_viz.nn.importing import load_model
@@ -22,6 +23,7 @@ __all__ = [
     "SGD",
     "TASKS",
     "Adam",
+    "Augmentation",
     "DataSet",
     "Diverged",
     "Layer",

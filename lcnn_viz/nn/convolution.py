@@ -140,6 +140,7 @@ class Convolution(Layer):
         self._per_group(self.banks[0].count, "filter")
         limits.NETWORK_WORK.check(sum(b.count * b.windows.size * b.width for b in self.banks), "It")
         self.first_biases = first_biases(self.bias, sum(bank.count for bank in self.banks))
+        self.keeps_channels = len(self.banks) == 1 and self.groups == len(maps) == self.banks[0].count
         return tuple(bank.map for bank in self.banks for _ in range(bank.count))
 
     def sees_channels(self, shape: Shape) -> bool:

@@ -37,6 +37,7 @@ class Arithmetic(Layer):
     """Cell by cell. A stage with one channel, or one cell on an axis, is repeated there (broadcasting)."""
 
     role = Role.JOINING
+    keeps_channels = True
 
     def connect(self, maps: Maps) -> Maps:
         if len(self.parts) < 2:

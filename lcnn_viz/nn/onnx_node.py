@@ -19,13 +19,14 @@ IN_TRAINING = (
 class OnnxNode:
     """An input is what the network computes, a constant array, or None if it is left out.
 
-    `opset` is the format's version.
+    `opset` is the format's version. `channels_last` says that its first input lies so.
     """
 
     kind: str
     inputs: list[Any]
     attributes: dict[str, Any]
     opset: int
+    channels_last: bool = False
 
     @property
     def shape(self) -> Shape:

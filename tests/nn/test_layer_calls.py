@@ -95,7 +95,7 @@ RUNNING = {
 
 
 def check_running(code, shape):
-    module, result, ((layer, weights, statistics), reads) = listen(code, shape)
+    module, result, ((layer, weights, statistics, _), reads) = listen(code, shape)
     layer.attach(*[(shape[1:],) * shape[0] if len(shape) > 1 else (Vector(shape),)] * len(reads))
     shapes = [*layer.weight_shapes, *map(np.shape, layer.first_statistics())]
     arrays = [np.reshape(*pair) for pair in zip([*weights, *statistics], shapes, strict=True)]

@@ -122,6 +122,10 @@ class Builder:
         first = not value.flat and value.shape[0] == len(value.maps) != value.shape[-1]
         return next(filter(None, layouts), None) or self.arranged(value, self.last and not first)
 
+    def lies_last(self, value: Value) -> bool:
+        """Whether the tensor is plain maps with their channels last."""
+        return not value.flat and self._already(value, True) is not None
+
     def _already(self, value: Value, last: bool) -> Value | None:
         plain = Value(value.stage, value.maps, last)
         unmoved = value.moved is None and value.last == last

@@ -27,9 +27,9 @@ from lcnn_viz.nn.model import Model
 
 def _declared(kind: type[Layer], net: Builder, op: Operation) -> Value:
     """An operator that a layer's own file reads. Activations take their input in any layout."""
-    x = op.x
-    layer, weights, statistics = kind.from_onnx(op)
-    x = x if layer.cellwise and not weights else net.arranged(x)
+    op.channels_last = net.lies_last(op.x)
+    layer, weights, statistics, channels_last = kind.from_onnx(op)
+    x = op.x if layer.cellwise and not weights else net.arranged(op.x, channels_last)
     return net.add(layer, x, weights=tuple(weights), statistics=tuple(statistics))
 
 
