@@ -25,8 +25,10 @@ from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.merging import Add, Concatenate, Multiply
 from lcnn_viz.nn.normalization import BatchNorm, Scale
+from lcnn_viz.nn.norms import ChannelNorm, GroupNorm, InstanceNorm, LayerNorm
 from lcnn_viz.nn.padding import Pad, Take
 from lcnn_viz.nn.pooling import MaxPool, MeanPool
+from lcnn_viz.nn.prelu import PReLU
 from lcnn_viz.nn.resizing import Resize
 from lcnn_viz.nn.softmax import LogSoftmax, Softmax
 from lcnn_viz.nn.transposed import TransposedConvolution
@@ -45,6 +47,11 @@ __all__ = [  # noqa: RUF022 (It is the menu's order.)
     "GlobalMeanPool",
     "Upsample",
     "Flatten",
+    "LayerNorm",
+    "GroupNorm",
+    "InstanceNorm",
+    "PReLU",
+    "ChannelNorm",
     "TransposedConvolution",
     "Identity",
     "ReLU6",

@@ -42,6 +42,8 @@ CASES = {kind: linked(SPELT.get(kind, kind)) for kind in KINDS} | {
         "globalmean;mul@0,1,0",
         "flat;softmax",
         "flat;norm",
+        "layernorm:2",
+        "prelu:1",
     )
 }
 HOLES = np.arange(16).reshape(2, 2, 4) % 3 == 0
@@ -100,7 +102,13 @@ def test_the_equation_gives_the_value(case):
     equation, edges = layer.equation(stage, outputs), layer.edges_into(stage, outputs)
     assert (equation is None) == (layer.form is Form.OPAQUE) == (case == "a user's own")
     values = np.append(stage.inputs[:, 0], 0)
-    functions = {"max": lambda *each: max(each), "exp": math.exp, "ln": math.log, "sqrt": math.sqrt}
+    functions = {
+        "max": lambda *each: max(each),
+        "min": min,
+        "exp": math.exp,
+        "ln": math.log,
+        "sqrt": math.sqrt,
+    }
     functions["f"] = lambda x: layer.value(np.array([x]))[0]
     for output in outputs if equation else ():
         entering, wanted = edges.keep(edges.outputs == output), pytest.approx(stage.outputs[output, 0])
