@@ -1,34 +1,26 @@
-"""Short programs that reproduce a lesson's numbers on their own. Only numbers are written into them."""
+"""Short programs that reproduce a lesson's numbers on their own. Only numbers are written into them.
 
-from collections.abc import Mapping
+A lesson writes its program once. Each library's template defines the same functions, on arrays with their
+channels first, and a script takes those that its program calls.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from string import Template
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from lcnn_viz.core.arrays import as_tensor
-from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.network import PartialNetwork
+from lcnn_viz.core.notation import Notation
+from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.downloads import exact, written
-from lcnn_viz.lessons.volumes.volumes import VolumeStack
 
 TEMPLATES = Path(__file__).parent / "templates"
-TORCH_RANK = 3
+TORCH_RANK = 3  # PyTorch slides along no more axes than these.
 INLINE_CELLS = 300
-STACK_CALLS = {
-    "conv": "convolve(volumes[-1], {bank}, stride={stride}, padding={padding})",
-    "up": "upsample(volumes[-1], {factor})",
-    "max": "pool(volumes[-1], 'max', size={size}, stride={stride}, padding={padding})",
-    "mean": "pool(volumes[-1], 'mean', size={size}, stride={stride}, padding={padding})",
-    "relu": "volumes[-1].clip(min=0)",
-    "tanh": "np.tanh(volumes[-1])",
-    "sigmoid": "1 / (1 + np.exp(-volumes[-1]))",
-    "identity": "volumes[-1]",
-}
 VALUES_FILE = "values.npz"
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -45,74 +37,74 @@ class Script:
         return written(lambda file: np.savez_compressed(file, allow_pickle=False, **self.stored))
 
 
-def numpy_script(tensor: ArrayLike, network: PartialNetwork) -> Script:
-    """It leaves the feature maps in `maps`, and Wᵀ·vec(T) in `sop`.
+@dataclass(frozen=True, eq=False)
+class ScriptPlan:
+    """Arrays by their names, and the lines that work on them. Its windows slide along `rank` axes.
 
-    >>> exec(numpy_script([1, 2, 3], PartialNetwork((3,), [[1, 10]])).code, {})
-    [21. 32.]
+    >>> plan = ScriptPlan({"x": np.array([[[1, 2]]])}, ["print(upsample(x, 2))"], rank=2)
+    >>> exec(plan.script("NumPy").code, {})
+    [[[1. 1. 2. 2.]
+      [1. 1. 2. 2.]]]
     """
-    return _convolution("numpy", tensor, network)
 
+    arrays: Arrays
+    lines: Sequence[str]
+    rank: int
 
-def torch_script(tensor: ArrayLike, network: PartialNetwork) -> Script:
-    """The same with conv1d, conv2d or conv3d."""
-    if len(network.shape) > TORCH_RANK:
-        raise InputError(
-            f"The input has {len(network.shape)} axes, but PyTorch convolves at most {TORCH_RANK}. "
-            "Use the NumPy script."
+    @property
+    def libraries(self) -> list[str]:
+        return ["NumPy", "PyTorch"] if self.rank <= TORCH_RANK else ["NumPy"]
+
+    def script(self, library: str) -> Script:
+        stored = {name: values for name, values in self.arrays.items() if values.size > INLINE_CELLS}
+        arrays = (
+            [f'values = np.load("{VALUES_FILE}")  # Keep that file beside this script.'] if stored else []
         )
-    return _convolution("torch", tensor, network)
+        for name, values in self.arrays.items():
+            loaded = f'{name} = values["{name}"]  # {shape_text(values.shape)}'
+            arrays.append(loaded if name in stored else _literal(f"{name} = np.array(", values))
+        program = "\n".join([*arrays, "", *self.lines, ""])
+        return Script(_with_definitions(program, library), stored)
 
 
-def stack_script(library: str, tensor: ArrayLike, stack: VolumeStack) -> Script:
-    """For "numpy" or "torch". It leaves the input and every layer's output in `volumes`."""
-    lines, arrays = [], {"T": as_tensor(tensor)}
-    for number, step in enumerate(stack.steps, 1):
-        call, settings = STACK_CALLS[step.kind], step.settings
-        if number in stack.convolutions:
-            settings["bank"] = (
-                f"random_filters({number}, {(settings['filters'], *stack.filter_shape(number))})"
-            )
-            call += ".clip(min=0)" if stack.relu else ""
-        elif windows := stack.windows(number):
-            settings |= {"size": windows.filter_shape, "stride": windows.stride}
-        if number in stack.own:
-            settings["bank"] = f"filters{number}"
-            arrays[f"filters{number}"] = stack.filters(number)
-        lines.append(f"volumes.append({call.format(**settings)})")
-    fields = {"layers": "\n".join(lines), "seed": stack.seed, "gain": 1 + stack.relu}
-    return filled(f"stack_{library}", arrays, **fields)
+def call(function: str, *arguments: str, **settings: object) -> str:
+    """
+    >>> call("upsample", "x", factor=2)
+    'upsample(x, factor=2)'
+    """
+    return (
+        f"{function}({', '.join([*arguments, *(f'{name}={value!r}' for name, value in settings.items())])})"
+    )
 
 
-def filled(template: str, arrays: Arrays, **fields: object) -> Script:
-    """A template with its fields filled in, and `$arrays` defining each array by its name."""
-    stored = {name: values for name, values in arrays.items() if values.size > INLINE_CELLS}
-    lines = [f'values = np.load("{VALUES_FILE}")  # Keep that file beside this script.'] if stored else []
-    for name, values in arrays.items():
-        if name in stored:
-            lines.append(f'{name} = values["{name}"]  # {shape_text(values.shape)}')
-        else:
-            lines.append(_literal(f"{name} = np.array(", values))
-    text = (TEMPLATES / f"{template}.txt").read_text(encoding="utf-8")
-    return Script(Template(text).substitute(fields, arrays="\n".join(lines)), stored)
+def sliding(windows: PowerTensor, notation: Notation) -> dict[str, Any]:
+    """The settings of `convolve`. A stride of 0 becomes one past the end, which gives the same one window."""
+    stride = [step or length for step, length in zip(windows.stride, windows.padded_shape, strict=True)]
+    settings: dict[str, Sequence[Any]] = {
+        "stride": stride,
+        "padding": windows.padding,
+        "dilation": windows.dilation,
+    }
+    return {name: notation.arranged(each) for name, each in settings.items()}
 
 
-def _convolution(template: str, tensor: ArrayLike, network: PartialNetwork) -> Script:
-    arrays: dict[str, NDArray[Any]] = {"T": as_tensor(tensor)}
-    calls, choices = [], []
-    for n, each in enumerate(network.filters, 1):
-        windows = each.windows
-        arrays[f"F{n}"] = each.values
-        calls.append(
-            f"    convolve(T, F{n}, stride={windows.stride}, padding={windows.padding}, "
-            f"dilation={windows.dilation}),"
-            + ("  # Holes are 0." if each.holes.any() or network.holes is not None else "")
-        )
-        if each.chosen is not None:
-            arrays[f"chosen{n}"] = each.chosen
-            choices.append(f"maps[{n - 1}] = maps[{n - 1}].T[chosen{n}.T]  # The chosen windows alone.")
-    maps = "\n".join(["maps = [", *calls, "]", *choices])
-    return filled(template, arrays, maps=maps, rank=len(network.shape))
+def pooling(windows: PowerTensor, notation: Notation) -> dict[str, Any]:
+    """The settings of `pool`."""
+    padding = tuple(before for before, _ in windows.padding)
+    settings = {"size": windows.filter_shape, "stride": windows.stride, "padding": padding}
+    return {name: notation.arranged(each) for name, each in settings.items()}
+
+
+def _with_definitions(program: str, library: str) -> str:
+    """A template's functions call only those above them."""
+    imports, *functions = (
+        (TEMPLATES / f"{library.lower()}.txt").read_text(encoding="utf-8").strip().split("\n\n\n")
+    )
+    for function in reversed(functions):
+        name = function.removeprefix("def ").partition("(")[0]
+        if re.search(rf"\b{name}\(", program):
+            program = f"{function}\n\n\n{program}"
+    return f"{imports}\n\n\n{program}"
 
 
 def _literal(opening: str, values: NDArray[Any]) -> str:

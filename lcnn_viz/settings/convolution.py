@@ -52,7 +52,7 @@ class Convolution(Values):
     padding: Pairs | str = setting(((0, 0), (0, 0)), Spelling(_read_padding, _write_padding))
     dilation: Shape = setting((1, 1), AXES)
     seed: int = setting(1, SEED, "Seed")
-    skip: tuple[Spot, ...] = setting((), SPOTS)  # Windows that are not chosen.
+    skip: tuple[Spot, ...] = setting((), SPOTS, work="windows that you skipped")
 
     @classmethod
     def fitted(cls, given: dict[str, Any], problems: list[str]) -> Self:
@@ -61,7 +61,7 @@ class Convolution(Values):
             given = {**given, "uploads": ()}
         if not any(map(given.get, ("shape", "uploads"))) and not given.keys() & GEOMETRY:
             return cls(**given)
-        return cls(**{**given, **_geometry(given, problems)})._with_fitting_uploads()
+        return cls(**{**given, **_geometry(given, problems)}).with_fitting_uploads()
 
     def to_link(self) -> dict[str, str]:
         """The sizes are always spelt out, because their defaults depend on one another."""
@@ -76,14 +76,19 @@ class Convolution(Values):
     def shape_of(self, owner: int) -> Shape:
         return self.shape if owner == INPUT else self.filter[owner - 1]
 
+    @property
+    def shapes(self) -> list[Shape]:
+        """Of the input, and of each filter."""
+        return [self.shape, *self.filter]
+
     def resized(self, rank: int, count: int, spare: "Convolution | None" = None) -> Self:
         """With this many axes and filters. New ones come from `spare`, or else are small."""
 
-        def axes(own: tuple[T, ...], spared: tuple[T, ...], new: T) -> tuple[T, ...]:
-            return (*own, *spared[len(own) :], *[new] * rank)[:rank]
+        def axes(now: tuple[T, ...], spared: tuple[T, ...], new: T) -> tuple[T, ...]:
+            return (*now, *spared[len(now) :], *[new] * rank)[:rank]
 
-        def filters(own: tuple[Shape, ...], spared: tuple[Shape, ...], new: int) -> tuple[Shape, ...]:
-            listed = (*own, *spared[len(own) :], *own[-1:] * count)[:count]
+        def filters(now: tuple[Shape, ...], spared: tuple[Shape, ...], new: int) -> tuple[Shape, ...]:
+            listed = (*now, *spared[len(now) :], *now[-1:] * count)[:count]
             return tuple(axes(each, spared[min(n, len(spared) - 1)], new) for n, each in enumerate(listed))
 
         spare = spare or self
@@ -96,7 +101,7 @@ class Convolution(Values):
             padding=self.padding if isinstance(self.padding, str) else axes(self.padding, padding, (0, 0)),
             dilation=axes(self.dilation, spare.dilation, 1),
             uploads=tuple((self if n <= len(self.filter) else spare).upload_of(n) for n in range(count + 1)),
-        )._with_fitting_uploads()
+        ).with_fitting_uploads()
 
     def with_upload(self, owner: int, upload: Upload | None) -> Self:
         """An input takes the filters along to its rank and size, and a filter makes room for itself."""
@@ -111,36 +116,34 @@ class Convolution(Values):
                     f"That filter is {shape_text(shape)}, but the input is {shape_text(self.shape)}. "
                     "Give the filter one size per axis of the input."
                 )
-        own = {
+        uploaded = {
             n: each.values.shape
             for n, each in enumerate(changed.uploads)
             if each and each.values.ndim == len(shape)
         }
         resized = changed.resized(len(shape), len(self.filter))
-        whole = own.get(INPUT) or tuple(map(max, resized.shape, shape))
-        sizes = tuple(own.get(n) or tuple(map(min, size, whole)) for n, size in enumerate(resized.filter, 1))
-        return replace(resized, shape=whole, filter=sizes, uploads=changed.uploads)._with_fitting_uploads()
-
-    def with_uploads_of(self, other: "Convolution") -> Self:
-        """Those of them that have the right shape."""
-        return replace(self, uploads=other.uploads[: len(self.filter) + 1])._with_fitting_uploads()
+        whole = uploaded.get(INPUT) or tuple(map(max, resized.shape, shape))
+        sizes = tuple(
+            uploaded.get(n) or tuple(map(min, size, whole)) for n, size in enumerate(resized.filter, 1)
+        )
+        return replace(resized, shape=whole, filter=sizes, uploads=changed.uploads).with_fitting_uploads()
 
     def untouched(self) -> Self:
         return replace(super().untouched(), skip=())
 
-    def _with_fitting_uploads(self) -> Self:
-        fitting = (
-            up if up and up.values.shape == self.shape_of(n) else None for n, up in enumerate(self.uploads)
-        )
+    def with_fitting_uploads(self) -> Self:
+        """Without those that have another shape than their tensor, or no tensor at all."""
+        pairs = zip(self.uploads, self.shapes, strict=False)
+        fitting = (upload if upload and upload.values.shape == shape else None for upload, shape in pairs)
         return replace(self, uploads=trimmed(fitting))
 
 
 def _geometry(given: Mapping[str, Any], problems: list[str]) -> dict[str, Any]:
     """Every size, from those that a link gives or that its data has."""
-    shape, *own = [upload and upload.values.shape for upload in given.get("uploads", ())] or [None]
+    shape, *uploaded = [upload and upload.values.shape for upload in given.get("uploads", ())] or [None]
     shape, filters = shape or given.get("shape"), given.get("filter", ())
     strides, padding = given.get("stride") or ((1,),), given.get("padding", ((0, 0),))
-    rank = len(shape) if shape else _implied_rank([*own, *filters, *strides], given)
+    rank = len(shape) if shape else _implied_rank([*uploaded, *filters, *strides], given)
 
     def axes(name: str, values: tuple[T, ...] | None, default: tuple[T, ...]) -> tuple[T, ...]:
         if values and len(values) not in (1, rank):
@@ -152,7 +155,7 @@ def _geometry(given: Mapping[str, Any], problems: list[str]) -> dict[str, Any]:
         return values * (rank // len(values)) if values else default
 
     usual = tuple(max(1, min(n, f)) for n, f in zip(shape or (3,) * rank, (2, 3, *(2,) * rank), strict=False))
-    sizes = tuple(axes("filter", a or b, usual) for a, b in zip_longest(own, filters)) or (usual,)
+    sizes = tuple(axes("filter", a or b, usual) for a, b in zip_longest(uploaded, filters)) or (usual,)
     if len(strides) not in (1, count := len(sizes)):
         problems.append(f"The link has {len(strides)} strides for {count} filters. Give one, or one each.")
     dilation = axes("dilation", given.get("dilation"), (1,) * rank)

@@ -21,7 +21,7 @@ from lcnn_viz.settings.fields import (
 
 INPUT = 0
 ANY = 0  # A coordinate written "*".
-OWNERS = ["T", *(f"F{n}" for n in range(1, limits.FILTERS.most + 1))]
+OWNERS = ["T", *(f"F{n}" for n in range(1, 2 * limits.FILTERS.most + 1))]  # A separable layer has two sets.
 
 
 class Spot(NamedTuple):

@@ -39,7 +39,7 @@ def test_a_deep_csv_lists_cells_by_their_linear_index():
 
 def test_w_and_the_graph_read_back_exactly():
     dense = NETWORK.weights.toarray()
-    assert np.array_equal(mmread(BytesIO(downloads.matrix_market(NETWORK.weights))).toarray(), dense)
-    assert np.array_equal(sparse.load_npz(BytesIO(downloads.sparse_npz(NETWORK.weights))).toarray(), dense)
+    assert np.array_equal(mmread(BytesIO(downloads.matrix_market(NETWORK))).toarray(), dense)
+    assert np.array_equal(sparse.load_npz(BytesIO(downloads.sparse_npz(NETWORK))).toarray(), dense)
     graph = nx.read_graphml(BytesIO(downloads.graphml(NETWORK)))
     assert np.array_equal(nx.to_numpy_array(graph)[:20, 20:], dense)

@@ -2,17 +2,19 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+import torch
 
 from lcnn_viz.core.notation import PYTORCH
-from lcnn_viz.lessons.channels.code import results
 from lcnn_viz.lessons.channels.equivariance import Shifts
 from lcnn_viz.lessons.channels.groups import costs, lab_note
 from lcnn_viz.lessons.channels.lesson import EXAMPLES, Channels
+from lcnn_viz.lessons.channels.results import lines_of, results
 from lcnn_viz.lessons.channels.transposed import over_zeros
 from lcnn_viz.lessons.convolution.controls import LINE
 from lcnn_viz.player.wire_format import to_json
@@ -42,7 +44,7 @@ QUERIES = [
 
 
 def run(lesson, library):
-    script = results(lesson.layers(), lesson.notation, lesson.pool).scripts[library]()
+    script = results(lesson.layers(), lesson.notation, lesson.pool).plan().script(library)
     code = script.code.replace('np.load("values.npz")', "stored")
     exec(code, names := {"stored": script.stored})
     return names
@@ -51,13 +53,22 @@ def run(lesson, library):
 @pytest.mark.filterwarnings("ignore:Using padding='same'")
 @pytest.mark.parametrize("library", ["NumPy", "PyTorch"])
 @pytest.mark.parametrize("query", QUERIES)
-def test_the_code_gives_the_pages_numbers(query, library):
+def test_the_code_and_the_lines_give_the_pages_numbers(query, library):
     lesson = Channels.from_query(query)
     shown = Shifts(lesson.equivariance).outputs[0] if lesson.pool > 1 else lesson.layers()[-1].y
     names = run(lesson, library)
     np.testing.assert_allclose(names["y"], as_pytorch(shown), atol=1e-12)
-    if library == "PyTorch" and lesson.chosen.view == "groups":
-        counted = str(sum(each.numel() for each in names["model"].parameters()))
+    if library == "NumPy":
+        return
+    model = torch.nn.Sequential(
+        *(eval(line, {"nn": torch.nn}) for line in lines_of(lesson.layers(), lesson.pool))
+    )
+    given = [values for name, values in names.items() if re.fullmatch(r"(weight|bias)\d", name)]
+    for parameter, values in zip(model.parameters(), given, strict=True):
+        parameter.data = torch.tensor(values)
+    np.testing.assert_allclose(model(torch.tensor(names["x"])[None])[0].detach(), names["y"], atol=1e-12)
+    if lesson.chosen.view == "groups":
+        counted = str(sum(each.numel() for each in model.parameters()))
         kinds = list(lesson.setting("kind").spelling.options)
         assert costs(lesson.grouped)[kinds.index(lesson.grouped.kind)][1] == counted
 

@@ -5,11 +5,13 @@ import pytest
 from scipy.signal import correlate
 
 from lcnn_viz import InputError
+from lcnn_viz.core.notation import PAPER
+from lcnn_viz.lessons.convolution.results import convolution_results
 from lcnn_viz.lessons.picture.lesson import Picture, memory
 from lcnn_viz.lessons.picture.settings import NAMED, Filters, Photo
-from lcnn_viz.lessons.results import convolution_results, volume_results
 from lcnn_viz.lessons.scripts import VALUES_FILE
 from lcnn_viz.lessons.volumes.lesson import Volumes
+from lcnn_viz.lessons.volumes.results import volume_results
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.uploads import Upload
@@ -106,20 +108,22 @@ def test_no_change_gets_the_cached_activations(change):
 @pytest.mark.parametrize("library", ["NumPy", "PyTorch"])
 @pytest.mark.parametrize("relu", [0, 1])
 def test_the_stacks_script_reproduces_every_volume(library, relu, tmp_path, monkeypatch):
-    settings = Volumes.from_query(f"pixels=13&colours=1&relu={relu}&draw=7&stack=conv:4,2,5,1;up:3;conv:2")
+    settings = Volumes.from_query(
+        f"pixels=13&colours=1&relu={relu}&draw=7&stack=conv:4,2,5,1;up:3;conv:2;max:3,2,1;tanh;mean:2,1,1"
+    )
     settings = settings.changed(volumes=settings.volumes.with_bank(3, Upload(np.eye(3))))
     activations = finish(settings.activations())
-    script = volume_results(*settings.numbers(), 1, lambda: activations).scripts[library]()
+    script = volume_results(*settings.numbers(), 1, PAPER, lambda: activations).plan().script(library)
     monkeypatch.chdir(tmp_path)
     (tmp_path / VALUES_FILE).write_bytes(script.values_file())
     exec(script.code, names := {})
-    for k in range(4):
+    for k in range(7):
         np.testing.assert_allclose(names["volumes"][k], activations.volume(k), atol=1e-12, strict=True)
 
 
 def test_a_download_past_its_limit_is_refused_without_being_made():
     settings = Volumes.from_query("stack=conv:200")
-    for file in volume_results(*settings.numbers(), 1, pytest.fail).files["Volume 1"]:
+    for file in volume_results(*settings.numbers(), 1, PAPER, pytest.fail).files["Volume 1"]:
         with pytest.raises(InputError, match="13,107,200"):
             file.check()
 
@@ -131,11 +135,11 @@ def test_each_download_is_its_own_array(tmp_path):
 
     settings = Volumes.from_query("pixels=5&stack=conv:3;up:2")
     activations = finish(settings.activations())
-    results = volume_results(*settings.numbers(), 2, lambda: activations)
+    results = volume_results(*settings.numbers(), 2, PAPER, lambda: activations)
     assert np.array_equal(loaded(results, "Volume 1"), activations.volume(1))
     assert np.array_equal(loaded(results, "Volume 2, channel 2"), activations.volume(2)[..., 1])
     tensor, network = Picture.from_query("side=20").numbers()
-    second = loaded(convolution_results(tensor, network), "Feature map 2")
+    second = loaded(convolution_results(tensor, network, PAPER), "Feature map 2")
     np.testing.assert_allclose(second.ravel("F"), network.sop(tensor)[network.filters[1].sops])
 
 

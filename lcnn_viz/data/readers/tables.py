@@ -12,6 +12,7 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, as_tensor
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.notation import NOTATIONS, PAPER, Notation
 from lcnn_viz.core.words import counted
 from lcnn_viz.data.readers.numbers import MARKS, cell_fault, check_commas, is_value, read_numbers
 from lcnn_viz.data.readers.reading import YES_OR_NO, Account, Reading, quoted
@@ -75,22 +76,30 @@ class Table(NamedTuple):
 def read_table(table: Table, account: Account) -> Reading:
     """A matrix; a single row or column is a vector. Our own list of cells is the tensor that it lists."""
     values = as_tensor(table.numbers(table.body, table.columns, account), "The table")
-    if _is_listing(table.header):
-        return Reading(_listed(values), "array", ("Each row gave a cell's coordinates, then its value.",))
+    if notation := _listing_notation(table.header):
+        return Reading(
+            _listed(values, notation), "array", ("Each row gave a cell's coordinates, then its value.",)
+        )
     return Reading(values.ravel() if 1 in values.shape else values, "table", *account.closed())
 
 
-def listing_header(rank: int) -> list[str]:
-    return [*(f"axis {k + 1}" for k in range(rank)), "value"]
+def listing_header(rank: int, notation: Notation = PAPER) -> list[str]:
+    return [*(notation.axis(k, rank) for k in notation.axes(rank)), "value"]
 
 
-def _is_listing(header: list[str]) -> bool:
-    return len(header) > 1 and header == listing_header(len(header) - 1)
+def _listing_notation(header: list[str]) -> Notation | None:
+    """That of one of our own lists of cells, if the table is one."""
+    rank = len(header) - 1
+    return next(
+        (each for each in NOTATIONS.values() if rank > 0 and header == listing_header(rank, each)), None
+    )
 
 
-def _listed(rows: Floats) -> Floats:
+def _listed(rows: Floats, notation: Notation) -> Floats:
+    rows = rows[:, [*notation.stored(range(rows.shape[1] - 1)), -1]]
     rows = rows[np.lexsort(rows[:, :-1].T)]
-    cells, shape = rows[:, :-1] - 1, [int(length) for length in rows[-1, :-1]]
+    cells = rows[:, :-1] - notation.base
+    shape = [int(last) + 1 for last in cells[-1]]
     whole = (
         min(shape) > 0 and np.prod(shape, dtype=float) == len(rows) and len(shape) <= limits.ARRAY_RANK.most
     )
@@ -118,7 +127,7 @@ def find_table(
     body = rows[start:]
     margin = _margin(body[:1]) and _margin(body)
     named = named and not labelled and all(map(_starts_with_word, body))
-    has_room = len(body[0].cells) > margin + 1 and not _is_listing(header)
+    has_room = len(body[0].cells) > margin + 1 and not _listing_notation(header)
     if has_room and _has_names(header, body, margin, named, account):
         margin += 1
         account.notes.append(f"Skipped column {margin}, which names the rows.")

@@ -3,28 +3,35 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from math import prod
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import counted
 from lcnn_viz.lessons.channels import checkerboard, transposed
-from lcnn_viz.lessons.channels.code import pytorch_note, results
 from lcnn_viz.lessons.channels.equivariance import add_equivariance
 from lcnn_viz.lessons.channels.groups import add_groups, lab_note
 from lcnn_viz.lessons.channels.padding import add_padding
 from lcnn_viz.lessons.channels.pasting import pasted
+from lcnn_viz.lessons.channels.results import pytorch_note, results
 from lcnn_viz.lessons.channels.settings import (
+    BIASES,
+    COUNT,
     VIEWS,
     Checkerboard,
     Equivariance,
     Groups,
     Padding,
+    SpareAxes,
     Sums,
     Transposed,
     View,
 )
-from lcnn_viz.lessons.channels.sums import add_sums
+from lcnn_viz.lessons.channels.sums import BIAS, add_sums
 from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.lessons.convolution.controls import TYPING, line_section
 from lcnn_viz.lessons.downloads import downloads
@@ -33,9 +40,9 @@ from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.picture.lesson import PhotoLesson
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row
-from lcnn_viz.settings.fields import in_notation, whole
+from lcnn_viz.settings.fields import in_notation, read_axes, whole
 from lcnn_viz.settings.link import group
-from lcnn_viz.settings.spots import INPUT
+from lcnn_viz.settings.spots import INPUT, OWNERS
 from lcnn_viz.settings.uploads import Upload
 
 EXAMPLES = {
@@ -83,6 +90,7 @@ class Channels(PhotoLesson):
     transposed: Transposed = group(Transposed(), local=True)
     checkerboard: Checkerboard = group(Checkerboard(), local=True)
     equivariance: Equivariance = group(Equivariance(), local=True)
+    spare: SpareAxes = group(SpareAxes(), key="spare channel axes", linked=False)
 
     members_by_view: ClassVar = dict(
         zip(VIEWS, ("sums", "grouped", "padded", "transposed", "checkerboard", "equivariance"), strict=True)
@@ -105,6 +113,11 @@ class Channels(PhotoLesson):
         """The settings of any view but the checkerboard."""
         layer: Sums = getattr(self, self.members_by_view[self.chosen.view])
         return layer
+
+    @property
+    def subject(self) -> str:
+        sizes = () if self.on_photograph else (self.layer.shape, self.layer.size, self.layer.channels)
+        return str((self.chosen.view, *sizes))
 
     def with_layer(self, layer: Sums) -> Self:
         return self.changed(**{self.members_by_view[self.chosen.view]: layer})
@@ -146,77 +159,126 @@ class Channels(PhotoLesson):
 
     def sidebar(self) -> Iterator[Control]:
         buttons = self.example_buttons()
-        buttons.children = [b for b in buttons.children if f"view={self.chosen.view}" in EXAMPLES[b.label]]
+        examples = zip(buttons.children, EXAMPLES.values(), strict=True)
+        buttons.children = [each for each, query in examples if f"view={self.chosen.view}" in query]
         yield buttons
         if self.on_photograph:
             yield from (row(self.control("stamp"), self.control("enlarge")), self.photo_menu())
         else:
             yield from self._layer_controls()
-        yield line_section(self, None if self.on_photograph else self.layer, self._pasted)
+        yield line_section(self, self._pasted)
         if self.on_photograph:
-            yield from own_data(self, [self.slot("Picture", INPUT)], limits.MOST_SIDE)
+            yield from self.picture_controls(checkerboard.SIDE)
         else:
             yield self.section("More settings", self._more_controls)
             yield from own_data(self, list(self._slots()), limits.SIDE_BY_HAND)
         yield downloads(self, lambda: results(self.layers(), self.notation, self.pool))
 
     def _layer_controls(self) -> Iterator[Control]:
-        layer, own = self.layer, bool(self.layer.upload_of(INPUT))
-        ranks = whole(1, limits.RANK.most - 2)
+        layer, is_uploaded = self.layer, bool(self.layer.upload_of(INPUT))
         axes = entry(
-            "Axes", ranks, layer.rank, lambda rank: self.with_layer(layer.with_rank(rank)), disabled=own
+            "Axes", whole(1, limits.RANK.most - 2), layer.rank, self._with_rank, disabled=is_uploaded
         )
-        yield row(self.control("channels", disabled=own), self.control("filters"))
-        yield row(axes, self.control("groups"))
-        yield row(self._per_axis("shape", disabled=own), self._per_axis("size"))
-        yield row(self._per_axis("stride"), self._per_axis("padding", disabled=layer.border == "causal"))
+        filters = entry(
+            self.setting("filters").label,
+            COUNT,
+            layer.map_count,
+            lambda count: self.with_layer(layer.with_filters(count)),
+        )
+        yield row(self.control("channels", disabled=is_uploaded), filters)
+        yield row(axes, self._in_use("groups"))
+        yield row(self._size_box("shape", is_uploaded), self._size_box("size", "size" in layer.fixed))
+        yield row(self._per_axis("stride"), self._per_axis("padding"))
         if isinstance(layer, Transposed):
             yield self._per_axis("output_padding")
         if isinstance(layer, Equivariance):
             yield row(self.control("border"), self.control("pool"))
 
-    def _per_axis(self, name: str, **more: Any) -> Control:
-        each = self.setting(name)
+    def _with_rank(self, rank: int) -> Self:
+        view, layer = self.chosen.view, self.layer
+        spare = self.spare.keeping(view, layer)
+        return self.with_layer(layer.with_rank(rank, spare.of(view))).changed(spare=spare)
+
+    def _in_use(self, name: str) -> Control:
+        fixed = self.layer.fixed
+        return self.control(name, in_use=fixed[name]) if name in fixed else self.control(name)
+
+    def _per_axis(self, name: str) -> Control:
+        each, fixed = self.setting(name), self.layer.fixed
+        spelling = in_notation(each.spelling, self.notation)
         return entry(
-            each.label, in_notation(each.spelling, self.notation), self[name], self.setter(name), **more
+            each.label, spelling, fixed.get(name, self[name]), self.setter(name), disabled=name in fixed
         )
 
-    def _more_controls(self) -> Iterator[Control]:
-        untouched = self.layer.untouched()
-        yield row(self._per_axis("dilation"), self.control("seed"))
-        yield self.control("bias", placeholder="none")
-        if self.chosen.view in ("sums", "groups"):
-            yield self.control("border")
-        yield note(self.notation.worded(TYPING))
-        yield button("Reset values", lambda: self.with_layer(untouched), disabled=untouched == self.layer)
+    def _size_box(self, name: str, disabled: bool) -> Control:
+        each = self.setting(name)
+        spelling = replace(in_notation(each.spelling, self.notation), read=read_axes)
+        value = self.layer.fixed.get(name, self[name])
+        return entry(each.label, spelling, value, partial(self._with_size, name), disabled=disabled)
 
-    def _pasted(self, text: str) -> tuple[Self, Sums, str]:
-        view, layer, remark = pasted(text, self.chosen.view)
-        return self.changed(view=view, pin=None).with_layer(layer), layer, remark
+    def _with_size(self, name: str, written: Shape) -> Self:
+        """One number for all the axes, one for each, or those with the channels, as the captions have it."""
+        layer, rank = self.layer, self.layer.rank
+        if len(written) == 1:
+            return self.changed(**{name: written * rank if name == "shape" else written})
+        if len(written) == rank:
+            return self.changed(**{name: self.notation.stored(written)})
+        if len(written) != rank + 1:
+            raise InputError(
+                f"The layer's Axes is {rank}, so give {counted(rank, 'size')}, with or without the channels. "
+                "Or change Axes first."
+            )
+        *cells, channels = self.notation.with_channels.stored(written)
+        sized = self.changed(**{name: tuple(cells)})
+        if name == "shape":
+            limits.CHANNELS_BY_HAND.check(channels, "That input")
+            return sized.changed(channels=COUNT.read(str(channels))).remarked(
+                f"The {self.notation.pick('last', 'first')} number is the channels. "
+                "To slide along it too, raise Axes."
+            )
+        if channels != (depth := layer.shapes()[1][-1]):
+            reason = f"Each filter here spans {counted(depth, 'channel')}, not {channels}."
+            raise InputError(self.notation.worded(f"{reason} Leave that number out, or change Axes."))
+        return sized
+
+    def _more_controls(self) -> Iterator[Control]:
+        layer, untouched = self.layer, self.layer.untouched()
+        biases = tuple(np.resize(layer.bias, layer.bias_count).tolist()) if layer.bias else ()
+        yield row(self._per_axis("dilation"), self.control("seed"))
+        yield entry(self.setting("bias").label, BIASES, biases, self.setter("bias"), placeholder="none")
+        if self.chosen.view in ("sums", "groups"):
+            yield self._in_use("border")
+        yield note(self.notation.worded(TYPING))
+        yield button(
+            "Reset values", lambda: self.with_layer(untouched), disabled=untouched == layer, alters=("edits",)
+        )
+
+    def _pasted(self, text: str) -> tuple[Self, list[str]]:
+        groups = {view: getattr(self, member) for view, member in self.members_by_view.items()}
+        layers = {view: each for view, each in groups.items() if isinstance(each, Sums)}
+        view, layer, remarks = pasted(text, self.chosen.view, layers)
+        return self.changed(view=view, pin=None).with_layer(layer), remarks
 
     def _slots(self) -> Iterator[Slot]:
         def use(owner: int, upload: Upload | None) -> Lesson:
             return self.with_layer(self.layer.with_upload(owner, upload))
 
-        count = self.layer.channels if isinstance(self.layer, Transposed) else self.layer.filters
-        for owner in range(1 + max(count, len(self.layer.uploads) - 1)):
+        for owner in range(max(1 + self.layer.filter_count, len(self.layer.uploads))):
             label = f"Filter {owner - 1 + self.notation.base}" if owner else "Input"
             yield Slot(label, self.layer.upload_of(owner), partial(use, owner))
 
     def example(self, query: str) -> Self:
         """It keeps the student's picture, and the way in which a transposed convolution is seen."""
-        example = super().example(query).changed(source=self.source)
+        example = super().example(query).changed(source=self.source, spare=SpareAxes())
         return example.changed(transposed=replace(example.transposed, way=self.transposed.way))
 
     def on_edit(self, event: Event) -> Self:
         if self.on_photograph:
             return self
-        layers = self.layer.layers()
-        tensors = [layers[0].x, *(each for worked in layers for each in worked.filters)]
-        owner = INPUT if event["name"] == "T" else int(event["name"][1:])
-        limits.FILTERS.check(owner, "Counting up to this one, the layer")
-        if owner >= len(tensors) or event["index"] >= tensors[owner].size:
+        layer, index, typed = self.layer, event["index"], event["text"]
+        if event["name"] == BIAS:
+            return self.with_layer(layer.with_bias(index, typed)) if index < layer.map_count else self
+        owner, shapes = OWNERS.index(event["name"]), layer.shapes()
+        if owner >= len(shapes) or index >= prod(shapes[owner]):
             return self  # It changed while the student typed.
-        return self.with_layer(
-            self.layer.with_typed(owner, tensors[owner].shape, event["index"], event["text"])
-        )
+        return self.with_layer(layer.with_typed(owner, shapes[owner], index, typed))

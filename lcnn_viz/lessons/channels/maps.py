@@ -73,7 +73,14 @@ def numbers(tensor: Floats) -> Expr:
 
 def cells_of(scene: Scene, kind: str, shape: Shape) -> Part:
     """A tensor's cells as things to select, in the notation's order."""
-    return scene.part(kind, prod(shape), f"{kind} cells", Address(shape, named=False))
+    return scene.part(kind, prod(shape), f"{kind} cells", address_of(scene, shape))
+
+
+def address_of(scene: Scene, shape: Shape, kept: Ints | None = None) -> Address:
+    """With the coordinates that `cell_name` gives."""
+    if shape[-1] > 1:
+        return Address(shape, kept, named=False, notation=scene.notation)
+    return Address(shape[:-1], kept, named=False, notation=scene.notation.without_channels)
 
 
 def input_cells(scene: Scene, x: Floats, grid: Grid, spots: Ints | None = None) -> Part:

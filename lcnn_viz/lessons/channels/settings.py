@@ -1,5 +1,6 @@
 """The layer that each view shows. Each has the same settings, and opens on numbers that suit it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, ClassVar, Self
@@ -17,10 +18,12 @@ from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.settings.fields import (
     AXES,
     NUMBERS,
+    PAIRS,
     SEED,
     Spelling,
     labelled,
     read_axes,
+    read_number,
     whole,
     write_axes,
 )
@@ -47,12 +50,33 @@ PADDING: Spelling[Shape | str] = Spelling(
     lambda padding: padding if isinstance(padding, str) else write_axes(padding),
 )
 BIASES = Spelling(lambda text: NUMBERS.read(text) if text.strip() else (), NUMBERS.write)
+POINTWISE: dict[str, Any] = {"size": (1,), "padding": (0,), "dilation": (1,), "border": "zeros", "groups": 1}
 PER_AXIS = ("size", "stride", "padding", "dilation", "output_padding")
 
 
 @dataclass(frozen=True, kw_only=True)
 class View(Group):
     view: str = setting("sums", labelled(VIEWS), "View")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpareAxes(Group):
+    """Per-axis settings as they were with more axes, so that those can come back."""
+
+    longest: tuple[tuple[str, str], ...] = setting((), PAIRS)  # As in ("sums shape", "3,4").
+
+    def of(self, view: str) -> dict[str, Shape]:
+        texts = {name: dict(self.longest).get(f"{view} {name}") for name in ("shape", *PER_AXIS)}
+        return {name: read_axes(str(text)) for name, text in texts.items() if text}
+
+    def keeping(self, view: str, layer: "Sums") -> Self:
+        """With the layer's own axes first. One number for several axes replaces all that was spare."""
+        spare, longest, listed = self.of(view), dict(self.longest), layer.listed_per_axis()
+        for name in spare.keys() - listed.keys() if layer.rank > 1 else ():
+            del longest[f"{view} {name}"]
+        for name, each in listed.items():
+            longest[f"{view} {name}"] = write_axes((*each, *spare.get(name, ())[len(each) :]))
+        return replace(self, longest=tuple(longest.items()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,25 +117,44 @@ class Sums(Values):
         loaded = super().with_upload(owner, upload).fitting_uploads()
         if upload and owner == INPUT:
             limits.CHANNELS_BY_HAND.check(loaded.channels, "With its last axis as the channels, it")
-        return replace(loaded, size=upload.values.shape[: self.rank]) if upload and owner else loaded
+        return (
+            replace(loaded, size=upload.values.shape[: self.rank])
+            if upload and self.has_size(owner)
+            else loaded
+        )
+
+    def has_size(self, owner: int) -> bool:
+        """Whether `size` is that of this owner's tensor."""
+        return owner != INPUT
 
     @property
     def rank(self) -> int:
         return len(self.shape)
 
-    def with_rank(self, rank: int) -> Self:
-        """A new axis is just as long as two windows need, and is otherwise like the first."""
+    def listed_per_axis(self) -> dict[str, Shape]:
+        """The settings that have a number for each axis, and not one for all."""
+        given = {name: getattr(self, name, ()) for name in PER_AXIS}
+        lists = {name: each for name, each in given.items() if isinstance(each, tuple) and len(each) > 1}
+        return {"shape": self.shape, **lists}
+
+    def with_rank(self, rank: int, spare: Mapping[str, Shape] = {}) -> Self:
+        """New axes come from `spare`. Failing that, they have two windows, and the first one's settings."""
         if rank == self.rank:
             return self
-        own = {name: each for name in PER_AXIS if isinstance(each := getattr(self, name, ""), tuple)}
-        cut: dict[str, Any] = {
-            name: (each + each[:1] * rank)[:rank] for name, each in own.items() if each[1:]
-        }
-        return replace(self, shape=(*self.shape, *[self.size[0] + 1] * rank)[:rank], **cut)
+        listed = self.listed_per_axis()
+        if self.rank == 1:
+            listed |= {name: each for name in spare if isinstance(each := getattr(self, name, ""), tuple)}
+        resized: dict[str, Any] = {}
+        for name, each in listed.items():
+            new = self.size[0] + 1 if name == "shape" else each[0]
+            resized[name] = (*each, *spare.get(name, ())[len(each) :], *[new] * rank)[:rank]
+        return replace(self, **resized)
 
     def per_axis(self, name: str, least: int = 1) -> Shape:
         given = getattr(self, name)
-        return per_axis(given if given[1:] else given[0], self.rank, name.replace("_", " "), least=least)
+        return per_axis(
+            given[0] if len(given) == 1 else given, self.rank, name.replace("_", " "), least=least
+        )
 
     def tensor(self) -> Floats:
         shape = (*as_shape(self.shape), self.channels)
@@ -129,13 +172,48 @@ class Sums(Values):
             return self.edited(
                 owner, np.random.RandomState([self.seed, owner]).choice([-1, 1, 2], shape[::-1]).T
             )
-        if (*upload.values.shape, 1)[: max(len(shape), upload.values.ndim)] != shape:
+        if not fits(upload, shape):
             given, needed = map(shape_text, (upload.values.shape, shape))
             raise InputError(
                 f"Your filter is {given}, but this layer needs {needed}: its size, then the channels that "
                 "it spans. Load another, or remove it."
             )
         return self.edited(owner, upload.values.reshape(shape))
+
+    @property
+    def fixed(self) -> dict[str, Any]:
+        """The settings that another one decides, with the values in use."""
+        return {"padding": "causal"} if self.border == "causal" else {}
+
+    @property
+    def filter_count(self) -> int:
+        """Of all its layers."""
+        return self.filters
+
+    def shapes(self) -> list[Shape]:
+        """Of the input, and of each filter."""
+        return [(*self.shape, self.channels), *[self.filter_shape()] * self.filter_count]
+
+    def filter_shape(self) -> Shape:
+        return *self.per_axis("size"), self.depth(self.channels)
+
+    def with_filters(self, count: int) -> Self:
+        return replace(self, filters=count)
+
+    @property
+    def map_count(self) -> int:
+        """How many channels come out."""
+        return self.filters
+
+    @property
+    def bias_count(self) -> int:
+        return self.map_count
+
+    def with_bias(self, number: int, text: str) -> Self:
+        """Type over the bias of an output channel (0-based). Nothing stands for 0."""
+        biases = np.resize(self.bias, max(self.map_count, len(self.bias))).tolist()
+        biases[number] = read_number(text) if text.strip() else 0
+        return replace(self, bias=tuple(biases))
 
     def biases(self) -> Floats | bool:
         return np.resize(self.bias, self.filters).astype(float) if self.bias else False
@@ -150,12 +228,11 @@ class Sums(Values):
         return count // self.groups
 
     def convolved(self, x: Floats, first_owner: int = 1) -> Worked:
-        size, depth = self.per_axis("size"), self.depth(self.channels)
         padding = self.padding if isinstance(self.padding, str) else self.per_axis("padding", 0)
         causal = self.border == "causal"
         layer = nn.Convolution(
-            [self.filter(first_owner + m, (*size, depth)) for m in range(self.filters)],
-            size,
+            [self.filter(first_owner + m, self.filter_shape()) for m in range(self.filters)],
+            self.per_axis("size"),
             self.per_axis("stride"),
             "causal" if causal else padding,
             self.per_axis("dilation"),
@@ -169,6 +246,11 @@ class Sums(Values):
         worked = self.convolved(self.tensor())
         worked.check_size()
         return [worked]
+
+
+def fits(upload: Upload, shape: Shape) -> bool:
+    """A single channel needs no axis of its own."""
+    return shape in (upload.values.shape, (*upload.values.shape, 1))
 
 
 def usually(name: str, default: Any) -> Any:
@@ -186,18 +268,50 @@ class Groups(Sums):
     groups: int = usually("groups", 2)
     bias: tuple[float, ...] = usually("bias", ())
 
-    def plain_layers(self) -> list[Sums]:
+    @property
+    def fixed(self) -> dict[str, Any]:
+        if self.kind == "pointwise":
+            return POINTWISE
+        groups = {"full": 1, "depthwise": self.channels, "separable": self.channels}
+        return super().fixed | ({"groups": groups[self.kind]} if self.kind in groups else {})
+
+    @property
+    def map_count(self) -> int:
         """A depthwise layer has as many filters for one channel as for another."""
-        pointwise = replace(self, size=(1,), padding=(0,), dilation=(1,), border="zeros", groups=1)
-        depthwise = replace(self, groups=self.channels, filters=self.channels)
-        kinds: dict[str, list[Sums]] = {
-            "full": [replace(self, groups=1)],
-            "pointwise": [pointwise],
-            "grouped": [self],
-            "depthwise": [replace(depthwise, filters=max(1, self.filters // self.channels) * self.channels)],
-            "separable": [depthwise, replace(pointwise, stride=(1,))],
-        }
-        return kinds[self.kind]
+        if self.kind == "depthwise":
+            return max(1, self.filters // self.channels) * self.channels
+        return self.filters
+
+    def with_filters(self, count: int) -> Self:
+        if self.kind == "depthwise" and count % self.channels:
+            raise InputError(
+                f"A depthwise layer has as many filters for each of its {self.channels} channels. "
+                f"Give a multiple of {self.channels}."
+            )
+        return super().with_filters(count)
+
+    @property
+    def filter_count(self) -> int:
+        return sum(each.filters for each in self.plain_layers())
+
+    @property
+    def bias_count(self) -> int:
+        """The two layers of a separable convolution take theirs from the same list."""
+        return max(each.filters for each in self.plain_layers())
+
+    def has_size(self, owner: int) -> bool:
+        return "size" not in self.fixed and 0 < owner <= self.plain_layers()[0].filters
+
+    def shapes(self) -> list[Shape]:
+        filters = [each.filter_shape() for each in self.plain_layers() for _ in range(each.filters)]
+        return [(*self.shape, self.channels), *filters]
+
+    def plain_layers(self) -> list[Sums]:
+        """With the values in use. A separable convolution is two layers."""
+        layer = replace(self, filters=self.map_count, **self.fixed)
+        if self.kind != "separable":
+            return [layer]
+        return [replace(layer, filters=self.channels), replace(self, stride=(1,), **POINTWISE)]
 
     def layers(self) -> list[Worked]:
         layers: list[Worked] = []
@@ -243,11 +357,18 @@ class Transposed(Sums):
     def usual_input(self, shape: Shape) -> Floats:
         return np.random.RandomState([self.seed, INPUT]).randint(1, 5, shape[::-1]).T.astype(float)
 
+    @property
+    def filter_count(self) -> int:
+        return self.channels
+
+    def filter_shape(self) -> Shape:
+        return *self.per_axis("size"), self.depth(self.filters)
+
     def layers(self) -> list[Worked]:
-        x, size, depth = self.tensor(), self.per_axis("size"), self.depth(self.filters)
+        x = self.tensor()
         layer = nn.TransposedConvolution(
-            [self.filter(1 + c, (*size, depth)) for c in range(self.channels)],
-            size,
+            [self.filter(1 + c, self.filter_shape()) for c in range(self.channels)],
+            self.per_axis("size"),
             self.per_axis("stride"),
             self.per_axis("padding", 0),
             self.per_axis("dilation"),

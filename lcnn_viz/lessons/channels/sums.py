@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.drawing.cnn.layers.view import plus_bias
 from lcnn_viz.drawing.grids import factor, product
 from lcnn_viz.drawing.style import CELL_COLOURS
@@ -15,6 +16,8 @@ from lcnn_viz.lessons.channels.settings import Sums
 from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scene, Texture, listing, result, span, strong, table, text
 from lcnn_viz.player.readout import Phrase
+
+BIAS = "bias"  # What an edit of one is called.
 
 
 def padded_panel(title: str, worked: Worked, **more: Any) -> Grid:
@@ -130,8 +133,23 @@ def add_sums(scene: Scene, setting: Sums) -> None:
             **_per_filter(worked),
         )
         part.fill(bias, part.index // worked.windows.size)
+        _add_biases(panels, worked.bias, bias)
         row += ["+", bias]
     scene.rows = [[*row, "=", panels.output]]
+
+
+def _add_biases(panels: LayerPanels, biases: Floats, grid: Grid) -> None:
+    """Each can be pointed at and typed over."""
+    scene, size = panels.scene, panels.worked.windows.size
+    part = scene.part("bias", len(biases), "biases")
+    value = table(biases)[part.index]
+    part.pointed_at(grid)
+    part.spotlight(grid, part.index)
+    part.fill(panels.output, part.index * size + span(size))
+    part.edited_in(grid, BIAS, part.index, value)
+    name = strong("The bias of filter ", part.index + scene.notation.base)
+    part.say(name, " is ", value, ". It is added to every cell of that filter's feature map.")
+    part.say("Type a number to change it.")
 
 
 def _subtotals(panels: LayerPanels, part: Part) -> Grid:

@@ -8,16 +8,16 @@ from typing import Any
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
+from lcnn_viz.core.words import counted
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.pytorch_calls import EXAMPLE
 from lcnn_viz.player.controls import Control, entry, note
 from lcnn_viz.settings.convolution import Convolution
 from lcnn_viz.settings.fields import FLAG, TEXT, WHOLE, several
-from lcnn_viz.settings.group import Group
 from lcnn_viz.settings.numbers import checked_windows
 from lcnn_viz.settings.spots import INPUT, Spot, cell_spelling
 
-LINE, PASTED = "Paste a line of PyTorch", "The setting that was pasted"
+LINE = "Paste a line of PyTorch"
 TYPING = "Double-click a cell of the input or a filter to type over it."
 
 
@@ -110,30 +110,35 @@ class AxisControls:
             return self._changed(**{name: (*others, *(Spot(owner, cell) for cell in cells))})
 
         listed = tuple(spot.cell for spot in spots if spot.owner == owner)
-        return entry(label, several(spelling, limits.EDITS), listed, change, placeholder=f"as in {example}")
+        return entry(
+            label,
+            several(spelling, limits.EDITS),
+            listed,
+            change,
+            placeholder=f"as in {example}",
+            alters=(name,),
+        )
 
 
-def line_section(
-    lesson: Lesson, shown: Group | None, paste: Callable[[str], tuple[Lesson, Group, str]]
-) -> Control:
-    """A pasted line gives a lesson, its settings and a remark, which stays while those are `shown`."""
+def line_section(lesson: Lesson, paste: Callable[[str], tuple[Lesson, list[str]]]) -> Control:
+    """A pasted line gives the changed lesson, and remarks on it."""
 
     def take(text: str) -> Lesson:
         if not text.strip():
             return lesson
-        changed, settings, remark = paste(text)
-        return changed.pick(LINE, remark).pick(PASTED, str(settings.to_link()))
+        changed, remarks = paste(text)
+        remarks += [f"That took away {words}." for words in lesson.losses_in(changed)]
+        return changed.remarked(lesson.notation.worded(" ".join(remarks))) if remarks else changed
 
-    def controls() -> Iterator[Control]:
-        yield entry(LINE, TEXT, "", take, placeholder=EXAMPLE)
-        if (
-            shown
-            and (remark := lesson.picked(LINE, ""))
-            and lesson.picked(PASTED, "") == str(shown.to_link())
-        ):
-            yield note(remark)
+    return lesson.section("Paste PyTorch", lambda: [entry(LINE, TEXT, "", take, placeholder=EXAMPLE)])
 
-    return lesson.section("Paste PyTorch", controls)
+
+def on_waiting_cells(count: int) -> list[str]:
+    """A remark on the typed cells that a pasted layer has no place for, if there are any."""
+    remark = (
+        f"It has no place for {counted(count, 'typed cell')}. Bring the old sizes back to see them again."
+    )
+    return [remark] if count else []
 
 
 def _with(values: tuple[Any, ...], place: int, new: object) -> tuple[Any, ...]:

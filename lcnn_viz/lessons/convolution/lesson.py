@@ -10,10 +10,11 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.convolution.controls import TYPING, AxisControls, line_section
 from lcnn_viz.lessons.convolution.pytorch import pasted, pytorch_note
+from lcnn_viz.lessons.convolution.results import convolution_results
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.own_data import Slot, own_data
-from lcnn_viz.lessons.results import Results, convolution_results
+from lcnn_viz.lessons.results import Results
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
 from lcnn_viz.settings.convolution import Convolution
@@ -51,6 +52,10 @@ class ConvolutionLesson(Lesson):
     def active_filter(self) -> int:
         """0-based."""
         return min(self.focus.active, len(self.convolution.filter)) - 1
+
+    @property
+    def subject(self) -> str:
+        return str(self.convolution.shapes)
 
     def drawn(self, draw: Callable[[Numbers], Scene]) -> Job[Scene]:
         try:
@@ -90,19 +95,22 @@ class ConvolutionLesson(Lesson):
         yield self.section("Padding and dilation", axes.padding)
         yield self.section("Holes and skipped windows", axes.holes)
         yield self.section("Values", self.value_controls)
-        yield line_section(self, now, self._pasted)
+        yield line_section(self, self._pasted)
         yield from own_data(self, self.slots())
 
-    def _pasted(self, text: str) -> tuple[Self, Convolution, str]:
-        setting, remark = pasted(text, self.convolution)
-        return self.with_convolution(setting), setting, remark
+    def _pasted(self, text: str) -> tuple[Self, list[str]]:
+        setting, remarks = pasted(text, self.convolution)
+        return self.with_convolution(setting), remarks
 
     def value_controls(self) -> Iterator[Control]:
         untouched = self.convolution.untouched()
         yield self.control("seed")
         yield note(self.notation.worded(f"{TYPING} An x makes a hole."))
         yield button(
-            "Reset values", lambda: self.with_convolution(untouched), disabled=untouched == self.convolution
+            "Reset values",
+            lambda: self.with_convolution(untouched),
+            disabled=untouched == self.convolution,
+            alters=("edits", "holes", "skip"),
         )
 
     def with_convolution(self, convolution: Convolution) -> Self:
@@ -121,12 +129,15 @@ class ConvolutionLesson(Lesson):
         def use(owner: int, upload: Upload | None) -> Lesson:
             return self.with_convolution(self.convolution.with_upload(owner, upload))
 
-        labels = ["Input", *(f"Filter {name}" for name in OWNERS[1 : len(self.convolution.filter) + 1])]
+        labels = [
+            "Input",
+            *(f"Filter F{n + self.notation.base}" for n in range(len(self.convolution.filter))),
+        ]
         return [Slot(label, self.convolution.upload_of(n), partial(use, n)) for n, label in enumerate(labels)]
 
     def results(self) -> Results:
         numbers = numbers_of(self.convolution)
-        return convolution_results(numbers.tensor, numbers.network)
+        return convolution_results(numbers.tensor, numbers.network, self.notation)
 
     def on_edit(self, event: Event) -> Self:
         owner, now = OWNERS.index(event["name"]), self.convolution

@@ -10,6 +10,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.notation import PAPER, PYTORCH
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.lessons.convolution.controls import on_waiting_cells
 from lcnn_viz.nn.pytorch_calls import Call, read_calls
 from lcnn_viz.nn.pytorch_lines import NoLine, check_regular, sliding_line
 from lcnn_viz.settings.convolution import Convolution
@@ -62,8 +63,8 @@ def pytorch_note(network: PartialNetwork) -> str:
     )
 
 
-def pasted(text: str, now: Convolution) -> tuple[Convolution, str]:
-    """The setting that a line describes, and a remark on what it leaves out."""
+def pasted(text: str, now: Convolution) -> tuple[Convolution, list[str]]:
+    """The setting with what a line describes, and remarks on whatever else differs."""
     *pads, call = read_calls(text)
     _check_plain(pads, call)
     size, dilation = call.per_axis("kernel_size"), call.per_axis("dilation")
@@ -76,19 +77,28 @@ def pasted(text: str, now: Convolution) -> tuple[Convolution, str]:
         sides = (pad.per_axis("padding") * 2)[: 2 * call.rank]
         padding = [(a + sides[-2 * k], b + sides[1 - 2 * k]) for k, (a, b) in enumerate(padding, 1)]
     old = ((4,) * call.rank + PYTORCH.arranged(now.shape))[-call.rank :]
-    shape = [n if n > gap + 1 else gap + 4 for n, gap in zip(old, gaps, strict=True)]
+    shape = tuple(
+        n if n + sum(pair) > gap else gap + 4 for n, gap, pair in zip(old, gaps, padding, strict=True)
+    )
     axes = list(zip(shape, size, call.per_axis("stride"), padding, dilation, strict=True))
     if (channels := call["in_channels"]) > 1:
         axes.insert(0, (channels, channels, 1, (0, 0), 1))
     whole, sizes, strides, pairs, dilations = zip(*PYTORCH.stored(axes), strict=True)
     count = min(call["out_channels"], limits.FILTERS.most)
-    setting = Convolution(
-        shape=whole, filter=(sizes,) * count, stride=(strides,) * count, padding=pairs, dilation=dilations
-    )
+    setting = replace(
+        now,
+        shape=whole,
+        filter=(sizes,) * count,
+        stride=(strides,) * count,
+        padding=pairs,
+        dilation=dilations,
+    ).with_fitting_uploads()
     remarks = ["This lesson leaves the bias out."] if call["bias"] else []
     if count < call["out_channels"]:
         remarks.append(f"It shows {count} of the {call['out_channels']} output channels.")
-    return replace(setting, seed=now.seed).with_uploads_of(now), " ".join(remarks)
+    if shape != old:
+        remarks.append("The input has grown, so that the filter fits.")
+    return setting, remarks + on_waiting_cells(setting.out_of_sight(setting.shapes))
 
 
 def _check_plain(pads: list[Call], call: Call) -> None:

@@ -29,7 +29,7 @@ NAMES = {
 }
 
 
-def boxes_of(numbers: Numbers, active: int, what: str, base: int) -> list[Box]:
+def boxes_of(numbers: Numbers, active: int, what: str) -> list[Box]:
     tensor, filters = numbers.tensor, numbers.network.filters
     placed, holes = filters[active], numbers.holes
     if what == "cells":
@@ -44,9 +44,9 @@ def boxes_of(numbers: Numbers, active: int, what: str, base: int) -> list[Box]:
         return [
             Box(map_title(active, len(filters) > 1), "Window", whole_maps(tensor, [placed])[0], placed.chosen)
         ]
-    maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True), base)
+    maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True))
     return [
-        Box(map_title(n - base, True), f"Filter {n}'s window", values, each.chosen)
+        Box(map_title(n, True), f"Filter {{{n + 1}|{n}}}'s window", values, each.chosen)
         for n, (values, each) in maps
     ]
 
@@ -57,7 +57,7 @@ def indices_scene(
     scene, base = Scene("Linear index", pace=700, notation=notation), notation.base
     kind, plural, vector_name = NAMES[what]
     numberings: list[Numbering] = []
-    for box in boxes_of(numbers, active, what, base):
+    for box in boxes_of(numbers, active, what):
         numberings.append(Numbering(box, notation, earlier=sum(each.flat.size for each in numberings)))
     flat = np.concatenate([each.flat for each in numberings])
     ramp = Scale(RISING, base, base + max(flat.size - 1, 1), legend=len(numberings) == 1)

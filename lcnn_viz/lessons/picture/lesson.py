@@ -8,17 +8,18 @@ from typing import Any, ClassVar, Self
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.network import PartialNetwork
-from lcnn_viz.core.words import counted
+from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.data.photos import PHOTOS, Channel
+from lcnn_viz.data.scaling import fitted
 from lcnn_viz.lessons.convolution.pytorch import pytorch_note
+from lcnn_viz.lessons.convolution.results import convolution_results
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson, markdown_table
 from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.picture.scene import picture_scene
 from lcnn_viz.lessons.picture.settings import NAMED, Filters, Photo, edits_for
-from lcnn_viz.lessons.results import convolution_results
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, button, entry, row
+from lcnn_viz.player.controls import Control, button, entry, guess, row
 from lcnn_viz.settings.fields import WHOLE, labelled
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.spots import INPUT, OWNERS
@@ -36,8 +37,21 @@ class PhotoLesson(Lesson):
     def with_upload(self, owner: int, upload: Upload | None) -> Self:
         return self.changed(source=self.source.with_upload(owner, upload))
 
-    def slot(self, label: str, owner: int) -> Slot:
-        return Slot(label, self.source.upload_of(owner), partial(self.with_upload, owner))
+    def with_picture(self, upload: Upload | None) -> Self:
+        return self.changed(source=self.source.with_picture(upload))
+
+    def picture_controls(self, side: int, *filters: Slot) -> Iterator[Control]:
+        """The ways in for own data, and what becomes of a picture that is larger than side×side."""
+        size, picture = self.source.own_size, Slot("Picture", self.source.upload_of(INPUT), self.with_picture)
+        yield from own_data(self, [picture, *filters], limits.MOST_SIDE)
+        if max(size, default=0) > side:
+            corner, scaled = shape_text([min(n, side) for n in size]), shape_text(fitted(size, side))
+            outcomes = {
+                "cut": f"Only its top left {corner} cells are used, with their own numbers.",
+                "scaled": f"It is scaled down to {scaled}, so each cell is a blend of several of yours.",
+            }
+            words = f"Yours is {shape_text(size)}, and {side}×{side} is the most here. "
+            yield guess(words + outcomes[self.source.fit], self.switch_of("fit"))
 
     def menu(
         self, label: str, owner: int, titles: Mapping[str, str], name: str, pick: Callable[[str], Lesson]
@@ -49,7 +63,7 @@ class PhotoLesson(Lesson):
 
     def photo_menu(self) -> Control:
         def pick(name: str) -> Lesson:
-            return self.with_upload(INPUT, None).changed(photo=name)
+            return self.with_picture(None).changed(photo=name)
 
         return self.menu(
             "Photograph", INPUT, self.setting("photo").spelling.options or {}, self.source.photo, pick
@@ -57,7 +71,8 @@ class PhotoLesson(Lesson):
 
     def example(self, query: str) -> Self:
         """An example is tried on the student's own picture, if there is one."""
-        return super().example(query).with_upload(INPUT, self.source.upload_of(INPUT))
+        example = super().example(query).with_upload(INPUT, self.source.upload_of(INPUT))
+        return example.changed(fit=self.source.fit)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,10 +90,9 @@ class Picture(PhotoLesson):
 
     picture: Filters = group(Filters())
 
-    def first_look(self) -> Self:
-        """Edges, in whichever photograph Volumes has too."""
-        is_untouched = self.picture == Filters() and not self.source.edits and len(self.source.uploads) < 2
-        return self.changed(picture=self.example(self.examples["Edges"]).picture) if is_untouched else self
+    @property
+    def subject(self) -> str:
+        return str((self.picture.kernels, self.picture.channel == "colour"))
 
     def numbers(self) -> tuple[Floats, PartialNetwork]:
         return self.picture.numbers(self.source)
@@ -147,15 +161,32 @@ class Picture(PhotoLesson):
                 "Add a filter",
                 lambda: self._with_kernel(count + 1, "outline"),
                 disabled=count == limits.PICTURE_FILTERS.most,
+                repeats=True,
             ),
-            button("Remove a filter", lambda: self._with_kernel(count), disabled=count <= 1),
+            button(
+                "Remove a filter", lambda: self._with_kernel(count), disabled=count <= 1, subject=str(count)
+            ),
         )
-        slots = [
-            self.slot("Picture", INPUT),
-            *(self.slot(f"Filter F{n + self.notation.base}", n + 1) for n in range(count)),
-        ]
-        yield from own_data(self, slots, limits.MOST_SIDE)
-        yield downloads(self, lambda: convolution_results(*self.numbers()))
+        slots = (
+            Slot(
+                f"Filter F{n - 1 + self.notation.base}",
+                self.source.upload_of(n),
+                partial(self.with_upload, n),
+            )
+            for n in range(1, count + 1)
+        )
+        yield from self.picture_controls(self.picture.side, *slots)
+        yield downloads(self, lambda: convolution_results(*self.numbers(), self.notation))
+
+    def with_picture(self, upload: Upload | None) -> Self:
+        """The Size makes room for a table, as far as it can."""
+        loaded = super().with_picture(upload)
+        side = min(max(loaded.source.own_size, default=0), limits.MOST_SIDE)
+        if loaded.source.fit == "cut" and side > self.picture.side:
+            return loaded.changed(side=side).remarked(
+                f"The Size is now {side}, to make room for your numbers."
+            )
+        return loaded
 
     def setter(self, name: str, **others: Any) -> Callable[[Any], Self]:
         return self._with_channel if name == "channel" else super().setter(name, **others)

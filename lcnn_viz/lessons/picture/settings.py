@@ -1,6 +1,6 @@
 """The photograph and filters of the Picture lesson."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import ClassVar, Self
 
@@ -23,6 +23,7 @@ from lcnn_viz.settings.values import Values
 NAMED = {**SECTION_6, **GALLERY}
 CHANNELS = {"red": "Red", "green": "Green", "blue": "Blue", "grey": "Grey", "colour": "All three"}
 MAPS = {"compare": "Compare both ways", "large": "Large maps"}
+FITS = {"scaled": "Scale it down", "cut": "Take its corner"}
 SIDE = whole(limits.LEAST_SIDE, limits.MOST_SIDE)
 
 
@@ -33,15 +34,31 @@ class Photo(Values):
     renamed: ClassVar = {"uploads": "own", "edits": "retyped", "holes": None}
 
     photo: str = setting("cat", labelled({name: each.title for name, each in PHOTOS.items()}), "Photograph")
+    fit: str = setting("scaled", labelled(FITS), "To make it fit")  # An own picture that is too large.
 
     def without_filters(self) -> "Photo":
-        return Photo(photo=self.photo).with_upload(INPUT, self.upload_of(INPUT))
+        return Photo(photo=self.photo, fit=self.fit).with_upload(INPUT, self.upload_of(INPUT))
 
     def pixels(self, side: int, channel: Channel) -> Floats:
         """The student's own picture if there is one, or else the photograph, within side×side."""
+        if not (upload := self.upload_of(INPUT)):
+            return photos.channel(photos.photo(self.photo, side), channel)
+        whole = _picture(upload)
+        return photos.channel(
+            whole[:side, :side] if self.fit == "cut" else photos.within(whole, side), channel
+        )
+
+    @property
+    def own_size(self) -> Shape:
+        """The rows and columns of the student's picture, or () if there is none."""
         upload = self.upload_of(INPUT)
-        picture = photos.within(_picture(upload), side) if upload else photos.photo(self.photo, side)
-        return photos.channel(picture, channel)
+        return (1, *upload.values.shape[:2])[-2:] if upload else ()
+
+    def with_picture(self, upload: Upload | None) -> Self:
+        """Scaling blends neighbouring cells, which suits a photograph and spoils a table of numbers."""
+        kind = upload.origin.get("kind", "picture") if upload and upload.origin else "picture"
+        is_table = upload is not None and kind != "picture" and upload.values.ndim < 3
+        return replace(self.with_upload(INPUT, upload), fit="cut" if is_table else "scaled")
 
     def with_upload(self, owner: int, upload: Upload | None) -> Self:
         if upload:

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
-from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.drawing.layer_text import layer_text, line_text
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, markdown_table
-from lcnn_viz.lessons.own_data import Slot, own_data
+from lcnn_viz.lessons.own_data import Slot
 from lcnn_viz.lessons.picture.lesson import PhotoLesson
-from lcnn_viz.lessons.results import Results, volume_results
+from lcnn_viz.lessons.results import Results
 from lcnn_viz.lessons.volumes.channels import channels_scene
+from lcnn_viz.lessons.volumes.results import volume_results
 from lcnn_viz.lessons.volumes.settings import RANGES, Stack
 from lcnn_viz.lessons.volumes.stack import probe_at, stack_scene
 from lcnn_viz.lessons.volumes.upsampling import upsampling_scene
@@ -24,7 +24,6 @@ from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, row, switch
 from lcnn_viz.settings.fields import choice, whole
 from lcnn_viz.settings.link import group
-from lcnn_viz.settings.spots import INPUT
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import Job, Progress, finish, map_progress, shared
 
@@ -51,6 +50,10 @@ class Volumes(PhotoLesson):
     def example(self, query: str) -> Self:
         return super().example(query).changed(source=self.source)
 
+    @property
+    def subject(self) -> str:
+        return str((self.volumes.pixels, *map(str, self.volumes.stack)))
+
     def numbers(self) -> tuple[Floats, VolumeStack]:
         """The input, H×W×depth, and the stack laid on it."""
         setting = self.volumes
@@ -58,8 +61,8 @@ class Volumes(PhotoLesson):
             raise InputError("There is no layer. Add one.")
         pixels = self.source.pixels(setting.pixels, "colour" if setting.colours else "grey")
         tensor = pixels.reshape(*pixels.shape[:2], -1)
-        own = {number: bank.values for number, bank in enumerate(setting.uploads, 1) if bank}
-        return tensor, VolumeStack(tensor.shape, setting.stack, setting.draw, setting.relu, own)
+        uploaded = {number: bank.values for number, bank in enumerate(setting.uploads, 1) if bank}
+        return tensor, VolumeStack(tensor.shape, setting.stack, setting.draw, setting.relu, uploaded)
 
     def activations(self) -> Job[Activations]:
         def run() -> Job[Activations]:
@@ -115,16 +118,21 @@ class Volumes(PhotoLesson):
     def sidebar(self) -> Iterator[Control]:
         setting = self.volumes
 
-        def restack(label: str, change: Callable[[], Stack], **looks: bool) -> Control:
+        def restack(label: str, change: Callable[[], Stack], **looks: Any) -> Control:
             return button(label, lambda: self.changed(volumes=change(), pin=None), **looks)
 
         yield self.example_buttons()
         if setting.stack:
             yield from self._layer_controls()
         yield row(
-            restack("Add convolution", lambda: setting.with_added(Step("conv", (16,)))),
-            restack("Add upsampling", lambda: setting.with_added(Step("up"))),
-            restack("Remove layer", setting.without_chosen, disabled=len(setting.stack) <= 1),
+            restack("Add convolution", lambda: setting.with_added(Step("conv", (16,))), repeats=True),
+            restack("Add upsampling", lambda: setting.with_added(Step("up")), repeats=True),
+            restack(
+                "Remove layer",
+                setting.without_chosen,
+                disabled=len(setting.stack) <= 1,
+                subject=f"{setting.chosen} of {len(setting.stack)}",
+            ),
         )
         deepest = max([3, setting.slide, *(step.numbers[0] for step in setting.stack if step.kind == "conv")])
         shift = 1 - self.notation.base
@@ -137,7 +145,7 @@ class Volumes(PhotoLesson):
             kind="slider",
         )
         yield self.section("Picture and filters", self._picture_controls)
-        yield from own_data(self, [self.slot("Picture", INPUT), *self._filter_slots()], limits.MOST_SIDE)
+        yield from self.picture_controls(setting.pixels, *self._filter_slots())
         yield downloads(self, self._results)
 
     def _layer_controls(self) -> Iterator[Control]:
@@ -168,7 +176,9 @@ class Volumes(PhotoLesson):
                 yield Slot(f"Filter of layer {number}", self.volumes.bank_of(number), partial(use, number))
 
     def _results(self) -> Results:
-        return volume_results(*self.numbers(), self.volumes.slide, lambda: finish(self.activations()))
+        return volume_results(
+            *self.numbers(), self.volumes.slide, self.notation, lambda: finish(self.activations())
+        )
 
     def on_pin(self, event: Event) -> Self:
         """A cell is taken apart, and a channel comes to the front."""

@@ -26,7 +26,7 @@ from lcnn_viz.work.jobs import Work, as_share
 class VolumeStack:
     """Volume 0 is the input, and layer k makes volume k. The filters are random, and `seed` decides them.
 
-    `own[k]` replaces layer k's first filter, or its first few if it has an extra first axis.
+    `uploaded[k]` replaces layer k's first filter, or its first few if it has an extra first axis.
     One without a depth is repeated on every channel.
 
     >>> VolumeStack((3, 3, 1), [Step("conv", (8, 2)), Step("up")]).shapes
@@ -39,9 +39,10 @@ class VolumeStack:
         steps: Sequence[Step],
         seed: int = 0,
         relu: bool = False,
-        own: Mapping[int, ArrayLike] = {},
+        uploaded: Mapping[int, ArrayLike] = {},
     ) -> None:
         self.steps, self.seed, self.relu = steps, seed, relu
+        self.gain = 2 if relu else 1  # ReLU passes on half of the values' squares.
         nodes = [step.node() for step in steps]
         unbiased = [
             replace(node, layer=replace(node.layer, bias=False))
@@ -55,12 +56,12 @@ class VolumeStack:
         self.convolutions = {
             k: each for k, each in enumerate(self.layers, 1) if isinstance(each, Convolution)
         }
-        self.own: dict[int, Floats] = {}
+        self.uploaded: dict[int, Floats] = {}
         for number in range(1, len(steps) + 1):
             try:
                 self._check(number)
-                if number in own:
-                    self.own[number] = self._fitted(as_tensor(own[number], "Your filter"), number)
+                if number in uploaded:
+                    self.uploaded[number] = self._fitted(as_tensor(uploaded[number], "Your filter"), number)
             except InputError as error:
                 raise InputError(f"Layer {number}: {error}") from None
         limits.VOLUME_CELLS.check(sum(map(self._held, range(len(self.shapes)))), "The stack")
@@ -99,10 +100,10 @@ class VolumeStack:
     def filters(self, number: int) -> Floats:
         """Layer `number`'s filters, along the first axis. They are scaled so that values keep their size."""
         shape, random = self.filter_shape(number), np.random.RandomState([self.seed, number])
-        spread = sqrt((2 if self.relu else 1) / prod(shape))
+        spread = sqrt(self.gain / prod(shape))
         bank = random.normal(0, spread, (self.shapes[number][-1], *shape)).round(3)
-        if (own := self.own.get(number)) is not None:
-            bank[: len(own)] = own
+        if (given := self.uploaded.get(number)) is not None:
+            bank[: len(given)] = given
         return bank
 
     def run(self, tensor: ArrayLike) -> Work["Activations"]:
