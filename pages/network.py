@@ -1,4 +1,4 @@
 from lcnn_viz.hosts.streamlit.page import lesson_page
-from lcnn_viz.lessons.network.lesson import Network
+from lcnn_viz.lessons.network.lesson import NetworkLesson
 
-lesson_page(Network)
+lesson_page(NetworkLesson)

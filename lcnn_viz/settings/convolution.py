@@ -41,7 +41,7 @@ GEOMETRY = {"filter", "stride", "padding", "dilation"}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Convolution(Values):
+class ConvolutionSetting(Values):
     """It always has one entry per axis, so the controls can show it even when it is impossible."""
 
     renamed: ClassVar = {"uploads": "data"}
@@ -81,7 +81,7 @@ class Convolution(Values):
         """Of the input, and of each filter."""
         return [self.shape, *self.filter]
 
-    def resized(self, rank: int, count: int, spare: "Convolution | None" = None) -> Self:
+    def resized(self, rank: int, count: int, spare: "ConvolutionSetting | None" = None) -> Self:
         """With this many axes and filters. New ones come from `spare`, or else are small."""
 
         def axes(now: tuple[T, ...], spared: tuple[T, ...], new: T) -> tuple[T, ...]:
@@ -136,6 +136,9 @@ class Convolution(Values):
         pairs = zip(self.uploads, self.shapes, strict=False)
         fitting = (upload if upload and upload.values.shape == shape else None for upload, shape in pairs)
         return replace(self, uploads=trimmed(fitting))
+
+
+Convolution = ConvolutionSetting
 
 
 def _geometry(given: Mapping[str, Any], problems: list[str]) -> dict[str, Any]:

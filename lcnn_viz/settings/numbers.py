@@ -12,7 +12,7 @@ from lcnn_viz.core.filters import Filter
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.spots import INPUT, mask_of
 from lcnn_viz.work.cache import CACHE
 
@@ -27,7 +27,7 @@ class Numbers:
     network: PartialNetwork
 
 
-def checked_windows(setting: Convolution) -> list[PowerTensor]:
+def checked_windows(setting: ConvolutionSetting) -> list[PowerTensor]:
     """Each filter's windows, if the setting is possible and within the limits."""
     geometry = []
     for number, (sizes, steps) in enumerate(zip(setting.filter, setting.stride, strict=True), 1):
@@ -51,7 +51,7 @@ def checked_windows(setting: Convolution) -> list[PowerTensor]:
     return geometry
 
 
-def numbers_of(setting: Convolution) -> Numbers:
+def numbers_of(setting: ConvolutionSetting) -> Numbers:
     filters = []
     for owner, windows in enumerate(checked_windows(setting), 1):
         skipped = mask_of(setting.skip, owner, windows.counts)
@@ -70,7 +70,7 @@ def numbers_of(setting: Convolution) -> Numbers:
     return Numbers(tensor, holes, filters, network)
 
 
-def _values(setting: Convolution, owner: int) -> Floats:
+def _values(setting: ConvolutionSetting, owner: int) -> Floats:
     if upload := setting.upload_of(owner):
         return setting.edited(owner, upload.values)
     recipe = setting.seed, owner, setting.shape_of(owner)  # Drawing them takes longer than convolving.

@@ -5,7 +5,7 @@ import pytest
 
 from lcnn_viz.core.words import number_text
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
-from lcnn_viz.lessons.network.lesson import Network
+from lcnn_viz.lessons.network.lesson import NetworkLesson
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.work.jobs import finish
 from tests.oracles import random_query
@@ -53,7 +53,7 @@ def test_a_weight_of_0_loses_its_edges(app):
 
 def test_example_3_names_every_edge_of_its_neuron(app):
     lesson = app(f"network?{EXAMPLES['Example 3']}")
-    weights = numbers_of(Network.from_query(EXAMPLES["Example 3"]).convolution).network.weights
+    weights = numbers_of(NetworkLesson.from_query(EXAMPLES["Example 3"]).convolution).network.weights
     for j in (651, 652):
         column = weights[:, [j]]
         assert f"sop neuron {j + 1} is" in lesson.readout
@@ -69,7 +69,7 @@ def test_example_3_names_every_edge_of_its_neuron(app):
 def test_readouts_are_the_rows_and_columns_of_w(offline, rank):
     random = np.random.RandomState(rank)
     for count in (1, 2, 3):
-        settings = Network.from_query(query := random_query(random, rank, count))
+        settings = NetworkLesson.from_query(query := random_query(random, rank, count))
         given = numbers_of(settings.convolution)
         dense, sop = given.network.weights.toarray(), given.network.sop(given.tensor)
         lesson = offline(finish(settings.build()))

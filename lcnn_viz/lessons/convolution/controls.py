@@ -12,7 +12,7 @@ from lcnn_viz.core.words import counted
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.pytorch_calls import EXAMPLE
 from lcnn_viz.player.controls import Control, entry, note
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.fields import FLAG, TEXT, WHOLE, several
 from lcnn_viz.settings.numbers import checked_windows
 from lcnn_viz.settings.spots import INPUT, Spot, cell_spelling
@@ -23,9 +23,9 @@ TYPING = "Double-click a cell of the input or a filter to type over it."
 
 @dataclass
 class AxisControls:
-    setting: Convolution
+    setting: ConvolutionSetting
     n: int  # The 0-based filter being edited.
-    change: Callable[[Convolution], Lesson]
+    change: Callable[[ConvolutionSetting], Lesson]
     notation: Notation
 
     def sizes(self) -> Control:

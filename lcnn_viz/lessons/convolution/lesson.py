@@ -17,7 +17,7 @@ from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.lessons.results import Results
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.fields import labelled, whole
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import group
@@ -44,9 +44,11 @@ class ActiveFilter(Group):
 class ConvolutionLesson(Lesson):
     examples: ClassVar = EXAMPLES
 
-    convolution: Convolution = group(Convolution())
+    convolution: ConvolutionSetting = group(ConvolutionSetting())
     focus: ActiveFilter = group(ActiveFilter())
-    spare: Convolution = group(Convolution(), linked=False)  # Remembers the axes and filters taken away.
+    spare: ConvolutionSetting = group(
+        ConvolutionSetting(), linked=False
+    )  # Remembers the axes and filters taken away.
 
     @property
     def active_filter(self) -> int:
@@ -113,7 +115,7 @@ class ConvolutionLesson(Lesson):
             alters=("edits", "holes", "skip"),
         )
 
-    def with_convolution(self, convolution: Convolution) -> Self:
+    def with_convolution(self, convolution: ConvolutionSetting) -> Self:
         return self.changed(convolution=convolution)
 
     def resized(self, rank: int, count: int) -> Self:

@@ -13,7 +13,7 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.convolution.controls import on_waiting_cells
 from lcnn_viz.nn.pytorch_calls import Call, read_calls
 from lcnn_viz.nn.pytorch_lines import NoLine, check_regular, sliding_line
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 
 CHANNELS = "Its first axis is the channels, along which no window moves"
 ELSEWHERE = "Paste it on the Channels page, /channels, which shows that."
@@ -63,7 +63,7 @@ def pytorch_note(network: PartialNetwork) -> str:
     )
 
 
-def pasted(text: str, now: Convolution) -> tuple[Convolution, list[str]]:
+def pasted(text: str, now: ConvolutionSetting) -> tuple[ConvolutionSetting, list[str]]:
     """The setting with what a line describes, and remarks on whatever else differs."""
     *pads, call = read_calls(text)
     _check_plain(pads, call)

@@ -44,8 +44,8 @@ class Indices(ConvolutionLesson):
 
     @property
     def counting(self) -> Notation:
-        own: dict[str, Any] = {name: self[name] for name in ("order", "base") if self[name] is not None}
-        return replace(self.notation, **own)
+        chosen: dict[str, Any] = {name: self[name] for name in ("order", "base") if self[name] is not None}
+        return replace(self.notation, **chosen)
 
     def with_notation(self, name: str) -> Self:
         return super().with_notation(name).changed(order=None, base=None)

@@ -28,7 +28,7 @@ from lcnn_viz.player import (
 
 
 @dataclass(frozen=True, eq=False)
-class Box:
+class CellBox:
     """Something whose cells get numbers. Only the `chosen` ones do, if it has a mask."""
 
     title: str
@@ -40,13 +40,13 @@ class Box:
 
 
 @dataclass(frozen=True, eq=False)
-class Numbering:
+class NumberedBox:
     """A box's cells as a notation numbers them, after the `earlier` cells of other boxes.
 
     A cell's "position" is its 0-based place among all the box's cells, the skipped ones too.
     """
 
-    box: Box
+    box: CellBox
     notation: Notation
     earlier: int
 

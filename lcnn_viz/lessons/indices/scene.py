@@ -12,7 +12,7 @@ from lcnn_viz.drawing.convolution import map_grid, map_title
 from lcnn_viz.drawing.grids import aspect_for, coordinates, fit_view, label_length, size_note
 from lcnn_viz.drawing.style import RISING, explain_colours, quiet_scale
 from lcnn_viz.drawing.wiring import Wiring
-from lcnn_viz.lessons.indices.numbering import Box, Numbering
+from lcnn_viz.lessons.indices.numbering import CellBox, NumberedBox
 from lcnn_viz.player import CELL, Grid, Scale, Scene, Texture, listing, strong, table, text, where
 from lcnn_viz.player.scene import Row
 from lcnn_viz.settings.numbers import Numbers
@@ -29,24 +29,26 @@ NAMES = {
 }
 
 
-def boxes_of(numbers: Numbers, active: int, what: str) -> list[Box]:
+def boxes_of(numbers: Numbers, active: int, what: str) -> list[CellBox]:
     tensor, filters = numbers.tensor, numbers.network.filters
     placed, holes = filters[active], numbers.holes
     if what == "cells":
-        return [Box("Input {T|x}", "Input cell", tensor, holes=holes)]
+        return [CellBox("Input {T|x}", "Input cell", tensor, holes=holes)]
     if what == "padded":
         pad, inside = placed.windows.pad, placed.windows.inside
         holes = None if holes is None else pad(holes)
-        return [Box("Padded input", "Padded cell", pad(tensor), inside=inside, holes=holes)]
+        return [CellBox("Padded input", "Padded cell", pad(tensor), inside=inside, holes=holes)]
     if what == "filter":
-        return [Box("Filter{ F|}", "Filter cell", placed.values, holes=placed.holes)]
+        return [CellBox("Filter{ F|}", "Filter cell", placed.values, holes=placed.holes)]
     if what == "windows":
         return [
-            Box(map_title(active, len(filters) > 1), "Window", whole_maps(tensor, [placed])[0], placed.chosen)
+            CellBox(
+                map_title(active, len(filters) > 1), "Window", whole_maps(tensor, [placed])[0], placed.chosen
+            )
         ]
     maps = enumerate(zip(whole_maps(tensor, filters), filters, strict=True))
     return [
-        Box(map_title(n, True), f"Filter {{{n + 1}|{n}}}'s window", values, each.chosen)
+        CellBox(map_title(n, True), f"Filter {{{n + 1}|{n}}}'s window", values, each.chosen)
         for n, (values, each) in maps
     ]
 
@@ -56,9 +58,9 @@ def indices_scene(
 ) -> Scene:
     scene, base = Scene("Linear index", pace=700, notation=notation), notation.base
     kind, plural, vector_name = NAMES[what]
-    numberings: list[Numbering] = []
+    numberings: list[NumberedBox] = []
     for box in boxes_of(numbers, active, what):
-        numberings.append(Numbering(box, notation, earlier=sum(each.flat.size for each in numberings)))
+        numberings.append(NumberedBox(box, notation, earlier=sum(each.flat.size for each in numberings)))
     flat = np.concatenate([each.flat for each in numberings])
     ramp = Scale(RISING, base, base + max(flat.size - 1, 1), legend=len(numberings) == 1)
     vector = _vector(flat, vector_name, ramp, base)
@@ -106,7 +108,7 @@ def _arrangements(
     return [usual, [grids, chooser, [vector]]] if chooser else [usual]
 
 
-def _add_legend(scene: Scene, numberings: list[Numbering], vector: Grid) -> None:
+def _add_legend(scene: Scene, numberings: list[NumberedBox], vector: Grid) -> None:
     if any(each.box.chosen is not None for each in numberings):
         scene.explain("crossed", "a skipped window has no number")
     holes = numberings[0].box.holes
@@ -115,7 +117,7 @@ def _add_legend(scene: Scene, numberings: list[Numbering], vector: Grid) -> None
         vector.labels = where(table(scene.notation.flat(holes))[CELL], "×", table(numberings[0].flat)[CELL])
 
 
-def _grids(numbering: Numbering, ramp: Scale, need: tuple[int, ...], share: int) -> list[Grid]:
+def _grids(numbering: NumberedBox, ramp: Scale, need: tuple[int, ...], share: int) -> list[Grid]:
     """The box with its indices and, if there is room, with its values."""
     box, shape = numbering.box, numbering.shape
     digits = len(str(round(ramp.high)))
@@ -166,7 +168,7 @@ def _add_windows(
     scene: Scene,
     numbers: Numbers,
     active: int,
-    cells: Numbering,
+    cells: NumberedBox,
     grids: list[Grid],
     rulers: list[Grid],
     vector: Grid,

@@ -91,5 +91,5 @@ INTRODUCTION = (
     f"“{paper.CITATION.title}”. *{paper.CITATION.journal}* {paper.CITATION.details}. "
     f"[doi:{paper.CITATION.doi}]({paper.CITATION.url})\n\n"
     "Greek letters and other symbols are explained under [Notation](#notation).\n\n"
-    + " · ".join(f"[{section.title.partition(' (')[0]}](#{section.anchor})" for section in SECTIONS[:-1])
+    + " · ".join(f"[{section.title}](#{section.anchor})" for section in SECTIONS[:-1])
 )

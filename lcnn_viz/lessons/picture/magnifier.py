@@ -4,7 +4,6 @@ The filters differ in shape, so each panel is a box that holds the largest and s
 """
 
 from collections.abc import Sequence
-from functools import reduce
 from math import prod
 from typing import Any
 
@@ -68,8 +67,10 @@ class Magnifier:
 
     def _selected(self, options: Sequence[Expr]) -> Expr:
         """The selected filter's option."""
-        numbered = list(enumerate(options))[1:]
-        return reduce(lambda rest, new: where(self.filter.equals(new[0]), new[1], rest), numbered, options[0])
+        selected, *others = options
+        for n, option in enumerate(others, 1):
+            selected = where(self.filter.equals(n), option, selected)
+        return selected
 
     def _add_weights(self, scene: Scene, n: int, wiring: Wiring, taps: Expr, places: Expr) -> None:
         """Filter n's cells, as things to point at and type over."""

@@ -194,13 +194,13 @@ def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: E
             corner = wiring.spots(window, table([n * size])).unravel(windows.padded_shape)
             before, axes, after = tensor.grid.slice_label(notation)
             label = joined([corner[k] + (wiring.first[k] - 1 + notation.base) for k in axes], ",")
-            own = products.keep((taps // size).equals(n))
+            in_slice = products.keep((taps // size).equals(n))
             part.say(
                 strong(f"Slice {before}", label, f"{after}: "),
-                own.join(" + "),
+                in_slice.join(" + "),
                 " = ",
                 result(subtotals[n]),
-                when=own.size,
+                when=in_slice.size,
             )
     elif not short:
         part.say("The sum: ", terms)

@@ -41,7 +41,7 @@ def add_rulers(wiring: Wiring, part: Part, cells: Part) -> list[list[Panel]]:
         "=",
         windows.filter_shape,
         labels=tuples,
-        values=CELL * 0,
+        values=table([0]),
         aspect=aspect,
         largest=1.9,
         ticks=False,
