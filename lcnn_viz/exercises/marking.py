@@ -25,6 +25,7 @@ _AXES = [*_NAMES.items(), *((tag, f"axis {n}") for n, tag in enumerate(ascii_low
 AXIS_TAGS = [(rf"(?<![a-z])({name})(?![a-z]) *[=:]?", f" @{tag} ") for tag, name in _AXES]
 TAGGED = r"@([a-z]) *(-?\d+(?:\.\d+)?)|(-?\d+(?:\.\d+)?)(?:st|nd|rd|th)? *@([a-z])(?! *\d+\W*$)"
 
+LONGEST_ANSWER = 200  # Characters.
 RIGHT = "Right."
 WRONG_TRIES_TO_HINT, WRONG_TRIES_TO_SOLUTION = 2, 3
 

@@ -24,6 +24,16 @@ def lost_work(
     return list(dict.fromkeys(lost))
 
 
+def work_parameters(settings: type[Settings]) -> set[str]:
+    """The names in a link that hold work."""
+    return {
+        name
+        for member in settings.members().values()
+        for name, each in member.default.settings().items()
+        if member.linked and (member.work or each.work)
+    }
+
+
 def _work_in(settings: Settings) -> Iterator[tuple[set[str], str, Any]]:
     """Each piece's names, its words and its value."""
     for name, member in settings.members().items():

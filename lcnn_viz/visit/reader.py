@@ -1,17 +1,24 @@
 """Reading a guide. Each step opens its link, while the student's own settings wait aside."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.catalogue import GUIDES
+from lcnn_viz.exercises.marking import LONGEST_ANSWER
+from lcnn_viz.lessons.catalogue import GUIDES, LESSONS
 from lcnn_viz.lessons.guides.guide import SELECTION, Guide, Step, amended
 from lcnn_viz.player import Scene
 from lcnn_viz.player.html import pin_option
+from lcnn_viz.settings.group import Parameters
 from lcnn_viz.settings.link import Link
+from lcnn_viz.settings.losses import work_parameters
 from lcnn_viz.settings.pin import Pin
+from lcnn_viz.visit.memory import PAGE, Notice
 from lcnn_viz.visit.state import State
+
+STRAYED = "The picture had changed, so that answer was not marked. Here is the question's picture again."
 
 
 class GuideReader(State):
@@ -43,7 +50,7 @@ class GuideReader(State):
             return self.open(link)
         stays, parameters = self.guide is GUIDES[link.page], link.parameters or {}
         if not stays:
-            self.memory = self.memory.for_guide(link.page)
+            self.memory = replace(self.memory.for_guide(link.page), left={})
             self._read()
         asked = parameters.get("step", "1") if link.parameters is not None else str(self.place + 1)
         numbers = [str(n + 1) for n in range(len(self.steps))]
@@ -75,23 +82,58 @@ class GuideReader(State):
             self._turn_to(place, number)
 
     def answer(self, place: int, given: str | None) -> None:
-        self.memory.bookmark.answers[str(place)] = given and given[:200]
+        """A question is about its own scene. An answer that may be about another is not marked wrong."""
+        answers, question = self.memory.bookmark.answers, self.steps[place].question
+        has_strayed = place == self.place and self.has_strayed()
+        if has_strayed:
+            self.reset()
+        if has_strayed and question and question.verdict(given).kind != "right":
+            answers.pop(str(place), None)
+            self.memory.notice = Notice(PAGE, STRAYED, undoable=False)
+        else:
+            answers[str(place)] = given and given[:LONGEST_ANSWER]
+            self.memory.notice = None
+
+    def has_strayed(self) -> bool:
+        """Whether the scene is another than the words are about. For a question, the selection counts."""
+        step, scene = self.steps[self.place], self.scene()
+        if self.memory.page != step.link.page:
+            return True
+        written = type(self.lesson).read(step.link_at(self.memory.bookmark.beat).parameters or {})[0].opened()
+        if written.for_link() != self.lesson.for_link():
+            return True
+        if step.question and written.pin and scene:
+            with suppress(InputError):
+                return scene.find(written.pin) != scene.find(self.lesson.pin)
+        return False
+
+    def reset(self) -> None:
+        """The step as it is written."""
+        step = self.steps[self.place]
+        if not step.question:
+            self.memory.left = {**self.memory.left, str(step.origin): ""}
+        self._turn_to(self.place, self.memory.bookmark.beat, carries_on=False)
 
     def _turn_to(self, place: int, beat: int, carries_on: bool = True) -> None:
-        """Steps that build on one link keep what the reader did to it, but for what they vary."""
+        """A step shows what its words say. Only the reader's work, such as a drawing, comes along."""
         step, present, memory = self.steps[place], self.lesson.mode.present, self.memory
-        link, origin = step.link_at(beat), self.steps[self.place].origin
-        memory.left = {**memory.left, str(origin): self.lesson.link().address("")} if carries_on else {}
-        if not carries_on or origin != step.origin:
-            self.memory = memory = memory.for_guide(memory.bookmark.guide)
-        if (left := memory.left.get(str(step.origin))) is not None and Link.parse(left).page == link.page:
-            chain = [each for each in self.steps if each.origin == step.origin]
-            changes = [each.varied for each in chain]
-            changes += [frozenset(phrase.link.parameters or {}) for each in chain for phrase in each.phrases]
-            varied = {name: (link.parameters or {}).get(name, "") for name in SELECTION.union(*changes)}
-            link = amended(Link.parse(left), varied)
-        self.open(amended(link, {"present": "1" if present else ""}))
+        if carries_on and not (last := self.steps[self.place]).question:
+            memory.left = {**memory.left, str(last.origin): self.lesson.link().address("")}
+        link = amended(step.link_at(beat), self._work_for(step), {"present": "1" if present else ""})
+        self.memory = memory = memory.for_guide(memory.bookmark.guide)
+        self.open(link)
         memory.undo, memory.bookmark = [], memory.bookmark._replace(step=place, beat=beat)
+
+    def _work_for(self, step: Step) -> Parameters:
+        """From the steps that build on the same link, but for what they vary. A question takes none."""
+        left = Link.parse(self.memory.left.get(str(step.origin), ""))
+        if step.question or left.page != step.link.page:
+            return {}
+        chain = [each for each in self.steps if each.origin == step.origin]
+        varied = {name for each in chain for name in each.varied}
+        varied |= {name for each in chain for phrase in each.phrases for name in phrase.link.parameters or {}}
+        names = work_parameters(LESSONS[left.page]) - varied
+        return {name: text for name, text in (left.parameters or {}).items() if name in names}
 
     def reading(self, scene: Scene | None) -> dict[str, Any]:
         """Where the reader is, what each phrase of the step lights, and how each answer fared."""
@@ -102,7 +144,11 @@ class GuideReader(State):
             if step.question and str(n) in answers
         }
         lights = [_lit(scene, phrase.link) for phrase in self.steps[self.place].phrases]
-        return {"lesson": self.lesson.slug, "step": self.place, "beat": beat} | {
+        return {
+            "lesson": self.lesson.slug,
+            "step": self.place,
+            "beat": beat,
+            "strayed": bool(scene) and self.has_strayed(),
             "lights": lights,
             "verdicts": verdicts,
         }

@@ -13,8 +13,7 @@ from lcnn_viz.player.controls import Control, Download, button, note, row
 from lcnn_viz.settings.files import account_of
 from lcnn_viz.settings.link import Link
 from lcnn_viz.visit.figures import EXPORTS, exported, with_selection
-from lcnn_viz.visit.memory import PAGE as PAGE
-from lcnn_viz.visit.memory import Memory, Refusal
+from lcnn_viz.visit.memory import PAGE, Memory, Refusal
 from lcnn_viz.visit.reader import GuideReader
 from lcnn_viz.visit.refusals import BOXES, Messages, reporting
 from lcnn_viz.work.jobs import SharedJob
@@ -60,8 +59,12 @@ class Visit(GuideReader):
                     self.advance(by)
                 case {"type": "phrase", "step": int(step), "phrase": int(number)}:
                     self.follow_phrase(step, number)
-                case {"type": "answer", "step": int(step), "given": str() | None as given}:
+                case {"type": "answer", "step": int(step), "given": str() | None as given} if (
+                    0 <= step < len(self.steps)
+                ):
                     self.answer(step, given)
+                case {"type": "reset"} if self.guide:
+                    self.reset()
                 case {"type": "control", "name": name}:
                     controls = self._enabled()
                     if name in controls and not self._is_late(event, controls[name].subject):

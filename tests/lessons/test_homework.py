@@ -19,7 +19,7 @@ def solve(student):
 
 
 def step(student, index, beyond=0):
-    return student.send({"type": "step", "slide": student.scene["slide"], "index": index, "beyond": beyond})
+    return student.send({"type": "step", "index": index, "beyond": beyond})
 
 
 def test_the_class_has_no_teachers_controls_and_the_teacher_gets_back_to_them():
@@ -91,7 +91,7 @@ def test_an_answer_that_was_seen_does_not_score(look):
 
 def test_presenting_takes_no_score_away_and_a_late_step_counts_for_no_other_question():
     student = solve(Student(HOMEWORK)).act("present")
-    late = {"type": "step", "slide": student.scene["slide"], "index": 5, "beyond": 1}
+    late = {"type": "step", "on": student.view["on"], "index": 5, "beyond": 1}
     step(step(student, 1), 2).send(late, late, {**late, "beyond": 0})
     assert "So far: 2 of 4" in solve(student.act("present")).text
 
@@ -107,3 +107,33 @@ def test_the_bank_is_a_job_with_a_seed_of_its_own(monkeypatch):
     ]
     assert b"Writing the question bank" in replies[0] and "the way to grade" in teacher.text
     assert not teacher.lesson.answers.records
+
+
+def test_a_late_press_counts_for_no_other_question():
+    student = solve(Student(HOMEWORK))
+    onwards = student.event("Answer", student["Answer"]["value"])
+    student.send(onwards, onwards)
+    assert student.lesson.quiz.number == 2 and not student.lesson.record.attempt.counts
+    hint, skip = student.event("Help"), student.event("Skip")
+    attempt = student.send(hint, hint).lesson.record.attempt
+    assert attempt.hinted and not attempt.solved
+    assert student.send(skip, skip).lesson.quiz.number == 3
+
+
+def test_practice_is_not_the_usual_homework():
+    teacher = Student("exercises").unfold("Set homework")
+    student = solve(Student("exercises")).open(teacher["The link for your class"]["value"])
+    assert "So far: 0 of 10" in student.text and "So far: 1 of 10" in solve(student).text
+    assert "practises on this seed" in teacher.set("Seed of the questions", 1).text
+
+
+def test_undo_stays_in_the_homework():
+    student = Student(PRACTICE).open(HOMEWORK)
+    assert student.send({"type": "control", "name": "Undo"}).link == HOMEWORK
+    assert student.press("Leave the homework", "Undo").link == HOMEWORK
+
+
+def test_the_other_notation_says_where_the_score_is():
+    student = solve(Student(HOMEWORK)).press("Notation: PyTorch")
+    assert "In the paper's you have answered 1, and have 1 of 4" in student.text
+    assert "So far: 1 of 4" in student.press("other notation").text

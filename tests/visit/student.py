@@ -84,7 +84,8 @@ class Student:
             "type": "control",
             "name": control["name"],
             "value": value if isinstance(value, bool | dict | None) else str(value),
-        } | ({"on": self.view["on"] | {"subject": control.get("subject", "")}} if "on" in self.view else {})
+            "on": self.view["on"] | {"subject": control.get("subject", "")},
+        }
 
     def press(self, *names):
         for name in names:

@@ -29,12 +29,19 @@ def test_a_walk_meets_every_case():
     walk.check_stranger()
     seen = walk.seen
     assert [
-        case for case in ("refusals", "entries", "undos", "links", "lesson files") if not seen[case]
+        case
+        for case in ("refusals", "entries", "undos", "links", "lesson files", "second presses")
+        if not seen[case]
     ] == []
 
 
 def only_sizes(lesson):
     return Lesson.link(lesson)._replace(parameters={"shape": lesson.to_link()["shape"]})
+
+
+def one_more_row(lesson):
+    rows, *others = lesson["shape"]
+    yield button("One more row", lambda: lesson.changed(shape=(rows + 1, *others)))
 
 
 def refused_too_late(state, new, control):
@@ -56,6 +63,8 @@ def refused_too_late(state, new, control):
         ),
         (Windows, "on_edit", lambda *_: 1 / 0, "Something went wrong"),
         (State, "accept", refused_too_late, "A refusal changed"),
+        (State, "revisited", lambda _, link: link, "Back lost"),
+        (Windows, "above", one_more_row, "late second press"),
         (Memory, "take_back", lambda *_: None, "Undo did not"),
     ],
 )

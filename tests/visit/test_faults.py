@@ -158,15 +158,15 @@ def test_an_input_that_does_not_fit_is_refused_before_the_run_is_made_again():
 
 def test_a_loaded_network_hides_the_sizes_that_it_does_not_have():
     network = nn.Network((24,), [nn.Convolution(2, 5), nn.ReLU(), nn.MaxPool(2), nn.Dense(4)])
-    student = Student(f"train?{QUICK}").unfold("Your data, save and load")
+    student = Student(f"train?{QUICK}").unfold("Your data or network")
     student.upload("Load a network", nn.save_network(network))
     assert has(student, "Network in use") and not has(student, "Layer 1")
     assert has(student.press("Remove Network"), "Layer 1")
 
 
 def test_forward_and_save_use_the_epoch_that_train_shows():
-    student = Student(f"train?{QUICK}&epoch=0").press("Step", "Step").unfold("Your data, save and load")
-    saved = nn.load_network(student.press("Save the network").downloads[0][1])
+    student = Student(f"train?{QUICK}&epoch=0").press("Step", "Step")
+    saved = nn.load_network(student.act("save").downloads[0][1])
     student.go("forward").press("Network: Trained")
     assert student["After epoch"]["value"] == "2"
     assert np.array_equal(jobs.finish(student.lesson.case()).network.parameters, saved.parameters)

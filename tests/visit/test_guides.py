@@ -1,6 +1,7 @@
 """A teacher's file, its mistakes, and the reading of it."""
 
 import re
+from copy import deepcopy
 
 import pytest
 
@@ -96,14 +97,32 @@ def test_a_reload_keeps_the_figure_and_a_link_finds_the_step(add):
     assert "steps 1 to 3" in Student("week-1?step=9").messages[0]
 
 
-def test_steps_on_one_link_keep_the_readers_changes_until_the_guide_is_left(add):
-    add()
-    student = Student("week-1").edit("T", 0, 77).open("week-1?step=2")
+def test_steps_on_one_link_keep_the_readers_work_until_the_guide_is_left(add):
+    add(re.sub(r"Question:.*?(?=\n## )", "", FILE, flags=re.DOTALL))
+    student = Student("week-1").edit("T", 0, 77).set("Input size, axis 1", 9).open("week-1?step=2")
     assert "77" in student.lesson.link().query and student.lesson["view"] == "coverage"
+    assert student.lesson["shape"] == (6, 7) and student.view["reading"]["strayed"]
     assert "77" in student.open("week-1").lesson.link().query and student.lesson["view"] == "slide"
     assert "77" not in student.open("week-1?step=3").lesson.link().query
     assert "77" in student.reload().open("week-1").lesson.link().query
-    assert "77" not in student.go("network").open("week-1").lesson.link().query
+    assert "77" not in deepcopy(student).go("network").open("week-1").lesson.link().query
+    assert "77" not in student.send({"type": "reset"}).open("week-1?step=2").lesson.link().query
+    assert not student.view["reading"]["strayed"]
+
+
+def test_a_step_shows_what_its_words_say():
+    student = Student("tour?step=2").press("Why this answer?").open("tour?step=3")
+    assert student.view["digest"] == Student("tour?step=3").view["digest"]
+
+
+def test_a_question_is_about_its_own_scene():
+    student = Student("tour?step=6").edit("T", 5, 77).open("tour?step=7")
+    own = Student("tour?step=7").view
+    assert student.view["digest"] == own["digest"] and not student.view["reading"]["strayed"]
+    student.send({"type": "pin", "kind": "window", "index": 0}, {"type": "answer", "step": 6, "given": "6"})
+    assert "not marked" in student.text and not student.view["reading"]["verdicts"]
+    assert student.view["options"] == own["options"]
+    assert verdict(student, 6, "6")[0] == "wrong" and "not marked" not in student.text
 
 
 def test_the_students_own_settings_wait_aside(add):
@@ -237,12 +256,6 @@ def test_a_click_on_starts_digit_goes_on_in_explore():
         len(strokes) == 1 and student.send({"type": "pin", "kind": "layer", "index": 1}).lesson["layer"] == 1
     )
     assert student.lesson["strokes"] == strokes and not student.go("").act("clear").reload().lesson["sketch"]
-
-
-def test_from_the_menu_picture_first_shows_edges():
-    student = Student("").go("picture")
-    assert "kernels=vertical" in student.link and Student("picture").link == "picture?"
-    assert student.press("Section 6").go("").go("picture").link == "picture?"
 
 
 def test_an_enlarged_panel_stays_with_its_page():

@@ -6,6 +6,7 @@ import re
 import secrets
 from collections import Counter
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 
@@ -64,6 +65,8 @@ class Walk:
             self.student.send(event)
             check_names(self.student)
             self.check_event(before, event)
+            self.check_messages(before, event)
+            self.check_second_press(before, event)
             if self.random.random() < 0.3:
                 self.random.choice([self.check_repeat, self.check_stranger, self.check_return])(before, event)
             if self.student.view["page"] != self.page:
@@ -71,6 +74,8 @@ class Walk:
                 self.student.go(self.page)
         self.check_stranger()
         self.check_return()
+        self.check_back()
+        self.check_other_tab()
         self.check_batch()
         return self
 
@@ -83,7 +88,7 @@ class Walk:
         if isinstance(value, bytes):
             self.student.files[file := secrets.token_hex()] = value
             value = {"files": [[file, "my file", len(value)]]}
-        return {"type": "control", "name": control["name"], "value": value}
+        return self.student.event(control["name"], value)
 
     def weight_of(self, control):
         """What was never tried comes first, and folded controls are soon unfolded."""
@@ -132,7 +137,8 @@ class Walk:
         ]
         ticks = [{"type": "tick"}] * self.student.view["ticks"]
         pins = [{"type": "pin", **selection}, {"type": "select", **selection}, {"type": "pin"}]
-        return pick(pick([each for each in (edits, actions, ticks, pins) if each]))
+        event = pick(pick([each for each in (edits, actions, ticks, pins) if each]))
+        return event | {"on": self.student.view["on"]}
 
     def interruption(self):
         if self.random.random() < 0.5 and self.student.view["query"] is not None:
@@ -154,6 +160,15 @@ class Walk:
             assert student.view["digest"], "A change took the picture away."
         if name and before[name]["kind"] in ENTRIES:
             self.check_entry(name, event["value"], bool(refusal))
+            if not refusal and not before[name].get("invalid") and before[name]["value"] != event["value"]:
+                now, then = (
+                    replace(each.lesson.for_link(), tab=each.lesson.tab) for each in (student, before)
+                )
+                assert now != then or not student[name]["value"], f"{name} shows a value that is not in use."
+        if has(student, "undo that") and not has(before, "undo that"):
+            self.seen["notices"] += 1
+            undone = deepcopy(student).press("undo that")
+            assert settings_of(undone, self.page) == settings_of(before, self.page), "A notice's Undo fails."
         if event["type"] == "open":
             assert student.lesson.shown() == before.lesson.shown(), "A reload lost something."
             others = (
@@ -180,6 +195,40 @@ class Walk:
             twin.press(*["Undo"] * (1 + bool(twin.tab["refused"])))
             assert twin.lesson.for_link() == before.lesson.for_link(), "Undo did not put it back."
             self.seen["undos"] += 1
+
+    def check_messages(self, before, event):
+        if event["type"] in ("tick", "select"):
+            assert set(before.messages) <= set(self.student.messages), "A message vanished."
+
+    def check_second_press(self, before, event):
+        """Made on the same screen as the first, it does no more, unless the button says that it repeats."""
+        if event["type"] == "control" and (control := before[event["name"]])["kind"] in ("button", "answer"):
+            twin = deepcopy(self.student).send(event)
+            self.seen["second presses"] += 1
+            assert control.get("repeats") or progress_of(twin) == progress_of(self.student), (
+                f"A late second press on {event['name']} acted on what the first had made."
+            )
+
+    def check_back(self):
+        """The address that Back brings is out of date."""
+        twin = deepcopy(self.student).go("windows")
+        old = twin.link
+        twin.go("network").edit("F1", 0, self.random.randrange(100, 999))
+        latest, work = twin.link, settings_of(twin, "windows", "network")
+        assert settings_of(twin.back_to(old), "windows", "network") == work, "Back lost something."
+        twin.back_to(self.student.link).back_to(latest)
+        assert settings_of(twin, "windows", "network") == work, "Back lost something."
+
+    def check_other_tab(self):
+        """Tabs share the answers and the files, and nothing else."""
+        first = deepcopy(self.student)
+        second = Student("exercises?seed=77", same_browser_as=first).set("Answer", 1)
+        first.browser = second.open("windows?shape=3,3&filter=1,1").load(FILES[0]).browser
+        assert first.send().view["digest"] == self.student.view["digest"], "Another tab changed this one."
+        answers = [
+            dict(each.memory.read(LESSONS["exercises"])[0]["records"]) for each in (self.student, first)
+        ]
+        assert answers[0].items() < answers[1].items(), "An answer was lost."
 
     def check_repeat(self, before, event):
         """The reply was lost, and the server restarted."""
@@ -228,6 +277,12 @@ def settings_of(student, *pages):
     memory = student.memory
     lessons = [memory.read(LESSONS[page])[0].for_link() for page in pages or LESSONS]
     return lessons, memory.groups.get("answers")
+
+
+def progress_of(student):
+    """Its page's settings, and what would score."""
+    exercises = student.memory.read(LESSONS["exercises"])[0]
+    return student.lesson.for_link(), [each.attempt for each in exercises.answers.all().values()]
 
 
 def check_names(student):

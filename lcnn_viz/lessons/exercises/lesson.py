@@ -1,12 +1,12 @@
 """Exercises: one question at a time, with its picture, the answer box, the help and the score."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from hashlib import sha256
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from lcnn_viz.core import limits
-from lcnn_viz.exercises import TOPICS, USUAL, Layer, Question, Quiz, mark
+from lcnn_viz.exercises import TOPICS, USUAL, mark
+from lcnn_viz.exercises.marking import LONGEST_ANSWER
 from lcnn_viz.exercises.scenes import (
     HINT_STEP,
     SOLUTION_STEP,
@@ -14,86 +14,32 @@ from lcnn_viz.exercises.scenes import (
     question_scene,
     walkthrough_scene,
 )
-from lcnn_viz.lessons.convolution.lesson import EXAMPLES, ConvolutionLesson
+from lcnn_viz.lessons.convolution.lesson import EXAMPLES
+from lcnn_viz.lessons.exercises.quiz import QuizLesson
 from lcnn_viz.lessons.exercises.result import ASKED, RULE, result_controls, total
-from lcnn_viz.lessons.exercises.settings import Answers, Questions, Record
-from lcnn_viz.lessons.exercises.teacher import TRYING, bank_controls, homework_controls
+from lcnn_viz.lessons.exercises.settings import Questions, Record
+from lcnn_viz.lessons.exercises.teacher import TRYING, bank_controls, homework_section
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, button, note, row, switch
+from lcnn_viz.player.controls import Control, button, guess, note, row, switch
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.settings.convolution import Convolution
-from lcnn_viz.settings.link import Link, group
-from lcnn_viz.settings.numbers import numbers_of
-from lcnn_viz.settings.pin import Mode
-from lcnn_viz.work.cache import CACHE
-
-LONGEST_ANSWER = 200
+from lcnn_viz.settings.link import Link
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exercises(ConvolutionLesson):
-    """It asks about a copy of the lessons' setting, so that nothing done in a lesson changes a question."""
+class Exercises(QuizLesson):
+    """
+    >>> Exercises.from_query("topics=shape&about=setting").question.answer_text
+    '5×3'
+    """
 
     slug: ClassVar = "exercises"
     title: ClassVar = "Exercises"
     lead: ClassVar = "Work it out, and if you slip, find out why."
     examples: ClassVar = {name: EXAMPLES[name].partition("&window")[0] for name in ("Example 1", "Example 3")}
 
-    quiz: Questions = group(Questions())
-    convolution: Convolution = group(Convolution(), key="subject", local=True)
-    lessons: Convolution = group(Convolution(), key="convolution", linked=False)
-    answers: Answers = group(Answers(), linked=False)
     solved: bool = False  # For the scene.
-
-    def hidden(self) -> Collection[str]:
-        return () if self.quiz.about == "setting" else ("convolution", "focus")
-
-    @property
-    def name(self) -> str:
-        """The same for all the questions of one quiz, and different for any other quiz."""
-        notation = self.notation.pick(None, self.notation.name)  # An answer holds in one notation alone.
-        link = self.changed(question=1, questions=0, active=1, mode=Mode(), notation=notation).link()
-        return sha256(link.query.encode()).hexdigest()[:10]
-
-    def questions(self) -> Quiz:
-        """
-        >>> Exercises.from_query("topics=shape&about=setting").questions().question(1).answer_text
-        '5×3'
-        """
-        quiz, layer = self.quiz, None
-        if quiz.about == "setting":
-            numbers = numbers_of(self.convolution)
-            layer = Layer(numbers.tensor, numbers.network)
-        return Quiz(quiz.topics or USUAL, quiz.level, quiz.seed, layer, self.notation)
-
-    @property
-    def question(self) -> Question:
-        key = "question", self.quiz, self.notation, self.shown().convolution
-        return CACHE.get(key, lambda: self.questions().question(self.quiz.number))
-
-    @property
-    def record(self) -> Record:
-        return self.records([self.quiz.number])[0]
-
-    def records(self, numbers: Iterable[int] | None = None) -> list[Record]:
-        """Of these questions, or of all the homework's. The other notation has the same questions."""
-        lines, quiz, own = dict(self.answers.records), self.questions(), self.name
-        other = self.with_notation(self.notation.pick("pytorch", "paper")).name
-
-        def record(number: int) -> Record:
-            new = Record(quiz.topic(number))
-            here, there = (Record.read(lines.get(f"{name} {number}", "")) or new for name in (own, other))
-            met = there.attempt.counts or there.attempt.hinted or there.attempt.seen
-            return here.with_attempt(seen=True) if met else here
-
-        return list(map(record, range(1, self.quiz.questions + 1) if numbers is None else numbers))
-
-    def having_seen(self, numbers: Sequence[int]) -> Self:
-        """The answers to these questions were shown, so those still open cannot score."""
-        own, records = self.name, zip(numbers, self.records(numbers), strict=True)
-        seen = {f"{own} {number}": record.with_attempt(seen=True) for number, record in records}
-        return self.changed(answers=self.answers.with_records(seen))
 
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         return replace(
@@ -105,15 +51,11 @@ class Exercises(ConvolutionLesson):
             return question_scene(self.question, self.solved)
         scene = walkthrough_scene(self.question, f"{self._place} · ")
         actions: dict[str, Value] = {"next": "Next question"} if self.quiz.number < self.quiz.last else {}
-        return replace(scene, actions=actions, slide=self._subject)
+        return replace(scene, actions=actions, slide=self.subject)
 
     @property
     def _place(self) -> str:
         return f"Question {self.quiz.number}" + (f" of {self.quiz.questions}" if self.quiz.questions else "")
-
-    @property
-    def _subject(self) -> str:
-        return f"{self.name} {self.quiz.number}"
 
     def notes(self) -> str:
         return ""
@@ -125,6 +67,17 @@ class Exercises(ConvolutionLesson):
         yield note(question.text, "title")
         yield note(" · ".join(question.facts), "plain")
         yield note(" ".join(question.conventions))
+        if self.quiz.questions:
+            yield from self._other_score()
+
+    def _other_score(self) -> Iterator[Control]:
+        """An answer holds in one notation alone, so each has its own score."""
+        other = self.in_other_notation()
+        if tried := sum(each.attempt.counts for each in other.records()):
+            name = other.notation.pick("the paper's", "PyTorch's")
+            words = f"In {name} you have answered {tried}, and have {total(other)}."
+            back = button(f"Go on in {name} notation", lambda: other, name="other notation", undoable=False)
+            yield guess(f"Each notation has its own score. {words}", back)
 
     def below(self) -> Iterator[Control]:
         """Enter checks the answer, and once the question is solved it moves on."""
@@ -137,7 +90,7 @@ class Exercises(ConvolutionLesson):
             lambda text: onwards() if attempt.solved else self._answered(text),
             name="Answer",
             value=record.text,
-            subject=self._subject,
+            subject=f"{self.subject} solved" if attempt.solved else self.subject,
             submit="Check" if not attempt.solved else "Result" if at_end else "Next",
             undoable=False,
         )
@@ -147,15 +100,17 @@ class Exercises(ConvolutionLesson):
                 "Show the solution" if attempt.hinted else "Hint",
                 lambda: self._recorded(helped),
                 name="Help",
+                subject=f"{self.subject} {'solution' if attempt.hinted else 'hint'}",
                 disabled=attempt.solved,
             ),
             button("Back", lambda: self._moved(-1), disabled=quiz.number == 1, undoable=False),
             button(
                 "Finish" if at_end else "Skip", onwards, name="Skip", disabled=attempt.solved, undoable=False
             ),
+            subject=self.subject,
         )
         news = record.write() if attempt.verdict or attempt.hinted else ""
-        yield Control("status", "Feedback", children=self._feedback(), news=news, subject=self._subject)
+        yield Control("status", "Feedback", children=self._feedback(), news=news, subject=self.subject)
         yield from self._result() if quiz.questions else self._score()
 
     def _feedback(self) -> Iterator[Control]:
@@ -189,7 +144,7 @@ class Exercises(ConvolutionLesson):
         """It shows once the last question, or every one, is done, and wherever the student asks for it."""
         solved = [each.attempt.solved for each in self.records()]
         subject, _, times = self.picked(ASKED, "").rpartition("#")
-        asked = times if subject == self._subject else ""
+        asked = times if subject == self.subject else ""
         if asked or all(solved[self.quiz.number - 1 :] if self.quiz.number == self.quiz.last else solved):
             yield Control("panel", "Your result", children=result_controls(self), news=asked)
         else:
@@ -197,7 +152,7 @@ class Exercises(ConvolutionLesson):
 
     def _finished(self) -> Self:
         times = self.picked(ASKED, "").rpartition("#")[2]
-        return self.pick(ASKED, f"{self._subject}#{int(times or 0) + 1}")
+        return self.pick(ASKED, f"{self.subject}#{int(times or 0) + 1}")
 
     def _moved(self, by: int) -> Self:
         number = min(max(self.quiz.number + by, 1), self.quiz.last)
@@ -210,7 +165,7 @@ class Exercises(ConvolutionLesson):
         return self._recorded(record.answered(self.question, text[:LONGEST_ANSWER]))
 
     def _recorded(self, record: Record) -> Self:
-        answers = self.answers.with_records({self._subject: record})
+        answers = self.answers.with_records({self.subject: record})
         return self.changed(answers=answers, pin=None if record.attempt.solved else self.pin)
 
     def on_pin(self, event: Event) -> Self:
@@ -223,8 +178,6 @@ class Exercises(ConvolutionLesson):
 
     def on_step(self, event: Event) -> Self:
         """In presenter mode. A step past either end leads to the start of another question."""
-        if event["slide"] != self._subject:  # The clicker was quicker than the next question.
-            return self
         if event["beyond"]:
             return self._moved(event["beyond"])
         if event["index"] >= SOLUTION_STEP:
@@ -274,24 +227,25 @@ class Exercises(ConvolutionLesson):
             titled=True,
         )
         yield switch("Ask about", self.setting("about").spelling, quiz.about, self._about, True, titled=True)
-        yield self.section("Set homework", lambda: homework_controls(self))
+        yield homework_section(self)
         yield self.section("Grade in Moodle", lambda: bank_controls(self))
         if quiz.about == "setting":
             yield button(
                 "Take the lessons' setting",
                 lambda: self.with_convolution(self.lessons),
+                afresh=True,
                 disabled=self.lessons == self.convolution,
             )
             yield self.example_buttons()
             yield from self.convolution_controls()
 
-    def restarting(self, name: str) -> Callable[[Any], Self]:
-        return self.setter(name, question=1, pin=None)
-
     def _topic(self, name: str) -> Control:
         topics = tuple(each for each in TOPICS if (each in self.quiz.topics) != (each == name))
         return button(
-            TOPICS[name].title, lambda: self.restarting("topics")(topics), pressed=name in self.quiz.topics
+            TOPICS[name].title,
+            lambda: self.restarting("topics")(topics),
+            pressed=name in self.quiz.topics,
+            repeats=True,
         )
 
     def _about(self, about: str) -> Self:

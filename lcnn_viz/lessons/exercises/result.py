@@ -1,27 +1,24 @@
 """A homework's result: the set, each question's outcome and the total, on the page and as a file."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from lcnn_viz.exercises import LEVELS, TOPICS
+from lcnn_viz.lessons.exercises.quiz import QuizLesson
 from lcnn_viz.lessons.lesson import markdown_table
 from lcnn_viz.lessons.share import address_of
 from lcnn_viz.player.controls import Control, Download, button, entry, note
 from lcnn_viz.settings.fields import TEXT
 from lcnn_viz.settings.pin import Mode
 
-if TYPE_CHECKING:
-    from lcnn_viz.lessons.exercises.lesson import Exercises
-
 NAME, ASKED = "Your name", "Result asked for"
 RULE = "A question scores if it is right at the first try, with no hint and no answer seen."
 
 
-def total(lesson: "Exercises") -> str:
+def total(lesson: QuizLesson) -> str:
     return f"{sum(each.attempt.scores for each in lesson.records())} of {lesson.quiz.questions}"
 
 
-def result_controls(lesson: "Exercises") -> Iterator[Control]:
+def result_controls(lesson: QuizLesson) -> Iterator[Control]:
     name = lesson.picked(NAME, "")
     table = markdown_table(("No.:", "Topic", "Outcome", "Score:"), *_rows(lesson))
     yield note(f"Your result: {total(lesson)}", "title")
@@ -31,20 +28,20 @@ def result_controls(lesson: "Exercises") -> Iterator[Control]:
     yield button("Save it to hand in", lambda: Download("lcnn-result.txt", _text(lesson, name)), primary=True)
 
 
-def _set(lesson: "Exercises") -> str:
+def _set(lesson: QuizLesson) -> str:
     quiz = lesson.quiz
     level = f"level {quiz.level} ({LEVELS[quiz.level].lower()})"
     notation = lesson.notation.pick("the paper's", "PyTorch's")
     return f"Set {lesson.name}: {level}, seed {quiz.seed}, in {notation} notation."
 
 
-def _rows(lesson: "Exercises") -> Iterator[tuple[int, str, str, int]]:
+def _rows(lesson: QuizLesson) -> Iterator[tuple[int, str, str, int]]:
     for number, record in enumerate(lesson.records(), 1):
         title = lesson.notation.worded(TOPICS[record.topic].title)
         yield number, title, record.attempt.outcome, int(record.attempt.scores)
 
 
-def _text(lesson: "Exercises", name: str) -> bytes:
+def _text(lesson: QuizLesson, name: str) -> bytes:
     """It has the student's answers, but not the right ones."""
     address = address_of(lesson.changed(question=1, mode=Mode()))
     lines = ["lcnn-viz homework", f"Name: {name}", _set(lesson), *filter(None, [address]), ""]

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from lcnn_viz.core import limits
 from lcnn_viz.exercises.moodle import writing_bank
 from lcnn_viz.exercises.worksheet import DEFAULT_TITLE, worksheet
+from lcnn_viz.lessons.exercises.quiz import QuizLesson
+from lcnn_viz.lessons.exercises.settings import Questions
 from lcnn_viz.lessons.share import address_of, is_local, link_controls
 from lcnn_viz.player.controls import Control, Download, button, entry, note, row
 from lcnn_viz.settings.fields import SEED, TEXT, optional, whole
 from lcnn_viz.settings.pin import Mode
 from lcnn_viz.work.jobs import Job, SharedJob
 
-if TYPE_CHECKING:
-    from lcnn_viz.lessons.exercises.lesson import Exercises
-
 COUNT = whole(1, limits.QUESTIONS.most)
 USUAL_COUNT, USUAL_VARIANTS = 10, 20
+HOMEWORK_SEED = 101
 PRINTED_LINK = 300  # Characters; nobody would type a longer one.
+SET_HOMEWORK = "Set homework"
 QUESTIONS = "Questions"
 SHEET_TITLE = "Title on the sheet"
 VARIANTS = "Variants per topic"
@@ -26,7 +26,23 @@ BANK_SEED = "Secret seed"
 TRYING = "Trying"  # The name of the homework that this tab's teacher is trying out.
 
 
-def homework_controls(lesson: "Exercises") -> Iterator[Control]:
+def homework_section(lesson: QuizLesson) -> Control:
+    """Opening it moves to another seed than the one that everyone practises on."""
+    section = lesson.section(SET_HOMEWORK, lambda: homework_controls(lesson))
+    if _is_usual_practice(lesson) and not lesson.picked(SET_HOMEWORK, False):
+        apart = lesson.restarting("seed")(HOMEWORK_SEED)
+        section.change = lambda is_open: (apart if is_open else lesson).pick(SET_HOMEWORK, bool(is_open))
+    return section
+
+
+def _is_usual_practice(lesson: QuizLesson) -> bool:
+    """With "My setting" the seed also makes the values, so it is left alone."""
+    return lesson.quiz.seed == Questions().seed and lesson.quiz.about == "generated"
+
+
+def homework_controls(lesson: QuizLesson) -> Iterator[Control]:
+    if _is_usual_practice(lesson):
+        yield note("Every student practises on this seed, and would have seen the answers.", "wrong")
     count, title = lesson.picked(QUESTIONS, USUAL_COUNT), lesson.picked(SHEET_TITLE, "")
     homework = lesson.changed(questions=count, question=1, mode=Mode())
     address = address_of(homework)
@@ -57,10 +73,10 @@ def homework_controls(lesson: "Exercises") -> Iterator[Control]:
     yield note("Open either file in a browser to print it.")
 
 
-def bank_controls(lesson: "Exercises") -> Iterator[Control]:
+def bank_controls(lesson: QuizLesson) -> Iterator[Control]:
     variants, secret = lesson.picked(VARIANTS, USUAL_VARIANTS), lesson.picked(BANK_SEED, None)
 
-    def export(drawn: object) -> list["Exercises | SharedJob[Download]"]:
+    def export(drawn: object) -> list[QuizLesson | SharedJob[Download]]:
         seed = SEED.read(str(drawn or lesson.quiz.seed)) if secret is None else secret
 
         def write() -> Job[Download]:

@@ -2,6 +2,9 @@
 /** @import { Control, Widget } from "./types.d.ts" */
 import { element, write } from "./dom.js";
 
+/** @param {Event} event */
+const isEnter = (event) => event instanceof KeyboardEvent && event.key === "Enter";
+
 /**
  * @template {HTMLInputElement | HTMLSelectElement} Box
  * @param {() => Box} make @param {(box: Box, control: Control) => void} fill @param {(box: Box) => string} read
@@ -17,14 +20,15 @@ const field = (make, fill, read = (box) => box.value) => ({ name }, page) => {
   box.addEventListener("input", () => hasDraft = true);
   // Keys that run through a closed menu only browse. Enter chooses, and so does leaving it.
   let isBrowsing = false;
-  box.addEventListener("keydown", () => {
+  box.addEventListener("keydown", (event) => {
     isBrowsing = box instanceof HTMLSelectElement;
+    if (isBrowsing && hasDraft && isEnter(event)) event.preventDefault(); // Or it would open the menu.
     setTimeout(() => isBrowsing = false); // The browser makes its change in the same task.
   });
   box.addEventListener("change", () => isBrowsing || commit());
   // Typing the value that a box showed is no change to the browser, but the setting may have moved on.
   box.addEventListener("blur", () => hasDraft && commit());
-  box.addEventListener("keyup", (event) => hasDraft && "key" in event && event.key === "Enter" && commit());
+  box.addEventListener("keyup", (event) => hasDraft && isEnter(event) && commit());
   return {
     root: element("label", {}, caption, box),
     update(control) {

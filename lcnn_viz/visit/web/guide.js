@@ -40,6 +40,7 @@ export class Guide {
     page.find(".lcnn-guide [data-by='-1']").onclick = () => this.turn(-1);
     page.find(".lcnn-guide [data-by='1']").onclick = () => this.turn(1);
     page.find(".lcnn-guide [data-do=present]").onclick = () => page.send({ type: "action", name: "present" });
+    page.find(".lcnn-guide [data-do=reset]").onclick = () => page.send({ type: "reset" });
     page.find(".picture").addEventListener("wheel", (event) => this.wheel(event), { passive: false });
     addEventListener("keydown", (event) => this.press(event), { capture: true }); // Before the player.
   }
@@ -80,10 +81,12 @@ export class Guide {
   /** @param {View} view */
   show({ reading, article, options }) {
     const { page } = this, before = this.reading, { dataset } = page.main;
-    const resized = dataset.guide !== (dataset.guide = reading ? options.present ? "presented" : "read" : "");
+    const look = !reading ? "" : options.present ? "presented" : "read", resized = dataset.guide !== look;
+    dataset.guide = look;
     this.reading = reading;
     if (!reading) return;
     if (article) this.write(article);
+    page.find(".lcnn-guide [data-do=reset]").hidden = !reading.strayed;
     const moved = reading.step !== before?.step || reading.beat !== before.beat || Boolean(article);
     const isAnswer = reading.beat > reading.lights.length;
     if (moved && !isAnswer) page.pin = ""; // The player starts afresh, even on the same scene.
@@ -160,7 +163,10 @@ export class Guide {
     const unseen = last.getBoundingClientRect().bottom - words.getBoundingClientRect().bottom;
     if (this.page.player.options.present) this.advance(by);
     else if (by > 0 && unseen > 1) this.scrollBy(Math.min(unseen + MARGIN, 0.8 * words.clientHeight));
-    else if (this.steps[step]) this.open(step), this.scrollTo(step);
+    else if (this.steps[step]) {
+      this.open(step);
+      this.scrollTo(step);
+    }
   }
 
   /** While predicting, a press first reveals the result. @param {number} by */

@@ -87,6 +87,8 @@ export interface Reading {
   lesson: string;
   step: number;
   beat: number;
+  /** The reader has changed the scene from what the words say. */
+  strayed: boolean;
   lights: (Choice | null)[];
   verdicts: Record<number, { given: string | null; kind: string; message: string }>;
 }

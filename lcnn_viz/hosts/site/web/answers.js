@@ -37,11 +37,17 @@ export class Answers {
 
   /** Until Python has answered, a page shows its exported picture. Its events wait. @param {VisitEvent} arrival */
   async preview(arrival) {
-    if (this.hasAnswered) return;
+    if (this.hasAnswered || this.resumes(arrival)) return;
     const view = await (this.picture = this.ahead.after(undefined, arrival, false).catch(() => undefined));
     if (!view || this.hasAnswered || this.page.slug !== arrival.page) return;
     this.page.show({ ...view, ticks: false }, new Uint8Array(), []);
     this.showProgress();
+  }
+
+  /** Whether it leads to the tab's own settings, which no exported picture shows. @param {VisitEvent} arrival */
+  resumes({ type, back }) {
+    const { groups = {} } = /** @type {{ groups?: object }} */ (this.page.connection.keeper.tab);
+    return (type === "go" || Boolean(back)) && Object.keys(groups).length > 0;
   }
 
   /** @param {Blob | string} message @param {AbortSignal} signal Says that its reply was taken for lost. */

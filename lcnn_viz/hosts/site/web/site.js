@@ -1,7 +1,7 @@
 // The frame around the visit. Every page's file can show every page, so Python starts once.
 /** @import { Site } from "./types.d.ts" */
 /** @import { VisitEvent } from "../../../visit/web/types.d.ts" */
-import { Page } from "../../../visit/web/page.js";
+import { loadedByBack, Page } from "../../../visit/web/page.js";
 import { Answers } from "./answers.js";
 
 /** @type {Site} */
@@ -69,11 +69,12 @@ function go(arrival) {
   page.send(arrival);
 }
 
-function openAddress() {
+/** @param {boolean} back Whether Back or Forward led here. */
+function openAddress(back = false) {
   const named = location.search.match(NAMED_PAGE)?.[1],
     query = location.search.replace(NAMED_PAGE, "?").slice(1);
   const slug = named !== undefined && Object.hasOwn(site.pages, named) ? named : slugOf(location) ?? FIRST;
-  go({ type: "open", page: slug, link: `${slug}?${query}` });
+  go({ type: "open", page: slug, link: `${slug}?${query}`, back });
 }
 
 /** A link with no query leads to a page as the student left it. @param {MouseEvent} event */
@@ -128,5 +129,5 @@ document.addEventListener("click", closeMenus);
 find("#theme").onclick = switchTheme;
 dark.onchange = () => page.repaint();
 document.addEventListener("click", followLink);
-addEventListener("popstate", () => shownSearch === location.pathname + location.search || openAddress());
-openAddress();
+addEventListener("popstate", () => shownSearch === location.pathname + location.search || openAddress(true));
+openAddress(loadedByBack());
