@@ -117,10 +117,6 @@ class Lesson(Settings):
     def below(self) -> Iterator[Control]:
         return iter(())
 
-    def first_look(self) -> Self:
-        """As the lesson is when the menu first leads to it. A link, even a bare one, keeps its meaning."""
-        return self
-
     def opened(self) -> Self:
         """As the lesson is on arriving at its page."""
         return self

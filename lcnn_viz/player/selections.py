@@ -71,9 +71,9 @@ class Marks:
     ) -> None:
         self.marks.append(Mark("wire", panel, tails, colours, labels, heads, end_panel))
 
-    def arc(self, panel: Panel, end_panel: Panel) -> None:
-        """An arrow from one `centred` panel to another, which passes under those between them."""
-        self.marks.append(Mark("arc", panel, end_panel=end_panel))
+    def arc(self, panel: Panel, end_panel: Panel, depth: float = 0.4) -> None:
+        """An arrow from one `centred` panel to another, under those between them. `depth` is from 0 to 1."""
+        self.marks.append(Mark("arc", panel, depth, end_panel=end_panel))
 
     def flow(self, panel: Panel, tails: Value, end_panel: Panel, heads: Value) -> None:
         """Thin curves to the next panel of the row. Their ends are heights, from 0 at the top to 1."""

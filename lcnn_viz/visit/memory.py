@@ -1,6 +1,6 @@
 """All that a visit remembers, as plain data. The browser keeps it, and sends it with each request."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
@@ -132,8 +132,9 @@ class Memory:
     def without_guide(self) -> "Memory":
         if self.aside is None:
             return self
-        own = Memory.restore(self.aside, {"groups": self._lasting()})
-        return replace(self, page=own.page, groups=own.groups, undo=own.undo, visited=own.visited, aside=None)
+        before = Memory.restore(self.aside, {"groups": self._lasting()})
+        restored = {name: getattr(before, name) for name in ("page", "groups", "undo", "visited")}
+        return replace(self, **restored, notice=None, aside=None)
 
     def _lasting(self) -> dict[str, Parameters]:
         return {key: group for key, group in self.groups.items() if key in LASTING}
@@ -185,18 +186,21 @@ class Memory:
         groups: dict[str, Parameters] = {
             key: {name: link[name] for name in NAMES[key] if name in link} for key in keys
         }
-        shown = now.to_link()
-        sparing = groups | {key: self._sparing(key, groups[key], shown) for key in on_show}
-        spared, faults = self.read(lesson, sparing)
-        if not problems and not faults and spared.shown() == opened.shown():
-            groups = sparing
+        for key, name, text in () if problems else self._unnamed(on_show, link, now.to_link()):
+            keeping = groups | {key: {**groups[key], name: text}}
+            kept, faults = self.read(lesson, keeping)
+            if not faults and kept.shown() == opened.shown():  # What the link does not show stays.
+                groups = keeping
         self.write(groups, None, undoable=any(self.groups.get(key) for key in keys if key != "mode"))
 
-    def _sparing(self, key: str, linked: Parameters, shown: Parameters) -> Parameters:
-        """Where a link agrees with what its page shows, the stored text stays, with all that is not shown."""
-        agreed = {name for name in NAMES[key] if linked.get(name) == shown.get(name)}
-        stored = {name: text for name, text in self.groups.get(key, {}).items() if name in agreed}
-        return stored | {name: text for name, text in linked.items() if name not in agreed}
+    def _unnamed(
+        self, keys: list[str], link: Parameters, shown: Parameters
+    ) -> Iterator[tuple[str, str, str]]:
+        """The stored parameters of these groups for which the link asks nothing new."""
+        for key in keys:
+            for name, text in self.groups.get(key, {}).items():
+                if link.get(name) in (None, shown.get(name)) and link.get(name) != text:
+                    yield key, name, text
 
     def last_step(self, lesson: Lesson) -> UndoStep | None:
         """The latest change that can be seen on this page."""

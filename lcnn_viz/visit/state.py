@@ -65,8 +65,6 @@ class State:
         memory.page, memory.refused = link.page, {}
         memory.as_linked, memory.drawn = link.parameters is not None, False
         self._read()
-        if link.parameters is None and link.page not in memory.visited:
-            self._write(self.lesson.first_look())
         memory.visited = {**memory.visited, link.page: True}
         opened = self.lesson.opened().pick("Share", False)
         self._write(opened.changed(remark=""))

@@ -9,7 +9,7 @@ import { BAR, drawScale, endsWidth } from "./scales.js";
 
 const TEXTURES = ["", "dotted", "striped", "crossed"];
 // Sizes in ems.
-const [TITLE, NOTE, LINE, TICK, TICK_LINE, RAMP, ARC] = [1, 0.85, 1.15, 0.75, 1.1, 2, 0.8];
+const [TITLE, NOTE, LINE, TICK, TICK_LINE, RAMP, ARC] = [1, 0.85, 1.15, 0.75, 1.1, 2, 1.3];
 
 /** @param {StagePanel} panel @param {Stage} stage */
 function heading({ data }, stage) {

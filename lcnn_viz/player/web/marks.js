@@ -17,7 +17,14 @@ export function paintMark(mark, stage, hidden) {
     return;
   }
 
-  if (mark.look === "arc") return paintArc(panel, stage.panels[mark.endPanel ?? mark.panel], stage);
+  if (mark.look === "arc") {
+    return paintArc(
+      panel,
+      stage.panels[mark.endPanel ?? mark.panel],
+      expressions.value(mark.cells)[0],
+      stage,
+    );
+  }
 
   const nodes = [mark.cells, mark.ends, mark.colours, mark.labels], memory = new Map();
   const shown = nodes.some((node) => expressions.usesCell(node)) ? panel.shown().cells : [];
@@ -104,15 +111,15 @@ export function coverSecrets(panel, revealed, stage) {
   }
 }
 
-/** Down from one panel, along under the row, and up into another, unless the row has wrapped between them. @param {StagePanel} from @param {StagePanel} to @param {Stage} stage */
-function paintArc(from, to, { panels, top: pen, theme }) {
+/** Down from one panel, along under the row, and up into another, unless the row has wrapped between them. @param {StagePanel} from @param {StagePanel} to @param {number} depth From 0 to 1. @param {Stage} stage */
+function paintArc(from, to, depth, { panels, top: pen, theme }) {
   if (from.frame.y !== to.frame.y) return;
   const forwards = to.body.x > from.body.x, row = panels.filter(({ frame }) => frame.y === to.frame.y);
   const [x0, x1] = [from, to].map(({ body }, end) => body.x + body.width * (forwards === !end ? 0.7 : 0.3));
   const footOf = (/** @type {StagePanel} */ { body, data }) =>
     body.y + body.height + (data.colourBar ? BAR.line * theme.em : 0);
   const [y0, y1] = [from, to].map((panel) => footOf(panel) + 2), tip = 0.25 * theme.em;
-  const floor = Math.max(y0, ...row.map(footOf)) + 0.8 * theme.em;
+  const floor = Math.max(y0, ...row.map(footOf)) + (0.55 + 0.7 * depth) * theme.em;
   const { context } = pen;
   context.beginPath();
   context.moveTo(x0, y0);
@@ -122,7 +129,7 @@ function paintArc(from, to, { panels, top: pen, theme }) {
   context.moveTo(x1 - tip, y1 + tip);
   context.lineTo(x1, y1);
   context.lineTo(x1 + tip, y1 + tip);
-  pen.stroke(grey(theme, 0.6), 1.5);
+  pen.stroke(grey(theme, 0.7), 1.5);
 }
 
 /** The segment between the rims of two cells. @param {Box} from @param {Box} to */
