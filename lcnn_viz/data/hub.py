@@ -1,10 +1,13 @@
 """Files from the Hugging Face hub, pinned by checksum. `fetch` is our only request to another computer."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
 from lcnn_viz.core.errors import InputError
+
+PIECE_BYTES = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,17 @@ class HubFile:
 
         found = try_to_load_from_cache(self.repository, self.name, revision=self.commit)
         return Path(found) if isinstance(found, str) else None
+
+    def checked_path(self) -> Generator[float, None, Path | None]:
+        """None if it is missing or damaged. It yields the share that is checked, so others need not wait."""
+        if not (path := self.path()):
+            return None
+        digest, size = sha256(), path.stat().st_size
+        with path.open("rb") as file:
+            while piece := file.read(PIECE_BYTES):
+                digest.update(piece)
+                yield file.tell() / size
+        return path if digest.hexdigest() == self.checksum else None
 
     def read(self) -> bytes | None:
         """None if it is missing or damaged."""

@@ -1,6 +1,6 @@
 """Why this answer? Which parts of an input one neuron depends on, and which inputs excite one filter."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from itertools import product
 from math import ceil
@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.lean_pass import chunks, values_at
 from lcnn_viz.nn.maps import tensor_shape
-from lcnn_viz.nn.network import Network, Off
+from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.summary import reach_back
-from lcnn_viz.work.jobs import Work
+from lcnn_viz.work.jobs import Work, as_share
 
 PATCHES_PER_AXIS = 15, 7, 4  # At ranks 1, 2 and 3. Each patch costs a pass.
 Block = tuple[slice, ...]
@@ -72,15 +74,20 @@ class Patches(NamedTuple):
         return np.asarray(total / count.clip(1))
 
 
-def occlusion(network: Network, tensor: Floats, patches: Patches, neuron: Neuron, off: Off) -> Work[Floats]:
-    """The neuron's value with each patch of the input set to 0 (Zeiler and Fergus, 2014)."""
-    blocks, found = patches.blocks(), []
-    for done, block in enumerate(blocks):
-        yield done / len(blocks)
-        covered = tensor.copy()
-        covered[block] = 0
-        found.append(network.run(_column(covered), off).values[neuron.stage][neuron.number, 0])
-    return np.reshape(found, list(map(len, patches.starts)))
+def occlusion(forward: Forward, tensor: Floats, patches: Patches, neuron: Neuron) -> Work[Floats]:
+    """The neuron's value with each patch of the input set to 0 (Zeiler and Fergus, 2014).
+
+    `tensor` is the input of the pass `forward`, with its channels last.
+    """
+    network, blocks = forward.network, patches.blocks()
+    found = np.zeros(len(blocks))
+    for chunk in chunks(network, len(blocks)):
+        covered = np.repeat(tensor[..., None], len(chunk), axis=-1)
+        for column, number in enumerate(chunk):
+            covered[..., column][blocks[number]] = 0
+        work = values_at(network, covered.reshape(-1, len(chunk), order="F"), neuron.stage, forward.off)
+        found[chunk] = (yield from as_share(work, chunk.start, len(chunk), len(blocks)))[neuron.number]
+    return found.reshape(list(map(len, patches.starts)))
 
 
 class Excitement(NamedTuple):
@@ -90,25 +97,40 @@ class Excitement(NamedTuple):
 
 
 def most_exciting(
-    network: Network, tensors: Sequence[Floats], stage: int, channel: int, count: int, off: Off
+    network: Network,
+    inputs: Callable[[range], Floats],
+    examples: int,
+    channel: Neuron,
+    count: int,
+    off: Mapping[int, Mask],
 ) -> Work[list[Excitement]]:
-    """The cells at which one channel is largest, with their receptive fields. Near neighbours count once."""
-    shape, whole, found = tensor_shape(network.maps[stage]), np.array(network.maps[0][0]), []
-    for example, tensor in enumerate(tensors):
-        yield example / len(tensors)
-        values = network.run(_column(tensor), off).values[stage][:, 0].reshape(shape, order="F")
-        rest = np.array(values[..., channel])
-        for _ in range(ceil(2 * count / len(tensors))):
-            cell = np.array(np.unravel_index(rest.argmax(), rest.shape), np.int64)
-            box = reach_back(network, stage, np.array([cell, cell])).get(0) if cell.size else None
-            low, high = (0 * whole, whole - 1) if box is None else box.clip(0, whole - 1)
-            found.append(Excitement(float(rest.max()), example, tuple(map(slice, low, high + 1))))
-            if box is None:
-                break
-            near = np.ceil((box[1] - box[0] + 1) / 2 * rest.shape / whole).astype(np.int64)
-            rest[tuple(map(slice, (cell - near).clip(0), cell + near + 1))] = -np.inf
-    return sorted((each for each in found if each.value > -np.inf), key=lambda each: -each.value)[:count]
+    """The cells at which one channel is largest, with their receptive fields. Near neighbours count once.
+
+    `inputs` gives the input neurons of a run of the examples, so only a few are ever held.
+    """
+    stage, shape = channel.stage, tensor_shape(network.maps[channel.stage])
+    each, found = ceil(2 * count / examples), []
+    for chunk in chunks(network, examples):
+        work = values_at(network, inputs(chunk), stage, off)
+        values = yield from as_share(work, chunk.start, len(chunk), examples)
+        maps = values.reshape(*shape, -1, order="F")[..., channel.number, :]
+        highest = np.argsort(-maps.reshape(-1, len(chunk)).max(axis=0), kind="stable")[:count]
+        for column in highest.tolist():
+            found += peaks(network, stage, maps[..., column], chunk[column], each)
+        found = sorted(found, key=lambda each: -each.value)[:count]
+    return found
 
 
-def _column(tensor: Floats) -> Floats:
-    return tensor.reshape(-1, 1, order="F")
+def peaks(network: Network, stage: int, one_map: Floats, example: int, count: int) -> list[Excitement]:
+    """Up to `count` of a map's largest cells. Those within half a receptive field of one are passed over."""
+    rest, sizes, found = np.array(one_map), np.array(network.maps[0][0]), list[Excitement]()
+    while len(found) < count and rest.max() > -np.inf:
+        cell = np.array(np.unravel_index(rest.argmax(), rest.shape), np.int64)
+        box = reach_back(network, stage, np.array([cell, cell])).get(0) if cell.size else None
+        if box is None:
+            return [Excitement(float(rest.max()), example, tuple(slice(0, n) for n in sizes))]
+        low, high = box.clip(0, sizes - 1)
+        found.append(Excitement(float(rest.max()), example, tuple(map(slice, low, high + 1))))
+        near = np.ceil((box[1] - box[0] + 1) / 2 * rest.shape / sizes).astype(np.int64)
+        rest[tuple(map(slice, (cell - near).clip(0), cell + near + 1))] = -np.inf
+    return found

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -21,6 +22,7 @@ from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.pooling import MaxPool
 from lcnn_viz.paths import ASSETS
+from lcnn_viz.work.jobs import Work, as_share, finish
 
 LENET_WEIGHTS = ASSETS / "lenet" / "weights.npz"
 RESNET_WEIGHTS = HubFile(
@@ -42,6 +44,7 @@ RESNET_MISSING = (
     "ResNet-18's weights are not on this computer, or are damaged. Whoever runs the app can download them "
     "(47 MB, from the Hugging Face hub) with the command: lcnn-viz fetch resnet18"
 )
+_OPEN: dict[str, Model] = {}
 
 
 def untrained_lenet(seed: int = 0) -> Network:
@@ -59,18 +62,38 @@ def lenet() -> Model:
     return Model("LeNet", network, "channels first", tuple("0123456789")).frozen()
 
 
-@cache
 def resnet18() -> Model:
     """It takes N×3×224×224, after its `scaling`. This never downloads, so a visitor may cause the call."""
-    weights, names = RESNET_WEIGHTS.read(), IMAGENET_NAMES.read()
-    if not weights or not names:
-        raise InputError(RESNET_MISSING)
-    from safetensors.numpy import load
+    return finish(resnet18_in_steps())
 
+
+def resnet18_in_steps() -> Work[Model]:
+    """Its weights are checked and read once, a few milliseconds at a time."""
+    if "resnet18" in _OPEN:
+        return _OPEN["resnet18"]
+    outline = resnet18_outline()
+    if not (path := (yield from as_share(RESNET_WEIGHTS.checked_path(), 0, 1, 2))):
+        raise InputError(RESNET_MISSING)
+    from safetensors import safe_open
+
+    with safe_open(path, "numpy") as file:
+        network = yield from as_share(resnet.resnet18_network(file.get_tensor), 1, 1, 2)
+    return _OPEN.setdefault("resnet18", replace(outline, network=network).frozen())
+
+
+@cache
+def resnet18_outline() -> Model:
+    """Its layers and its classes, at once. Its weights are not yet the trained ones."""
+    if not (names := IMAGENET_NAMES.read()) or not RESNET_WEIGHTS.path():
+        raise InputError(RESNET_MISSING)
     synonyms = json.loads(names)["id2label"]
     classes = tuple(synonyms[str(number)].split(",")[0] for number in range(len(synonyms)))
-    network = resnet.resnet18_network(load(weights))
-    return Model("ResNet-18", network, "channels first", classes, IMAGENET_SCALING).frozen()
+    return Model("ResNet-18", resnet.untrained_resnet18(), "channels first", classes, IMAGENET_SCALING)
+
+
+def is_open(name: str) -> bool:
+    """Whether the model is to be had at once."""
+    return name in _OPEN or not _downloads(name)
 
 
 def resnet_picture(picture: ArrayLike) -> Floats:
@@ -95,3 +118,4 @@ def _downloads(name: str) -> tuple[HubFile, ...]:
 
 
 MODELS: dict[str, Callable[[], Model]] = {"lenet": lenet, "resnet18": resnet18}  # For `lv.trace`.
+OUTLINES = MODELS | {"resnet18": resnet18_outline}

@@ -1,6 +1,6 @@
 """ResNet-18 (He and others, 2015) from our layers. A layer's PyTorch name finds its weights."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -14,24 +14,25 @@ from lcnn_viz.nn.merging import Add
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.normalization import BatchNorm
 from lcnn_viz.nn.pooling import MaxPool
+from lcnn_viz.work.jobs import Work
 
 SIDE = 224
 
 
-def resnet18_network(tensors: Mapping[str, Floats]) -> Network:
-    """`tensors` are the weights, named and laid out as in PyTorch."""
-    nodes = list(_nodes())
-    parameters = np.concatenate([each for node in nodes for each in _weights(node, tensors)], axis=None)
-    statistics = [
-        [
-            tensors[f"{node.name}.running_{each}"]
-            for each in ("mean", "var")
-            if isinstance(node.layer, BatchNorm)
-        ]
-        for node in nodes
-    ]
-    network = Network((SIDE, SIDE, 3), nodes, channels=True, dtype=np.float32)
-    return network.with_parameters(parameters, statistics)
+def untrained_resnet18() -> Network:
+    return Network((SIDE, SIDE, 3), list(_nodes()), channels=True, dtype=np.float32)
+
+
+def resnet18_network(tensor: Callable[[str], Floats]) -> Work[Network]:
+    """`tensor` gives the weights of a name, laid out as in PyTorch."""
+    network = untrained_resnet18()
+    network.parameters = np.empty(network.parameter_count, np.float32)
+    for number, node in enumerate(_nodes()):
+        yield number / len(network.layers)
+        arrays = network.weights[number] + network.statistics[number]
+        for array, stored in zip(arrays, _arrays(node, tensor), strict=True):
+            array[...] = stored.reshape(array.shape)
+    return network
 
 
 def _nodes() -> Iterator[Node]:
@@ -63,11 +64,15 @@ def _block(name: str, filters: int, stride: int) -> Iterator[Node]:
     yield Node(ReLU(), name=f"{name}.relu2")
 
 
-def _weights(node: Node, tensors: Mapping[str, Floats]) -> list[Floats]:
+def _arrays(node: Node, tensor: Callable[[str], Floats]) -> list[Floats]:
     """PyTorch reads a filter row by row, where Lemma 2 goes down its columns. Its dense W is our Wᵀ."""
     match node.layer:
         case Convolution():
-            return [tensors[f"{node.name}.weight"].swapaxes(2, 3)]
-        case BatchNorm() | Dense():
-            return [tensors[f"{node.name}.weight"].T, tensors[f"{node.name}.bias"]]
+            return [tensor(f"{node.name}.weight").swapaxes(2, 3)]
+        case BatchNorm():
+            return [
+                tensor(f"{node.name}.{each}") for each in ("weight", "bias", "running_mean", "running_var")
+            ]
+        case Dense():
+            return [tensor(f"{node.name}.weight").T, tensor(f"{node.name}.bias")]
     return []

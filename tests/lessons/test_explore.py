@@ -29,7 +29,7 @@ from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.attribution import stretched
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.summary import reach_back
-from lcnn_viz.player.expressions import CELL, Expr
+from lcnn_viz.player.expressions import Expr
 from lcnn_viz.player.wire_format import to_json
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.pin import Pin
@@ -173,7 +173,7 @@ def test_saliency_grad_cam_and_occlusion():
 
 def test_the_most_exciting_patch_is_the_largest_cell_of_the_channel():
     lesson = Explore.from_query("direction=why&method=patches&layer=1&cell=1,1,4")
-    digits = np.stack(lesson.inputs.others())[..., 0]
+    digits = np.stack([lesson.inputs.batch.picture(n) for n in range(200)])[..., 0]
     largest = pretrained.lenet().network.forward(digits).values[1].reshape(6, 784, -1)[3].max(axis=0)
     titles = [each.title for each in scene_of(lesson).rows[1]]
     np.testing.assert_allclose(list(map(float, titles)), np.sort(largest)[::-1][:8], rtol=5e-3)
@@ -186,7 +186,7 @@ def test_pointing_at_a_picture_finds_the_cell_that_it_shows():
         picture = figure.picture(1, (9, 9), [1, 3], side=2)
         cells = np.arange(np.prod(picture.grid.shape))
         values = figure.run.forward.values[1][value_of(picture.neuron, cell=cells), 0]
-        drawn = value_of(picture.levels[CELL], cell=cells) * picture.unit
+        drawn = value_of(picture.grid.values, cell=cells)
         np.testing.assert_allclose(drawn, values, atol=picture.unit / 2)
 
 
@@ -243,7 +243,9 @@ def test_choosing_cells_leaves_the_overview_as_it_is():
     first, second = (scene_of(lesson.at(Neuron(stage, 7))) for stage in (5, 1))
     assert first.rows[0] == second.rows[0] and first.rows[1] != second.rows[1]
     assert to_json(scene_of(lesson.at(Neuron(3, 40)))) == alone
-    is_marked = [any(mark.panel is s.panels[1] for mark in s.always.marks) for s in (first, second)]
+    is_marked = [
+        any(m.panel is s.panels[1] and m.look == "box" for m in s.always.marks) for s in (first, second)
+    ]
     assert is_marked == [False, True]
     assert scene_of(lesson.changed(direction="backward").at(Neuron(5, 7))).rows[0] != first.rows[0]
 
@@ -335,7 +337,7 @@ def test_an_uploaded_model_with_its_scaling_and_names_travels_in_a_lesson_file()
         .upload(CHOOSE_MODEL, exported(module, x[:1]), name="m.onnx")
     )
     student.set("Minus mean", "0.1,0.2,0.3").set("Over deviation", "0.5")
-    student.set("Class names, with commas", "filter, <b>, c, d, e")
+    student.set("Class names", "filter, <b>, c, d, e")
     assert student.lesson.notation.name == "pytorch" and not student.messages
     run = finish(student.lesson.figure()).run
     given = (torch.tensor(run.given.picture).float() - torch.tensor([0.1, 0.2, 0.3])) / 0.5
@@ -344,7 +346,7 @@ def test_an_uploaded_model_with_its_scaling_and_names_travels_in_a_lesson_file()
     assert f"answers “{['filter', '<b>', 'c', 'd', 'e'][scores.argmax()]}”" in answer(student)
     ((_, file),) = student.set("Share", True).press("Save a lesson file").downloads
     assert Student("").open_file(file).digest == student.digest
-    assert "class names for 5 outputs" in student.set("Class names, with commas", "a,b").messages[0]
+    assert "class names for 5 outputs" in student.set("Class names", "a,b").messages[0]
 
 
 def test_a_file_that_is_no_model_is_refused_and_the_picture_stays():

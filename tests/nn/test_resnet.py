@@ -27,7 +27,8 @@ def model():
 @pytest.fixture
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    pretrained.resnet18.cache_clear()
+    monkeypatch.setattr(pretrained, "_OPEN", {})
+    pretrained.resnet18_outline.cache_clear()
 
 
 def batch_of(model, name):

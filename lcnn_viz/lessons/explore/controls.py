@@ -5,26 +5,28 @@ from dataclasses import replace
 from functools import partial
 
 from lcnn_viz.core.arrays import Shape
-from lcnn_viz.lessons.cnn.runs import link_to_train, run_of
+from lcnn_viz.lessons.cnn.epochs import epoch_controls
+from lcnn_viz.lessons.cnn.runs import link_to_train
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.by_hand import what_opens, window_link
 from lcnn_viz.lessons.explore.exploring import Exploring
-from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED, is_users
-from lcnn_viz.lessons.explore.settings import DRAW, OWN, Source
+from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED
+from lcnn_viz.lessons.explore.settings import DRAW, OWN
 from lcnn_viz.lessons.explore.stages import plain_convolution
-from lcnn_viz.lessons.own_data import Slot, file_box, file_card, own_data
+from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.nn.attribution import Patches
 from lcnn_viz.nn.edges import Neuron
-from lcnn_viz.player.controls import Control, button, entry, note, row, switch
+from lcnn_viz.nn.model import Scaling
+from lcnn_viz.player.controls import Control, button, entry, guess, note, row, switch
 from lcnn_viz.settings.fields import FLAG, labelled, whole
 from lcnn_viz.settings.uploads import Upload
 
 BY_HAND = {"windows": "Open in Windows", "network": "in Partial\N{NO-BREAK SPACE}network"}
 
 
-def input_switch(lesson: Exploring) -> Control:
+def input_choice(lesson: Exploring) -> Iterator[Control]:
     inputs, experiment = lesson.inputs, lesson.experiment
-    options = inputs.choices() | ({DRAW: "Draw"} if inputs.takes_digits else {})
+    options = inputs.batch.choices() | ({DRAW: "Draw"} if inputs.fits_digits else {})
     options |= {OWN: "Yours"} if experiment.image else {}
 
     def choose(name: str) -> Exploring:
@@ -32,7 +34,7 @@ def input_switch(lesson: Exploring) -> Control:
             input=name, origin=None
         )
 
-    return switch("Input", labelled(options), experiment.input or _usual_input(lesson), choose, undoable=True)
+    yield switch("Input", labelled(options), lesson.input_name, choose, undoable=True)
 
 
 def model_controls(lesson: Exploring) -> Iterator[Control]:
@@ -43,16 +45,17 @@ def model_controls(lesson: Exploring) -> Iterator[Control]:
         | ({OWN: "Yours"} if source.onnx else {})
     )
     yield entry(
-        "Model", labelled(models), source.model, lambda new: lesson.with_source(replace(source, model=new))
+        "Model",
+        labelled(models),
+        source.model,
+        lambda new: lesson.with_source(replace(source, model=new, output=None)),
     )
-    own = Training(network=source.onnx, scaling=source.scaling)
-    given = {"lenet": Training(start="lenet"), OWN: own}.get(source.model)
+    uploaded = Training(network=source.onnx, scaling=source.scaling(Scaling()))
+    given = {"lenet": Training(start="lenet"), OWN: uploaded}.get(source.model)
     if given and given.is_given:
         yield button("Train this network", lambda: link_to_train(given, lesson.notation))
     if source.model == TRAINED:
-        epochs, moment = run_of(lesson.training).epochs, lesson.training.moment
-        shown = epochs if moment is None else min(moment, epochs)
-        yield entry("After epoch", whole(0, epochs), shown, lesson.setter("moment"), kind="slider")
+        yield from epoch_controls(lesson.training, lesson.setter("moment"))
 
 
 def layer_controls(lesson: Exploring) -> Iterator[Control]:
@@ -60,13 +63,18 @@ def layer_controls(lesson: Exploring) -> Iterator[Control]:
     names = enumerate(stages.network.names, 1)
     layers = {0: "The whole network"} | {k: f"{k} {stages.title(k)} {name:.30}".strip() for k, name in names}
     yield entry("Layer", labelled(layers), view.layer, lesson.at_layer, undoable=False)
+    if view.direction != "why" or view.method == "patches":
+        yield lesson.control("colours")
     if chosen := lesson.chosen:
         yield from _cell_controls(lesson, chosen)
     if view.origin and view.direction != "forward":
         yield button("Start from the answer again", lambda: lesson.changed(origin=None))
     if off := lesson.experiment.off:
         yield button(
-            f"Switch all channels on ({len(off)} off)", lambda: lesson.changed(off=()), name="All on"
+            f"Switch all channels on ({len(off)} off)",
+            lambda: lesson.changed(off=()),
+            name="All on",
+            alters=("off",),
         )
 
 
@@ -76,36 +84,14 @@ def input_controls(lesson: Exploring) -> Iterator[Control]:
 
     yield lesson.section("Change the input", lambda: _alterations(lesson))
     yield from own_data(lesson, [Slot("Input", next(iter(lesson.experiment.image), None), use)])
-
-
-def own_model_controls(lesson: Exploring) -> Iterator[Control]:
-    source = lesson.source
-
-    def use(files: list[Upload]) -> Exploring:
-        in_order = sorted(files, key=lambda file: not (file.origin and file.origin["name"].endswith(".onnx")))
-        return lesson.with_source(Source(model=OWN, onnx=tuple(in_order[:2]), takes=source.takes))
-
-    def content() -> Iterator[Control]:
-        yield file_box(
-            "file", "Choose an .onnx file, with its .data file if it has one", use, "bytes", several=True
+    if lesson.experiment.input in (OWN, DRAW) and lesson.inputs.fits_digits:
+        redrawn = lesson.inputs.as_digit(lesson.experiment)
+        words = (
+            "It is taken for a digit: cropped, traced in white and centred."
+            if redrawn
+            else "The picture is taken as it is, in grey."
         )
-        yield lesson.control("takes", placeholder="3,224,224")
-        if is_users(source):
-            yield note("A pixel from 0 to 1 is scaled as the model expects:")
-            yield from (lesson.control("white"), row(*map(lesson.control, ("mean", "deviation"))))
-            yield lesson.control("classes")
-
-    yield lesson.section("Your own model", content)
-    if source.model == OWN and source.onnx and (file := source.onnx[0]):
-        yield file_card(
-            "Model", file.origin["name"] if file.origin else "yours", lambda: lesson.with_source(Source())
-        )
-
-
-def _usual_input(lesson: Exploring) -> str:
-    if lesson.source.model == TRAINED and (data := lesson.inputs.data):
-        return str(lesson.training.example_among(len(data.held_out)) + 1)
-    return next(iter(lesson.inputs.choices()))
+        yield guess(words, entry(lesson.setting("digit").label, FLAG, redrawn, lesson.setter("digit")))
 
 
 def _cell_controls(lesson: Exploring, chosen: Neuron) -> Iterator[Control]:
@@ -122,6 +108,7 @@ def _cell_controls(lesson: Exploring, chosen: Neuron) -> Iterator[Control]:
         FLAG,
         channel in off,
         lambda on: lesson.changed(off=(*others, channel) if on else others),
+        alters=("off",),
     )
     made = stages.traced(chosen)[-1].stage
     if made and (layer := plain_convolution(stages.layer(made))):
@@ -145,20 +132,29 @@ def _alterations(lesson: Exploring) -> Iterator[Control]:
 
         for axis, (word, value, ends) in enumerate(zip(axes, values, ranges, strict=False)):
             yield entry(
-                f"{name.capitalize()} {word}", whole(*ends), value, partial(change, axis), kind="slider"
+                f"{name.capitalize()} {word}",
+                whole(*ends),
+                value,
+                partial(change, axis),
+                kind="slider",
+                alters=(name,),
             )
 
-    if inputs.data:
-        number = experiment.input if experiment.input.isdecimal() else _usual_input(lesson)
-        examples = whole(1, len(inputs.data.held_out))
+    if not inputs.batch.titles:
+        number = int(lesson.input_name) if lesson.input_name.isdecimal() else 1
+        examples = whole(1, inputs.batch.count)
         yield entry(
-            "Held-out example", examples, int(number), lambda new: lesson.changed(input=str(new), origin=None)
+            "Held-out example", examples, number, lambda new: lesson.changed(input=str(new), origin=None)
         )
     yield from sliders("shift", experiment.shift or (0,) * len(sizes), [(-n // 2, n // 2) for n in sizes])
     last = [n - side + 1 for n, side in zip(sizes, Patches.over(sizes, experiment.patch).size, strict=True)]
     middle = tuple((n + 1) // 2 for n in last)
     yield entry(
-        "Cover a patch", FLAG, bool(experiment.cover), lambda on: lesson.changed(cover=middle if on else None)
+        "Cover a patch",
+        FLAG,
+        bool(experiment.cover),
+        lambda on: lesson.changed(cover=middle if on else None),
+        alters=("cover",),
     )
     if experiment.cover:
         yield from sliders("cover", experiment.cover, [(1, n) for n in last])

@@ -12,12 +12,13 @@ from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.inputs import Inputs
-from lcnn_viz.lessons.explore.models import TRAINED, is_users, outline_of
-from lcnn_viz.lessons.explore.runs import inputs_of, model_run
-from lcnn_viz.lessons.explore.settings import DRAW, OWN, Experiment, Source, Viewpoint
+from lcnn_viz.lessons.explore.models import TRAINED, fitted_source, is_users, outline_of
+from lcnn_viz.lessons.explore.runs import ModelRun, inputs_of, model_run
+from lcnn_viz.lessons.explore.settings import DRAW, METHODS, OWN, Experiment, Source, Viewpoint
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.outputs import OutputReading, guess_kind, kinds_for
 from lcnn_viz.player import Address
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.pin import Pin
@@ -44,6 +45,7 @@ class Exploring(Lesson):
             source = Source(model=source.model)
         image, strokes = experiment.image if experiment.input == OWN else (), experiment.strokes
         experiment = replace(experiment, image=image, strokes=strokes if experiment.input == DRAW else ())
+        experiment = experiment if experiment.input in (OWN, DRAW) else replace(experiment, digit=None)
         source = source if source.model == OWN else replace(source, onnx=(), takes=None)
         return replace(super().shown(), source=source, experiment=experiment)
 
@@ -62,6 +64,14 @@ class Exploring(Lesson):
         return inputs_of(outline_of(self.source, self.training), self.source, self.training)
 
     @property
+    def input_name(self) -> str:
+        """Until one is chosen, it is the first example, or the one that the Train page shows."""
+        if self.experiment.input:
+            return self.experiment.input
+        batch = self.inputs.batch
+        return batch.name(self.training.example_among(batch.count) if self.source.model == TRAINED else 0)
+
+    @property
     def stages(self) -> Stages:
         """It needs no run, so Train's network may not have its weights yet."""
         return Stages(outline_of(self.source, self.training).network, ModelNotation.of(self.notation))
@@ -76,21 +86,44 @@ class Exploring(Lesson):
     def weight(self) -> int | None:
         return self._pinned("weight", filter_shape(self.stages, self.viewpoint.layer))
 
+    @property
+    def method(self) -> str:
+        """Grad-CAM needs maps before the neuron that it explains."""
+        return self.viewpoint.method if self.viewpoint.method in self.methods else "saliency"
+
+    @property
+    def methods(self) -> dict[str, str]:
+        stages, origin = self.stages, self.viewpoint.origin
+        has_maps = stages.with_maps(min(origin.stage, len(stages)) if origin else stages.scores)
+        return {name: label for name, label in METHODS.items() if has_maps or name != "gradcam"}
+
+    def run(self) -> Job[ModelRun]:
+        shown = self.shown()
+        experiment = replace(shown.experiment, input=self.input_name)
+        return model_run(replace(shown.source, meaning=None), shown.training, experiment)
+
+    def reading(self, run: ModelRun) -> OutputReading:
+        model = run.model
+        if model.broken:
+            return OutputReading(model.network, kinds_for(model.network)[-1])
+        kind = self.shown().source.meaning or guess_kind(
+            model.network, run.forward.outputs, len(model.classes)
+        )
+        return OutputReading(model.network, kind)
+
     def figure(self) -> Job[ModelFigure]:
-        shown, view = self.shown(), self.viewpoint
+        view = self.viewpoint
         if view.layer >= (count := len(self.stages)):
             raise InputError(f"There is no layer {view.layer}. Pick one from 1 to {count - 1}.")
-        experiment = shown.experiment
-        if not experiment.input and shown.source.model == TRAINED and (data := self.inputs.data):
-            experiment = replace(experiment, input=str(shown.training.example_among(len(data.held_out)) + 1))
-        run = yield from model_run(shown.source, shown.training, experiment)
+        run = yield from self.run()
         stages = Stages(run.model.network, ModelNotation.of(self.notation))
         start = view.origin or Neuron(stages.scores, int(run.forward.values[stages.scores].argmax()))
         if run.given.is_empty and view.direction != "forward":
             raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
         gradients = [] if view.direction == "forward" else (yield from run.gradients(start))
+        backward, shares_scale = view.direction == "backward", view.colours == "shared"
         return ModelFigure(
-            run, stages, view.layer, self.chosen, start, gradients, view.direction == "backward"
+            run, stages, view.layer, self.chosen, start, gradients, backward, self.reading(run), shares_scale
         )
 
     def at(self, neuron: Neuron) -> Self:
@@ -100,9 +133,20 @@ class Exploring(Lesson):
         return self.changed(layer=layer, through=None, pin=None)
 
     def with_source(self, source: Source) -> Self:
-        """Another model starts afresh, but for the direction."""
-        view = Viewpoint(direction=self.viewpoint.direction, method=self.viewpoint.method)
-        return self.changed(source=source, experiment=Experiment(), viewpoint=view, pin=None)
+        """Another model keeps the input, the names and the scaling, as far as they fit it."""
+        view = replace(self.viewpoint, layer=0, through=None, origin=None)
+        lesson = self.changed(source=fitted_source(source), viewpoint=view, off=(), pin=None)
+        experiment, inputs = lesson.experiment, lesson.inputs
+        for name in ("shift", "cover"):
+            if (place := lesson[name]) and len(place) != len(inputs.shape) - 1:
+                lesson = lesson.changed(**{name: None})
+        try:
+            inputs.given(lesson.experiment)
+        except InputError:
+            lesson = lesson.changed(input="")
+            if experiment.input in (OWN, DRAW):
+                return lesson.remarked("Your input does not fit this model. It is kept for the others.")
+        return lesson
 
     def _pinned(self, kind: str, shape: Shape | None) -> int | None:
         """A pin that does not fit is left for the scene to report."""

@@ -9,15 +9,17 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.drawing.cnn.sheets import Room
-from lcnn_viz.lessons.explore.fields import field_corners, keeps_channels
-from lcnn_viz.lessons.explore.pictures import Position, Thumbnail, highest, peaks_of
+from lcnn_viz.drawing.explaining.fields import field_corners
+from lcnn_viz.lessons.explore.pictures import Position, Thumbnail, highest, spreads_of
 from lcnn_viz.lessons.explore.pointing import FIELD, Canvas, StageCells
-from lcnn_viz.lessons.explore.runs import ModelRun
+from lcnn_viz.lessons.explore.runs import ModelRun, turns_of
 from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.outputs import OutputReading
 from lcnn_viz.player import Address, Expr, Marks, Part, Scene, table
 from lcnn_viz.player.selections import Kind
 from lcnn_viz.work.cache import CACHE
+from lcnn_viz.work.jobs import Job, Progress
 
 T = TypeVar("T")
 OFF = "#e5246b"
@@ -35,6 +37,8 @@ class ModelFigure:
     start: Neuron
     gradients: list[Floats]
     backward: bool
+    reading: OutputReading
+    shares_scale: bool = False
 
     def __post_init__(self) -> None:
         asks = "layer", "cell", "weight"
@@ -53,6 +57,11 @@ class ModelFigure:
     def layers(self) -> Part:
         return self.scene.kinds["layer"].parts[0]
 
+    @property
+    def has_bars(self) -> bool:
+        """Whether the network ends in a list of classes or of values."""
+        return self.stages.has_classes and not self.run.model.broken
+
     def values(self, stage: int) -> Floats:
         return self._tensor(self.run.forward.values, stage)
 
@@ -66,8 +75,14 @@ class ModelFigure:
         """Something that follows from what the maps show, whatever is chosen. It is made once."""
         return CACHE.get((self.run.token, self.backward and self.start, name), make)
 
-    def most_active(self, stage: int, count: int, wanted: Sequence[Any] = ()) -> Ints:
-        return highest(self.kept(("peaks", stage), lambda: peaks_of(self.shown(stage))), count, wanted)
+    def pause(self) -> Job[None]:
+        """Between two pieces of a large network's picture, others get their turn."""
+        if turns_of(self.stages.network, 1):
+            yield Progress(1, "Drawing")
+
+    def most_varied(self, stage: int, count: int, wanted: Sequence[Any] = ()) -> Ints:
+        """A map that is high everywhere shows nothing, so they go by their spread and not by their peak."""
+        return highest(self.kept(("spreads", stage), lambda: spreads_of(self.shown(stage))), count, wanted)
 
     def cells(self, stage: int) -> StageCells:
         """Pointing at one outlines its receptive field."""
@@ -82,14 +97,15 @@ class ModelFigure:
         if off := [each for each in self.run.off.get(stage, ()) if each in picture.channels]:
             self._cross_out(picture, stage, off)
         self.cells(stage).show_in(picture, ": gradient about " if self.backward else ": about ")
+        self.canvas.coloured[picture.grid] = picture.is_blank
         return picture
 
     def through(self, stage: int) -> tuple[int, ...]:
         """Slices pass through the chosen cell, or through the same place in other stages."""
-        shape, own = (self.stages.shape(k)[:-1] for k in (stage, self.chosen.stage if self.chosen else 0))
-        if not self.chosen or len(own) != len(shape) or prod(own) == 1:
+        shape, sizes = (self.stages.shape(k)[:-1] for k in (stage, self.chosen.stage if self.chosen else 0))
+        if not self.chosen or len(sizes) != len(shape) or prod(sizes) == 1:
             return ()
-        axes = zip(self.stages.coordinates(self.chosen), own, shape, strict=False)
+        axes = zip(self.stages.coordinates(self.chosen), sizes, shape, strict=False)
         return tuple(int((at + 0.5) * new / old) for at, old, new in axes)
 
     def tell(self, *pieces: Any) -> None:
@@ -104,28 +120,28 @@ class ModelFigure:
     ) -> Position | None:
         """Outline what a cell reads in an earlier stage. The result is the middle of each outline."""
         *along, channel = at
-        corners = field_corners(self.stages, stage, along, earlier)
+        corners = field_corners(self.stages.network, stage, along, earlier)
         if not corners or onto.is_flat:
             return None
         low, high = corners
-        alone = all(map(keeps_channels, self.stages.network.layers[earlier:stage]))
+        alone = self.stages.keep_channels(range(earlier + 1, stage + 1))
         slots = onto.slots[channel] if alone else table(np.unique(onto.slot_of[onto.channels]))
         onto.box(marks, low, high, slots, FIELD)
         return onto.middle(low, high, slots)
 
     def finished(self) -> Scene:
         """The chosen layer's cells can be reached by their coordinates, and the chosen one stays lit."""
-        scene, stages, chosen, own = self.scene, self.stages, self.chosen, self.cells(self.layer)
+        scene, stages, chosen, in_layer = self.scene, self.stages, self.chosen, self.cells(self.layer)
         for stage, cells in self.canvas.cells.items():
             other = ~self._is_selected(chosen) if chosen and stage == self.layer else 1
-            cells.part.say(cells.name, cells.about, ". Click it to see why.", when=other)
+            cells.part.say(cells.name, cells.about, ".", cells.remark, " Click it to see why.", when=other)
         if chosen:
             self._light_input(scene.always, self.layer, at := stages.coordinates(chosen))
-            for picture in own.pictures:
+            for picture in in_layer.pictures:
                 picture.ring(scene.always, at, FIELD if picture.is_photograph else "")
-        own.part.address = Address(stages.shape(self.layer), notation=stages.notation)
+        in_layer.part.address = Address(stages.shape(self.layer), notation=stages.notation)
         scene.kinds["cell"].parts = self.canvas.cell_parts(stages.firsts[-1])
-        scene.kinds["cell"].rests_on = own.part.first + stages.place(chosen or self._strongest())
+        scene.kinds["cell"].rests_on = in_layer.part.first + stages.place(chosen or self._strongest())
         self.rest_on_layer()
         return scene
 

@@ -1,68 +1,150 @@
-"""Which stages stand for a long network: its layers fold into blocks, except around the chosen one."""
+"""Which stages stand for a long network. It folds by the model's modules, and opens at the chosen layer."""
 
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from lcnn_viz import nn
-from lcnn_viz.lessons.explore.stages import Stages
-from lcnn_viz.nn.layer import Cellwise
+from lcnn_viz.lessons.explore.stages import Stages, kept_with
+from lcnn_viz.nn.explaining import Role
 
-UNFOLDED = 3  # Steps on either side of the chosen layer that may come out of their block.
+Path = tuple[str, ...]  # A layer's or a module's name, part by part.
+FOLLOWERS = Role.ACTIVATION, Role.ADJUSTING  # They are drawn with the layer before them.
+AROUND = 3  # Columns beside an opened block: what comes before it, what comes after, and the answer.
+ENOUGH = 4  # With so many columns, a module is split only where its maps change size.
+
+
+class Step(NamedTuple):
+    """A layer, the `maker`, with the norms and activations that go with it."""
+
+    layers: range
+    maker: int
+    path: Path
 
 
 class Column(NamedTuple):
     """It shows the last of its `layers`. `reads` are the stages of the columns that lead into it."""
 
     layers: range
-    reads: set[int]
-    has_skip: bool  # A skip connection is folded into it.
+    steps: tuple[Step, ...]
+    reads: frozenset[int]
+    has_skip: bool  # A skip connection from the column before is folded into it.
+    block: Path  # The module that is opened, if the column is a part of it.
 
     @property
     def stage(self) -> int:
         return self.layers[-1]
 
 
-def columns_of(stages: Stages, chosen: int, most: int) -> list[Column]:
+def columns_of(stages: Stages, chosen: int, most: int) -> tuple[Column, ...]:
     """At most `most`, after the input."""
-    steps = _steps(stages)
-    kept = sorted(sorted(steps[:-1], key=_worth(stages, steps, chosen).__getitem__)[::-1][: most - 1])
-    shown, reads = [0, *kept, steps[-1]], stages.network.reads
-    origins = [{0}]
-    for own in reads:
-        origins.append(set().union(*({k} if k in shown else origins[k] for k in own)))
+    return kept_with(stages.network, ("columns", chosen, most), lambda: _columns(stages, chosen, most))
+
+
+def column_ends(stages: Stages, column: Column) -> tuple[Path, Path]:
+    """The outermost modules that begin and end it, and that reach into no other column."""
+    steps = steps_of(stages)
+    first, last = steps.index(column.steps[0]), steps.index(column.steps[-1])
+    beside = [step.path for step in steps[max(first - 1, 0) : last + 2] if step not in column.steps]
+
+    def outermost(path: Path) -> Path:
+        return path[: 1 + max((len(_shared(path, each)) for each in beside), default=0)]
+
+    return outermost(steps[first].path), outermost(steps[last].path)
+
+
+def steps_of(stages: Stages) -> list[Step]:
+    return kept_with(stages.network, "steps", lambda: _steps(stages))
+
+
+def _steps(stages: Stages) -> list[Step]:
+    reads, steps, first = stages.network.reads, [], 1
+    readers = Counter(k for each in reads for k in each)
+    for stage in range(1, len(stages)):
+        layers = range(first, stage + 1)
+        makers = [k for k in layers if stages.layer(k).role not in (*FOLLOWERS, Role.RENUMBERING)]
+        if stage + 1 < len(stages) and readers[stage] == 1 and reads[stage] == (stage,):
+            closes = stages.has_classes and stage >= stages.scores
+            if not makers or closes or stages.layer(stage + 1).role in FOLLOWERS:
+                continue
+        maker = (makers or layers)[0]
+        steps.append(Step(layers, maker, tuple(filter(None, stages.network.names[maker - 1].split(".")))))
+        first = stage + 1
+    return steps
+
+
+def _columns(stages: Stages, chosen: int, most: int) -> tuple[Column, ...]:
+    steps, reads = steps_of(stages), stages.network.reads
+    cuts, block = _cuts(stages, steps, chosen, most)
+    runs = [tuple(steps[first:end]) for first, end in pairwise([0, *sorted(cuts), len(steps)])]
+    shown = {0, *(run[-1].layers[-1] for run in runs)}
+    origins = [frozenset({0})]  # For each stage, the nearest ones on show that it comes from.
+    for earlier in reads:
+        origins.append(frozenset().union(*({k} if k in shown else origins[k] for k in earlier)))
     columns = []
-    for before, stage in pairwise(shown):
-        layers = range(before + 1, stage + 1)
-        merges = any(len(reads[k - 1]) > 1 for k in layers)
-        columns.append(Column(layers, origins[stage], merges and len(origins[stage]) == 1))
-    return columns
+    for run in runs:
+        layers = range(run[0].layers.start, run[-1].layers.stop)
+        has_skip = any(layers[0] - 1 in reads[k - 1] for k in layers if k != layers[0])
+        is_inside = all(step.path[: len(block)] == block for step in run)
+        columns.append(Column(layers, run, origins[layers[-1]], has_skip, block if is_inside else ()))
+    return tuple(columns)
 
 
-def _steps(stages: Stages) -> list[int]:
-    """Where each step ends. A step is a layer with the batch norm, activation or flatten that follow it."""
-    reads, last = stages.network.reads, len(stages) - 1
-    readers = Counter(k for own in reads for k in own)
+def _cuts(stages: Stages, steps: list[Step], chosen: int, most: int) -> tuple[set[int], Path]:
+    """The steps that begin a column, and the module that is opened.
 
-    def goes_on(stage: int) -> bool:
-        follows = isinstance(stages.layer(stage + 1), Cellwise) or stage == stages.scores
-        only_renumbers = isinstance(stages.layer(stage), nn.Flatten)
-        return (follows or only_renumbers) and readers[stage] == 1 and reads[stage] == (stage,)
+    A cut's depth is the number of modules that it passes through. Shallow cuts come first.
+    """
+    depths = {n: len(_shared(a.path[:-1], b.path[:-1])) for n, (a, b) in enumerate(pairwise(steps), 1)}
+    if len(steps) <= most:
+        return set(depths), ()
+    cuts, block = ({len(steps) - 1} if stages.has_classes else set[int]()), Path()
+    if chosen:
+        here = next(n for n, step in enumerate(steps) if chosen in step.layers)
+        block, opened = _opened(steps, here, most - AROUND)
+        cuts |= {n for n in range(opened.start, opened.stop + 1) if n in depths}
+    for depth in sorted(set(depths.values())):
+        level = [n for n in depths if depths[n] <= depth]
+        resizing = _before_new_size(stages, steps, level)
+        new, room = [n for n in level if n not in cuts], most - 1 - len(cuts)
+        if len(new) > room:
+            new = [n for n in new if n in resizing or not depth or len(cuts) + 1 < ENOUGH]
+            new.sort(key=lambda n: -_worth(stages, steps, n, n in resizing))
+            return cuts | set(new[:room]), block
+        cuts |= set(new)
+    return cuts, block
 
-    return [*(stage for stage in range(1, last) if not goes_on(stage)), last]
+
+def _opened(steps: list[Step], here: int, most: int) -> tuple[Path, range]:
+    """The largest module around a step that fits, or else the step's neighbours."""
+    path = steps[here].path
+    for depth in range(1, len(path)):
+        inside = [step.path[:depth] == path[:depth] for step in steps]
+        before, after = (len(list(takewhile(bool, side))) for side in (inside[:here][::-1], inside[here:]))
+        if 1 < before + after <= most:
+            return path[:depth], range(here - before, here + after)
+    return (), range(max(here - 1, 0), here + 2)
 
 
-def _worth(stages: Stages, steps: list[int], chosen: int) -> dict[int, float]:
-    """The ends of blocks come first: no skip passes over them, and the shape changes after them."""
-    skips = [(k, stage) for stage, own in enumerate(stages.network.reads, 1) for k in own if k < stage - 1]
-    here = next(n for n, stage in enumerate(steps) if stage >= chosen)
-    worth = {}
-    for n, (stage, following) in enumerate(pairwise(steps)):
-        passed_over = any(first < stage < end for first, end in skips)
-        starts_skip = max((end - first for first, end in skips if first == stage), default=0)
-        ends_size = stages.shape(stage)[:-1] != stages.shape(following)[:-1]
-        near = chosen and max(UNFOLDED - abs(n - here), 0)
-        worth[stage] = 2 * (not passed_over) + 3 * ends_size + min(starts_skip, 12) / 6 + 5 * near
-        last_maps = stages.is_flat(following) and not stages.is_flat(stage)
-        worth[stage] += (n == 0) + 4 * last_maps - n / len(steps) / 10
-    return worth
+def _before_new_size(stages: Stages, steps: list[Step], cuts: list[int]) -> set[int]:
+    """Those cuts at which the maps have another size than at the next one."""
+    sizes = {n: stages.shape(steps[n - 1].layers[-1])[:-1] for n in [*cuts, len(steps)]}
+    return {n for n, following in pairwise(sizes) if sizes[n] != sizes[following]}
+
+
+def _worth(stages: Stages, steps: list[Step], cut: int, size_changes: bool) -> float:
+    """The ends of blocks come first: no skip passes over them, or a long one leaves from them."""
+    stage, following = steps[cut - 1].layers[-1], steps[cut].layers[-1]
+    skips = kept_with(stages.network, "skips", lambda: _skips(stages))
+    passed_over = any(first < stage < end for first, end in skips)
+    longest_skip = max((end - first for first, end in skips if first == stage), default=0)
+    last_maps = stages.is_flat(following) and not stages.is_flat(stage)
+    worth = 2 * (not passed_over) + 3 * size_changes + min(longest_skip, 12) / 6 + (cut == 1) + 4 * last_maps
+    return worth - cut / len(steps) / 10
+
+
+def _skips(stages: Stages) -> list[tuple[int, int]]:
+    return [(k, stage) for stage, reads in enumerate(stages.network.reads, 1) for k in reads if k < stage - 1]
+
+
+def _shared(a: Path, b: Path) -> Path:
+    return tuple(pair[0] for pair in takewhile(lambda pair: pair[0] == pair[1], zip(a, b, strict=False)))

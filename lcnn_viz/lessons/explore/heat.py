@@ -8,7 +8,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import joined
 from lcnn_viz.lessons.explore.figure import ModelFigure
-from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness
+from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness, rgb_of
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.player import Expr, Scale, table, text
 
@@ -17,16 +17,14 @@ ROOM = 16.0, 19.0
 
 
 class Heat:
-    """`heat` runs from −1 to 1. On each axis of the input, a place runs from one of `starts` to the next."""
+    """`heat`, from −1 to 1, tints `under`. On each axis, a place runs from one of `starts` to the next."""
 
-    def __init__(self, figure: ModelFigure, heat: Floats, starts: list[Ints]) -> None:
+    def __init__(self, figure: ModelFigure, heat: Floats, starts: list[Ints], under: Floats) -> None:
         self.sizes, self.starts, self.base = heat.shape, starts, figure.stages.notation.base
         self.peak: Shape = tuple(map(int, np.unravel_index(heat.argmax(), heat.shape)))
         self.part = figure.scene.part("place", prod(map(len, starts)))
         self.along = self.part.index.unravel(list(map(len, starts)))
-        self.picture = Thumbnail(
-            _tinted(figure.run.given.picture, heat), ROOM, photograph=True, through=self.peak
-        )
+        self.picture = Thumbnail(_tinted(under, heat), ROOM, photograph=True, through=self.peak)
         self.point_at(self.picture)
         if heat.min() < 0:
             figure.scene.explain("fill", "speaks against it", AGAINST)
@@ -62,5 +60,5 @@ def heat_scale(largest: float) -> Scale:
 
 def _tinted(picture: Floats, heat: Floats) -> Floats:
     grey, share = brightness(picture).mean(axis=-1, keepdims=True), abs(heat).clip(0, 1)[..., None]
-    tints = (np.frombuffer(bytes.fromhex(each[1:]), np.uint8) / 255 for each in (FOR, AGAINST))
+    tints = map(rgb_of, (FOR, AGAINST))
     return np.asarray(grey * (0.75 - 0.5 * share) + 0.75 * share * np.where(heat[..., None] > 0, *tints))

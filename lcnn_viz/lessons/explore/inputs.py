@@ -1,7 +1,8 @@
 """What a model can be given, and how each thing is made to fit it. Inputs here have their channels last."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from math import ceil
 from typing import NamedTuple
 
@@ -11,20 +12,19 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data import digits
-from lcnn_viz.data.examples import DataSet
 from lcnn_viz.data.mnist import mnist
 from lcnn_viz.data.photos import LUMA, PHOTOS, photo
 from lcnn_viz.data.resizing import as_picture, cubic_weights, middle_square, mixed
-from lcnn_viz.data.strokes import stroke_picture
+from lcnn_viz.data.strokes import Strokes, stroke_picture
+from lcnn_viz.lessons.explore.batch import Batch
 from lcnn_viz.lessons.explore.settings import DRAW, OWN, Experiment
 from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.attribution import Patches
 from lcnn_viz.nn.model import Model
-from lcnn_viz.settings.fields import whole
 
 DIGIT = digits.SIDE, digits.SIDE, 1
 SIGNALS = {"bump": "Bump", "waves": "Waves"}  # For a model that takes no picture.
-PHOTO_SIDE, SHOWN_SIDE, SEARCHED = 256, 84, 200
+PHOTO_SIDE, SHOWN_SIDE = 256, 84
 bundled_digits = cache(mnist)
 
 
@@ -35,82 +35,91 @@ class Given(NamedTuple):
     note: str
     original: Floats | None = None
     is_empty: bool = False
+    example: int | None = None  # Its place in the batch, if it comes from there.
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """A model's shape does not tell that it reads digits: one for clothes has the same."""
+
     model: Model
-    trained_on: DataSet | None = None
+    own_batch: Batch | None = None
+    reads_digits: bool = False
 
     @property
     def shape(self) -> Shape:
-        maps = self.model.network.maps[0]
-        return (*maps[0], len(maps))
+        return input_shape(self.model)
 
     @property
     def takes_pictures(self) -> bool:
-        return len(self.shape) == 3 and self.shape[-1] in (1, 3)
+        return len(self.shape) == 3 and self.shape[-1] in (1, 3) and self.shape[:2] != (1, 1)
 
     @property
-    def takes_digits(self) -> bool:
+    def fits_digits(self) -> bool:
         return self.shape == DIGIT
 
-    @property
-    def data(self) -> DataSet | None:
-        return self.trained_on or (bundled_digits() if self.takes_digits else None)
+    @cached_property
+    def batch(self) -> Batch:
+        """Its own examples, or else whichever bundled ones fit."""
+        if self.own_batch:
+            return self.own_batch
+        if self.fits_digits:
+            return Batch.held_out("MNIST digits", bundled_digits(), DIGIT)
+        if self.takes_pictures:
+            titles = {name: each.title for name, each in PHOTOS.items()}
+            return Batch("photographs", len(titles), self._photograph, titles=titles)
+        return Batch("signals", len(SIGNALS), self._signal, titles=SIGNALS)
 
-    def choices(self) -> dict[str, str]:
-        """A few inputs to start from, with their labels."""
-        if not (data := self.data):
-            return {name: each.title for name, each in PHOTOS.items()} if self.takes_pictures else SIGNALS
-        labels = data.held_out.labels.tolist()
-        classes = list(dict.fromkeys(labels))[:4]
-        return {str(labels.index(each) + 1): f"{data.classes[each]:.10}" for each in classes}
+    def as_digit(self, experiment: Experiment) -> bool:
+        """Whether a picture or a drawing is cropped, traced and centred as MNIST's digits are."""
+        usual = self.reads_digits or experiment.input == DRAW
+        return self.fits_digits and (usual if experiment.digit is None else experiment.digit)
 
     def given(self, experiment: Experiment) -> Given:
-        name = experiment.input or next(iter(self.choices()))
-        if name == DRAW and self.takes_digits:
-            digit = digits.digit_from_strokes(experiment.strokes)
-            given = self._digit(digit, stroke_picture(experiment.strokes, SHOWN_SIDE)[..., None])
-        elif name == OWN and (upload := next(filter(None, experiment.image), None)):
-            given = self._own(upload.values)
+        if experiment.input == DRAW and self.fits_digits:
+            given = self._drawn(experiment.strokes, self.as_digit(experiment))
+        elif experiment.input == OWN and (upload := next(filter(None, experiment.image), None)):
+            given = self._uploaded(upload.values, self.as_digit(experiment))
         else:
-            given = self._bundled(name)
+            given = self._from_batch(self.batch.example(experiment.input) if experiment.input else 0)
         return given._replace(picture=self._altered(given.picture, experiment))
 
-    def others(self) -> list[Floats]:
-        """Inputs to search for what excites a filter."""
-        names = (
-            map(str, range(1, min(len(self.data.held_out), SEARCHED) + 1)) if self.data else self.choices()
-        )
-        return [self._bundled(name).picture for name in names]
+    def neurons(self, examples: Sequence[int]) -> Floats:
+        """What the network gets for these examples of the batch, one column each."""
+        tensors = [self.model.scaling.apply(self.batch.picture(each)) for each in examples]
+        return np.stack([each.ravel(order="F") for each in tensors], axis=1)
 
     def unscaled(self, tensor: Floats) -> Floats:
         """It undoes the model's scaling."""
         scaling = self.model.scaling
         return np.asarray((tensor * np.array(scaling.deviation) + np.array(scaling.mean)) / scaling.top)
 
-    def _bundled(self, name: str) -> Given:
-        if data := self.data:
-            try:
-                example = whole(1, len(data.held_out)).read(name) - 1
-            except InputError as error:
-                raise InputError(f"This model's input is the number of a held-out example. {error}") from None
-            label = data.classes[data.held_out.labels[example]]
-            return Given(data.held_out.tensor(example).reshape(self.shape), f"labelled {label:.10}")
-        if name not in self.choices():
-            raise InputError(f"This model has no such input. Pick one of: {', '.join(self.choices())}.")
-        if self.takes_pictures:
-            return Given(self._fitted(as_picture(photo(name, PHOTO_SIDE))), "")
+    def _from_batch(self, example: int) -> Given:
+        label = self.batch.label(example)
+        is_stand_in = not self.own_batch and not self.reads_digits
+        note = label and (f"MNIST's {label}" if is_stand_in else f"labelled {label:.10}")
+        return Given(self.batch.picture(example), note, example=example)
+
+    def _photograph(self, example: int) -> Floats:
+        return self._fitted(as_picture(photo(list(PHOTOS)[example], PHOTO_SIDE)))
+
+    def _signal(self, example: int) -> Floats:
+        """A bump, or waves."""
         *axes, channel = np.indices(self.shape)
         far = np.sqrt(sum((along / n - 0.45) ** 2 for along, n in zip(axes, self.shape, strict=False)))
-        waves = (1 + np.cos(25 * far + channel)) / 2
-        return Given(np.exp(-((far * (5 + channel % 3)) ** 2)) if name == "bump" else waves, "")
+        bump, waves = np.exp(-((far * (5 + channel % 3)) ** 2)), (1 + np.cos(25 * far + channel)) / 2
+        return np.asarray((bump, waves)[example])
 
-    def _own(self, values: Floats) -> Given:
+    def _drawn(self, strokes: Strokes, as_digit: bool) -> Given:
+        original = stroke_picture(strokes, SHOWN_SIDE)[..., None]
+        if as_digit:
+            return self._digit(digits.digit_from_strokes(strokes), original)
+        return Given(self._fitted(original), "as drawn", original, is_empty=not strokes)
+
+    def _uploaded(self, values: Floats, as_digit: bool) -> Given:
         """An array of the right shape is taken as it is, unless it is a digit on light paper."""
         model, sizes = self.model, _without_ones(values.shape)
-        if not (self.takes_digits and values.shape == DIGIT[:2] and np.median(values) > 0.5):
+        if not (as_digit and values.shape == DIGIT[:2] and np.median(values) > 0.5):
             if sizes == _without_ones(model.shape):
                 return Given(model.to_network(values.reshape(1, *model.shape)).reshape(self.shape), "yours")
             if sizes == _without_ones(self.shape):
@@ -121,10 +130,11 @@ class Inputs:
                 "Load an array of that shape."
             )
         picture = as_picture(values)
-        if self.takes_digits:
-            rows, columns = (cubic_weights(n, ceil(n * SHOWN_SIDE / max(sizes))) for n in picture.shape[:2])
-            return self._digit(digits.digit_from_picture(picture), mixed(picture, rows, columns).clip(0, 1))
-        return Given(self._fitted(picture), "yours")
+        if not as_digit:
+            return Given(self._fitted(picture), "yours, " + _changes(picture.shape, self.shape))
+        longest = max(picture.shape[:2])
+        rows, columns = (cubic_weights(n, ceil(n * SHOWN_SIDE / longest)) for n in picture.shape[:2])
+        return self._digit(digits.digit_from_picture(picture), mixed(picture, rows, columns).clip(0, 1))
 
     def _digit(self, digit: Floats | None, original: Floats) -> Given:
         if digit is None:
@@ -160,6 +170,20 @@ class Inputs:
             picture = picture.copy()
             picture[patch] = blank[patch]
         return picture
+
+
+def input_shape(model: Model) -> Shape:
+    maps = model.network.maps[0]
+    return (*maps[0], len(maps))
+
+
+def _changes(old: Shape, new: Shape) -> str:
+    """
+    >>> _changes((30, 40, 3), (28, 28, 1)), _changes((56, 56, 1), (28, 28, 3))
+    ('cropped, grey', 'resized')
+    """
+    changes = ["resized" if old[0] * new[1] == old[1] * new[0] else "cropped"] if old[:2] != new[:2] else []
+    return ", ".join(changes + ["grey"] * (old[2] > new[2])) or "in colour"
 
 
 def _without_ones(shape: Shape) -> Shape:

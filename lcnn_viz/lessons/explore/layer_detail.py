@@ -2,7 +2,6 @@
 
 from math import prod
 
-from lcnn_viz import nn
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
@@ -26,8 +25,8 @@ def layer_detail(figure: ModelFigure, weight: int | None) -> Row:
         if weight is not None and (working := filters.explain(weight)):
             return [sheet, *working]
         return [sheet, arrow, _maps(figure, stage, (31, DETAIL))]
-    if isinstance(stages.layer(stage), nn.Dense):
-        return [_weights(figure, stage), arrow, _maps(figure, stage, (20, DETAIL))]
+    if weights := _weights(figure, stage):
+        return [weights, arrow, _maps(figure, stage, (20, DETAIL))]
     reads = stages.network.reads[stage - 1][:3]
     room = 52 / (len(reads) + 1), DETAIL
     return [*(_maps(figure, earlier, room) for earlier in reads), arrow, _maps(figure, stage, room)]
@@ -37,8 +36,11 @@ def layer_summary(stages: Stages, stage: int) -> str:
     """What it makes of what, and at what cost."""
     layer, shape = stages.layer(stage), stages.notation.shape
     before = " and ".join(shape(stages.shape(k)) for k in stages.network.reads[stage - 1])
-    counts = counted(layer.parameter_count, "parameter"), counted(layer.multiply_adds, "multiply-add")
-    cost = f", with {' and '.join(counts)}" if layer.weight_shapes else ""
+    counts = (
+        counted(stages.network.parameter_counts[stage - 1], "parameter"),
+        counted(layer.multiply_adds, "multiply-add"),
+    )
+    cost = f", with {' and '.join(counts)}" if stages.network.parameter_counts[stage - 1] else ""
     return f": {before} → {shape(stages.shape(stage))}{cost}."
 
 
@@ -57,20 +59,27 @@ def _introduce(figure: ModelFigure) -> None:
 def _maps(figure: ModelFigure, stage: int, room: Room) -> Grid:
     stages = figure.stages
     *sizes, count = shape = stages.shape(stage)
-    most = max(min(MAPS, MAP_CELLS // prod(sorted(min(n, 56) for n in sizes)[-2:])), 1) if sizes[1:] else 8
+    most = (
+        max(min(MAPS, MAP_CELLS // prod(sorted(min(n, 56) for n in sizes)[-2:])), 1) if len(sizes) > 1 else 8
+    )
     wanted = figure.run.off.get(stage, ())[:most]
-    picture = figure.picture(stage, room, figure.most_active(stage, most, wanted), side=56)
-    some = f", the {len(picture.channels)} most active maps" if len(picture.channels) < count else ""
-    title = f"{'∂ ' if figure.backward else ''}{stages.title(stage)}"
+    picture = figure.picture(stage, room, figure.most_varied(stage, most, wanted), side=56)
+    some = f", the {len(picture.channels)} maps that vary most" if len(picture.channels) < count else ""
+    title = verbatim(f"{'∂ ' if figure.backward else ''}{stages.title(stage)}")
+    picture.grid.colour_bar = True
     return picture.titled(title, f"layer {stage}: {stages.notation.shape(shape)}{some}")
 
 
-def _weights(figure: ModelFigure, stage: int) -> Grid:
-    own = figure.run.forward.stages[stage - 1]
-    omega = (own.layer.weight_gradients(own, figure.gradients[stage]) if figure.backward else own.weights)[
-        0
-    ].T
-    picture = Thumbnail(omega[..., None], (30, DETAIL), side=400 if omega.size < 60_000 else 200)
+def _weights(figure: ModelFigure, stage: int) -> Grid | None:
+    """The matrix of a layer that has one."""
+    record = figure.run.forward.stages[stage - 1]
+    layer, omega = record.layer, record.layer.matrix(record.weights)
+    if omega is not None and figure.backward:
+        omega = layer.matrix(layer.weight_gradients(record, figure.gradients[stage]))
+    if omega is None:
+        return None
+    picture = Thumbnail(omega.T[..., None], (30, DETAIL), side=400 if omega.size < 60_000 else 200)
     thinned = ", thinned" if max(picture.steps) > 1 else ""
-    note = f"{shape_text(omega.shape)}: a row for each neuron{thinned}"
+    note = f"{shape_text(omega.T.shape)}: a row for each neuron{thinned}"
+    picture.grid.colour_bar = True
     return picture.titled("∂ weights" if figure.backward else "weights", note)

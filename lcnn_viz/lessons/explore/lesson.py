@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.strokes import as_strokes
-from lcnn_viz.lessons.explore import controls
+from lcnn_viz.lessons.explore import controls, own_model
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE, Inputs
 from lcnn_viz.lessons.explore.models import offer
@@ -23,7 +23,8 @@ from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.nn import Trace
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control
+from lcnn_viz.player.controls import Control, switch
+from lcnn_viz.settings.fields import labelled
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import Job, finish
 
@@ -40,28 +41,46 @@ class Explore(Exploring):
         model, inputs = trace.model, Inputs(trace.model)
         picture = inputs.unscaled(trace.forward.values[0][:, 0].reshape(inputs.shape, order="F"))
         example = model.as_input(picture.reshape(-1, 1, order="F").astype(np.float64))
-        return cls().changed(model=offer(model), input=OWN, image=(Upload(example),))
+        return cls().changed(
+            model=offer(model),
+            input=OWN,
+            image=(Upload(example),),
+            digit=False if inputs.fits_digits else None,
+        )
+
+    @property
+    def subject(self) -> str:
+        """Layers and cells count in one model."""
+        source = self.shown().source
+        return " ".join([source.model, str(source.output), *(file.digest for file in source.onnx if file)])
 
     def scene(self) -> Job[Scene]:
         figure = yield from self.figure()
-        return (yield from explore_scene(figure, self.viewpoint, self.experiment, self.weight))
+        return (
+            yield from explore_scene(
+                figure, replace(self.viewpoint, method=self.method), self.experiment, self.weight
+            )
+        )
 
     def notes(self) -> str:
         stages = self.stages
         return kept_with(stages.network, stages.notation, lambda: layers_table(stages))
 
     def above(self) -> Iterator[Control]:
-        for name in ("direction", "method")[: 2 if self.viewpoint.direction == "why" else 1]:
-            yield self.switch_of(name, through=None)
-        yield controls.input_switch(self)
+        yield self.switch_of("direction", through=None)
+        if self.viewpoint.direction == "why":
+            yield switch("Method", labelled(self.methods), self.method, self.setter("method", through=None))
+        yield from controls.input_choice(self)
 
     def sidebar(self) -> Iterator[Control]:
         """If the model cannot be opened, the controls that choose another are still there."""
         for part in (
             controls.model_controls,
+            own_model.scaling_choice,
+            own_model.output_choice,
             controls.layer_controls,
             controls.input_controls,
-            controls.own_model_controls,
+            own_model.own_model_controls,
         ):
             with suppress(InputError):
                 yield from part(self)
@@ -90,6 +109,8 @@ class Explore(Exploring):
                 return self.changed(through=index + 1)
             case "weight" | "place":
                 return self.changed(pin=event["pin"])
+            case str():  # Something with no more to show, such as a bias.
+                return self
         return self.at_layer(view.layer if self.mode.pin else 0)
 
     def on_stroke(self, event: Event) -> Self:
@@ -115,7 +136,5 @@ class Explore(Exploring):
         """To the cell at the far end of one of the chosen cell's edges. Padding leads nowhere."""
         if not (chosen := self.chosen):
             return self
-        own = Sum(finish(self.figure()), chosen, self.viewpoint.through)
-        number = own.window().ravel(order="F")[edge]
-        stage, end = int(own.edges.stages[number]), int(own.edges.ends[number])
-        return self if end < 0 else self.at(Neuron(stage, end))
+        end = Sum(finish(self.figure()), chosen, self.viewpoint.through).far_end(edge)
+        return self.at(end) if end else self

@@ -7,12 +7,13 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import Training
-from lcnn_viz.lessons.explore.settings import OWN, Source
+from lcnn_viz.lessons.explore.settings import MEANINGS, OWN, Source
 from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.importing import load_model
-from lcnn_viz.nn.model import Model, Scaling
+from lcnn_viz.nn.model import Model
+from lcnn_viz.nn.outputs import kinds_for
 from lcnn_viz.work.cache import CACHE
-from lcnn_viz.work.jobs import Job
+from lcnn_viz.work.jobs import Job, Progress, map_progress, shared
 
 TRAINED = "trained"
 TITLES = {"lenet": "LeNet", "resnet18": "ResNet-18", TRAINED: "The Train page's network"}
@@ -23,7 +24,7 @@ _names = (f"opened{number}" for number in count(1))
 def offer(model: Model) -> str:
     """Let Explore show a model. The result is its name in a link, for as long as this program runs."""
     for name, bundled in pretrained.MODELS.items():
-        if model.name == TITLES[name] and pretrained.is_fetched(name) and model is bundled():
+        if model.name == TITLES[name] and pretrained.is_open(name) and model is bundled():
             return name
     name = next((name for name, each in OPENED.items() if each is model), None) or next(_names)
     OPENED[name] = model
@@ -37,29 +38,66 @@ def is_users(source: Source) -> bool:
 
 
 def outline_of(source: Source, training: Training) -> Model:
-    """The model, at once. Train's network has its layers, but is not yet trained."""
+    """The model, at once. Train's network and ResNet-18 have their layers, but not yet their weights."""
     if source.model in pretrained.MODELS:
-        return pretrained.MODELS[source.model]()
+        return pretrained.OUTLINES[source.model]()
     if source.model == TRAINED:
         run = run_of(training)
         return Model(TITLES[TRAINED], run.start, classes=run.data.classes)
-    model = _uploaded(source) if source.model == OWN else OPENED.get(source.model)
-    if not model:
-        raise InputError(
-            "This link's model is not open here. Choose another, or start with: lcnn-viz open MODEL.onnx."
-        )
-    return replace(
-        model,
-        classes=source.classes or model.classes,
-        scaling=model.scaling if source.scaling == Scaling() else source.scaling,
-    )
+    model = _users_model(source)
+    if source.meaning and source.meaning not in kinds_for(model.network):
+        raise InputError(f"This model's outputs cannot be taken as {MEANINGS[source.meaning].lower()}.")
+    return replace(model, classes=source.classes or model.classes, scaling=source.scaling(model.scaling))
+
+
+def fitted_source(source: Source) -> Source:
+    """Without whatever cannot be this model's: the class names, the scaling or the kind of output."""
+    if not is_users(source):
+        return source
+    model = _users_model(source)
+    if source.meaning not in kinds_for(model.network):
+        source = replace(source, meaning=None)
+    try:
+        replace(model, classes=source.classes)
+    except InputError:
+        source = replace(source, classes=())
+    try:
+        replace(model, scaling=source.scaling(model.scaling))
+    except InputError:
+        source = replace(source, white=None, mean=None, deviation=None)
+    return source
 
 
 def model_of(source: Source, training: Training) -> Job[Model]:
     model = outline_of(source, training)
+    if source.model == "resnet18":
+        return (yield from _resnet18())
     if source.model != TRAINED:
         return model
     return replace(model, network=(yield from run_of(training).history(training.moment))[-1].network)
+
+
+def _resnet18() -> Job[Model]:
+    """One job reads the weights for everyone."""
+
+    def read() -> Job[None]:
+        work = pretrained.resnet18_in_steps()
+        yield from map_progress(work, lambda share: Progress(share, "Opening ResNet-18"))
+
+    if not pretrained.is_open("resnet18"):
+        yield from shared("opening ResNet-18", read)
+    return pretrained.resnet18()
+
+
+def _users_model(source: Source) -> Model:
+    if source.model == OWN:
+        return _uploaded(source)
+    if source.model not in OPENED:
+        raise InputError(
+            "This link's model is not open here. Choose another, or start with: lcnn-viz open MODEL.onnx."
+        )
+    model = OPENED[source.model]
+    return model if source.output is None else model.with_output(source.output - 1)
 
 
 def _uploaded(source: Source) -> Model:

@@ -1,39 +1,43 @@
-"""The whole network in one row: maps as pictures, with arrows, skip connections and the answer."""
+"""The whole network in one row: maps as pictures, with the flow between them, and the answer."""
 
 from dataclasses import replace
-from itertools import takewhile
 from math import prod
 
 from lcnn_viz.drawing.cnn.sheets import Room
-from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.lessons.explore.answer import answer_bars
 from lcnn_viz.lessons.explore.figure import WIDTH, ModelFigure
+from lcnn_viz.lessons.explore.flow import draw_skips, join
 from lcnn_viz.lessons.explore.folding import Column, columns_of
-from lcnn_viz.lessons.explore.pictures import Thumbnail
-from lcnn_viz.lessons.explore.pointing import FIELD, Canvas
-from lcnn_viz.nn.activations import Activation
+from lcnn_viz.lessons.explore.headings import Heading, headings
+from lcnn_viz.lessons.explore.mask import mask_picture
+from lcnn_viz.lessons.explore.pictures import Thumbnail, value_scale
+from lcnn_viz.lessons.explore.pointing import Canvas
 from lcnn_viz.nn.edges import Neuron
-from lcnn_viz.nn.flatten import Flatten
-from lcnn_viz.nn.layer import Cellwise
-from lcnn_viz.player import Grid, Panel, verbatim
+from lcnn_viz.nn.outputs import OutputKind
+from lcnn_viz.player import CELL, Grid, Panel, Scale, Texture, table, verbatim
+from lcnn_viz.player.scene import FLOW
 
 TALL, LOW = 19.0, 7.4  # Alone, and above a row of detail.
-COLUMNS, ARROW = 8, 1.7
-INPUT, PAD, ANSWER, VECTOR = 7.0, 10.0, 8.5, 3.0  # Widths.
-HOLDS = "#12a594"
+COLUMNS, GAP = 8, 2.0
+INPUT, PAD, ANSWER, VECTOR, MASK = 7.0, 10.0, 8.0, 3.0, 9.0  # Widths.
+HOLDS, BROKEN = "#12a594", "#e5246b"
 SIDES = {TALL: 56, LOW: 40}  # The most cells of a map's side that are sent.
 
 
 def draw_overview(figure: ModelFigure, tall: bool, drawing: bool) -> None:
-    """It holds still while one cell after another is chosen, so it is drawn once for all of them."""
+    """It holds still while one cell of a block after another is chosen, so it is drawn once for them all."""
     stages, chosen = figure.stages, figure.chosen
+    with_original = tall and figure.run.given.original is not None and not figure.backward
+    has_mask = figure.reading.kind is OutputKind.MASK and not figure.backward
+    columns = columns_of(stages, figure.layer, COLUMNS - with_original)
     if not chosen:
-        _drawn(figure, tall, drawing)
+        _drawn(figure, columns, tall, has_mask, drawing)
         return
     # Only a class, or a cell that the slices of volumes must pass through, changes what it shows.
     focus = chosen if chosen.stage == stages.scores or len(stages.shape(chosen.stage)) > 3 else None
     plain = replace(figure, layer=0, chosen=focus)
-    figure.canvas = figure.kept((stages.notation, focus), lambda: _drawn(plain, tall, drawing)).copy()
+    key = stages.notation, focus, columns, figure.reading.kind, figure.shares_scale
+    figure.canvas = figure.kept(key, lambda: _drawn(plain, columns, tall, has_mask, drawing)).copy()
     _mark_column(figure, chosen)
 
 
@@ -52,33 +56,39 @@ def _mark_column(figure: ModelFigure, chosen: Neuron) -> None:
             figure.scene.explain("ring", "where the cell lies", HOLDS)
 
 
-def _drawn(figure: ModelFigure, tall: bool, drawing: bool) -> Canvas:
-    stages, height = figure.stages, TALL if tall else LOW
-    figure.scene.explain("fill", "above 0", SIGNED[-1])
-    figure.scene.explain("fill", "below 0", SIGNED[0])
+def _drawn(
+    figure: ModelFigure, columns: tuple[Column, ...], tall: bool, has_mask: bool, drawing: bool
+) -> Canvas:
+    stages, scene, height = figure.stages, figure.scene, TALL if tall else LOW
     first = _input(figure, height, tall and figure.run.given.original is not None, drawing)
-    columns = columns_of(stages, figure.layer, COLUMNS - (first[0] is not first[-1] and not figure.backward))
-    panels: dict[int, Grid] = {0: first[-1]}
+    extras = [mask_picture(figure, (min(MASK, height),) * 2)] if has_mask else []
+    extras += [_break(figure)] if figure.run.model.broken else []
     with_maps = sum(not stages.is_flat(each.stage) for each in columns)
-    spare = WIDTH - max(each.width * each.zoom * each.aspect for each in first) - ARROW * len(columns)
-    spare -= VECTOR * (len(columns) - with_maps) + (ANSWER - VECTOR) * stages.has_classes
-    for column in columns:
-        if column is columns[-1] and stages.has_classes:
+    spare = WIDTH - max(map(_width, first)) - sum(_width(each) + GAP for each in extras) - GAP * len(columns)
+    spare -= VECTOR * (len(columns) - with_maps) + (ANSWER - VECTOR) * figure.has_bars
+    panels: dict[int, Grid] = {0: first[-1]}
+    row: list[Panel | list[Grid] | str] = [first]
+    for column, heading in zip(columns, headings(stages, columns), strict=True):
+        if column is columns[-1] and figure.has_bars:
             panels[column.stage] = answer_bars(figure, (ANSWER, height), picking=figure.backward)
         else:
             width = VECTOR if stages.is_flat(column.stage) else min(spare / with_maps, 12)
-            panels[column.stage] = _maps(figure, column, (width, height))
-    _line_up([first[0], *list(panels.values())[1:]])
-    row: list[Panel | list[Grid] | str] = [first]
-    for column in columns:
-        follows = column.layers[0] - 1 in column.reads
-        row += [("←" if figure.backward else "→") if follows else "", panels[column.stage]]
-        _join(figure, column, panels)
+            panels[column.stage] = _maps(figure, column, heading, (width, height))
+        row += [FLOW, panels[column.stage]]
+        join(figure, column, panels)
+    draw_skips(figure, columns, panels)
+    row += [item for extra in extras for item in ("→", extra)]
+    _show_scales(figure, [grid for grid in (*first, *panels.values()) if grid in figure.canvas.coloured])
+    _line_up([first[0], *list(panels.values())[1:], *extras])
+    if opened := [column for column in columns if column.block]:
+        scene.always.group(
+            panels[opened[0].stage], panels[opened[-1].stage], verbatim(".".join(opened[0].block))
+        )
     if figure.run.given.is_empty:
         for column in columns[:-1]:
-            figure.scene.always.veil(panels[column.stage])
+            scene.always.veil(panels[column.stage])
     figure.canvas.columns = {column.layers: panels[column.stage] for column in columns}
-    figure.scene.rows, figure.scene.actions = [row], {"clear": "Clear"} if drawing and tall else {}
+    scene.rows, scene.actions = [row], {"clear": "Clear"} if drawing and tall else {}
     return figure.canvas
 
 
@@ -107,28 +117,32 @@ def _input(figure: ModelFigure, height: float, with_original: bool, drawing: boo
 
 
 def _first_only(figure: ModelFigure) -> str:
-    return f"channel {figure.stages.notation.base}" if figure.stages.shape(0)[-1] > 1 else ""
+    has_more = figure.stages.shape(0)[-1] > 1 and not figure.stages.is_flat(0)
+    return f"channel {figure.stages.notation.base}" if has_more else ""
 
 
-def _maps(figure: ModelFigure, column: Column, room: Room) -> Grid:
-    """All of them if they can be made out, and else the most active."""
+def _maps(figure: ModelFigure, column: Column, heading: Heading, room: Room) -> Grid:
+    """All of them if they can be made out, and else those that vary most."""
     stages, stage = figure.stages, column.stage
     *sizes, count = shape = stages.shape(stage)
     across, down = _tiling(sizes, count, room)
     wanted = figure.run.off.get(stage, ())[: across * down]
-    channels = figure.most_active(stage, across * down, wanted)
+    # After a pooling, the same channels as before it, so that each can be followed.
+    before = figure.canvas.cells.get(column.layers[0] - 1)
+    if before and stages.keep_channels(column.layers) and not before.pictures[0].is_photograph:
+        wanted = list(dict.fromkeys([*wanted, *before.pictures[0].channels]))[: across * down]
+    channels = figure.most_varied(stage, across * down, [each for each in wanted if each < count])
     picture = figure.picture(
         stage, room, channels, side=SIDES[room[1]], across=across if len(channels) < count else None
     )
     some = f"top {len(channels)} of {count:,}" if len(picture.channels) < count else ""
     if some:
-        figure.scene.explain("none", "top: the most active maps")
-    title = ("▸ " if figure.layer in column.layers else "") + _title(figure, column)
-    return picture.titled(
-        verbatim(title),
-        stages.notation.shape(shape),
-        ", ".join(filter(None, [some, _slice_note(figure, picture)])) or _followers(figure, column),
-    )
+        figure.scene.explain("none", "top: the maps that vary most")
+    part = ", ".join(filter(None, [some, _slice_note(figure, picture)]))
+    title = ("▸ " if figure.layer in column.layers else "") + heading.title
+    size = stages.notation.shape(shape)
+    notes = (heading.extent, size) if heading.extent else (size, part or heading.followers)
+    return picture.titled(verbatim(title), *notes)
 
 
 def _tiling(sizes: list[int], count: int, room: Room) -> tuple[int, int]:
@@ -143,27 +157,26 @@ def _tiling(sizes: list[int], count: int, room: Room) -> tuple[int, int]:
     return across, max(round(room[1] * across / room[0] - 0.2), 1)
 
 
-def _title(figure: ModelFigure, column: Column) -> str:
-    """A block goes by the name that its layers share, if they have one."""
-    stages = figure.stages
-    makers = _makers(figure, column)
-    if len(makers) < 2:
-        return stages.short_title((makers or column.layers)[0])
-    paths = [stages.network.names[k - 1].split(".")[:-1] for k in makers]
-    shared = takewhile(lambda parts: len(set(parts)) == 1, zip(*paths, strict=False))
-    name = ".".join(parts[0] for parts in shared)
-    return name if name[:1].isalpha() and len(name) <= 10 else f"{len(column.layers)} layers"
+def _show_scales(figure: ModelFigure, grids: list[Grid]) -> None:
+    """Under each column its own, or in the legend the one that they share."""
+    scales = [grid.scale for grid in grids if grid.scale and not figure.canvas.coloured[grid]]
+    if figure.shares_scale and scales:
+        shared = value_scale(min(each.low for each in scales), max(each.high for each in scales))
+        figure.scene.explain_scale(shared, "gradients in every layer" if figure.backward else "every layer")
+        for grid in grids:
+            grid.scale = shared
+    elif not figure.run.given.is_empty:
+        for grid in grids:
+            grid.colour_bar = True
 
 
-def _makers(figure: ModelFigure, column: Column) -> list[int]:
-    return [k for k in column.layers if not isinstance(figure.stages.layer(k), Cellwise | Flatten)]
-
-
-def _followers(figure: ModelFigure, column: Column) -> str:
-    activated = len(_makers(figure, column)) == 1 and isinstance(
-        figure.stages.layer(column.stage), Activation
-    )
-    return f"+ {figure.stages.title(column.stage)}" if activated else ""
+def _break(figure: ModelFigure) -> Grid:
+    """Where a broken model's next layer would be."""
+    look = Scale((f"{BROKEN}50",), 0, 1, legend=False)
+    grid = Grid("breaks here", (1, 1), values=table([0])[CELL], scale=look, ticks=False, zoom=VECTOR)
+    grid.textures = table([Texture.CROSSED])[CELL]
+    figure.scene.always.ring(grid, 0, BROKEN)
+    return grid
 
 
 def _slice_note(figure: ModelFigure, picture: Thumbnail) -> str:
@@ -173,23 +186,13 @@ def _slice_note(figure: ModelFigure, picture: Thumbnail) -> str:
     return "slice " + ",".join(str(at + base) for at in picture.fixed.values())
 
 
+def _width(grid: Grid) -> float:
+    return grid.width * grid.zoom * grid.aspect
+
+
 def _line_up(grids: list[Grid]) -> None:
     """With headings of one height, the pictures have one middle line."""
     notes = [str(each.note) for each in grids]
     lines = max(note.count("\n") for note in notes)
     for grid, note in zip(grids, notes, strict=True):
         grid.centred, grid.note = True, verbatim((note or " ") + "\n" * (lines - note.count("\n")))
-
-
-def _join(figure: ModelFigure, column: Column, panels: dict[int, Grid]) -> None:
-    """Arcs for skip connections. For the cell under the pointer, a line from each window that it reads."""
-    stage, on_show = column.stage, figure.canvas.cells
-    for earlier in column.reads:
-        if column.has_skip or earlier != column.layers[0] - 1:
-            ends = panels[earlier], panels[stage]
-            figure.scene.always.arc(*ends[:: -1 if figure.backward else 1])
-            figure.scene.explain("wire", "skip connection", "#808899")
-        if stage in on_show and earlier in on_show:
-            cells, source, own = on_show[stage], on_show[earlier].pictures[0], on_show[stage].pictures[0]
-            if (middles := figure.light_field(cells.part, stage, cells.at, earlier, source)) is not None:
-                cells.part.wire(source.grid, middles, own.grid, own.cell(cells.at), FIELD)

@@ -1,47 +1,51 @@
 """The patches that excite one filter most."""
 
+from math import ceil
+
 import numpy as np
 
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail
-from lcnn_viz.nn.attribution import most_exciting
-from lcnn_viz.player import strong
+from lcnn_viz.nn.attribution import Excitement, most_exciting, peaks
+from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.player import Grid, strong, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
 
 PATCHES, SIDE = 8, 56
+SEARCHED = 200  # The most examples of the batch that are searched.
+ON_SHOW = -1  # Stands for the input on show among the examples.
 
 
 def patches(figure: ModelFigure) -> Job[Row]:
     """For the channel of the chosen cell, or else the most active one of the chosen layer."""
-    run, stages = figure.run, figure.stages
+    run, stages, batch = figure.run, figure.stages, figure.run.inputs.batch
     stage = figure.layer or next((k for k in range(1, len(stages)) if stages.layer(k).weight_shapes), 1)
     maps = figure.values(stage)
     usual = int(maps.reshape(-1, maps.shape[-1]).max(axis=0).argmax())
-    channel = stages.channel_of(figure.chosen) if figure.chosen and figure.layer else usual
-    others = run.inputs.others()
-    pictures = (
-        others
-        if any(np.array_equal(run.given.picture, each) for each in others)
-        else [run.given.picture, *others]
-    )
-    tensors = [run.model.scaling.apply(each) for each in pictures]
-    work = most_exciting(run.model.network, tensors, stage, channel, PATCHES, run.off)
-    found = yield from run.job(("patches", stage, channel), work, len(pictures), "Searching for patches")
-    name = f"{stages.name(stage)}, channel {channel + stages.notation.base}"
-    figure.tell(strong(name), f": the patches that excite it most, in {counted(len(pictures), 'input')}.")
+    channel = Neuron(stage, stages.channel_of(figure.chosen) if figure.chosen and figure.layer else usual)
+    count, network, example = min(batch.count, SEARCHED), run.model.network, run.given.example
+    work = most_exciting(network, run.inputs.neurons, count, channel, PATCHES, run.forward.off)
+    found = yield from run.batch_job(("patches", channel), work, count, "Searching for patches")
+    if example is None or example >= count or not np.array_equal(run.given.picture, batch.picture(example)):
+        count += 1
+        here = peaks(network, stage, maps[..., channel.number], ON_SHOW, ceil(2 * PATCHES / count))
+        found = sorted(here + found, key=lambda each: -each.value)[:PATCHES]
+    name = f"{stages.name(stage)}, channel {channel.number + stages.notation.base}"
+    figure.tell(strong(verbatim(name)), f": the patches that excite it most, in {counted(count, 'input')}.")
     figure.tell(
         "Each is the receptive field of one cell, under that cell's value. Click a map to see its own."
     )
-    looks, room = run.inputs.takes_pictures, (5.5, DETAIL - 1)
-    crops = (
-        Thumbnail(
-            pictures[each.example][each.field][..., : 3 if looks else 1], room, side=SIDE, photograph=looks
-        )
-        for each in found
-    )
-    return [
-        crop.titled(number_text(each.value, 3), shape_text(crop.shape[:-1]))
-        for crop, each in zip(crops, found, strict=True)
-    ]
+    pictures = {ON_SHOW: run.given.picture}
+    for number in {each.example for each in found} - {ON_SHOW}:
+        pictures[number] = batch.picture(number)
+        yield from figure.pause()
+    return [_crop(pictures[each.example], each, run.inputs.takes_pictures) for each in found]
+
+
+def _crop(picture: Floats, found: Excitement, is_photograph: bool) -> Grid:
+    cells = picture[found.field][..., : 3 if is_photograph else 1]
+    crop = Thumbnail(cells, (5.5, DETAIL - 1), side=SIDE, photograph=is_photograph)
+    return crop.titled(number_text(found.value, 3), shape_text(crop.shape[:-1]))

@@ -6,11 +6,11 @@ from math import ceil, floor, log10, prod
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.words import number_text
-from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.drawing.cnn.sheets import Room, sheet
 from lcnn_viz.drawing.photographs import GREY, picture_scale, rgb_values
 from lcnn_viz.drawing.style import SIGNED
@@ -22,6 +22,7 @@ from lcnn_viz.player.scene import Row
 Position = Expr | int  # On one axis, from 0.
 
 LEVELS = 127  # On each side of 0.
+BELOW, NEAR_ZERO, ABOVE = "#f0641a", "#80889924", "#1f74f0"
 STRIP = 3  # A signal is a strip of this many equal rows.
 
 
@@ -51,12 +52,12 @@ class Thumbnail:
         self.slot_of[self.channels] = 0 if photograph else np.arange(len(self.channels))
         self.slots = table(self.slot_of)
         self.axes = sorted(sorted(range(len(sizes)), key=lambda axis: -sizes[axis])[:2])
-        self.steps = [ceil(sizes[axis] / (side if sizes[1:] else 4 * side)) for axis in self.axes]
+        self.steps = [ceil(sizes[axis] / (side if len(sizes) > 1 else 4 * side)) for axis in self.axes]
         self.fixed = {k: through[k] if through else n // 2 for k, n in enumerate(sizes) if k not in self.axes}
         if self.is_flat:
             self.grid = sheet("", (count,), 1, room, aspect=1, **self._coloured(tensor.ravel()))
             return
-        shown = self._planes(tensor)
+        shown = self.planes(tensor, self.channels)
         self.rows, self.columns = shown.shape[:2]
         look = _as_photograph(shown) if photograph else self._coloured(shown)
         self.grid = self._laid_out(1 if photograph else len(self.channels), room, across, look)
@@ -89,8 +90,8 @@ class Thumbnail:
         value = self.levels[self.cell(at)] * self.unit
         for axis, step in () if self.is_flat else zip(self.axes, self.steps, strict=True):
             value = where(at[axis] % step, NOTHING, value) if step > 1 else value
-        for axis, own in () if self.is_flat else self.fixed.items():
-            value = where(at[axis].equals(own), value, NOTHING)
+        for axis, place in () if self.is_flat else self.fixed.items():
+            value = where(at[axis].equals(place), value, NOTHING)
         return value
 
     def box(
@@ -112,11 +113,16 @@ class Thumbnail:
         cell: Position = slots * (self.rows * self.columns) + column * self.rows
         return cell + (row[0] if row else strip_row)
 
-    def _planes(self, tensor: Floats) -> Floats:
+    def place(self, at: Sequence[Position]) -> Position:
+        """Where a cell of any channel lies in the picture's first map."""
+        return self._cell(at, 0, 0)
+
+    def planes(self, tensor: NDArray[Any], channels: Sequence[int] | Ints) -> NDArray[Any]:
+        """The cells that the picture keeps, of any tensor with maps of its size."""
         steps = dict(zip(self.axes, self.steps, strict=True))
         kept = (self.fixed.get(k, slice(None, None, steps.get(k))) for k in range(tensor.ndim - 1))
-        planes = tensor[*kept][..., self.channels]
-        return planes if self.axes[1:] else np.repeat(planes[None], STRIP, axis=0)
+        planes = tensor[*kept][..., channels]
+        return planes if len(self.axes) > 1 else np.repeat(planes[None], STRIP, axis=0)
 
     def _coloured(self, values: Floats) -> dict[str, Any]:
         """A few extreme cells do not set the scale, or all the others would be pale."""
@@ -124,12 +130,13 @@ class Thumbnail:
         levels = np.rint(values.astype(np.float64) / self.unit).astype(np.int8)
         self.levels = table(levels)
         up_to = np.bincount(abs(levels).ravel("K"), minlength=2)[1:].cumsum()  # Cells, by their level from 1.
-        strong = 1 + int(np.searchsorted(up_to, 0.98 * up_to[-1]))
-        scale = ink_scale(np.array([-strong if levels.min() < 0 else 0, strong]))
-        return {"values": self.levels[CELL], "scale": scale}
+        strong = self.unit * (1 + int(np.searchsorted(up_to, 0.98 * up_to[-1])))
+        self.is_blank = not levels.any()
+        scale = value_scale(-strong if levels.min() < 0 else 0, strong)
+        return {"values": self.levels[CELL] * self.unit, "scale": scale}
 
     def _laid_out(self, count: int, room: Room, across: int | None, look: dict[str, Any]) -> Grid:
-        plane, is_strip = (self.rows, self.columns), not self.axes[1:]
+        plane, is_strip = (self.rows, self.columns), len(self.axes) == 1
         if not is_strip and not across:
             return sheet("", plane, count, room, **look)
         across, gap = across or 1, 1 if is_strip else ceil(min(plane) / 10)
@@ -139,6 +146,18 @@ class Thumbnail:
         grid.zoom = min(room[1] / grid.height, 0.5 if is_strip else min(room[0] / grid.width, 1.7))
         grid.aspect = room[0] / grid.width / grid.zoom if is_strip else 1
         return grid
+
+
+def value_scale(low: float, high: float) -> Scale:
+    """Orange below 0 and blue above, up to a number of two digits."""
+    end = float(f"{max(-low, high):.2g}")
+    if low < 0:
+        return Scale((BELOW, NEAR_ZERO, ABOVE), -end, end, legend=False)
+    return Scale((NEAR_ZERO, ABOVE), 0, end, legend=False)
+
+
+def rgb_of(colour: str) -> Floats:
+    return np.frombuffer(bytes.fromhex(colour[1:7]), np.uint8) / 255
 
 
 def bars(title: Value, names: Sequence[str], values: Floats, room: Room, share: bool = False) -> Grid:
@@ -193,6 +212,13 @@ def percent(share: float) -> str:
 def peaks_of(tensor: Floats) -> Floats:
     """How active each channel is."""
     return np.asarray(abs(tensor).max(axis=tuple(range(tensor.ndim - 1))))
+
+
+def spreads_of(tensor: Floats) -> Floats:
+    """How much each channel varies, less for one that is far from 0 all over. A few thousand cells tell."""
+    maps = tensor.reshape(-1, tensor.shape[-1], order="F")
+    sample = maps[:: len(maps) // 4000 | 1].astype(np.float64)
+    return np.asarray(sample.var(axis=0) / np.sqrt(np.square(sample).mean(axis=0)).clip(1e-300))
 
 
 def highest(peaks: Floats, count: int, wanted: Sequence[Any] = ()) -> Ints:

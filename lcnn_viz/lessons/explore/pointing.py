@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 from lcnn_viz.drawing.grids import joined
 from lcnn_viz.lessons.explore.pictures import Thumbnail
 from lcnn_viz.lessons.explore.stages import Stages
-from lcnn_viz.player import Grid, Marks, Part, Scene, strong, text, where
+from lcnn_viz.player import Grid, Marks, Part, Scene, strong, text, verbatim, where
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.selections import Kind
 
@@ -24,9 +24,10 @@ class StageCells:
         self.places = notation.place_values(shape)
         self.at = notation.stored(self.part.place.unravel(notation.arranged(shape), notation.order))
         coordinates = joined(notation.arranged([each + notation.base for each in self.at]), ",")
-        self.name = strong(f"{stages.name(stage)}, cell (", coordinates, ")")
+        self.name = strong(verbatim(stages.name(stage)), ", cell (", coordinates, ")")
         self.pictures: tuple[Thumbnail, ...] = ()
-        self.about: Value = ""
+        self.about: Value = ""  # Its value, if a picture has it.
+        self.remark: Value = ""
 
     def show_in(self, picture: Thumbnail, about: str) -> None:
         """The words `about` come before a cell's value, if the picture has it."""
@@ -45,6 +46,9 @@ class Canvas:
         self.scene = scene
         self.cells: dict[int, StageCells] = {}  # Of the stages that are on show.
         self.columns: dict[range, Grid] = {}  # The overview's panels, by the layers that each stands for.
+        self.coloured: dict[
+            Grid, bool
+        ] = {}  # The pictures of values or gradients, and whether each is blank.
         self.input: Thumbnail | None = None  # Receptive fields are drawn on it.
 
     def copy(self) -> Self:
@@ -54,6 +58,7 @@ class Canvas:
         }
         twin.scene = replace(scene, rows=[*scene.rows], legend=[*scene.legend], kinds=kinds)
         twin.scene.always = _copied(scene.always)
+        twin.coloured = {**self.coloured}
         twin.cells = {stage: copy(cells) for stage, cells in self.cells.items()}
         for cells in twin.cells.values():
             cells.part = _copied(cells.part)

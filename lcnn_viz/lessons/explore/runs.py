@@ -12,7 +12,8 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.cnn.runs import data_of
 from lcnn_viz.lessons.cnn.settings import Training
-from lcnn_viz.lessons.explore.inputs import Given, Inputs
+from lcnn_viz.lessons.explore.batch import Batch
+from lcnn_viz.lessons.explore.inputs import Given, Inputs, input_shape
 from lcnn_viz.lessons.explore.models import TRAINED, model_of
 from lcnn_viz.lessons.explore.settings import Experiment, Source
 from lcnn_viz.nn.edges import Neuron
@@ -21,12 +22,14 @@ from lcnn_viz.nn.passes import Forward
 from lcnn_viz.work.jobs import Job, Progress, Work, shared
 
 T = TypeVar("T")
-TURN_WORK = 2_000_000_000  # Multiplications between two reports of progress: about a pass of ResNet-18.
+TURN_WORK = 150_000_000  # Multiplications between two reports of progress: a few milliseconds.
+NEURON_WORK = 50  # Writing a neuron takes about as long as so many of them.
 
 
 @dataclass(frozen=True, eq=False)
 class ModelRun:
     key: Hashable
+    model_key: Hashable  # The same for every input.
     inputs: Inputs
     given: Given
     off: Off
@@ -50,11 +53,18 @@ class ModelRun:
 
     def job(self, name: Hashable, work: Work[T], passes: int, label: str) -> Job[T]:
         """Work on this run that takes as long as so many passes. It is done once."""
-        return shared((self.key, name), lambda: _in_turns(work, passes * self.model.network.work, label))
+        return shared((self.key, name), lambda: in_turns(work, self.model.network, passes, label))
+
+    def batch_job(self, name: Hashable, work: Work[T], passes: int, label: str) -> Job[T]:
+        """The same for work on the batch, which everyone with this model shares, whatever their input."""
+        return shared((self.model_key, name), lambda: in_turns(work, self.model.network, passes, label))
 
 
 def inputs_of(model: nn.Model, source: Source, training: Training) -> Inputs:
-    return Inputs(model, data_of(training) if source.model == TRAINED else None)
+    if source.model == TRAINED:
+        batch = Batch.held_out("held-out examples", data_of(training), input_shape(model))
+        return Inputs(model, batch, reads_digits=training.task == "mnist" and not training.dataset)
+    return Inputs(model, reads_digits=source.model == "lenet")
 
 
 def model_run(source: Source, training: Training, experiment: Experiment) -> Job[ModelRun]:
@@ -64,10 +74,10 @@ def model_run(source: Source, training: Training, experiment: Experiment) -> Job
         inputs = inputs_of(model, source, training)
         given, network, off = inputs.given(experiment), model.network, _channels_off(experiment)
         work = network.forward_in_slices(model.scaling.apply(given.picture).reshape(network.shape), off)
-        forward = yield from _in_turns(work, network.work, "Going forward")
+        forward = yield from in_turns(work, network, 1, "Going forward")
         if not all(abs(each).max() < limits.LARGEST_VALUE for each in map(_extremes, forward.values)):
             raise InputError("The model's numbers overflow on this input. Check the input's scaling.")
-        return ModelRun(key, inputs, given, off, forward)
+        return ModelRun(key, (source, training, experiment.off), inputs, given, off, forward)
 
     model = yield from model_of(source, training)
     return (yield from shared(key, start))
@@ -84,14 +94,21 @@ def _channels_off(experiment: Experiment) -> Off:
     return off
 
 
-def _in_turns(work: Work[T], multiplications: int, label: str) -> Job[T]:
-    turns = 0
+def turns_of(network: nn.Network, passes: int) -> int:
+    return passes * (network.work + NEURON_WORK * sum(network.sizes)) // TURN_WORK
+
+
+def in_turns(work: Work[T], network: nn.Network, passes: int, label: str) -> Job[T]:
+    """Work that takes as long as so many passes. Long work reports before it allocates anything."""
+    turns, reported = turns_of(network, passes), 0
+    if turns:
+        yield Progress(0, label)
     try:
         while True:
             with np.errstate(all="ignore"):
                 share = next(work)
-            if share * multiplications // TURN_WORK > turns:
-                turns += 1
+            if int(share * turns) > reported:
+                reported = int(share * turns)
                 yield Progress(share, label)
     except StopIteration as end:
         result: T = end.value

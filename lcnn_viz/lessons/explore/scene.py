@@ -17,6 +17,7 @@ from lcnn_viz.work.jobs import Job
 def explore_scene(
     figure: ModelFigure, view: Viewpoint, experiment: Experiment, weight: int | None
 ) -> Job[Scene]:
+    yield from figure.pause()
     if view.direction == "why" and view.method != "patches":
         figure.scene.rows = [(yield from _reasons(figure, view.method, experiment))]
         del figure.scene.kinds["cell"]  # No map is on show.
@@ -24,6 +25,7 @@ def explore_scene(
         return figure.scene
     tall = view.direction != "why" and not figure.layer and not figure.chosen
     draw_overview(figure, tall, drawing=experiment.input == DRAW)
+    yield from figure.pause()
     scene = figure.scene
     if view.direction == "why":
         scene.rows.append((yield from patches(figure)))

@@ -9,8 +9,10 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.strokes import Strokes, read_strokes, spell_strokes
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.model import Scaling
+from lcnn_viz.nn.outputs import OutputKind
 from lcnn_viz.settings.fields import (
     AXES,
+    FLAG,
     NUMBER,
     NUMBERS,
     TEXT,
@@ -25,6 +27,16 @@ from lcnn_viz.settings.uploads import UPLOADS, Uploads
 
 DIRECTIONS = {"forward": "Forward", "backward": "Backward", "why": "Why this answer?"}
 METHODS = {"saliency": "Saliency", "gradcam": "Grad-CAM", "occlusion": "Occlusion", "patches": "Patches"}
+MEANINGS = {
+    OutputKind.LOGITS: "Logits",
+    OutputKind.PROBABILITIES: "Probabilities",
+    OutputKind.YES_OR_NO: "Yes or no",
+    OutputKind.LABELS: "Several labels",
+    OutputKind.VALUES: "Values",
+    OutputKind.MASK: "A map of classes",
+    OutputKind.MAPS: "Maps of values",
+}
+SCALES = {"own": "Each layer's own", "shared": "One for all layers"}
 DRAW, OWN = "draw", "own"
 
 LAYER, NTH = whole(0, limits.LAYERS.most), whole(1, limits.NETWORK_NEURONS.most)
@@ -41,6 +53,7 @@ def _read_names(text: str) -> tuple[str, ...]:
     return tuple(name for each in text.replace("\n", ",").split(",") if (name := " ".join(each.split())))
 
 
+NAMES = Spelling(_read_names, ",".join)
 NEURON = Spelling(_read_neuron, lambda neuron: f"{neuron.stage}:{neuron.number + 1}")
 
 
@@ -49,16 +62,22 @@ class Source(Group):
     """All but the first are for a model of the user's own."""
 
     model: str = setting("lenet", TEXT, "Model")
-    onnx: Uploads = setting((), UPLOADS)  # The file's bytes, then those of a second file of weights.
+    # The file's bytes, then those of a second file of weights.
+    onnx: Uploads = setting((), UPLOADS, work="your model")
     takes: Shape | None = setting(None, optional(AXES), "Input's shape, if the file leaves it open")
-    white: float = setting(1.0, NUMBER, "White is")
-    mean: tuple[float, ...] = setting((0.0,), NUMBERS, "Minus mean")
-    deviation: tuple[float, ...] = setting((1.0,), NUMBERS, "Over deviation")
-    classes: tuple[str, ...] = setting((), Spelling(_read_names, ",".join), "Class names, with commas")
+    # Left open, each is the model's own.
+    white: float | None = setting(None, optional(NUMBER), "Multiply by", work="your scaling")
+    mean: tuple[float, ...] | None = setting(None, optional(NUMBERS), "Minus mean", work="your scaling")
+    deviation: tuple[float, ...] | None = setting(
+        None, optional(NUMBERS), "Over deviation", work="your scaling"
+    )
+    classes: tuple[str, ...] = setting((), NAMES, "Class names", work="your class names")
+    meaning: OutputKind | None = setting(None, optional(labelled(MEANINGS)), "Take them as")  # None guesses.
+    output: int | None = setting(None, optional(whole(1, limits.LAYERS.most)), "Output")  # Of several.
 
-    @property
-    def scaling(self) -> Scaling:
-        return Scaling(self.white, self.mean, self.deviation)
+    def scaling(self, usual: Scaling) -> Scaling:
+        top = usual.top if self.white is None else self.white
+        return Scaling(top, self.mean or usual.mean, self.deviation or usual.deviation)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,12 +85,18 @@ class Experiment(Group):
     """The input, and what is done to it and to the network."""
 
     input: str = setting("", TEXT)  # An example's number, a photograph's name, DRAW or OWN.
-    image: Uploads = setting((), UPLOADS)
-    strokes: Strokes = setting((), Spelling(read_strokes, spell_strokes))
-    shift: Shape | None = setting(None, optional(AXES))
-    cover: Shape | None = setting(None, optional(AXES))  # The first cell of a blank patch.
+    image: Uploads = setting((), UPLOADS, work="your picture")
+    strokes: Strokes = setting((), Spelling(read_strokes, spell_strokes), work="your drawing")
+    digit: bool | None = setting(
+        None, optional(FLAG), "Redraw it as a digit"
+    )  # None: if the model reads them.
+    shift: Shape | None = setting(None, optional(AXES), work="the shift")
+    cover: Shape | None = setting(None, optional(AXES), work="the patch")  # The first cell of a blank patch.
     patch: int = setting(25, whole(5, 60), "Patch, % of the side")
-    off: tuple[Neuron, ...] = setting((), several(NEURON, limits.CHANNELS_OFF))  # Each numbers a channel.
+    # Each numbers a channel.
+    off: tuple[Neuron, ...] = setting(
+        (), several(NEURON, limits.CHANNELS_OFF), work="your switched-off channels"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +107,7 @@ class Viewpoint(Group):
 
     direction: str = setting("forward", labelled(DIRECTIONS), "Direction")
     method: str = setting("gradcam", labelled(METHODS), "Method")
+    colours: str = setting("own", labelled(SCALES), "Colour scale")
     layer: int = setting(0, LAYER, "Layer")
     through: int | None = setting(None, optional(NTH))  # Which of a cell's subtotals is written out.
     origin: Neuron | None = setting(None, optional(NEURON))  # Of the gradient. None is the answer.

@@ -12,20 +12,11 @@ from lcnn_viz import nn
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.notation import Notation
-from lcnn_viz.nn.edges import Neuron, source_of
-from lcnn_viz.nn.flatten import Rearrangement
-from lcnn_viz.nn.layer import Cellwise
+from lcnn_viz.nn.edges import Neuron, passes_on, source_of
 from lcnn_viz.nn.maps import tensor_shape
+from lcnn_viz.nn.outputs import scores_stage
 
 T = TypeVar("T")
-PASSES_ON = Cellwise | Rearrangement | nn.Upsample  # Each output is made from one input.
-SHORT = {
-    "convolution": "conv",
-    "transposed convolution": "up-conv",
-    "concatenation": "join",
-    "upsampling": "upsample",
-    "flat vector": "flatten",
-}
 _KEPT: WeakKeyDictionary[nn.Network, dict[Hashable, Any]] = WeakKeyDictionary()
 
 
@@ -86,15 +77,20 @@ class Stages:
         """Whether each channel is one number."""
         return prod(self.shape(stage)[:-1]) == 1
 
+    def with_maps(self, before: int) -> list[int]:
+        """The layers before a stage whose outputs are maps. Those of the input's rank, if there are any."""
+        found = [k for k in range(1, before) if not self.is_flat(k)]
+        return [k for k in found if len(self.shape(k)) == len(self.shape(0))] or found
+
     def channel_of(self, neuron: Neuron) -> int:
         return neuron.number // prod(self.shape(neuron.stage)[:-1])
 
     def title(self, stage: int) -> str:
         return self.layer(stage).title if stage else "input"
 
-    def short_title(self, stage: int) -> str:
-        title = self.title(stage)
-        return "pool" if title.endswith("pooling") else SHORT.get(title, title)
+    def keep_channels(self, layers: range) -> bool:
+        """Whether, through all these layers, each map is made from the same map before it and no other."""
+        return all(self.layer(stage).keeps_channels for stage in layers)
 
     def name(self, stage: int) -> str:
         return f"Layer {stage}, {self.title(stage)}" if stage else "The input"
@@ -116,21 +112,19 @@ class Stages:
     def traced(self, neuron: Neuron) -> list[Neuron]:
         """This neuron, and those that it was passed on from, back to one that reads several or none."""
         chain = [neuron]
-        while chain[-1].stage and isinstance(self.layer(chain[-1].stage), PASSES_ON):
+        while chain[-1].stage and passes_on(self.layer(chain[-1].stage)):
             chain.append(source_of(self.network, chain[-1]))
         return chain
 
     def maker(self, stage: int) -> int:
         """The layer whose maps these are: the last one up to here that does not work cell by cell."""
-        while stage and isinstance(self.layer(stage), Cellwise) and self.network.reads[stage - 1][0]:
+        while stage and self.layer(stage).cellwise and self.network.reads[stage - 1][0]:
             stage = self.network.reads[stage - 1][0]
         return stage
 
-    @property
+    @cached_property
     def scores(self) -> int:
-        """The last stage before any closing softmax."""
-        last = len(self) - 1
-        return self.network.reads[-1][0] if isinstance(self.layer(last), nn.Softmax) else last
+        return scores_stage(self.network)
 
     @property
     def has_classes(self) -> bool:

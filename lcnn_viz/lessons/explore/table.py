@@ -1,23 +1,26 @@
 """Every layer's shape, parameters, multiply-adds, receptive field and line of PyTorch."""
 
+import re
+
 from lcnn_viz import nn
 from lcnn_viz.core.notation import PAPER
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.lessons.lesson import markdown_table
-from lcnn_viz.nn.pytorch_lines import NoLine, line_of
-
-JOINS: dict[type, str] = {nn.Add: "a + b", nn.Multiply: "a * b"}
+from lcnn_viz.nn.calls import NoLine
 
 
 def model_line(layer: nn.Layer) -> str:
     """Empty if there is none. A model's axes are stored in its own order, so they are not rearranged."""
-    if isinstance(layer, nn.Concatenate):
-        return f"torch.cat([a, b], dim={1 if layer.axis is None else layer.axis + 2})"
     try:
-        return JOINS.get(type(layer)) or line_of(layer, PAPER)
+        return layer.line(PAPER)
     except NoLine:
         return ""
+
+
+def _plain(name: str) -> str:
+    """A user's name for a layer, with nothing in it that Markdown or a notation would act on."""
+    return re.sub(r"[^\w .-]", "", name[-60:]).replace("_", r"\_")
 
 
 def layers_table(stages: Stages) -> str:
@@ -25,6 +28,7 @@ def layers_table(stages: Stages) -> str:
     heading = (
         "Layer:",
         "Kind",
+        "Name",
         "Reads",
         "Output",
         "Parameters:",
@@ -32,14 +36,33 @@ def layers_table(stages: Stages) -> str:
         "Receptive field",
         "PyTorch",
     )
-    rows: list[tuple[object, ...]] = [(0, "input", "", shape(stages.shape(0)), "", "", "", "")]
+    rows: list[tuple[object, ...]] = [(0, "input", "", "", shape(stages.shape(0)), "", "", "", "")]
     for stage, row in enumerate(summary.rows, 1):
         reads, line = ", ".join(map(str, stages.network.reads[stage - 1])), model_line(stages.layer(stage))
         counts = (f"{row.parameters:,}", f"{row.multiply_adds:,}")
         field = shape_text(row.field or ()) or "all"
         rows.append(
-            (stage, row.title, reads, shape(stages.shape(stage)), *counts, field, line and f"`{line}`")
+            (
+                stage,
+                _plain(row.title),
+                _plain(stages.network.names[stage - 1]),
+                reads,
+                shape(stages.shape(stage)),
+                *counts,
+                field,
+                line and f"`{line}`",
+            )
         )
-    totals = "", "**Total**", "", "", f"**{summary.parameters:,}**", f"**{summary.multiply_adds:,}**", "", ""
+    totals = (
+        "",
+        "**Total**",
+        "",
+        "",
+        "",
+        f"**{summary.parameters:,}**",
+        f"**{summary.multiply_adds:,}**",
+        "",
+        "",
+    )
     key = "Parameters include the biases. A receptive field is that of a middle cell, padding included."
     return f"### Every layer\n{markdown_table(heading, *rows, totals)}\n\n{key}"

@@ -5,15 +5,15 @@ from math import ceil
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
-from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.drawing.grids import coordinates, factor, product
-from lcnn_viz.lessons.explore.answer import answer_bars, neuron_name
+from lcnn_viz.lessons.explore.answer import answer_bars, class_name, neuron_name
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
 from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, centred, numbers
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
+from lcnn_viz.nn.explaining import Role
 from lcnn_viz.player import Expr, listing, result, span, strong, table, text, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
@@ -24,12 +24,12 @@ MAP_CELLS = 20_000  # In those maps together, since their numbers are sent.
 
 def saliency(figure: ModelFigure) -> Row:
     """On a large input, a place is a small block of pixels, and speaks of the strongest number in it."""
-    gradient, notation = figure.gradient(0), figure.stages.notation
+    gradient, notation = _laid_out(figure, figure.gradient(0)), figure.stages.notation
     size = abs(gradient).max(axis=-1)
     steps = [ceil(n / PLACES ** (1 / size.ndim)) for n in size.shape]
     starts = [np.arange(0, n, step) for n, step in zip(size.shape, steps, strict=True)]
     heat, strongest = (
-        Heat(figure, size / (np.quantile(size, 0.995) or 1), starts),
+        Heat(figure, size / (np.quantile(size, 0.995) or 1), starts, _input(figure)),
         _strongest(gradient, steps),
     )
     part, channel = heat.part, int(abs(gradient).reshape(size.size, -1).sum(axis=0).argmax())
@@ -40,7 +40,7 @@ def saliency(figure: ModelFigure) -> Row:
     for picture in (signed, heat.picture):
         picture.box(part, along, along, 0, FIELD)
     part.say(
-        strong("Input cell ", coordinates(pixel, gradient.shape, notation=notation)),
+        strong("Input cell ", coordinates(pixel, figure.stages.shape(0), notation=notation)),
         ": gradient ",
         result(slope),
     )
@@ -52,22 +52,32 @@ def saliency(figure: ModelFigure) -> Row:
     figure.scene.explain("fill", "it matters here", FOR)
     which = f"channel {channel + notation.base}: " if gradient.shape[-1] > 1 else ""
     working = signed.titled("∂ input", f"{which}blue raises it, orange lowers it")
+    working.colour_bar = True
     return _row(figure, [working, "→", heat.picture.titled("saliency", "the gradient's size")])
 
 
 def gradcam(figure: ModelFigure) -> Row:
-    stage, sizes, base = _cam_stage(figure), figure.stages.shape(0)[:-1], figure.stages.notation.base
+    stages, base, under = figure.stages, figure.stages.notation.base, figure.run.given.picture
+    able = stages.with_maps(figure.start.stage)
+    unpooled = [k for k in able if stages.layer(stages.maker(k)).role is not Role.POOLING]
+    stage = figure.layer if figure.layer in able else (unpooled or able)[-1]
     maps = figure.values(stage)
-    weights, terms, coarse = grad_cam(maps, figure.gradient(stage))
+    lies_over = maps.ndim == under.ndim and not stages.is_flat(0)
+    under = under if lies_over else np.ones(maps[..., :1].shape)
+    # A "no" is the more certain, the lower the one score is.
+    is_no = figure.reading.is_binary and figure.start.stage == stages.scores and _score(figure) < 0
+    sizes, gradient = under.shape[:-1], -figure.gradient(stage) if is_no else figure.gradient(stage)
+    weights, terms, coarse = grad_cam(maps, gradient)
     count = np.clip(MAP_CELLS // coarse.size, 1, MAPS)
     top = np.argsort(-terms.clip(0).reshape(coarse.size, -1).sum(axis=0), kind="stable")[:count]
     starts = [np.arange(q) * n // q for q, n in zip(coarse.shape, sizes, strict=True)]
-    heat = Heat(figure, stretched(coarse, sizes) / (coarse.max() or 1), starts)
+    heat = Heat(figure, stretched(coarse, sizes) / (coarse.max() or 1), starts, under)
     heat.outline(starts, [ceil(n / q) for q, n in zip(coarse.shape, sizes, strict=True)])
     part, peak = heat.part, tuple(map(int, np.unravel_index(coarse.argmax(), coarse.shape)))
     shown = Thumbnail(maps, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
     total = Thumbnail(coarse[..., None], (8.0, 8.0), through=peak)
-    total.grid.scale = heat_scale(float(coarse.max()) / total.unit)
+    total.grid.scale = heat_scale(float(coarse.max()))
+    total.grid.colour_bar = shown.grid.colour_bar = True
     for picture in (shown, total):
         part.pointed_at(picture.grid, picture.neuron % coarse.size)
         picture.ring(part, [*heat.along, table(picture.channels)])
@@ -77,20 +87,21 @@ def gradcam(figure: ModelFigure) -> Row:
     working = ": ReLU(Σ α·map) = ReLU(", listing(products, " + "), more, ") = "
     part.say(strong("Cell ", heat.cell(heat.along)), *working, result(table(coarse)[part.index]))
     how = f"Each map of layer {stage} is weighted by its mean gradient α, and they are added up."
+    how += f" The signs are turned, to explain the answer “{class_name(figure, 0)}”." if is_no else ""
     _introduce(figure, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
     figure.scene.explain("fill", "speaks for it", FOR)
     alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (8.0, 12.0))
     alphas.note = "mean gradient"
     shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
     total.titled("their sum", f"{shape_text(coarse.shape)}, where above 0")
-    over = heat.picture.titled("Grad-CAM", "stretched over the input")
+    over = heat.picture.titled("Grad-CAM", "stretched over the input" if lies_over else "")
     return _row(figure, [shown.grid, "×", alphas, "=", total.grid, "→", over])
 
 
 def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
-    run, start, sizes = figure.run, figure.start, figure.stages.shape(0)[:-1]
+    run, start, sizes = figure.run, figure.start, _input(figure).shape[:-1]
     patches = Patches.over(sizes, percent)
-    work = occlusion(run.model.network, figure.values(0), patches, start, run.off)
+    work = occlusion(run.forward, _laid_out(figure, figure.values(0)), patches, start)
     count = len(patches.blocks())
     after = yield from run.job(
         ("occlusion", start, percent), work, count, f"Covering {count} patches in turn"
@@ -98,11 +109,11 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
     falls = _score(figure) - after.astype(np.float64)
     mean, axes = patches.spread(falls, sizes), zip(patches.starts, patches.size, strict=True)
     nearest = [np.r_[0, (each[1:] + each[:-1] + side) // 2] for each, side in axes]
-    heat = Heat(figure, mean / (abs(mean).max() or 1), nearest)
+    heat = Heat(figure, mean / (abs(mean).max() or 1), nearest, _input(figure))
     part, corner = heat.part, heat.cell(heat.outline(patches.starts, patches.size))
     grid = numbers("the fall", falls, (17.0, 13.0))
     grid.note = f"with each patch of {shape_text(patches.size)} covered"
-    grid.scale = heat_scale(abs(falls).max())
+    grid.scale, grid.colour_bar = heat_scale(abs(falls).max()), True
     part.pointed_at(grid)
     part.ring(grid, part.index)
     change = f" goes from {number_text(_score(figure))} to ", table(after)[part.index], ": a fall of "
@@ -131,18 +142,13 @@ def _strongest(gradient: Floats, steps: list[int]) -> Ints:
     return order[np.flatnonzero(np.diff(block[order], append=-1))]
 
 
-def _cam_stage(figure: ModelFigure) -> int:
-    """The chosen layer if it has maps, and else the last maps that no pooling has made."""
-    stages = figure.stages
-    able = [
-        k
-        for k in range(1, figure.start.stage)
-        if not stages.is_flat(k) and len(stages.shape(k)) == len(stages.shape(0))
-    ]
-    if not able:
-        raise InputError("Grad-CAM needs a layer with maps before the cell that it explains. Use saliency.")
-    unpooled = [k for k in able if "pooling" not in stages.title(stages.maker(k))]
-    return figure.layer if figure.layer in able else (unpooled or able)[-1]
+def _laid_out(figure: ModelFigure, tensor: Floats) -> Floats:
+    """An input with no maps, such as a generator's, is drawn as one signal."""
+    return tensor.reshape(-1, 1) if figure.stages.is_flat(0) else tensor
+
+
+def _input(figure: ModelFigure) -> Floats:
+    return _laid_out(figure, figure.run.given.picture)
 
 
 def _score(figure: ModelFigure) -> float:
@@ -155,12 +161,10 @@ def _subject(figure: ModelFigure) -> Expr:
 
 def _introduce(figure: ModelFigure, method: str, how: str) -> None:
     figure.layers.say(strong(method, " of ", _subject(figure)), f", which is {number_text(_score(figure))}.")
-    figure.layers.say(how)
-    other = ", or click another class" if figure.stages.has_classes else ""
+    figure.layers.say(verbatim(how))
+    other = ", or click another class" if figure.has_bars else ""
     figure.layers.say(f"Point at the picture for its numbers{other}.")
 
 
 def _row(figure: ModelFigure, working: Row) -> Row:
-    return centred(
-        [*working, answer_bars(figure, (8.5, 16.0), picking=True)] if figure.stages.has_classes else working
-    )
+    return centred([*working, answer_bars(figure, (8.5, 16.0), picking=True)] if figure.has_bars else working)

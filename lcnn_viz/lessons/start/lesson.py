@@ -14,7 +14,7 @@ from lcnn_viz.lessons.start.digit import digit_scene
 from lcnn_viz.lessons.start.scene import start_scene
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.fields import Spelling, labelled
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import Link, group
@@ -22,7 +22,7 @@ from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.work.jobs import Job
 
 THREE = read_strokes("li2p1Du9szxADxZFywEP6BzAwzQqXWwXYCcbFYDHtcGBODmiyuAsKDnupjJZ")
-SMALL = Convolution(shape=(4, 5), filter=((2, 2),), stride=((1, 1),), seed=15)
+SMALL = ConvolutionSetting(shape=(4, 5), filter=((2, 2),), stride=((1, 1),), seed=15)
 DEMOS = {"digit": "Draw a digit", "neuron": "One window, one neuron"}
 
 

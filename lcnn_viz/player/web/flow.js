@@ -33,9 +33,9 @@ export function paintGroup(first, last, name, { panels, top: pen, theme }) {
   const { em } = theme, { x, y } = first.frame, right = last.frame.x + last.frame.width;
   const row = panels.filter(({ frame }) => frame.y === y);
   const bottom = Math.max(...row.map(({ frame }) => frame.y + frame.height));
-  pen.trace({ x: x - 0.4 * em, y: y + 1, width: right - x + 0.8 * em, height: bottom - y + 0.2 * em }, false);
+  pen.trace({ x: x - 0.4 * em, y: y + 1, width: right - x + 0.8 * em, height: bottom - y + 0.1 * em }, false);
   pen.stroke(grey(theme, 0.45), 1, [4, 3]);
-  const width = pen.font(0.85 * em, 600).widthOf(name) + 0.6 * em, middle = bottom + 0.3 * em;
-  pen.fill({ x: (x + right - width) / 2, y: middle - 0.45 * em, width, height: 0.9 * em }, grey(theme, 0));
-  pen.write(name, (x + right) / 2, middle, grey(theme, 0.9), "center");
+  const width = pen.font(0.85 * em, 600).widthOf(name) + 0.6 * em, middle = bottom + 0.1 * em;
+  pen.fill({ x: right - width, y: middle - 0.45 * em, width, height: 0.9 * em }, grey(theme, 0));
+  pen.write(name, right - width / 2, middle, grey(theme, 0.9), "center");
 }

@@ -1,0 +1,56 @@
+"""The examples that go with a model. Explore shows one of them at a time."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.examples import DataSet
+from lcnn_viz.settings.fields import whole
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """`picture` gives one example, with its channels last and before the model's scaling.
+
+    A link calls an example by its number from 1, unless the batch has `titles`: a name and a label for each.
+    """
+
+    noun: str
+    count: int
+    picture: Callable[[int], Floats]
+    labels: Ints | None = None  # Places in `classes`.
+    classes: tuple[str, ...] = ()
+    titles: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def held_out(cls, noun: str, data: DataSet, shape: Shape) -> "Batch":
+        examples = data.held_out
+        return cls(
+            noun, len(examples), lambda n: examples.tensor(n).reshape(shape), examples.labels, data.classes
+        )
+
+    def name(self, example: int) -> str:
+        return list(self.titles)[example] if self.titles else str(example + 1)
+
+    def example(self, name: str) -> int:
+        """It undoes `name`."""
+        if name in self.titles:
+            return list(self.titles).index(name)
+        if self.titles:
+            raise InputError(f"This model has no such input. Pick one of: {', '.join(self.titles)}.")
+        try:
+            return whole(1, self.count).read(name) - 1
+        except InputError as error:
+            raise InputError(f"This model's input is the number of one of the {self.noun}. {error}") from None
+
+    def label(self, example: int) -> str:
+        return "" if self.labels is None else self.classes[self.labels[example]]
+
+    def choices(self) -> dict[str, str]:
+        """A few examples to start from, by their names, with their labels."""
+        if self.labels is None:
+            return dict(self.titles)
+        labels = self.labels.tolist()
+        classes = list(dict.fromkeys(labels))[:4]
+        return {self.name(labels.index(each)): f"{self.classes[each]:.10}" for each in classes}
