@@ -67,7 +67,7 @@ class Model:
         channels = len(self.network.maps[0])
         if {len(self.scaling.mean), len(self.scaling.deviation)} - {1, channels}:
             raise InputError(f"Give one mean and one deviation, or one for each of the {channels} channels.")
-        counts = {self.network.output_count, len(self.network.maps[-1])}
+        counts = {self.network.output_count, channel_count(self.network.maps[-1])}
         yes_or_no = len(self.classes) == 2 and channel_count(self.network.maps[-1]) == 1
         if self.classes and len(self.classes) not in counts and not yes_or_no:
             raise InputError(
@@ -158,5 +158,5 @@ def as_array(x: Any) -> NDArray[Any]:
     """An array as it is, or the numbers of a list or of a PyTorch tensor."""
     if is_from_pytorch(x, "tensor"):
         x = x.detach().cpu()
-        return np.asarray((x.double() if x.is_floating_point() else x).numpy())
+        return np.asarray((x.float() if x.is_floating_point() and x.itemsize < 4 else x).numpy())
     return x if isinstance(x, np.ndarray) else as_tensor(x)

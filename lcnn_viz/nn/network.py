@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from math import prod
 from operator import add
 from typing import Any, Self
@@ -73,6 +73,7 @@ class Network:
         limits.RANK.check(len(self.shape), "The input")
         limits.CELLS.check(prod(self.shape), "The input")
         self._random = seeded(seed)
+        self._borrowed: list[list[Floats]] = []
         self.layers = [replace(node.layer) for node in nodes]  # Copies, so that networks can share a list.
         self.names = [node.name for node in nodes]
         self.channels = _has_channels(self.shape, self.layers) if channels is None else bool(channels)
@@ -129,12 +130,22 @@ class Network:
     @cached_property
     def parameters(self) -> Floats:
         """They are drawn when first needed, so a network that is given its weights never pays for that."""
-        firsts = [each for layer in self.layers for each in layer.first_weights(self._random)]
-        return np.concatenate([np.zeros(0), *firsts], axis=None).astype(self.dtype, copy=False)
+        drawn = (layer.first_weights(self._random) for layer in self.layers)
+        vector: Floats = np.concatenate(
+            [np.zeros(0), *chain(*(self._borrowed or drawn))], axis=None, dtype=self.dtype
+        )
+        vector.flags.writeable = not self._borrowed
+        return vector
 
     @cached_property
     def weights(self) -> list[list[Floats]]:
-        return self.split(self.parameters)
+        return self._borrowed or self.split(self.parameters)
+
+    def borrow(self, weights: list[list[Floats]], statistics: list[list[Floats]]) -> None:
+        """Use each layer's arrays as they are, read-only. A large model's take long to copy into a vector."""
+        for array in chain(*weights, *statistics):
+            array.flags.writeable = False
+        self._borrowed, self.statistics = weights, statistics
 
     def split(self, vector: NDArray[Any]) -> list[list[NDArray[Any]]]:
         """Views of a vector like `parameters`: for each layer, its arrays."""
@@ -158,7 +169,7 @@ class Network:
         """The same layers with a copy of other weights, and of other running statistics if given."""
         other = copy(self)
         other.statistics = self.like_statistics(self.statistics if statistics is None else statistics)
-        other._random = copy(self._random)
+        other._random, other._borrowed = copy(self._random), []
         other.parameters = np.array(parameters, self.dtype)
         count = sum(layer.parameter_count for layer in self.layers)
         if other.parameters.shape != (count,):

@@ -1,52 +1,100 @@
 """One pass of any model, with every stage kept. See docs/models.md."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.words import shape_text
+from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn import pretrained
-from lcnn_viz.nn.importing import load_model, run_module
+from lcnn_viz.nn.importing import load_model
+from lcnn_viz.nn.losses import Loss
 from lcnn_viz.nn.model import Model, as_array, is_from_pytorch
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
 from lcnn_viz.work.jobs import finish
 
+if TYPE_CHECKING:  # It imports PyTorch.
+    from lcnn_viz.nn.listening.module import ListenedModule
+
 
 @dataclass(frozen=True, eq=False)
 class Trace:
+    """`inputs` is the whole batch, in the model's own layout. A PyTorch `module` is kept as a copy."""
+
     model: Model
-    forward: Forward
+    inputs: NDArray[Any]
+    labels: NDArray[Any] | None = None
+    loss: Any = None
+    module: "ListenedModule | None" = None
+
+    @cached_property
+    def forward(self) -> Forward:
+        """Every stage of every example. It is run when first asked for."""
+        with limits.own_computer():
+            return self.model.network.forward(self.model.to_network(self.inputs))
 
     @cached_property
     def output(self) -> Floats:
         """As the model's own framework gives it."""
-        return self.model.as_output(self.forward.outputs)
+        if not self.module:
+            return self.model.as_output(self.forward.outputs)
+        self._check_memory(2 * max(self.model.network.sizes))
+        return self.module.output(self.inputs, self.model.output)
 
     def gradient(self, *index: int) -> Floats:
         """∂ output[0, *index] / ∂ x, in x's shape. For a whole map, it is the gradient of the map's sum."""
         cells = self.model.output_cells
-        whole = all(isinstance(i, int | np.integer) for i in index) and 0 < len(index) <= cells.ndim
-        if not whole or not all(-n <= i < n for i, n in zip(index, cells.shape, strict=False)):
+        if cells.size == 1 and index in ((), (0,)):
+            index = ()
+        elif not _is_index(index, cells.shape):
             raise InputError(
-                f"One example's output is {shape_text(cells.shape)}, so it has no entry {list(index)!r:.60}. "
-                f"Give a whole number from 0 to {len(cells) - 1}."
+                f"One example's output is {shape_text(cells.shape or (1,))}, so it has no entry "
+                f"{list(index)!r:.60}. Give a whole number from 0 to {(cells.shape or (1,))[0] - 1}."
             )
+        if self.module:
+            self._check_memory(sum(self.model.network.sizes))
+            return self.module.gradient(self.inputs, self.model.output, index)
         gradient = np.zeros_like(self.forward.outputs)
         gradient[cells[index], 0] = 1
         return self.model.as_input(finish(self.forward.chain_rule(len(self.forward.stages), gradient))[0])
 
     def __repr__(self) -> str:
-        shapes = shape_text(self.model.shape), shape_text(self.model.output_cells.shape)
-        return f"<Trace of {self.model.name}: {shapes[0]} → {len(self.forward.stages)} layers → {shapes[1]}>"
+        model = self.model
+        shapes = shape_text(model.shape or (1,)), shape_text(model.output_cells.shape or (1,))
+        layers = counted(len(model.network.layers), "layer")
+        return "\n".join([f"<Trace of {model.name}: {shapes[0]} → {layers} → {shapes[1]}>", *model.notes])
+
+    def _check_memory(self, neurons: int) -> None:
+        with limits.own_computer():
+            count = len(self.inputs)
+            limits.BATCH_NEURONS.check(count * neurons, f"A pass of {count:,} examples")
 
 
-def trace(model: Any, x: Any) -> Trace:
+class BrokenModel(InputError):
+    """A module that does not run. `trace` has the layers before the break, if there are any."""
+
+    def __init__(self, message: str, trace: Trace | None = None) -> None:
+        super().__init__(message)
+        self.trace = trace
+
+
+def trace(
+    model: Any,
+    x: Any,
+    y: Any = None,
+    *,
+    classes: Iterable[Any] = (),
+    loss: Any = None,
+    output: int | None = None,
+) -> Trace:
     """Run a torch.nn.Module, an .onnx file, a Network, a Model or a named model.
 
     `x` is an array or a tensor in the model's own layout, batch axis included. A named model's weights are
@@ -57,17 +105,23 @@ def trace(model: Any, x: Any) -> Trace:
     >>> found.output, found.gradient(1)
     (array([[21., 32.]]), array([[ 0.,  1., 10.]]))
     """
-    x = as_array(x)
     if isinstance(model, str) and model in pretrained.MODELS:
         pretrained.fetch(model)
-    if is_from_pytorch(model, "module"):
-        return Trace(*run_module(model, x))
-    opened = open_model(model, x.shape[1:])
-    return Trace(opened, opened.network.forward(opened.to_network(x)))
+    if loss is not None and (not callable(loss) or isinstance(loss, type)) and not isinstance(loss, Loss):
+        raise InputError("Give the loss as you would call it in training, such as nn.CrossEntropyLoss().")
+    with limits.own_computer():
+        inputs = _batch(x)
+        module = _listened(model, inputs) if is_from_pytorch(model, "module") else None
+        opened = module.model() if module else _unchanging(open_model(model, inputs.shape[1:]))
+    opened = opened if output is None else opened.with_output(output)
+    opened.check_input(inputs)
+    if names := _names(classes):
+        opened = replace(opened, classes=names)
+    return Trace(opened, inputs, None if y is None else _labels(y, len(inputs), opened), loss, module)
 
 
 def open_model(model: Any, shape: Shape | None = None) -> Model:
-    """`shape` is one example's, for a file that leaves it open."""
+    """`shape` is one example's, for a file that leaves it open. The limit on a file is the free memory."""
     if isinstance(model, Model):
         return model
     if isinstance(model, Network):
@@ -75,8 +129,66 @@ def open_model(model: Any, shape: Shape | None = None) -> Model:
     if isinstance(model, str) and model in pretrained.MODELS:
         return pretrained.MODELS[model]()
     if isinstance(model, str | PathLike | bytes):
-        return load_model(model, shape)
+        with limits.own_computer():
+            return load_model(model, shape)
     raise InputError(
         f"The model is a {type(model).__name__}. Give a torch.nn.Module, the path of an .onnx file, "
         "an nn.Network, or a model's name."
     )
+
+
+def _listened(module: Any, inputs: NDArray[Any]) -> "ListenedModule":
+    from lcnn_viz.nn.listening.module import ListenedModule
+
+    listened = ListenedModule(module, inputs)
+    if failure := listened.recording.failure:
+        message, before = listened.up_to_break()
+        raise BrokenModel(message, Trace(before, inputs) if before else None) from failure.error
+    return listened
+
+
+def _unchanging(model: Model) -> Model:
+    """A trace stays as it is when a network's weights change."""
+    network = model.network
+    if any(array.flags.writeable for arrays in network.weights for array in arrays):
+        return replace(model, network=network.with_parameters(network.parameters))
+    return model
+
+
+def _batch(x: Any) -> NDArray[Any]:
+    """A checked copy, in the number type that it came in."""
+    limits.DATA_CELLS.check((x := as_array(x)).size, "The input")
+    is_plain = type(x) is np.ndarray and x.dtype.kind in "biuf" and x.ndim and x.size
+    return np.array(x if is_plain and np.isfinite(x).all() else as_tensor(x))
+
+
+def _is_index(index: tuple[Any, ...], shape: Shape) -> bool:
+    fits = (isinstance(i, int | np.integer) and -n <= i < n for i, n in zip(index, shape, strict=False))
+    return 0 < len(index) <= len(shape) and all(fits)
+
+
+def _names(classes: Iterable[Any] | None) -> tuple[str, ...]:
+    if isinstance(classes, str | dict | set) or not (classes is None or np.iterable(classes)):
+        raise InputError('Give the classes as a list, in the order of the outputs, as in ["cat", "dog"].')
+    return () if classes is None else tuple(map(str, classes))
+
+
+def _labels(y: Any, count: int, model: Model) -> NDArray[Any]:
+    """A label may also be a class's name."""
+    try:
+        labels = np.array(as_array(y) if is_from_pytorch(y, "tensor") else y, ndmin=1)
+    except ValueError:
+        raise InputError("The labels must be a box of numbers, with rows of equal length.") from None
+    if len(labels) != count:
+        raise InputError(
+            f"There are {counted(len(labels), 'label')} for {count:,} examples. Give one for each."
+        )
+    if labels.dtype.kind in "biuf":
+        return labels
+    numbers = {name: number for number, name in enumerate(model.classes)}
+    if unknown := [name for name in map(str, labels.flat) if name not in numbers]:
+        raise InputError(
+            f"The label {unknown[0]!r:.40} is not among the classes. Give the outputs' names as classes=[…], "
+            "or give the labels as numbers."
+        )
+    return np.reshape([numbers[str(each)] for each in labels.flat], labels.shape)

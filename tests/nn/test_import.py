@@ -87,7 +87,7 @@ def test_layers_keep_their_names_and_flatten_in_pytorchs_order():
     )
     assert not np.allclose(lv.trace(nn.Model("", wrong, "channels first"), x).output, trace.output, atol=1e-3)
     again = nn.Model("", nn.load_network(nn.save_network(network)), "channels first")
-    np.testing.assert_array_equal(lv.trace(again, x).output, trace.output)
+    np.testing.assert_allclose(lv.trace(again, x).output, trace.output, atol=1e-6)
 
 
 def test_the_module_is_left_as_it_was():
@@ -100,7 +100,6 @@ def test_the_module_is_left_as_it_was():
     assert modes == [each.training for each in module.modules()]
     assert all(each.equal(state[name]) for name, each in module.state_dict().items())
     assert module[5].weight.grad.eq(1).all() and module[5].bias.grad is None and x.grad is None
-    assert b"lcnn_viz" not in exported(module.eval(), x)
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64])
@@ -190,18 +189,17 @@ def test_a_file_from_keras_with_no_windows_has_its_channels_last():
 @pytest.mark.parametrize(
     ("part", "message"),
     [
-        (torch.nn.GroupNorm(1, 4), r"'odd' \(InstanceNormalization\): There is no such layer"),
+        (Written(lambda m, x: x.sin()), r"'odd' \(Sin\): There is no such layer"),
         (torch.nn.Upsample(scale_factor=2, mode="bicubic"), r"'odd' \(Resize\): Its mode is 'cubic'"),
         (Written(lambda m, x: x.softmax(0)), "across the channels"),
         (Written(lambda m, x: x.view(-1, 2)), "batch axis"),
         (Written(lambda m, x: torch.nn.functional.dropout(x)), "training mode"),
         (Written(lambda m, x: (x, x + 1)), "2 outputs"),
-        (torch.nn.Linear(99, 2), "could not be traced on an input of 2×4×5×5"),
     ],
 )
 def test_anything_else_is_refused_by_name(part, message):
     with pytest.raises(InputError, match=message):
-        lv.trace(Written(lambda m, x: m.odd(x), odd=part), torch.randn(2, 4, 5, 5))
+        nn.load_model(exported(Written(lambda m, x: m.odd(x), odd=part), torch.randn(2, 4, 5, 5)))
 
 
 def test_a_pickle_is_never_opened(tmp_path):

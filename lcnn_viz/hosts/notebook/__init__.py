@@ -1,6 +1,7 @@
 """A lesson as a notebook's output: live while the kernel runs, and a picture that is saved with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from html import escape
 from pathlib import Path
@@ -10,6 +11,7 @@ from uuid import uuid4
 
 from numpy.typing import ArrayLike
 
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.catalogue import lesson_at
 from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.lessons.lesson import Lesson
@@ -73,13 +75,35 @@ class LiveTrace(tracing.Trace):
         return self.scene()._display_()
 
 
-def trace(model: Any, x: Any) -> LiveTrace:
+class LiveBreak(tracing.BrokenModel):
+    """Uncaught in a notebook, it displays the network up to the break, and its message for a traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        if isinstance(self.trace, LiveTrace):
+            with suppress(InputError):  # The message matters more than the picture.
+                self.trace._ipython_display_()
+        return [f"InputError: {self}"]
+
+
+def trace(
+    model: Any,
+    x: Any,
+    y: Any = None,
+    *,
+    classes: Iterable[Any] = (),
+    loss: Any = None,
+    output: int | None = None,
+) -> LiveTrace:
     """Run a torch.nn.Module, an .onnx file, a Network, "lenet" or "resnet18", and keep every stage.
 
-    `x` is an array or a tensor in the model's own layout, batch axis included. See docs/models.md.
+    `x` is an array or a tensor in the model's own layout, batch axis included. `y` has a label for each
+    example, `classes` names the outputs, and `loss` is the one that you train with. Of several outputs,
+    `output` picks one, counting from 0. See docs/models.md.
     """
-    found = tracing.trace(model, x)
-    return LiveTrace(found.model, found.forward)
+    try:
+        return LiveTrace(**vars(tracing.trace(model, x, y, classes=classes, loss=loss, output=output)))
+    except tracing.BrokenModel as error:
+        raise LiveBreak(str(error), error.trace and LiveTrace(**vars(error.trace))) from error.__cause__
 
 
 def scene(link: str, tensor: ArrayLike | None = None, filters: Sequence[ArrayLike] = ()) -> LiveScene:

@@ -1,6 +1,5 @@
-"""Other people's models, as networks of ours. The onnx package and PyTorch are imported only when used."""
+"""ONNX files, as networks of ours. The onnx package is imported only when one is opened."""
 
 from lcnn_viz.nn.importing.files import load_model
-from lcnn_viz.nn.importing.pytorch import run_module
 
-__all__ = ["load_model", "run_module"]
+__all__ = ["load_model"]

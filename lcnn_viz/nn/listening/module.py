@@ -1,0 +1,171 @@
+"""A copy of a student's module, as it was when traced: its networks, and its runs in PyTorch."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import nn
+
+from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.listening import breaks
+from lcnn_viz.nn.listening.building import Builder
+from lcnn_viz.nn.listening.calls import Tensor, Value, named_tensors
+from lcnn_viz.nn.listening.copies import copy_of
+from lcnn_viz.nn.listening.layouts import as_numpy, first_example
+from lcnn_viz.nn.listening.listener import Detaching, Recording, class_name, listen
+from lcnn_viz.nn.model import Model
+
+FEW = 5  # Examples to listen to, if one alone does not run. Few axes but a batch's have this size.
+
+
+class ListenedModule:
+    """We listen to its pass over the first example of `x`, in evaluation mode."""
+
+    def __init__(self, module: Any, x: NDArray[Any]) -> None:
+        self.name, parameters = class_name(module), list(module.parameters())
+        if any(map(nn.parameter.is_lazy, parameters)):
+            raise InputError(f"{self.name} has lazy layers, which have no weights yet. Run it once first.")
+        limits.NETWORK_PARAMETERS.check(sum(each.numel() for each in parameters), self.name)
+        like = next((each for each in parameters if each.is_floating_point()), torch.zeros(0))
+        looks_up = any(isinstance(part, nn.Embedding | nn.EmbeddingBag) for part in module.modules())
+        self.dtype = torch.int64 if looks_up and x.dtype.kind in "iu" else like.dtype
+        self.device, self.random_state = like.device, torch.get_rng_state()
+        self.sizes = {name: each.numel() for name, each in module.named_parameters()}
+        with self._running():
+            self.copy = copy_of(module)
+            self.copy.eval()
+        self.recording = self._first_recording(x)
+        self._models: dict[int, Model] = {}
+
+    def model(self, output: int = 0) -> Model:
+        """The network that ends in one of its outputs."""
+        if output not in self._models:
+            names = tuple(self.recording.outputs)
+            model = self._built([value := self.recording.outputs[names[output]]])
+            several = {"outputs": names, "of_output": self.model} if len(names) > 1 else {}
+            notes = tuple(self._notes(names, output, value))
+            self._models[output] = replace(model, output=output, notes=notes, **several)  # type: ignore[arg-type]
+        return self._models[output]
+
+    def up_to_break(self) -> tuple[str, Model | None]:
+        """Why it does not run, and the layers before that, if there are any."""
+        assert self.recording.failure
+        message = breaks.explain(self.recording.failure)
+        order = {call: number for number, call in enumerate(self.recording.calls)}
+        reads = sorted(
+            (order[each.call], k, each) for k, each in enumerate(self._before_break()) if each.call
+        )
+        ends = [value for *_, value in reads if value.tensor.numel()]
+        return message, replace(self._built(ends), broken=message) if ends else None
+
+    def output(self, x: NDArray[Any], output: int) -> Floats:
+        with self._running(), torch.no_grad():
+            return as_numpy(self._run(self.tensor(x), output)).copy()
+
+    def gradient(self, x: NDArray[Any], output: int, index: tuple[int, ...]) -> Floats:
+        """Of the sum of the first example's output at this index."""
+        with self._running():
+            if (leaf := self.tensor(x)).is_floating_point():
+                chosen = first_example(self._run(leaf.requires_grad_().clone(), output), len(x))[index]
+                if chosen.requires_grad:
+                    return as_numpy(torch.autograd.grad(chosen.sum(), leaf, materialize_grads=True)[0])
+        return np.zeros(x.shape, np.float32)
+
+    def listened(self, x: NDArray[Any], training: bool = False) -> Recording:
+        """A new recording, of any batch and in either mode."""
+        with self._running():
+            return listen(self.fresh(training), self.tensor(x))
+
+    def fresh(self, training: bool = False) -> Any:
+        """A module to run once. Its own `train` may change its weights."""
+        module = copy_of(self.copy, share_parameters=not training)
+        if training:
+            module.train()
+        return module
+
+    def tensor(self, x: NDArray[Any]) -> Tensor:
+        numbers = x if x.dtype in (np.float32, np.float64) else x.astype(np.float64)
+        return torch.tensor(np.ascontiguousarray(numbers), dtype=self.dtype, device=self.device)
+
+    def _run(self, x: Tensor, output: int) -> Tensor:
+        module = self.fresh()
+        try:
+            with Detaching():
+                returned = module(x)
+            return dict(named_tensors(returned, "output"))[tuple(self.recording.outputs)[output]]
+        except Exception as error:  # The module's own code may raise anything.
+            reason = str(error).partition("\n")[0]
+            raise InputError(
+                f"{self.name} runs on the first example, but not on the batch of {len(x):,}: {reason:.300}"
+            ) from error
+
+    def _first_recording(self, x: NDArray[Any]) -> Recording:
+        recording = self.listened(x[:1])
+        calls = [*recording.calls, *([recording.failure.call] if recording.failure else [])]
+        if any(breaks.lacks_an_axis(call, x.shape) for call in calls):
+            raise self._no_batch_axis(x, " If it is a batch with one channel, give x[:, None].")
+        if recording.failure and len(x) > 1 and not (few := self.listened(x[:FEW])).failure:
+            recording = few if x.ndim > 1 else recording
+        # A whole batch is not tried as one example: it may be large.
+        if recording.failure and x.ndim <= 3 and not self.listened(x[None]).failure:
+            raise self._no_batch_axis(x, "")
+        if not recording.failure and not recording.outputs:
+            raise InputError(
+                f"{self.name} returns no tensor that follows from its input. "
+                "Does its forward end in `return`?"
+            )
+        return recording
+
+    def _no_batch_axis(self, x: NDArray[Any], otherwise: str) -> InputError:
+        return InputError(
+            f"The input is {shape_text(x.shape)}, which is an axis too few for {self.name}. The first axis "
+            f"is the batch: for one example, give x[None], which is {shape_text((1, *x.shape))}.{otherwise}"
+        )
+
+    def _before_break(self) -> list[Value]:
+        """What the failed call reads or, if a module's own code failed, the last value that was made."""
+        assert self.recording.failure
+        call, calls = self.recording.failure.call, self.recording.calls
+        if call.function_name == "forward" and calls:
+            return list(calls[-1].results.values())[:1]
+        return call.reads
+
+    def _built(self, ends: Sequence[Value]) -> Model:
+        with limits.own_computer(), self._running(), np.errstate(all="ignore"):
+            return Builder(self.recording, ends, self.sizes).model(self.name)
+
+    def _notes(self, names: tuple[str, ...], output: int, value: Value) -> Iterator[str]:
+        if len(names) > 1:
+            yield f"{self.name} has {len(names)} outputs. This is {names[output]}."
+        for path in dict.fromkeys(self.recording.steered):
+            yield (
+                f"The forward of {path or self.name} takes numbers out of the pass, as `if x.sum() > 0` or "
+                "`x.item()` does. These layers keep what it found for the traced example."
+            )
+        if value.tensor.ndim > 1 and len(value.tensor) != (batch := len(self.recording.input.tensor)):
+            yield (
+                f"For a batch of {batch}, the output is {shape_text(value.tensor.shape)}, so its first axis "
+                "is not the batch. If that is not meant, look for a view(-1, n) with the wrong n."
+            )
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Every run draws the same random numbers, and leaves PyTorch's generator as it was."""
+        with (
+            ExitStack() as stack,
+            torch.inference_mode(False),
+            torch.enable_grad(),
+            torch.random.fork_rng([]),
+        ):
+            if "torch._dynamo" in sys.modules:  # Without it nothing is compiled, and it is slow to import.
+                stack.enter_context(torch.compiler.set_stance("force_eager"))
+            torch.set_rng_state(self.random_state)
+            yield
