@@ -58,7 +58,7 @@ def model_file(name: str) -> bytes:
 
 
 def _training(student: Student, number: int) -> None:
-    student.open(f"train?task=mnist&recipe=epochs:2&draw={1000 + number}")
+    student.open(f"train?task=mnist&recipe=epochs:2&seed={1000 + number}")
 
 
 def _exploring(view: str, student: Student, number: int) -> None:
@@ -66,9 +66,10 @@ def _exploring(view: str, student: Student, number: int) -> None:
 
 
 def _training_on_a_file(student: Student, number: int) -> None:
-    student.open(f"train?task=signals&epoch=0&draw={1000 + number}")
+    student.open(f"train?task=signals&epoch=0&seed={1000 + number}")
     student.set("Your data, save and load", True)
     student.upload("Load a data set", mnist_file(), "mnist.npz")
+    assert "dataset=" in student.view["query"], student.errors
     student.send({"type": "open", "link": f"train?{student.view['query']}".replace("epoch=0", "epoch=1")})
 
 
@@ -133,6 +134,7 @@ def _measure(crowd: Crowd, count: int) -> None:
         finally:
             done.set()
         slow, peak = float(np.percentile(bystander.result() or [np.nan], 95)), max(server.megabytes)
+    assert len({each.digest for each in students}) == count or students[0].files_sent, "Work was shared."
     row(
         f"{count} {crowd.title}",
         sum(len(each.errors) for each in students),

@@ -33,6 +33,13 @@ class Limit:
     in_browser: int | None = None  # A lower limit for the exported site.
     bytes_each: int | None = None  # If given, `own_computer` lifts the limit to what fits in memory.
 
+    @property
+    def allowed(self) -> int:
+        """The most that `check` admits here."""
+        if self.bytes_each and (free := _FREE_BYTES.get()) is not None:
+            return free // self.bytes_each
+        return (IN_BROWSER and self.in_browser) or self.most
+
     def check(self, amount: int, subject: str) -> None:
         """Refuse an amount past the limit. `subject` names what has it, as in "The input"."""
         if self.bytes_each is not None and (free := _FREE_BYTES.get()) is not None:
@@ -79,14 +86,18 @@ SIDE_BY_HAND = 10  # An own picture is scaled down to this.
 # Users' files.
 UPLOAD_BYTES = Limit(64_000_000, "bytes", "Save a smaller file.")
 PIXELS = Limit(120_000_000, "pixels", "Save a smaller picture.")
+SCAN_CELLS = Limit(40_000_000, "cells", "Crop it, or save it with larger cells.")  # Before a page shrinks it.
 PICTURE_SIDE = Limit(20_000, "pixels on its longest side", "Crop it.")  # As a model's input.
 TEXT_ROWS = Limit(1_100_000, "rows", "Save it as a .npy file.")  # More than a spreadsheet holds.
 DATA_BYTES = Limit(
     250_000_000, "bytes when unpacked", "Use fewer examples, or a smaller number type.", 100_000_000
 )
 DATA_ROW = Limit(2_000_000, "characters", "Put each example on a line of its own, or use an .npz file.")
-DATA_FILES = Limit(4, "files", "Give images and labels, for training and for testing.")
+DATA_FILES = Limit(8, "files", "Give images and labels, for training and for testing.")  # CIFAR has 7.
+FOLDER_FILES = Limit(200_000, "files", "Use fewer examples.")
+FOLDER_BYTES = Limit(1_000_000_000, "bytes of pictures", "Use fewer or smaller ones.", bytes_each=0)
 GUIDE_BYTES = Limit(1_000_000, "bytes", "Split it into several lessons.")
+GUIDE_PICTURE_BYTES = Limit(5_000_000, "bytes", "Make the pictures smaller, or use fewer.")
 PICTURE_FILTER = Limit(15, "cells on its longest side", "Use a smaller one, or the Windows lesson.")
 PICTURE_FILTERS = Limit(4, "filters", "Remove a filter.")
 SAVED_CELLS = Limit(10_000_000, "cells", "Download one channel, or run the code instead.")

@@ -1,22 +1,38 @@
 """A labelled data set, from files as courses hand them out."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from math import isqrt, prod
 from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Shape, whole_numbers
+from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data.examples import DataSet, data_set
+from lcnn_viz.data.labelled import cifar
+from lcnn_viz.data.labelled.class_folders import has_class_folders, read_class_folders
+from lcnn_viz.data.labelled.layout import laid_out
+from lcnn_viz.data.labelled.parts import (
+    Part,
+    joined,
+    sample_of,
+    share_that_fits,
+    training_and_test,
+    uses_test_set,
+)
+from lcnn_viz.data.labelled.spellings import unified
 from lcnn_viz.data.readers.archives import ZIP, File, contents
 from lcnn_viz.data.readers.arrays import Arrays, arrays_in
+from lcnn_viz.data.readers.folders import Member, archive_members, folder_members, role_of
+from lcnn_viz.data.readers.foreign import refuse_foreign
 from lcnn_viz.data.readers.labelled_rows import are_bytes, read_labelled_rows
 from lcnn_viz.data.readers.pictures import PICTURE
 from lcnn_viz.data.readers.reading import YES_OR_NO, Account, Options, accounting, quoted
@@ -24,79 +40,148 @@ from lcnn_viz.data.readers.tables import find_table
 from lcnn_viz.data.readers.text import decoded, plain
 from lcnn_viz.data.readers.workbooks import workbook_table
 
-Part = tuple[NDArray[Any], NDArray[Any]]  # Inputs and their labels: a training set, or a test set.
+Named = tuple[str, bytes]  # A file's name, which may be empty, and its contents.
 
 INPUT_NAMES = ("inputs", "x", "images", "data", "x_train", "train_images", "arr_0")
 LABEL_NAMES = ("labels", "y", "targets", "target", "y_train", "train_labels", "arr_1")
 TEST_NAMES = (("x_test", "y_test"), ("test_images", "test_labels"))  # Keras's, and MedMNIST's.
-HOW_TO_SAVE = 'Use a table with a label in each row, or numpy.savez("data.npz", inputs=…, labels=…).'
+HOW_TO_SAVE = (
+    "Use a folder of pictures for each class, a table with a label in each row, "
+    'or numpy.savez("data.npz", inputs=…, labels=…).'
+)
+NO_DATA = re.compile(r"(readme|licen[cs]e|sample.?submission).*|.*\.(html?|md|pdf|py|ipynb|png|jpe?g)", re.I)
 
 
 class DataOptions(Options, total=False):
     label: str | None  # The column of a table that holds the labels: "first" or "last".
-    shape: str | Shape | None  # What a row of values is folded into, row by row: (28, 28), "28x28" or "flat".
+    shape: str | Shape | None  # What a row of values is folded into: (28, 28), "28x28" or "flat".
+    channels: str | None  # "first" moves an example's channels to its end; "stored" leaves it as it is.
+    side: int | str | None  # Of the square that a folder's pictures are brought to, or "stored".
     scale: bool | None  # Whether bytes are divided by 255.
     split: bool | None  # Whether the files' own test set is what is held out.
+    test: int | None  # Which of two sets that is: 1 or 2, in the order given.
+    merge: bool | None  # Whether labels that differ only in capitals, spaces or Unicode form are one class.
+    zero: bool | None  # Whether the label 10 stands for the digit 0, as in SVHN.
+    sample: bool | None  # Whether a data set past the limit is cut down to a sample.
 
 
-AS_STORED: DataOptions = {"shape": "flat", "scale": False, "split": False}  # An .npz as `data_set` takes it.
+# An .npz as `data_set` takes it.
+AS_STORED: DataOptions = {
+    "shape": "flat",
+    "channels": "stored",
+    "scale": False,
+    "split": False,
+    "merge": False,
+}
 
 
-def read_data_set(files: File | Sequence[File], **options: Unpack[DataOptions]) -> DataSet:
-    """From a path or bytes, or several in any order: images and labels, or a training and a test set.
+def read_data_set(files: File | Sequence[File | Named], **options: Unpack[DataOptions]) -> DataSet:
+    """From a file or a folder, or several in any order: images and labels, or a training and a test set.
+
+    Each is a path, bytes, or a pair of a name and bytes.
 
     >>> read_data_set(b"0,255,cat\\n9,200,cat\\n255,0,dog\\n200,9,dog").notes
     ('The labels are the last column.', 'Divided the values by 255, to lie from 0 to 1.')
     """
     with accounting(DataOptions, options) as account:
-        parts = _parts([files] if isinstance(files, bytes | str | PathLike) else files, account)
-        inputs, labels = _joined(parts)
-        inputs = _folded(inputs, account)
-        data = data_set(inputs, labels, held_out=sum(len(test) for test, _ in parts[1:]))
+        given = [files] if isinstance(files, bytes | str | PathLike) else files
+        parts = _within_the_limit(training_and_test(_parts(given, account), account), account)
+        inputs, labels, _ = joined(parts)
+        inputs = laid_out(inputs, account)
+        held_out = len(inputs) - len(parts[0].inputs)
+        data = data_set(inputs, unified(labels, account), held_out=held_out)
         divisor = _divisor(inputs, account)
-        training, held_out = (replace(part, divisor=divisor) for part in (data.training, data.held_out))
-        return DataSet(data.classes, training, held_out, *account.closed())
+        training, held = (replace(part, divisor=divisor) for part in (data.training, data.held_out))
+        return DataSet(data.classes, training, held, *account.closed())
 
 
-def _parts(files: Sequence[File], account: Account) -> list[Part]:
-    """The training set, then any test set. Of two files, the larger is for training."""
-    limits.DATA_FILES.check(len(files), "The data set")
+def _parts(given: Sequence[File | Named], account: Account) -> list[Part]:
+    limits.DATA_FILES.check(len(given), "The data set")
     parts: list[Part] = []
-    loose = []
-    for file in files:
-        data = contents(file, limits.DATA_BYTES)
-        if "" in (arrays := arrays_in(data, limits.DATA_CELLS)):
-            loose.append(arrays[""]())
+    files: list[Named] = []
+    for each in given:
+        name, file = (
+            each if isinstance(each, tuple) else ("" if isinstance(each, bytes) else Path(each).name, each)
+        )
+        if not isinstance(file, bytes) and Path(file).is_dir():
+            members = folder_members(Path(file))
         else:
-            parts += _named_parts(arrays, account) if arrays else [_table_part(data, account)]
-    parts += _paired(loose)
-    if len(files) > 1:
-        parts.sort(key=lambda part: -len(part[0]))
-    if len(parts) not in (1, 2):
-        raise InputError(f"There are {len(parts)} sets of examples. Give one, or a training and a test set.")
-    return parts if len(parts) == 2 and _uses_test_set(account) else parts[:1]
+            refuse_foreign(data := contents(file, limits.DATA_BYTES))
+            if (packed := archive_members(data)) is None:
+                files.append((name, data))
+                continue
+            members = packed
+        if has_class_folders(members):
+            parts += [part._replace(name=part.name or name) for part in read_class_folders(members, account)]
+        else:
+            files += _data_files(members, name if len(given) > 1 else "", account)
+    return parts + _parts_of_files(files, account)
 
 
-def _uses_test_set(account: Account) -> bool:
-    options = {True: "Its own test set", False: "A fifth of the training set"}
-    if own := bool(account.choose("split", "Held out", options, True)):
-        account.notes.append("It has a test set of its own.")
-    return own
+def _data_files(members: list[Member], folder: str, account: Account) -> Iterator[Named]:
+    used = [each for each in members if not NO_DATA.fullmatch(each.path[-1])]
+    if not used:
+        raise InputError(f"The folder has no classes' folders, and no file of examples. {HOW_TO_SAVE}")
+    limits.DATA_FILES.check(len(used), "The folder, which has no pictures in classes' folders,")
+    if len(used) < len(members):
+        account.notes.append(f"Skipped {quoted(', '.join(m.path[-1] for m in members if m not in used))}.")
+    total = 0
+    for member in used:
+        name = member.path[-1] if role_of(member.path[-1]) else "/".join(filter(None, (folder, member.name)))
+        with _naming(name):
+            refuse_foreign(data := contents(member.read(), limits.DATA_BYTES))
+        limits.DATA_BYTES.check(total := total + len(data), "The folder")
+        yield name, data
 
 
-def _table_part(data: bytes, account: Account) -> Part:
+def _parts_of_files(files: list[Named], account: Account) -> list[Part]:
+    parts = [batch for name, data in files if (batch := cifar.read_batch(data, name))]
+    if parts:
+        return _with_class_names(parts, [file for file in files if not cifar.read_batch(file[1], "")])
+    loose = []
+    for name, data in files:
+        with _naming(name if len(files) > 1 else ""):
+            if "" in (arrays := arrays_in(data, limits.DATA_CELLS, limits.DATA_BYTES)):
+                loose.append((name, arrays[""]()))
+            else:
+                parts += _named_parts(arrays, name, account) if arrays else [_table_part(data, name, account)]
+    return parts + _paired(loose)
+
+
+@contextmanager
+def _naming(file: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{quoted(file)}: {error}" if file else str(error)) from None
+
+
+def _with_class_names(batches: list[Part], others: list[Named]) -> list[Part]:
+    """Of CIFAR-100's two lists of names, the longer is for the fine labels."""
+    lists = [cifar.class_names(data) or [] for _, data in others]
+    if not lists:
+        return batches
+    if not all(lists) or len(names := max(lists, key=len)) <= max(each.labels.max() for each in batches):
+        name = others[min(range(len(lists)), key=lambda n: len(lists[n]))][0]
+        raise InputError(
+            f"{quoted(name or 'A file')} is no whole batch of CIFAR, nor the names of its classes."
+        )
+    return [each._replace(labels=np.array(names)[each.labels]) for each in batches]
+
+
+def _table_part(data: bytes, name: str, account: Account) -> Part:
     if PICTURE.match(data):
         raise InputError(f"The file is one picture, not a set of labelled examples. {HOW_TO_SAVE}")
     if data.startswith(ZIP):
-        return read_labelled_rows(workbook_table(data, account, labelled=True), account)
+        return Part(*read_labelled_rows(workbook_table(data, account, labelled=True), account), name)
     text = plain(decoded(data))
     limits.TEXT_ROWS.check(text.count("\n"), "The table")
     lines = text.split("\n")
     limits.DATA_ROW.check(max(map(len, lines)), "A row")
-    return read_labelled_rows(find_table(lines, account, labelled=True), account)
+    return Part(*read_labelled_rows(find_table(lines, account, labelled=True), account), name)
 
 
-def _named_parts(arrays: Arrays, account: Account) -> list[Part]:
+def _named_parts(arrays: Arrays, file: str, account: Account) -> list[Part]:
     """Other arrays are never unpacked."""
     found = {name.lower(): array for name, array in arrays.items()}
 
@@ -105,61 +190,54 @@ def _named_parts(arrays: Arrays, account: Account) -> list[Part]:
             return found[name]()
         raise InputError(f"The file has no {names[0]}, only {quoted(', '.join(arrays))}. {HOW_TO_SAVE}")
 
-    training = first(INPUT_NAMES), first(LABEL_NAMES)
+    training = _examples_first(Part(first(INPUT_NAMES), first(LABEL_NAMES), file), account)
     if "val_images" in found:
         account.notes.append("Its validation set is not used.")
-    tests = [(found[x], found[y]) for x, y in TEST_NAMES if x in found and y in found]
-    return [training, *((x(), y()) for x, y in tests[:1] if _uses_test_set(account))]
+    for x, y in TEST_NAMES:
+        if x in found and y in found and uses_test_set(account):
+            test = _examples_first(Part(found[x](), found[y](), x), account)
+            return [training._replace(name=x.replace("test", "train")), test]
+    return [training]
 
 
-def _paired(arrays: list[NDArray[Any]]) -> list[Part]:
-    """Files of one array each: images go with the labels of the same length."""
+def _examples_first(part: Part, account: Account) -> Part:
+    """MATLAB's custom is to have them along the last axis. SVHN does, and labels the digit 0 as 10."""
+    inputs, labels, name = part
+    is_svhn = inputs.shape[:-1] == (32, 32, 3)
+    if labels.size != inputs.shape[-1] or (len(inputs) == len(labels) and not is_svhn):
+        return part
+    account.notes.append("The examples lie along the last axis.")
+    labels = labels.ravel()
+    is_digits = is_svhn and labels.dtype.kind in "iuf" and labels.min() >= 1 and labels.max() == 10
+    if is_digits and account.choose("zero", "The label 10 is the digit 0", YES_OR_NO, True):
+        account.notes.append("The label 10 is the digit 0, as in SVHN.")
+        labels = labels % 10
+    return Part(np.moveaxis(inputs, -1, 0), labels, name)
+
+
+def _paired(arrays: list[tuple[str, NDArray[Any]]]) -> list[Part]:
+    """Files of one array each: images go with the labels of the same length, and if named, the same role."""
+    has_roles = all(role_of(name) for name, _ in arrays)
+    pairs = defaultdict(list)
+    for name, array in arrays:
+        pairs[len(array), has_roles and role_of(name)].append((name, array))
     parts = []
-    for length in {len(array) for array in arrays}:
-        pair = sorted((array for array in arrays if len(array) == length), key=np.size, reverse=True)
+    for pair in pairs.values():
         if len(pair) != 2:
-            shapes = " and ".join(shape_text(array.shape) for array in arrays)
+            shapes = " and ".join(shape_text(array.shape) for _, array in arrays)
             raise InputError(
                 f"Give a file of images together with its file of labels. The files hold {shapes} values."
             )
-        parts.append((pair[0], pair[1]))
+        (name, inputs), (_, labels) = sorted(pair, key=lambda each: each[1].size, reverse=True)
+        parts.append(Part(inputs, labels, name))
     return parts
 
 
-def _joined(parts: list[Part]) -> Part:
-    if len(parts) == 1:
-        return parts[0]
-    if (
-        len(
-            {
-                (x.shape[1:], y.shape[1:], len(x) - len(y), x.dtype.kind in "biuf", y.dtype.kind in "biuf")
-                for x, y in parts
-            }
-        )
-        > 1
-    ):
-        sizes = " and ".join(f"{shape_text(x.shape)} with {shape_text(y.shape)} labels" for x, y in parts)
-        raise InputError(f"The training and the test set do not match: they are {sizes}. Pass split=False.")
-    limits.DATA_CELLS.check(sum(x.size for x, _ in parts), "The data set")
-    return np.concatenate([x for x, _ in parts]), np.concatenate([y for _, y in parts])
-
-
-def _folded(inputs: NDArray[Any], account: Account) -> NDArray[Any]:
-    """Rows of 784 values are 28×28 pictures. Other squares are offered."""
-    cells, given = prod(inputs.shape[1:]), account.given.get("shape")
-    side = isqrt(cells)
-    if given in (None, "flat", f"{side}x{side}") and inputs.ndim == 2 and side > 1 and side**2 == cells:
-        options = {"flat": f"A row of {cells}", f"{side}x{side}": f"{side}×{side}"}
-        given = account.choose(
-            "shape", "Each example is", options, f"{side}x{side}" if side == 28 else "flat"
-        )
-    if given in (None, "flat"):
-        return inputs
-    lengths = [int(n) for n in re.findall(r"\d{1,9}", given)] if isinstance(given, str) else given
-    if prod(shape := whole_numbers(lengths, "shape", least=1)) != cells:
-        raise InputError(f"Each example has {cells:,} values, which do not fill {given!r}. Change the shape.")
-    account.notes.append(f"Folded each example into {shape_text(shape)}, row by row.")
-    return inputs.reshape(len(inputs), *shape)
+def _within_the_limit(parts: list[Part], account: Account) -> list[Part]:
+    share = share_that_fits(sum(each.inputs.size for each in parts), account)
+    if share == 1 or any(len(x) != len(y) for x, y, _ in parts):  # data_set refuses those.
+        return parts
+    return [Part(x[some := sample_of(len(x), share)], y[some], name) for x, y, name in parts]
 
 
 def _divisor(inputs: NDArray[Any], account: Account) -> int:

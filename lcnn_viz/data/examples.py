@@ -52,6 +52,11 @@ class DataSet:
         return self.training.shape
 
     @property
+    def is_colour(self) -> bool:
+        """Whether its examples are pictures, H×W×3."""
+        return self.shape[2:] == (3,)
+
+    @property
     def summary(self) -> str:
         """Plain text. It may quote the file, so never show it as markup."""
         total, held = len(self.training) + len(self.held_out), len(self.held_out)
@@ -101,8 +106,8 @@ def _split(labels: Ints, seed: int) -> list[Ints]:
     order = seeded(seed).permutation(len(labels))
     held = np.zeros(len(order), bool)
     for number in range(labels.max() + 1):
-        own = np.flatnonzero(labels[order] == number)
-        held[own[: max(round(len(own) * HELD_OUT_SHARE), len(own) > 1)]] = True
+        members = np.flatnonzero(labels[order] == number)
+        held[members[: max(round(len(members) * HELD_OUT_SHARE), len(members) > 1)]] = True
     if not held.any():
         raise InputError("Every example has a label of its own, so none can be held out. Add more of each.")
     return [order[~held], order[held]]

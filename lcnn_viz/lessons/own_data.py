@@ -65,6 +65,16 @@ def file_box(
     return Control(kind, label, take, several=several)
 
 
+def data_set_boxes(use: Callable[[list[Upload]], Any]) -> Iterator[Control]:
+    """For a labelled data set. settings/data_sets.py reads what `use` is given."""
+    yield file_box("file", "Load a data set", use, "bytes", several=True)
+    yield file_box("folder", "Or choose its folder", use, "bytes")
+    yield note(
+        "A folder or a .zip with a folder of pictures for each class; a table with a label in each row; "
+        "an .npz or .mat of inputs and labels; or the files of MNIST or CIFAR, picked together."
+    )
+
+
 def file_card(label: str, name: str, remove: Callable[[], Lesson], *account: Control) -> Control:
     """A file in use, with what was read from it."""
     removing = button("×", remove, name=f"Remove {label}", help=f"Remove {name}", alters=("uploads",))

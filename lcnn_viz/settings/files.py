@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import sha256
 from typing import Any, NoReturn
@@ -50,6 +51,20 @@ def read_upload(origin: Origin) -> Upload:
         raise
 
 
+def read_again(origin: Origin, digest: str) -> Upload:
+    """With the values that it once gave. If a guess has changed since, the other choice gives them."""
+    if (upload := read_upload(origin)).digest == digest or not upload.origin:
+        return upload
+    account: list[Any] = upload.origin.get("account", [None, ()])
+    for argument, _, _, options in account[1]:
+        for value, _ in options:
+            with suppress(InputError):
+                other = read_upload({**origin, "options": {**origin["options"], argument: value}})
+                if other.digest == digest:
+                    return other
+    return upload
+
+
 def account_of(reading: Any) -> list[Any]:
     """The preview and the choices of a reading, a data set or a refused file, as plain lists."""
     choices = [[each.argument, each.label, each.value, [*each.options.items()]] for each in reading.choices]
@@ -60,6 +75,8 @@ def _tensor(origin: Origin, longest_side: int, **choices: Any) -> Upload:
     content, side = content_of(origin["file"]), min(longest_side, limits.LONGEST_SIDE)
     reading = read_bytes(content, side, guess=True, **choices)
     told: Origin = {**origin, "kind": reading.kind, "note": reading.summary, "account": account_of(reading)}
+    if reading.spacing:
+        told |= {"spacing": list(reading.spacing), "unit": reading.unit}
     return Upload(reading.values, told)
 
 

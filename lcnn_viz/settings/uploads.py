@@ -23,7 +23,9 @@ class Origin(TypedDict):
     name: str
     reader: str
     options: dict[str, Any]
-    kind: NotRequired[str]  # "picture", "table" or "array".
+    kind: NotRequired[str]  # See Reading.kind.
+    spacing: NotRequired[list[float]]  # See Reading.spacing,
+    unit: NotRequired[str]  # and Reading.unit.
     note: NotRequired[str]  # What was read, as plain text.
     account: NotRequired[list[Any]]  # See files.account_of.
 
@@ -51,6 +53,14 @@ class Upload:
         digest = sha256(f"{self.values.dtype.str}{self.values.shape}".encode())
         digest.update(np.ascontiguousarray(self.values).data)
         object.__setattr__(self, "digest", digest.hexdigest()[:32])
+
+    @property
+    def content(self) -> bytes:
+        """Of a file that was kept as it is. A large one is not copied."""
+        whole = self.values.base
+        while isinstance(whole, np.ndarray):
+            whole = whole.base
+        return whole if isinstance(whole, bytes) and len(whole) == self.values.size else self.values.tobytes()
 
     @property
     def note(self) -> str:

@@ -153,7 +153,7 @@ def uploading(number, content, sent):
     """A tab on Train that loads a data set, and trains an epoch. It yields after each request."""
     file = f"file {number}"
     events = [
-        {"type": "open", "link": f"train?task=signals&epoch=0&draw={number}"},
+        {"type": "open", "link": f"train?task=signals&epoch=0&seed={number}"},
         {"type": "control", "name": "Your data, save and load", "value": True},
         {"type": "control", "name": "Load a data set", "value": {"files": [[file, "a.npz", len(content)]]}},
         {"type": "control", "name": "Step"},

@@ -26,8 +26,11 @@ DAMAGED_ZIP = "The file is not a whole .npz archive or .xlsx workbook. Save it a
 DAMAGED_MAT = "The .mat file is damaged or cut short. Save it again."
 
 
-def arrays_in(data: bytes, cells: limits.Limit) -> Arrays:
-    """The arrays of a .npy, .npz, .mat or IDX file. Other files have none."""
+def arrays_in(data: bytes, cells: limits.Limit, mat_bytes: limits.Limit | None = None) -> Arrays:
+    """The arrays of a .npy, .npz, .mat or IDX file. Other files have none.
+
+    `mat_bytes` is a wider limit for a .mat file's arrays of bytes, such as SVHN's.
+    """
     if data.startswith(npy_format.MAGIC_PREFIX):
         return {"": partial(_npy, BytesIO(data), cells)}
     if IDX.match(data):
@@ -36,9 +39,14 @@ def arrays_in(data: bytes, cells: limits.Limit) -> Arrays:
         with open_archive(data, DAMAGED_ZIP) as archive:
             members = [member for member in archive.namelist() if member.endswith(".npy")]
         return {member.removesuffix(".npy"): partial(_npz, data, member, cells) for member in members}
-    if data.startswith(b"MATLAB 7.3 MAT"):
-        raise InputError("The .mat file is of version 7.3. Save it again with save('data.mat', '-v7').")
-    return _mat_variables(data, cells) if data.startswith(b"MATLAB 5.0 MAT") else {}
+    return _mat_variables(data, cells, mat_bytes or cells) if data.startswith(b"MATLAB 5.0 MAT") else {}
+
+
+def is_whole_idx(data: bytes) -> bool:
+    if not IDX.match(data):
+        return False
+    shape = [int.from_bytes(data[4 * n : 4 * n + 4]) for n in range(1, data[3] + 1)]
+    return len(data) == 4 * (len(shape) + 1) + prod(shape) * np.dtype(IDX_TYPES[data[2]]).itemsize
 
 
 def read_array(arrays: Arrays, account: Account) -> Reading:
@@ -91,18 +99,18 @@ def _values(
     return np.frombuffer(data, dtype)
 
 
-def _mat_variables(data: bytes, cells: limits.Limit) -> Arrays:
+def _mat_variables(data: bytes, cells: limits.Limit, byte_cells: limits.Limit) -> Arrays:
     from scipy import io, sparse
 
-    def load(name: str, shape: Shape) -> NDArray[Any]:
-        cells.check(prod(shape), f"The variable {quoted(name)}")
+    def load(name: str, shape: Shape, kind: str) -> NDArray[Any]:
+        (byte_cells if kind == "uint8" else cells).check(prod(shape), f"The variable {quoted(name)}")
         with decoding(DAMAGED_MAT):
             stored = io.loadmat(BytesIO(data), variable_names=[name])[name]
             values = np.asarray(stored.toarray() if sparse.issparse(stored) else stored)
         return values.ravel() if len(shape) == 2 and 1 in shape else values  # MATLAB has no rank 1.
 
     with decoding(DAMAGED_MAT):
-        found = [(name, shape) for name, shape, kind in io.whosmat(BytesIO(data)) if MAT_NUMBERS.match(kind)]
+        found = [each for each in io.whosmat(BytesIO(data)) if MAT_NUMBERS.match(each[2])]
     if not found:
         raise InputError("The .mat file has no array of numbers. Save one that is not in a struct or a cell.")
-    return {name: partial(load, name, shape) for name, shape in found}
+    return {name: partial(load, name, shape, kind) for name, shape, kind in found}

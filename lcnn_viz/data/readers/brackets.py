@@ -16,9 +16,15 @@ NUMBER = r"-?(?:\d++\.?\d*+|\.\d++)(?:e[-+]?\d++)?"
 FACTOR = rf"(?:{NUMBER}(?: *+/ *+{NUMBER})?|\({NUMBER}(?: *+/ *+{NUMBER})?\))"  # As in 0.5, 1/9 or (1/9).
 # A line such as `x = np.array([[1` or `h = 1/16*[1`, up to its first bracket.
 OPENING = re.compile(
-    rf"^[ \t]*+(?:(?:>>>?|Out\[\d+\]:) *+)?(?:\w++ *+= *+)?(?:({FACTOR}) *+\.?\* *+)?(?:[\w.]++\(\s*+)?"
+    rf"^[ \t]*+(?:(?:>>>?|Out\[\d+\]:) *+)?(?:\w++ *+= *+)?(?:({FACTOR}) *+\.?\* *+)?(?:([\w.]++)\(\s*+)?"
     r"(?=[\[{](?:[\[{\s]|[%#].*+\n){0,500}+(?:[-+.\d\]]|\"[-\d]|np\.|true|false|nan|inf|null))",
     re.MULTILINE | re.IGNORECASE,
+)
+# Functions that only make an array of their argument. A cast to whole numbers must change none.
+CONSTRUCTOR = re.compile(
+    r"(as_?)?(array|matrix|tensor)|(float|double)tensor|mat|constant|variable|list|series|dataframe"
+    r"|double|single|float(32|64)?|(?P<cast>u?int(8|16|32|64))",
+    re.IGNORECASE,
 )
 # What may follow the last bracket, as in `, dtype=float32) / 9;`.
 CLOSING = re.compile(rf"(?:,\s*+\w++=(?:\([^()]*+\)|[^,()]++))*+[\s,)]*+(?:\.?([*/]) *+({FACTOR}))?[\s,);]*+")
@@ -47,6 +53,9 @@ def read_brackets(text: str, opening: re.Match[str], account: Account) -> Readin
     title = text[: opening.start()].strip()
     if re.search(r"^[^\w\n]*+\d[\d\W]*?$|[\[\]]", title[-500:], re.MULTILINE):
         raise InputError(f"{quoted(title)} stands before the array in brackets. Give only one of the two.")
+    for function in *re.findall(r"([\w.]+)\(\s*$", title[-500:], re.MULTILINE), opening[2] or "array":
+        if not (constructor := CONSTRUCTOR.fullmatch(function.rpartition(".")[2])):
+            raise InputError(_not_run(function))
     text = CONTINUED.sub(r"\1 ", COMMENT.sub("", text[opening.end() :]))
     end = max(text.rfind("]"), text.rfind("}"), 0) + 1
     cells, shape = _parse(SCALAR.sub(r"\1", text[:end]))
@@ -58,6 +67,10 @@ def read_brackets(text: str, opening: re.Match[str], account: Account) -> Readin
         return f"row {cell[0]}, column {cell[1]}" if len(cell) == 2 else f"position {cell_text(cell)}"
 
     values = read_numbers(cells, place, account).reshape(shape)
+    if constructor and (cast := constructor["cast"]):
+        with np.errstate(all="ignore"):
+            if (values.astype(cast.lower()) != values).any():
+                raise InputError(_not_run(cast))
     if title:
         account.notes.append(f"Skipped {quoted(title)} above the numbers.")
     for sign, factor in (("*", opening[1]), closing.groups()):
@@ -65,6 +78,10 @@ def read_brackets(text: str, opening: re.Match[str], account: Account) -> Readin
             values = _scaled(values, sign, factor)
             account.notes.append(f"{'Multiplied' if sign == '*' else 'Divided'} by {factor}.")
     return Reading(as_tensor(values, "The array"), "array", *account.closed())
+
+
+def _not_run(function: str) -> str:
+    return f"The brackets stand inside {quoted(function)}, and no code is run. Give the numbers it makes."
 
 
 def _scaled(values: Floats, sign: str, factor: str) -> Floats:

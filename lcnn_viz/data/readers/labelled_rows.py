@@ -54,12 +54,12 @@ def _label_end(table: Table, account: Account) -> str:
     """The end whose header says so; else the one with words; else the one with a few whole numbers."""
     sample = [row.cells for row in table.body[:: len(table.body) // 200 + 1]]
 
-    def evidence(end: int) -> tuple[bool, bool, bool]:
+    def evidence(end: int) -> tuple[bool, ...]:
         found = {cells[table.columns[end]] for cells in sample if len(cells) == table.columns.stop}
         few = 1 < len(found) <= max(2, min(len(sample) / 2, limits.CLASSES.most))
         named = bool(table.header and LABEL.fullmatch(table.header[end]))
         kinds = {type(_label(text)) for text in found}
-        return named, few and kinds == {str}, few and kinds == {int}
+        return named, few and kinds == {str}, few and kinds == {int}, kinds == {str}
 
     first, last = evidence(0), evidence(-1)
     doubt = "The labels may be in the first column or in the last." if first == last else ""

@@ -95,7 +95,7 @@ def _from_tiff(data: bytes) -> Stored | None:
     """Grey and RGB of any number type. Palettes and print colours are left to Pillow, which converts them."""
     if not re.match(TIFF, data):
         return None
-    from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
+    from tifffile import PHOTOMETRIC, TiffFile
 
     with TiffFile(BytesIO(data)) as file:
         page = file.pages.first
@@ -104,19 +104,29 @@ def _from_tiff(data: bytes) -> Stored | None:
             return None
         if max(np.add(page.dataoffsets, page.databytecounts)) > len(data):
             raise EOFError
-        samples = page.asarray(squeeze=False)[:, 0]  # Separate planes × H × W × interleaved planes.
-        planes = np.moveaxis(samples, 3, 0).reshape(-1, *samples.shape[1:3])
-        white = 2**page.bitspersample - 1 if planes.dtype.kind in "bu" and page.bitspersample <= 16 else None
-        opacity = None
-        if page.extrasamples[-1:] in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
-            planes, opacity = planes[:-1], planes[-1]
-            if page.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA:  # The colours are already multiplied by it.
-                planes = planes / np.where(opacity, opacity / (white or 1), 1)
-        if white and page.photometric == PHOTOMETRIC.MINISWHITE:
-            planes = white - planes.astype(np.float32)
-        return Stored(
-            planes, white, opacity, planes[0].size, page.tags.valueof(ORIENTATION, 1), file.pages.is_multipage
-        )
+        return _from_page(page, file.pages.is_multipage)
+
+
+def tiff_frame(page: Any) -> Floats:
+    """One page of a TIFF file as it looks, H×W×channels."""
+    stored = _from_page(page, animated=False)
+    return np.dstack([_on_white(plane, stored) for plane in stored.planes])
+
+
+def _from_page(page: Any, animated: bool) -> Stored:
+    from tifffile import EXTRASAMPLE, PHOTOMETRIC
+
+    samples = page.asarray(squeeze=False)[:, 0]  # Separate planes × H × W × interleaved planes.
+    planes = np.moveaxis(samples, 3, 0).reshape(-1, *samples.shape[1:3])
+    white = 2**page.bitspersample - 1 if planes.dtype.kind in "bu" and page.bitspersample <= 16 else None
+    opacity = None
+    if page.extrasamples[-1:] in ((EXTRASAMPLE.ASSOCALPHA,), (EXTRASAMPLE.UNASSALPHA,)):
+        planes, opacity = planes[:-1], planes[-1]
+        if page.extrasamples[-1] == EXTRASAMPLE.ASSOCALPHA:  # The colours are already multiplied by it.
+            planes = planes / np.where(opacity, opacity / (white or 1), 1)
+    if white and page.photometric == PHOTOMETRIC.MINISWHITE:
+        planes = white - planes.astype(np.float32)
+    return Stored(planes, white, opacity, planes[0].size, page.tags.valueof(ORIENTATION, 1), animated)
 
 
 def _from_pillow(data: bytes, side: int) -> Stored:

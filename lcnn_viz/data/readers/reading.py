@@ -18,11 +18,16 @@ class Options(TypedDict, total=False):
 
     guess: bool  # Where there is a doubt, take the likeliest reading and note it, rather than refuse.
     header: bool | None  # Whether the first row, below any titles, names the columns.
+    corner: bool | None  # False never takes a row such as "Sample, 1, 2, 3" for a header unasked.
     names: bool | None  # Whether the first column names the rows.
     totals: bool | None  # Whether a last row or column that is named like a total is one, and so is skipped.
     decimal: str | None  # "." or ",".
     sheet: str | None  # Of a workbook.
     variable: str | None  # Of an .npz or .mat file.
+    unsaved: (
+        bool | None
+    )  # Whether a workbook's last rows or columns are skipped if their formulas have no values.
+    frames: str | None  # Of a TIFF stack: "all" or "first".
 
 
 @dataclass(frozen=True)
@@ -100,10 +105,12 @@ class Reading:
     """The values, and one sentence for each thing that was skipped, changed or decided on the way."""
 
     values: Floats
-    kind: Literal["picture", "table", "array"]
+    kind: Literal["picture", "table", "array", "sound", "scan"]
     notes: tuple[str, ...] = ()
     choices: tuple[Choice, ...] = ()
     preview: Preview | None = None
+    spacing: tuple[float, ...] = ()  # How long a cell is along each of the first axes, if the file says,
+    unit: str = ""  # and in what: "s", "mm", …
 
     @property
     def summary(self) -> str:
@@ -111,7 +118,8 @@ class Reading:
         values = self.values
         size = shape_text(values.shape)
         article = "an" if size.startswith("8") or values.shape[0] in (11, 18) else "a"
-        what = f"a list of {counted(values.size, 'number')}" if values.ndim == 1 else None
+        listed = ("a sound", "sample") if self.kind == "sound" else ("a list", "number")
+        what = f"{listed[0]} of {counted(values.size, listed[1])}" if values.ndim == 1 else None
         span = f"from {number_text(values.min())} to {number_text(values.max())}"
         return " ".join([f"Read {what or f'{article} {size} {self.kind}'}, with values {span}.", *self.notes])
 

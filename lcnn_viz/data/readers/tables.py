@@ -25,6 +25,10 @@ BLANK = re.compile(r'[\s,;|"]*|(?=.*\|)[\s|:+=-]*')  # Or the line under a Markd
 INDENT = re.compile(r'[ \t,;|"]')
 YEARS = re.compile(r"(?:(?:19|20)\d\d ){2,}")
 TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|somme|suma|gesamt|(?P<doubtful>mean|average)):?", re.I)
+TITLE = re.compile(r"[=:]\s*$|= *\d+[×x]\d+")  # As in "A =", or the Live Editor's "A = 3×3".
+SUBTOTAL = re.compile(r"(?:.+ )?(?:sub-?)?totals?:?", re.I)
+CORNER = re.compile(r"(?:sample|name|id|row|index|item|label|class|case|subject)s?", re.I)
+KERNEL_CELLS = 200  # A table this small is more likely numbers alone than one with a header of numbers.
 
 
 class Row(NamedTuple):
@@ -132,7 +136,7 @@ def find_table(
         margin += 1
         account.notes.append(f"Skipped column {margin}, which names the rows.")
     table = Table(header[margin:], body, range(margin, len(body[0].cells)), len(body[0].cells))
-    table = table if labelled else _without_totals(table, account)
+    table = _without_summaries(table, account) if labelled else _without_totals(table, account)
     _record_skipped(rows[:start], body, table, account)
     if separator != SPACES and len(header) > max(width, table.width):
         place = f"row {body[0].number}, column {table.width + 1}"
@@ -178,7 +182,9 @@ def _find_header(rows: list[Row], width: int, named: bool, account: Account) -> 
     if start == len(rows) - 1:
         return start, []
     first = rows[start]
-    likeliest, sure = (True, True) if worded else _numbers_columns(first, rows[start + 1 :], width, named)
+    likeliest, sure = (
+        (True, True) if worded else _numbers_columns(first, rows[start + 1 :], width, named, account)
+    )
     doubt = "" if sure else f"Row {first.number}, {quoted(first.line)}, may be a header or data."
     if not account.choose("header", "First row is a header", YES_OR_NO, likeliest, doubt):
         return start, []
@@ -204,10 +210,12 @@ def _is_heading(row: Row, width: int, named: bool) -> bool:
 def _spans_table(heading: Row, body: list[Row], width: int, named: bool) -> bool:
     """Whether a heading names the columns, rather than being a title."""
     has_names = named or _counts([row.cells[0] for row in body[:SAMPLE]])
-    return len(heading.cells) >= width - has_names and not heading.line.rstrip().endswith(("=", ":"))
+    return len(heading.cells) >= width - has_names and not TITLE.search(heading.line)
 
 
-def _numbers_columns(first: Row, body: list[Row], width: int, named: bool) -> tuple[bool, bool]:
+def _numbers_columns(
+    first: Row, body: list[Row], width: int, named: bool, account: Account
+) -> tuple[bool, bool]:
     """Whether a row of numbers is likely a header (years, or pandas' 0, 1, 2), and whether that is sure."""
     cells = [cell for cell in first.cells if is_value(cell)]
     years = bool(YEARS.fullmatch(" ".join(cells) + " ")) and not YEARS.search(" ".join(body[0].cells) + " ")
@@ -216,9 +224,26 @@ def _numbers_columns(first: Row, body: list[Row], width: int, named: bool) -> tu
         no_corner = not _starts_with_word(first) and INDENT.match(first.line)
         if years or (no_corner and (named or (_counts(cells) and cells[0] == body[0].cells[0]))):
             return True, True
+    has_one_word = len(cells) == width - 1 == len(first.cells) - 1 and all(first.cells)
+    if has_one_word and _counts(cells) and account.given.get("corner") is not False:
+        return _has_corner(first, body, named)
     from_zero = first.separator != SPACES and cells[:1] == ["0"] and _counts(cells) and width + len(body) > 3
     likely = years or (from_zero and not _counts(cells + body[0].cells))
-    return likely, not likely
+    is_kernel = width * (len(body) + 1) <= KERNEL_CELLS and len(body) != width  # Unless the rest is square.
+    return years or (likely and not is_kernel), not likely
+
+
+def _has_corner(first: Row, body: list[Row], named: bool) -> tuple[bool, bool]:
+    """The same, for a row such as "Sample, 1, 2, 3": its one word may head the words below, or be one."""
+    column, word = next((n, cell) for n, cell in enumerate(first.cells) if not is_value(cell))
+    below = [cell for row in body[:SAMPLE] for cell in row.cells[column : column + 1]]
+    if CORNER.fullmatch(word) and not any(map(CORNER.fullmatch, below)):
+        return True, True
+    counts_on = _counts(first.cells[1:] + body[0].cells[1:])
+    if not named or column or word in below or counts_on or len(first.cells) < 4:
+        return False, True
+    stands_out = word.istitle() and not any(map(str.istitle, below))
+    return stands_out or len(first.cells) > 4, stands_out
 
 
 def _has_names(header: list[str], body: list[Row], margin: int, named: bool, account: Account) -> bool:
@@ -226,13 +251,19 @@ def _has_names(header: list[str], body: list[Row], margin: int, named: bool, acc
     sure = named or (header[margin : margin + 1] == [""] and any(header[margin + 1 : margin + 2]))
     column = [cell for row in body[:SAMPLE] for cell in row.cells[margin : margin + 1]]
     likely = bool(header) and len(body) > 2 and _counts(column)
+    width = len(body[0].cells) - margin
+    is_kernel = (
+        width == len(body)
+        and width**2 <= KERNEL_CELLS
+        and not CORNER.fullmatch("".join(header[margin : margin + 1]))
+    )
     doubt = f"Column {margin + 1} counts {', '.join(column[:3])}, …, so it may number the rows or be data."
     return bool(
         account.choose(
             "names",
             "First column names the rows",
             YES_OR_NO,
-            sure or likely,
+            sure or (likely and not is_kernel),
             doubt if likely and not sure else "",
         )
     )
@@ -255,6 +286,32 @@ def _without_totals(table: Table, account: Account) -> Table:
         account.notes.append(f"Skipped column {columns.stop}, {quoted(column[0])}.")
         table = table._replace(header=header[:-1], columns=columns[:-1])
     return table
+
+
+def _without_summaries(table: Table, account: Account) -> Table:
+    """Among labelled rows, a total has a word that no other row has. A mean counts only at the end."""
+    words = [_end_cells(row) for row in table.body]
+    uses = Counter(word for ends in words for word in ends)
+    found: dict[int, str] = {}
+    for n in reversed(range(len(words))):
+        is_at_end = len(found) == len(words) - 1 - n
+        for word in (word for word in words[n] if uses[word] == 1):
+            if SUBTOTAL.fullmatch(word) or (is_at_end and TOTAL.fullmatch(word)):
+                found[n] = word
+    if not 0 < len(found) < len(words) or not account.choose("totals", "Skip the totals", YES_OR_NO, True):
+        return table
+    account.notes += [f"Skipped row {table.body[n].number}, {quoted(found[n])}." for n in sorted(found)[:5]]
+    if len(found) > 5:
+        account.notes.append(f"Skipped {counted(len(found) - 5, 'more row')} of totals.")
+    return table._replace(body=[row for n, row in enumerate(table.body) if n not in found])
+
+
+def _end_cells(row: Row) -> set[str]:
+    """Its first and last that are not empty, without reading the hundreds between them."""
+    line = row.line.strip(f'"{row.separator} ')
+    return {
+        cell.strip('" ') for cell in (line.partition(row.separator)[0], line.rpartition(row.separator)[2])
+    }
 
 
 def _counts(cells: Sequence[str]) -> bool:
@@ -286,7 +343,8 @@ def _record_skipped(headings: list[Row], body: list[Row], table: Table, account:
     if table.header and len(above[-1]) < table.columns.start + len(table.header):
         above[-1].insert(0, "")
     shown = [cells[:PREVIEW] for cells in above + [row.cells for row in body[: PREVIEW - len(above)]]]
-    used = range(len(above), len(above) + len(table.body))
+    kept = {row.number for row in table.body[:PREVIEW]}
+    used = {n for n, row in enumerate(body[:PREVIEW], len(above)) if row.number in kept}
     account.preview = tuple(
         tuple((text, i not in used or j not in table.columns) for j, text in enumerate(cells))
         for i, cells in enumerate(zip(*zip_longest(*shown, fillvalue=""), strict=True))

@@ -18,21 +18,14 @@ PLAIN = str.maketrans(
 )
 CODE_FENCE = re.compile(r"^```.*$", re.MULTILINE)
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
-ACCEPTED = "Use a picture, a table (CSV or .xlsx), or an array (.npy, .npz or .mat)."
-OTHER_FILES = {
-    b"%PDF": "a PDF",
-    b"\xd0\xcf\x11\xe0": "an old Excel or Word document",
-    b"{\\rtf": "rich text",
-    **{bytes([0x80, protocol]): "a pickle, which could run code" for protocol in range(2, 6)},
-}
+ACCEPTED = "Use a picture, a table (CSV or .xlsx), an array (.npy, .npz or .mat), a WAV or a NIfTI file."
+# A copy from a console may end in the next prompt.
+LAST_PROMPT = re.compile(r"^ *+(?:K?>>>?|In \[\d*\]:)\s*+\Z", re.MULTILINE)
 
 
 def decoded(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    for start, kind in OTHER_FILES.items():
-        if data.startswith(start):
-            raise InputError(f"The file is {kind}. {ACCEPTED}")
     # Rows of numbers are no language, so the guess from how natural the text looks is turned off.
     text = from_bytes(data, cp_isolation=ENCODINGS, steps=1, chunk_size=1, threshold=100).best()
     if text is None or "\0" in str(text):
@@ -52,7 +45,7 @@ def read_text(text: str, **options: Unpack[Options]) -> Reading:
            [ 4. ,  0. ,  6. ]])
     """
     limits.UPLOAD_BYTES.check(len(text), "The text")
-    text = CODE_FENCE.sub("", plain(text))
+    text = LAST_PROMPT.sub("", CODE_FENCE.sub("", plain(text)))
     limits.CELLS.check(_count_cells(text), "The text")
     limits.TEXT_ROWS.check(max(map(text.count, "\n[{")), "The text")
     if not text.strip():

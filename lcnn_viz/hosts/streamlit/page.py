@@ -8,7 +8,7 @@ from string import punctuation
 import streamlit as st
 
 from lcnn_viz.hosts.streamlit.routes import ADDRESSES, WEB
-from lcnn_viz.lessons.catalogue import NEXT, menu, pages
+from lcnn_viz.lessons.catalogue import NEXT, menu, menu_entry, pages
 from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.paths import ASSETS, HOME
@@ -22,7 +22,7 @@ def page_file(slug: str) -> Path:
 
 
 def run_page() -> None:
-    sections = {name: [_menu_entry(each) for each in section] for name, section in menu().items()}
+    sections = {name: [_in_the_menu(each) for each in section] for name, section in menu().items()}
     page = st.navigation(sections, position="top")
     st.set_page_config(
         f"{pages()[page.url_path].title} · lcnn-viz",
@@ -35,10 +35,17 @@ def run_page() -> None:
         page.run()
 
 
-def _menu_entry(page: type[Lesson] | Guide) -> st.Page:
+def _in_the_menu(page: type[Lesson] | Guide) -> st.Page:
     script = partial(mount, page, "main") if isinstance(page, Guide) else page_file(page.slug)
-    title = re.sub(f"[{re.escape(punctuation)}]", r"\\\g<0>", page.title)  # The menu reads Markdown.
-    return st.Page(script, title=title, url_path=page.slug or None, default=not page.slug)
+    name, listed = menu_entry(page)
+    title = re.sub(f"[{re.escape(punctuation)}]", r"\\\g<0>", name)  # The menu reads Markdown.
+    return st.Page(
+        script,
+        title=title,
+        url_path=page.slug or None,
+        default=not page.slug,
+        visibility="visible" if listed is page else "hidden",
+    )
 
 
 def lesson_page(lesson: type[Lesson]) -> None:

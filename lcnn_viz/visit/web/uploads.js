@@ -1,5 +1,6 @@
 // The controls for a student's own data. Each hands over a file, and Python reads it.
 /** @import { Widget } from "./types.d.ts" */
+import { asArchive } from "./tar.js";
 import { bringIntoView, element, write } from "./dom.js";
 
 const NO_CAMERA = "There is no camera, or it was refused. Browsers allow it only on localhost or over HTTPS.";
@@ -13,6 +14,15 @@ export const FILE_WIDGETS = {
       input.value = ""; // The same file can be chosen again, once it is mended.
     };
     return { root: element("label", {}, label, element("small", {}, "Click, or drop a file here"), input) };
+  },
+  folder: ({ name, label }, page) => {
+    const input = element("input", { type: "file", webkitdirectory: true, hidden: true });
+    input.onchange = () => {
+      if (input.files?.length) page.upload(name, [asArchive([...input.files])]);
+      input.value = "";
+    };
+    const button = element("button", { type: "button", onclick: () => input.click() }, label);
+    return { root: element("div", {}, button, input) };
   },
   paste: ({ name, label, placeholder = "1 0 -1\n2 0 -2\n1 0 -1", submit = "Use these numbers" }, page) => {
     const box = element("textarea", { rows: 4, placeholder });

@@ -58,7 +58,7 @@ def test_what_is_sure_needs_no_argument(text):
 
 
 DOUBTS = [
-    (b"0,1,2\n1,0,-1\n2,0,-2", "header", {True: SOBEL[:2], False: [[0, 1, 2], *SOBEL[:2]]}),
+    (b"0,1,2\n1,0,-1\n2,0,-2", "header", {False: [[0, 1, 2], *SOBEL[:2]], True: SOBEL[:2]}),
     (b"Rain\n2021;2022\n5;6", "header", {True: [5, 6], False: [[2021, 2022], [5, 6]]}),
     (b"x\n0 5\n1 7\n2 9", "names", {True: [5, 7, 9], False: [[0, 5], [1, 7], [2, 9]]}),
     (b"id,a\n1,5\n2,7\n3,9", "names", {True: [5, 7, 9], False: [[1, 5], [2, 7], [3, 9]]}),
@@ -157,7 +157,7 @@ def test_workbooks_mat_files_and_gzip():
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda: workbook(A=[[1, 2], [3, "=A1"]]), "row 2, column 2 is empty"),
+        (lambda: workbook(A=[[1, 2], [3, "=A1"]]), "cell B2 has no saved value"),
         (lambda: workbook(A=[[1, 2], [3, "#DIV/0!"]]), "row 2, column 2.*finite"),
         (lambda: workbook(A=[{"XFD": 1}] * 400), "cells, but the limit"),
         (lambda: b"MATLAB 7.3 MAT-file", "'-v7'"),

@@ -162,7 +162,7 @@ def test_a_tiff_s_tags_are_followed():
     assert np.allclose(read(np.uint8([[[51, 0, 0, 51]]]), extrasamples=["assocalpha"]), [1, 0.8, 0.8])
     orange = np.tile(np.uint8([204, 102, 51]), (16, 16, 1))
     assert np.allclose(read(orange, compression="jpeg"), [0.8, 0.4, 0.2], atol=0.02)
-    assert read(COLOURS.reshape(3, 4, 6), photometric="minisblack").shape == (4, 6)
+    assert read(COLOURS.reshape(3, 4, 6), photometric="minisblack").shape == (4, 6, 3)
     exif = Image.Exif()
     exif[0x0112] = 6
     palette = Image.fromarray(COLOURS).quantize()
