@@ -33,7 +33,7 @@ def test_every_line_adds_up_to_what_pytorch_gives(offline, query):
     for place, lines in selections(driver, scene, "output", 6):
         sums = [line.split(": ")[1].split(" = ") for line in lines if " = " in line]
         for terms, total in sums:
-            written = re.sub("bias|no stamp reaches it, so", "", terms).replace("·", "*").replace("−", "-")
+            written = re.sub("bias", "", terms).replace("·", "*").replace("−", "-")
             assert eval(written) == number(total)
         cell = tuple(map(int, re.findall(r"\d+", lines[0].split(":")[0])))
         assert number(sums[0][1]) == y.flat[place] == (y if len(y) > 1 else y[0])[cell]

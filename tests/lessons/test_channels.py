@@ -18,6 +18,7 @@ from lcnn_viz.lessons.channels.results import lines_of, results
 from lcnn_viz.lessons.channels.transposed import over_zeros
 from lcnn_viz.lessons.convolution.controls import LINE
 from lcnn_viz.player.wire_format import to_json
+from tests.readouts import Reader
 from tests.visit.student import Student
 
 as_pytorch = PYTORCH.with_channels.array
@@ -154,9 +155,16 @@ def test_own_data_sets_the_sizes_and_other_pages_links_leave_them_alone():
 
 
 def test_typing_over_a_channel_changes_its_subtotals_alone():
-    before = (student := Student("channels")).lesson.layers()[0].subtotals
-    after = student.edit("T", 12 + 4, 9).lesson.layers()[0].subtotals
-    assert (before != after).any(axis=(1, 2, 3)).tolist() == [False, True, False]
+    student = Student("channels")
+    before = Reader(student.lesson.scene()).lines("output", 0)
+    after = Reader(student.edit("T", 12 + 4, 9).lesson.scene()).lines("output", 0)
+    assert [old != new for old, new in zip(before, after, strict=True)] == [True, False, True, False]
+
+
+def test_the_filters_of_exercise_7_are_drawn_at_full_size():
+    student = Student("channels").unfold("Paste PyTorch").set(LINE, "nn.Conv2d(4, 8, 3, groups=4)")
+    (filters,) = [each for each in student.lesson.scene().panels if each.title == "8 filters"]
+    assert filters.zoom == 1 and len(set(filters.slices)) == 8
 
 
 def test_the_costs():

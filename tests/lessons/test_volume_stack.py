@@ -44,7 +44,7 @@ def test_volumes_counts_and_windows(seed):
         np.testing.assert_allclose(volumes.channel(number, expected.shape[-1]), expected[..., -1], atol=1e-12)
         if number in stack.convolutions:
             filters, windows = stack.filters(number), stack.windows(number)
-            total = volumes.channel_sums(number, expected.shape).outputs.sum()
+            total = volumes.stage(number).outputs[-1, 0]
             assert (max(total, 0) if stack.relu else total) == pytest.approx(expected.flat[-1])
             network = lv.PartialNetwork(
                 stack.shapes[number - 1], filters, windows.stride[0], [*windows.padding, 0]

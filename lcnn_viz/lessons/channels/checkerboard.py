@@ -12,20 +12,20 @@ from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
 from lcnn_viz.drawing.style import RISING
 from lcnn_viz.lessons.channels.maps import cell_name, cells_of
 from lcnn_viz.lessons.channels.settings import Checkerboard
-from lcnn_viz.lessons.channels.worked import Worked, through
+from lcnn_viz.lessons.channels.small_layer import SmallLayer, through
 from lcnn_viz.player import CELL, Grid, Scale, Scene, strong, table
 
 SIDE = 40  # Of the photograph: so few pixels that each can be seen.
 MAGNIFIED = (4, 8)
 
 
-def enlarging(picture: Floats, size: int, stride: int) -> Worked:
+def enlarging(picture: Floats, size: int, stride: int) -> SmallLayer:
     """Equal weights that keep the average brightness, and padding that makes it `stride` times the size."""
     padding = max(0, ceil((size - stride) / 2))
     stamp = np.full((size, size, 1), (stride / size) ** 2)
     extra = 2 * padding + stride - size
     layer = nn.TransposedConvolution([stamp], size, stride, padding, bias=False, output_padding=extra)
-    return Worked(layer, picture[..., None])
+    return SmallLayer(layer, picture[..., None])
 
 
 def add_checkerboard(scene: Scene, setting: Checkerboard, picture: Floats) -> None:

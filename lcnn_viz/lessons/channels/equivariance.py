@@ -12,7 +12,7 @@ from lcnn_viz.drawing.style import QUIET, value_scale
 from lcnn_viz.lessons.channels.edges import add_weights, filters_panel
 from lcnn_viz.lessons.channels.maps import input_cells, maps
 from lcnn_viz.lessons.channels.settings import Equivariance
-from lcnn_viz.lessons.channels.worked import Worked, through
+from lcnn_viz.lessons.channels.small_layer import SmallLayer, through
 from lcnn_viz.player import CELL, Grid, Scale, Scene, result, strong, table
 
 DIFFERS = "#d6336c"
@@ -22,14 +22,14 @@ class Shifts:
     """Each array has an entry per shift across. What leaves at one side comes back at the other."""
 
     def __init__(self, setting: Equivariance) -> None:
-        (worked,) = setting.layers()
-        self.worked: Worked = worked
-        self.axis = axis = min(1, worked.rank - 1)
-        self.step = worked.windows.stride[axis] * setting.pool  # The shift that moves the map by one cell.
-        shifts = range(worked.x.shape[axis])
-        limits.MATRIX_BY_HAND.check(len(shifts) * max(worked.x.size, worked.y.size), "The list of all shifts")
-        self.inputs = np.stack([np.roll(worked.x, shift, axis) for shift in shifts])
-        self.outputs = through([worked.layer, *setting.pooling()], self.inputs)
+        (small,) = setting.layers()
+        self.small: SmallLayer = small
+        self.axis = axis = min(1, small.rank - 1)
+        self.step = small.windows.stride[axis] * setting.pool  # The shift that moves the map by one cell.
+        shifts = range(small.x.shape[axis])
+        limits.MATRIX_BY_HAND.check(len(shifts) * max(small.x.size, small.y.size), "The list of all shifts")
+        self.inputs = np.stack([np.roll(small.x, shift, axis) for shift in shifts])
+        self.outputs = through([small.layer, *setting.pooling()], self.inputs)
         self.expected = np.stack([np.roll(self.outputs[0], shift // self.step, axis) for shift in shifts])
         self.differs = ~np.isclose(self.outputs, self.expected)
         self.counts = self.differs.reshape(len(shifts), -1).sum(axis=1)
@@ -37,13 +37,13 @@ class Shifts:
 
 def add_equivariance(scene: Scene, setting: Equivariance) -> None:
     shifts = Shifts(setting)
-    worked, part = shifts.worked, scene.part("shift", len(shifts.inputs))
+    small, part = shifts.small, scene.part("shift", len(shifts.inputs))
     part.base = 0
 
     def panel(title: str, tensors: Floats, moves: bool = True) -> Grid:
         values = table(np.moveaxis(tensors, 0, -1))[CELL + part.index * (tensors[0].size * moves)]
         scale = replace(value_scale(tensors), legend=False)
-        return maps(title, tensors[0], worked.rank, values=values, scale=scale, ticks=False)
+        return maps(title, tensors[0], small.rank, values=values, scale=scale, ticks=False)
 
     source, shifted = panel("Input", shifts.inputs, moves=False), panel("Shifted first…", shifts.inputs)
     output = panel("Convolved first…", shifts.outputs, moves=False)
@@ -63,9 +63,9 @@ def add_equivariance(scene: Scene, setting: Equivariance) -> None:
     reasons = [_reason(setting, shifts, shift) for shift in range(part.count)]
     part.say(table(reasons)[part.index], working=True)
 
-    input_cells(scene, worked.x, source)
-    filters = filters_panel(worked, f"Filter, then pooling by {setting.pool}" if setting.pool > 1 else "")
-    add_weights(scene, worked, filters)
+    input_cells(scene, small.x, source)
+    filters = filters_panel(small, f"Filter, then pooling by {setting.pool}" if setting.pool > 1 else "")
+    add_weights(scene, small, filters)
     scene.rows = [[[source, filters], "→", [output, shifted], "→", [expected, actual]], [strip]]
     scene.opens_on = min(3, part.count - 1)
     scene.explain("fill", "a shift after which the maps differ", f"{DIFFERS}90")

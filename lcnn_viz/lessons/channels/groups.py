@@ -9,15 +9,17 @@ from lcnn_viz import nn
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.drawing.style import QUIET
-from lcnn_viz.lessons.channels.edges import explain_edges, filters_panel
+from lcnn_viz.lessons.channels.edges import by_channel, explain_edges, filters_panel, packed
 from lcnn_viz.lessons.channels.maps import maps
 from lcnn_viz.lessons.channels.matrix import Blocks
 from lcnn_viz.lessons.channels.settings import KINDS, Groups
+from lcnn_viz.lessons.channels.small_layer import SmallLayer
 from lcnn_viz.lessons.channels.sums import LayerPanels, padded_panel
 from lcnn_viz.lessons.lesson import markdown_table
 from lcnn_viz.player import CELL, Grid, Scale, Scene, span, table
 
 HEIGHT, WIDTH = 9, 17  # The room for the filters and for the matrices, in the scene's cells.
+READABLE = 0.7  # The least zoom for a filter's numbers.
 LAB = 256, 14, 3  # The channels, side and filter size of a layer deep in a real network.
 
 
@@ -29,34 +31,48 @@ def add_groups(scene: Scene, setting: Groups) -> None:
 
     flow: list[Grid | str] = [before := padded_panel("Input", layers[0], across=across(layers[0].x))]
     weights, matrices, owner = [], [], 1
-    for worked in layers:
-        is_last = worked is layers[-1]
+    for small in layers:
+        is_last = small is layers[-1]
         title = "" if len(layers) == 1 else "1×1" if is_last else "Depthwise"
-        filters = filters_panel(worked, title, slice_prefix=None, note="a row each", across=worked.channels)
-        filters.zoom = min(1, HEIGHT / max(filters.height, filters.width / 2))
+        filters = _filters_panel(small, title)
         noun = "Output" if is_last else "Between"
-        output = maps(noun, worked.y, worked.rank, across=across(worked.y), secret=is_last, ticks=False)
-        panels = LayerPanels(scene, worked, before, filters, output)
-        blocks = Blocks(scene, "Wᵀ", worked, note=title.lower() or "outputs down, inputs across")
+        output = maps(noun, small.y, small.rank, across=across(small.y), secret=is_last, ticks=False)
+        panels = LayerPanels(scene, small, before, filters, output)
+        blocks = Blocks(scene, "Wᵀ", small, note=title.lower() or "outputs down, inputs across")
         part = panels.add_outputs(noun)
         if not is_last:
             part.say("The depthwise layer keeps the channels apart. The 1×1 layer then mixes them.")
         part.pointed_at(blocks.grid, blocks.output)
         blocks.select_row(part, part.index)
-        if worked is layers[0]:
+        if small is layers[0]:
             part = panels.add_inputs()
             blocks.select_column(part, part.index)
         panels.add_weights(owner)
         flow += ["→", before := output]
         weights.append(filters)
         matrices.append(blocks.grid)
-        owner += worked.count
-    room = WIDTH * 0.65 if weights[1:] else WIDTH
+        owner += small.count
+    room = WIDTH * 0.65 if len(weights) > 1 else WIDTH
     for each in matrices:
         each.zoom = min(1, HEIGHT / each.height, room / sum(other.width for other in matrices))
     scene.rows = [flow, [*weights, *matrices, _costs_panel(scene, setting)]]
     explain_edges(scene, layers[0])
     scene.explain("none", "Between two groups there is no weight, and so no block.")
+
+
+def _filters_panel(small: SmallLayer, title: str) -> Grid:
+    """Laid out like the blocks of Wᵀ beside them. If that makes them too small, the gaps are closed."""
+
+    def zoomed(grid: Grid) -> Grid:
+        grid.zoom = min(1, HEIGHT / max(grid.height, grid.width / 2))
+        return grid
+
+    like_blocks = [(channel, m) for m, channel in by_channel(small)]
+    grid = zoomed(filters_panel(small, title, like_blocks, slice_prefix=None, note="a row each"))
+    if grid.zoom >= READABLE:
+        return grid
+    others = (zoomed(filters_panel(small, title, packed(small, n))) for n in range(1, small.count + 1))
+    return max(grid, *others, key=lambda each: each.zoom)
 
 
 def lab_note(groups: int = 32) -> str:
@@ -97,7 +113,7 @@ def _costs_panel(scene: Scene, setting: Groups) -> Grid:
     grid = Grid(
         "What each costs",
         cells.shape,
-        values=CELL * 0,
+        values=table([0]),
         labels=table(cells)[CELL],
         scale=Scale(QUIET, 0, 1, legend=False),
         aspect=3.5,

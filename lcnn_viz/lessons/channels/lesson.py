@@ -31,8 +31,8 @@ from lcnn_viz.lessons.channels.settings import (
     Transposed,
     View,
 )
+from lcnn_viz.lessons.channels.small_layer import SmallLayer
 from lcnn_viz.lessons.channels.sums import BIAS, add_sums
-from lcnn_viz.lessons.channels.worked import Worked
 from lcnn_viz.lessons.convolution.controls import TYPING, line_section
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson
@@ -125,7 +125,7 @@ class Channels(PhotoLesson):
     def picture(self) -> Floats:
         return self.source.pixels(checkerboard.SIDE, "grey")
 
-    def layers(self) -> list[Worked]:
+    def layers(self) -> list[SmallLayer]:
         if self.on_photograph:
             return [
                 checkerboard.enlarging(self.picture(), self.checkerboard.stamp, self.checkerboard.enlarge)

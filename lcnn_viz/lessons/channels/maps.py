@@ -1,5 +1,6 @@
 """A tensor with channels as one panel: a labelled map per channel, whole, with its numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
@@ -31,34 +32,39 @@ def maps(
     *,
     pitch: int = 0,
     across: int = 0,
+    places: Sequence[tuple[int, int]] = (),
     noun: str = "channel",
     values: Expr | None = None,
     **more: Any,
 ) -> Grid:
-    """The channels run down, `pitch` cells apart, unless some go `across`. One more axis makes columns.
+    """The channels run down, `pitch` cells apart, unless some go `across`, or each has its column and row
+    in `places`. A last axis after the channels runs over filters.
 
     NaN leaves a cell out. `values` may pick others of the tensor's kind, as the selection changes.
     """
-    cells, (channels, *columns) = tensor.shape[:rank], tensor.shape[rank:]
-    lone, present = tensor.size == prod(cells), tensor[~np.isnan(tensor)]
-    shape = cells if lone else (1,) * (rank == 1) + tensor.shape
+    cells, channels = tensor.shape[:rank], tensor.shape[rank]
+    is_lone, present = tensor.size == prod(cells), tensor[~np.isnan(tensor)]
+    shape = cells if is_lone else (1,) * (rank == 1) + tensor.shape
     values = numbers(tensor)[CELL] if values is None else values
     usual: dict[str, Any] = {
         "values": values,
         "labels": values,
         "scale": replace(quiet_scale(present), legend=False),
         "aspect": aspect_for(label_length(present)),
-        "ticks": rank > 1 or lone,
+        "ticks": rank > 1 or is_lone,
     }
     slices = prod(cells[2:])
     grid = ChannelGrid(
         title, shape, noun=noun if rank < 3 else "", slices_across=slices * (across or 1), **usual | more
     )
-    if not across and not lone:
+    if not across and not is_lone:
         pitch, width = max(pitch, shape[0] + 1), shape[1] + 1
-        places = np.ndindex(prod(columns), channels, slices)
-        grid.slices = [((column * slices + s) * width, c * pitch) for column, c, s in places]
-        grid.width, grid.height = prod(columns) * slices * width - 1, (channels - 1) * pitch + shape[0]
+        places = places or [(0, c) for c in range(channels)]
+        grid.slices = [
+            ((column * slices + s) * width, row * pitch) for column, row in places for s in range(slices)
+        ]
+        left, top = map(max, zip(*grid.slices, strict=True))
+        grid.width, grid.height = left + shape[1], top + shape[0]
     return grid
 
 
@@ -76,11 +82,11 @@ def cells_of(scene: Scene, kind: str, shape: Shape) -> Part:
     return scene.part(kind, prod(shape), f"{kind} cells", address_of(scene, shape))
 
 
-def address_of(scene: Scene, shape: Shape, kept: Ints | None = None) -> Address:
+def address_of(scene: Scene, shape: Shape, kept: Ints | None = None, first: Shape = ()) -> Address:
     """With the coordinates that `cell_name` gives."""
     if shape[-1] > 1:
-        return Address(shape, kept, named=False, notation=scene.notation)
-    return Address(shape[:-1], kept, named=False, notation=scene.notation.without_channels)
+        return Address(shape, kept, named=False, notation=scene.notation, first=first and (*first, 1))
+    return Address(shape[:-1], kept, named=False, notation=scene.notation.without_channels, first=first)
 
 
 def input_cells(scene: Scene, x: Floats, grid: Grid, spots: Ints | None = None) -> Part:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lcnn_viz.drawing.style import CELL_COLOURS, QUIET
 from lcnn_viz.lessons.channels.maps import numbers
-from lcnn_viz.lessons.channels.worked import Worked
+from lcnn_viz.lessons.channels.small_layer import SmallLayer
 from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, table, where
 
 SCALE = Scale([QUIET[0], *(f"{colour}90" for colour in CELL_COLOURS)], 0, len(CELL_COLOURS), legend=False)
@@ -15,11 +15,11 @@ SCALE = Scale([QUIET[0], *(f"{colour}90" for colour in CELL_COLOURS)], 0, len(CE
 class Blocks:
     """Rows and columns are in the notation's order. Between two groups there is no block at all."""
 
-    def __init__(self, scene: Scene, title: str, worked: Worked, **more: Any) -> None:
-        channels, count = worked.x.shape[-1], worked.y.shape[-1]
-        joined = worked.spans if worked.layer is worked.convolution else worked.spans.T
-        rows, columns = (scene.notation.index(np.arange(t.size), t.shape) for t in (worked.y, worked.x))
-        blocks = worked.matrix[np.ix_(rows, columns)].reshape(count, -1, channels, len(columns) // channels)
+    def __init__(self, scene: Scene, title: str, small: SmallLayer, **more: Any) -> None:
+        channels, count = small.x.shape[-1], small.y.shape[-1]
+        joined = small.spans if small.layer is small.convolution else small.spans.T
+        rows, columns = (scene.notation.index(np.arange(t.size), t.shape) for t in (small.y, small.x))
+        blocks = small.matrix[np.ix_(rows, columns)].reshape(count, -1, channels, len(columns) // channels)
         blocks = np.where(joined, blocks.transpose(1, 3, 2, 0), np.nan)
         colours = np.where(np.isnan(blocks), np.nan, (blocks != 0) * (1 + np.arange(channels))[:, None])
         weights = numbers(blocks)[CELL]

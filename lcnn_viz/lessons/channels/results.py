@@ -7,30 +7,31 @@ import numpy as np
 
 from lcnn_viz.core.notation import PYTORCH, Notation
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.lessons.channels.worked import Worked
+from lcnn_viz.lessons.channels.small_layer import SmallLayer
 from lcnn_viz.lessons.results import Results, array_files
 from lcnn_viz.lessons.scripts import ScriptPlan, call, pooling, sliding
-from lcnn_viz.nn.pytorch_lines import NoLine, line_of
+from lcnn_viz.nn.calls import NoLine
+from lcnn_viz.nn.pytorch_lines import line_of
 
 AS_PYTORCH = PYTORCH.with_channels.array
 
 
-def lines_of(layers: Sequence[Worked], pool: int = 1) -> list[str]:
+def lines_of(layers: Sequence[SmallLayer], pool: int = 1) -> list[str]:
     after = [f"nn.MaxPool{layers[0].rank}d({pool})"] if pool > 1 else []
     return [*(line_of(each.layer) for each in layers), *after]
 
 
-def pytorch_note(layers: Sequence[Worked], pool: int = 1) -> str:
+def pytorch_note(layers: Sequence[SmallLayer], pool: int = 1) -> str:
     try:
         return "### In PyTorch\n```\n{}\n```".format("\n".join(lines_of(layers, pool)))
     except NoLine as reason:
         return f"### In PyTorch\n{reason}"
 
 
-def results(layers: Sequence[Worked], notation: Notation, pool: int = 1) -> Results:
+def results(layers: Sequence[SmallLayer], notation: Notation, pool: int = 1) -> Results:
     """Arrays have their axes in the notation's order. The programs always have the channels first."""
     tensors = {"Input": layers[0].x, "Output": layers[-1].y}
-    filters = (each for worked in layers for each in worked.filters)
+    filters = (each for small in layers for each in small.filters)
     tensors |= {f"Filter {n}": each for n, each in enumerate(filters, notation.base)}
     files = {
         name: array_files(name.lower().replace(" ", "-"), each.shape, each.view, notation.with_channels)
@@ -39,7 +40,7 @@ def results(layers: Sequence[Worked], notation: Notation, pool: int = 1) -> Resu
     return Results(files, partial(_plan, layers, pool))
 
 
-def _plan(layers: Sequence[Worked], pool: int) -> ScriptPlan:
+def _plan(layers: Sequence[SmallLayer], pool: int) -> ScriptPlan:
     """It leaves the output in `y`."""
     arrays, lines = {"x": AS_PYTORCH(layers[0].x)}, ["y = x  # The channels come first."]
     for n, each in enumerate(layers, 1):
@@ -54,10 +55,10 @@ def _plan(layers: Sequence[Worked], pool: int) -> ScriptPlan:
     return ScriptPlan(arrays, [*lines, "print(y)"], layers[0].rank)
 
 
-def _sums(worked: Worked, weight: str) -> str:
-    windows, mode = worked.windows, worked.convolution.padding_mode
-    settings = sliding(windows, PYTORCH) | {"groups": worked.convolution.groups}
-    if worked.layer is worked.convolution:
+def _sums(small: SmallLayer, weight: str) -> str:
+    windows, mode = small.windows, small.convolution.padding_mode
+    settings = sliding(windows, PYTORCH) | {"groups": small.convolution.groups}
+    if small.layer is small.convolution:
         return call("convolve", "y", weight, **settings | ({} if mode == "zeros" else {"mode": mode}))
     axes = zip(windows.padded_shape, windows.extent, windows.stride, strict=True)
     settings["padding"] = PYTORCH.arranged([before for before, _ in windows.padding])

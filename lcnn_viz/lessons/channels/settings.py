@@ -14,7 +14,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PYTORCH
 from lcnn_viz.core.padding import PADDING_MODES
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.lessons.channels.worked import Worked
+from lcnn_viz.lessons.channels.small_layer import SmallLayer
 from lcnn_viz.settings.fields import (
     AXES,
     NUMBERS,
@@ -227,7 +227,7 @@ class Sums(Values):
             )
         return count // self.groups
 
-    def convolved(self, x: Floats, first_owner: int = 1) -> Worked:
+    def convolved(self, x: Floats, first_owner: int = 1) -> SmallLayer:
         padding = self.padding if isinstance(self.padding, str) else self.per_axis("padding", 0)
         causal = self.border == "causal"
         layer = nn.Convolution(
@@ -240,12 +240,12 @@ class Sums(Values):
             self.groups,
             "zeros" if causal else self.border,
         )
-        return Worked(layer, x)
+        return SmallLayer(layer, x)
 
-    def layers(self) -> list[Worked]:
-        worked = self.convolved(self.tensor())
-        worked.check_size()
-        return [worked]
+    def layers(self) -> list[SmallLayer]:
+        small = self.convolved(self.tensor())
+        small.check_size()
+        return [small]
 
 
 def fits(upload: Upload, shape: Shape) -> bool:
@@ -313,8 +313,8 @@ class Groups(Sums):
             return [layer]
         return [replace(layer, filters=self.channels), replace(self, stride=(1,), **POINTWISE)]
 
-    def layers(self) -> list[Worked]:
-        layers: list[Worked] = []
+    def layers(self) -> list[SmallLayer]:
+        layers: list[SmallLayer] = []
         for each in self.plain_layers():
             x = layers[-1].y if layers else self.tensor()
             layers.append(each.convolved(x, 1 + sum(before.count for before in layers)))
@@ -364,7 +364,7 @@ class Transposed(Sums):
     def filter_shape(self) -> Shape:
         return *self.per_axis("size"), self.depth(self.filters)
 
-    def layers(self) -> list[Worked]:
+    def layers(self) -> list[SmallLayer]:
         x = self.tensor()
         layer = nn.TransposedConvolution(
             [self.filter(1 + c, self.filter_shape()) for c in range(self.channels)],
@@ -376,9 +376,9 @@ class Transposed(Sums):
             self.groups,
             self.per_axis("output_padding", 0),
         )
-        worked = Worked(layer, x)
-        worked.check_size()
-        return [worked]
+        small = SmallLayer(layer, x)
+        small.check_size()
+        return [small]
 
 
 @dataclass(frozen=True, kw_only=True)

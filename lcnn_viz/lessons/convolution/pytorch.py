@@ -11,8 +11,10 @@ from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.notation import PAPER, PYTORCH
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.convolution.controls import on_waiting_cells
-from lcnn_viz.nn.pytorch_calls import Call, read_calls
-from lcnn_viz.nn.pytorch_lines import NoLine, check_regular, sliding_line
+from lcnn_viz.nn.calls import Call, NoLine
+from lcnn_viz.nn.convolution import convolution_line
+from lcnn_viz.nn.pytorch_calls import read_calls
+from lcnn_viz.nn.windowed import check_regular
 from lcnn_viz.settings.convolution import ConvolutionSetting
 
 CHANNELS = "Its first axis is the channels, along which no window moves"
@@ -30,9 +32,9 @@ def has_channels(network: PartialNetwork) -> bool:
     return all(first and (len(rest) > 1 or rest == [False]) for first, *rest in spans)
 
 
-def convolution_line(network: PartialNetwork) -> str:
+def layer_line(network: PartialNetwork) -> str:
     """
-    >>> convolution_line(PartialNetwork((6, 7), [[[1, 2, 3], [4, 5, 6]]], stride=(1, 2)))
+    >>> layer_line(PartialNetwork((6, 7), [[[1, 2, 3], [4, 5, 6]]], stride=(1, 2)))
     'nn.Conv2d(1, 1, kernel_size=(2, 3), stride=(1, 2), bias=False)'
     """
     first = int(has_channels(network))
@@ -42,15 +44,15 @@ def convolution_line(network: PartialNetwork) -> str:
         "in_channels": PYTORCH.arranged(network.shape)[0] if first else 1,
         "out_channels": len(network.filters),
     }
-    return sliding_line(
-        "Conv#d", [each.windows.along(axes) for each in network.filters], PAPER, bias=False, **channels
+    return convolution_line(
+        [each.windows.along(axes) for each in network.filters], PAPER, bias=False, **channels
     )
 
 
 def pytorch_note(network: PartialNetwork) -> str:
     """Markdown: the line, and how to get the page's numbers from it."""
     try:
-        line, first = convolution_line(network), int(has_channels(network))
+        line, first = layer_line(network), int(has_channels(network))
     except NoLine as reason:
         return f"### In PyTorch\n{reason}"
     shape, counts = PYTORCH.arranged(network.shape), PYTORCH.arranged(network.filters[0].windows.counts)

@@ -10,12 +10,12 @@ import numpy as np
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.drawing.cnn.pass_view import PassView
 from lcnn_viz.drawing.graph import line_trace
+from lcnn_viz.drawing.grids import ravel
 from lcnn_viz.drawing.photographs import map_scale, picture_scale, rgb_values
 from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.lessons.volumes.volumes import Activations
-from lcnn_viz.player import CELL, Expr, Grid, Label, Scale
+from lcnn_viz.player import CELL, Expr, Grid, Label, Scale, table
 
 SLANT = 0.35  # Depth is drawn at 45° and half its length: a cabinet projection.
 ROW_WIDTH, ROW_HEIGHT = 27, 5.8  # The room for all the boxes, in the scene's cells.
@@ -25,20 +25,24 @@ NUMBERED = 6  # A channel up to this size shows its numbers.
 EDGE = "rgba(128,136,153,0.9)"
 
 
-class Fronts(PassView):
-    """The channel on show in each volume. `layers[k]` is the view that makes `levels[k + 1]`."""
+class Fronts:
+    """The channel on show in each volume. An upsampled one has no `values`: they are its original's."""
 
     def __init__(self, volumes: Activations, channel: int, notation: Notation = PAPER) -> None:
-        super().__init__(volumes.in_front(channel), notation)
         self.volumes, self.stack, self.notation = volumes, volumes.stack, notation
         self.channels = [min(channel, shape[-1]) for shape in self.stack.shapes]
-        self.layers = list(self.views.values())
+        self.values = {
+            k: volumes.channel(k, z) for k, z in enumerate(self.channels) if self.stack.original(k) == k
+        }
+        self._tables = {k: table(values) for k, values in self.values.items()}
 
     def at(self, volume: int, cells: Expr) -> Expr:
-        """An upsampled channel is looked up in the one that it copies, so it need not be sent."""
-        if volume == self.stack.original(volume):
-            return self.levels[volume].value[cells]
-        return self.at(volume - 1, self.layers[volume - 1].incoming(cells).ends)
+        original = self.stack.original(volume)
+        if original == volume:
+            return self._tables[volume][cells]
+        large, small = self.stack.shapes[volume][:2], self.stack.shapes[original][:2]
+        axes = zip(cells.unravel(large), large, small, strict=True)
+        return self._tables[original][ravel([along // (n // q) for along, n, q in axes], small)]
 
 
 def volume_boxes(fronts: Fronts) -> list[Grid]:
@@ -75,9 +79,9 @@ def volume_boxes(fronts: Fronts) -> list[Grid]:
 
 
 def _scale(fronts: Fronts, volume: int) -> Scale:
-    level = fronts.levels[volume]
-    of_maps = value_scale if max(level.maps[0]) <= NUMBERED else map_scale
-    return replace(of_maps(level.values) if volume else picture_scale(level.values), legend=False)
+    values = fronts.values[volume]
+    of_maps = value_scale if max(values.shape) <= NUMBERED else map_scale
+    return replace(of_maps(values) if volume else picture_scale(values), legend=False)
 
 
 def _title(fronts: Fronts, volume: int) -> str:

@@ -1,20 +1,22 @@
 """The volumes to scale, each with one real channel in front, and any cell's receptive field through them."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import cell_at, checked_cell, linear_index
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted
-from lcnn_viz.drawing.grids import coordinates, joined
+from lcnn_viz.drawing.explaining import Explanation
+from lcnn_viz.drawing.explaining.fields import field_corners
+from lcnn_viz.drawing.grids import coordinates, joined, ravel
 from lcnn_viz.drawing.layer_text import layer_text
 from lcnn_viz.drawing.photographs import OUTLINE, picture_scale
 from lcnn_viz.drawing.style import SIGNED
 from lcnn_viz.lessons.volumes.boxes import Fronts, volume_boxes
 from lcnn_viz.lessons.volumes.sums import DETAIL_HEIGHT, add_sums
-from lcnn_viz.lessons.volumes.volumes import Activations, VolumeStack
+from lcnn_viz.lessons.volumes.volumes import Activations, VolumeStack, pass_through
 from lcnn_viz.nn.summary import field_size
 from lcnn_viz.player import (
     CELL,
@@ -32,6 +34,8 @@ from lcnn_viz.player import (
 )
 
 MAGNIFIED = 15
+LISTED_TERMS = 49  # The largest window.
+LISTED_EDGES = 300_000  # In one channel of a pooling. Past that, only the clicked cell's are sent.
 WIRED = 32  # In a larger input the fields are specks, so a line runs through each.
 
 
@@ -73,9 +77,10 @@ def stack_scene(
         )
         part.pointed_at(boxes[k])
         _light(part, fields := _fields(fronts, k, part.index), boxes, lens)
-        _tell(part, fields, fronts)
+        explanation = _in_front(fronts, k, [probed] if k == volume else [])
+        _tell(part, fields, fronts, explanation)
         is_other = ~part.index.equals(probed if k == volume else -1)
-        if stack.original(k) in stack.convolutions:
+        if stack.original(k) in stack.convolutions or (explanation and explanation.outputs is not None):
             part.say("Click it to take it apart.", when=is_other)
         for panel in sums:
             part.veil(panel, when=is_other)
@@ -101,12 +106,14 @@ def _between(panels: Sequence[Grid], signs: str) -> list[Grid | str]:
 
 
 def _fields(fronts: Fronts, volume: int, cell: Expr) -> list[Field]:
-    """A cell's receptive field in the input and in each volume up to its own. Its corners are followed."""
-    fields = [Field(cell, cell)]
-    for view in reversed(fronts.layers[:volume]):
-        read = cast(Expr, view.spread(concat(*fields[0])))
-        fields.insert(0, Field(read.head(1), read[read.size - 1]))
-    return fields
+    """A cell's receptive field in the input and in each volume up to its own."""
+    shapes, fields = fronts.stack.shapes, []
+    for earlier in range(volume):
+        corners = field_corners(
+            fronts.stack.network, volume, cell.unravel(shapes[volume][:2]), earlier, exact=True
+        )
+        fields.append(Field(*(ravel(corner, shapes[earlier][:2]) for corner in corners)))
+    return [*fields, Field(cell, cell)]
 
 
 def probe_at(stack: VolumeStack, index: int) -> Shape:
@@ -131,7 +138,7 @@ def _probed(stack: VolumeStack, probe: Shape) -> Shape:
 def _lens(fronts: Fronts) -> Grid:
     """The part of the input around the receptive field."""
     *shape, depth = fronts.stack.shapes[0]
-    spans = field_size(fronts.network, len(fronts.layers)) or shape
+    spans = field_size(fronts.stack.network, len(fronts.stack.layers)) or shape
     view = tuple(min(n, max(MAGNIFIED, span + 4)) for n, span in zip(shape, spans, strict=True))
     values = fronts.at(0, CELL)
     return Grid(
@@ -141,7 +148,7 @@ def _lens(fronts: Fronts) -> Grid:
         note=f"channel {fronts.channels[0] - 1 + fronts.notation.base}" if depth > 1 else "",
         values=values,
         labels=values,
-        scale=picture_scale(fronts.input.values),
+        scale=picture_scale(fronts.values[0]),
         zoom=DETAIL_HEIGHT / max(view),
     )
 
@@ -156,22 +163,31 @@ def _light(part: Part, fields: Sequence[Field], boxes: Sequence[Grid], lens: Gri
         part.box(grid, *field, OUTLINE)
 
 
-def _tell(part: Part, fields: Sequence[Field], fronts: Fronts) -> None:
+def _in_front(fronts: Fronts, volume: int, probed: list[int]) -> Explanation | None:
+    """Of a layer that makes the channel in front from the one before it, by pooling or cell by cell.
+
+    An upsampled cell is a copy. A convolution's reads hidden channels too, so it is taken apart on request.
+    """
+    if fronts.stack.original(volume) != volume or volume in fronts.stack.convolutions:
+        return None
+    before = fronts.volumes.channel(volume - 1, fronts.channels[volume])
+    (stage,) = pass_through([fronts.stack.layers[volume - 1]], before[..., None]).stages
+    return Explanation(stage, fronts.notation, None if stage.layer.edge_count <= LISTED_EDGES else probed)
+
+
+def _tell(part: Part, fields: Sequence[Field], fronts: Fronts, explanation: Explanation | None) -> None:
     k, stack, notation = len(fields) - 1, fronts.stack, fronts.notation
     (parameters, connections), shape = stack.counts(k), stack.shapes[k]
-    cell, view = fields[k].first, fronts.layers[k - 1]
-    # An upsampled cell is a copy. A convolution's reads hidden channels too, so it is taken apart on request.
-    is_worked = stack.original(k) == k and k not in stack.convolutions
-    working = [*view.working(cell, view.incoming(cell)), " = "] if is_worked else []
+    cell = fields[k].first
     name = strong(f"Volume {k}, cell ", coordinates(cell, shape, (1, 1, fronts.channels[k]), notation))
     counts = f"{counted(parameters, 'parameter')}, {counted(connections, 'connection')}"
-    part.say(
-        name,
-        " holds ",
-        *working,
-        result(fronts.at(k, cell)),
-        f". Layer {k}: {layer_text(stack.layers[k - 1], notation)}; {counts}.",
-    )
+    value = result(fronts.at(k, cell)), f". Layer {k}: {layer_text(stack.layers[k - 1], notation)}; {counts}."
+    is_listed = explanation.entering.has(cell) if explanation else table([0])
+    if explanation:
+        part.say(
+            name, " holds ", *explanation.working(cell, most=LISTED_TERMS), " = ", *value, when=is_listed
+        )
+    part.say(name, " holds ", *value, when=~is_listed)
     sizes = []
     for j in reversed(range(k)):
         summed = not all(each.keeps_channels for each in stack.layers[j:k])

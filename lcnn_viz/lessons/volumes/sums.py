@@ -5,10 +5,11 @@ from math import ceil, floor, log10, prod, sqrt
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.indices import linear_index
+from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.words import counted, number_text
-from lcnn_viz.drawing.cnn.levels import Level
-from lcnn_viz.drawing.cnn.pass_view import PassView
+from lcnn_viz.drawing.explaining import Explanation
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.lessons.volumes.volumes import Activations
@@ -25,36 +26,37 @@ def add_sums(scene: Scene, volumes: Activations, volume: int, cell: Shape) -> tu
         return None, []
     sides = zip(cell, stack.shapes[made], stack.shapes[volume], strict=True)
     origin = tuple((i - 1) * small // large + 1 for i, small, large in sides)
-    (view,) = PassView(volumes.channel_sums(made, origin), notation).convolutions
-    sums = view.level.values
+    neuron, stage = linear_index(origin, stack.shapes[made]) - 1, volumes.stage(made)
+    explanation, total = Explanation(stage, notation, outputs=[neuron]), float(stage.outputs[neuron, 0])
+    terms, sums = explanation.entering.terms, explanation.subtotals.terms.carried
     depth, before = len(sums), f"volume {made - 1}" if made > 1 else "the input"
 
     part = scene.part("channel sum", depth)
-    terms, z = (
-        _terms(view.level, f"cell {notation.cell(origin)} of volume {made}"),
-        part.index + notation.base,
-    )
-    part.pointed_at(terms)
-    scene.always.ring(terms, part.index, dashed=True)
-    part.ring(terms, part.index)
-    products = view.working(part.index, view.incoming(part.index)._replace(colours=None))
-    part.say(strong("Channel ", z, f" of {before}: "), *products, " = ", view.level.value[part.index])
+    panel = _subtotals(sums, total, f"cell {notation.cell(origin)} of volume {made}")
+    part.pointed_at(panel)
+    scene.always.ring(panel, part.index, dashed=True)
+    part.ring(panel, part.index)
+    entering = explanation.entering.at(table([neuron]))
+    products = explanation.products(entering.keep(entering.maps.equals(part.index)))
+    name = strong("Channel ", part.index + notation.base, f" of {before}: ")
+    part.say(name, products, " = ", table(sums)[part.index])
     relation = "its copy" if made != volume else "that"
     copy = f" The lit cell, {notation.cell(cell)} of volume {volume}, is {relation}."
-    relu = f" ReLU then makes it {number_text(max(sums.sum(), 0))}." if stack.relu else ""
+    relu = f" ReLU then makes it {number_text(max(total, 0))}." if stack.relu else ""
     whole = f"All {depth} channels add up to " if depth > 1 else "That is the whole sum, "
-    part.say(whole, result(float(sums.sum())), ".", relu, copy)
+    part.say(whole, result(total), ".", relu, copy)
+    in_order, shape = terms.keep(np.argsort(np.asarray(terms.cells))), stack.filter_shape(made)
     return part, [
-        _channel(f"Window in {before}", view.sources[0], part),
-        _channel(f"Filter F{origin[-1] - 1 + notation.base}", view.filters, part),
-        terms,
+        _channel(f"Window in {before}", in_order.carried, shape, part, notation),
+        _channel(f"Filter F{origin[-1] - 1 + notation.base}", in_order.slopes, shape, part, notation),
+        panel,
     ]
 
 
-def _channel(title: str, level: Level, part: Part) -> Grid:
-    """The selected one of its maps."""
-    sides, depth, base = level.maps[0], len(level.maps), level.notation.base
-    values = level.value[CELL + part.index * prod(sides)]
+def _channel(title: str, cells: Floats, shape: Shape, part: Part, notation: Notation) -> Grid:
+    """The selected channel of a window or a filter, whose cells are in the order of Lemma 2."""
+    sides, depth, base = shape[:-1], shape[-1], notation.base
+    values = table(cells)[CELL + part.index * prod(sides)]
     return Grid(
         title,
         sides,
@@ -62,22 +64,21 @@ def _channel(title: str, level: Level, part: Part) -> Grid:
         values=values,
         labels=values,
         zoom=DETAIL_HEIGHT / max(sides[0], 3.5),
-        scale=replace(value_scale(level.values), legend=False),
+        scale=replace(value_scale(cells), legend=False),
         aspect=aspect_for(4),
         ticks=False,
     )
 
 
-def _terms(level: Level, note: str) -> Grid:
+def _subtotals(sums: Floats, total: float, note: str) -> Grid:
     """Labels are rounded alike, at the largest one's second digit, so that they are short."""
-    sums = level.values
     rows = max(min(len(sums), 4), round(sqrt(len(sums) / 2.6)))
     return Grid(
-        f"{counted(len(sums), 'channel sum')}, in all {number_text(np.sum(sums))}",
+        f"{counted(len(sums), 'channel sum')}, in all {number_text(total)}",
         (rows, ceil(len(sums) / rows)),
         count=len(sums),
         note=note,
-        values=level.value[CELL],
+        values=table(sums)[CELL],
         labels=table(sums.round(max(0, 1 - floor(log10(abs(sums).max() or 1)))))[CELL],
         scale=value_scale(sums),
         aspect=1.35,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from math import prod, sqrt
 
 import numpy as np
@@ -13,14 +12,15 @@ from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PADDING_CELL, PowerTensor
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.activations import Identity, ReLU
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.nn.convolution import Convolution
-from lcnn_viz.nn.layer import Stage
+from lcnn_viz.nn.layer import Layer, Stage
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.pooling import Pooling
 from lcnn_viz.nn.upsampling import Upsample
-from lcnn_viz.work.jobs import Work, as_share
+from lcnn_viz.work.jobs import Work, finish
 
 
 class VolumeStack:
@@ -74,12 +74,6 @@ class VolumeStack:
             return layer.banks[0].windows
         return layer.windows[0] if isinstance(layer, Pooling) else None
 
-    @cached_property
-    def on_one_channel(self) -> Network:
-        """The same windows with no depth, as they join the channels in front."""
-        layers = [replace(each, filters=1) if isinstance(each, Convolution) else each for each in self.layers]
-        return Network(self.shapes[0][:-1], layers, channels=False)
-
     def counts(self, number: int) -> tuple[int, int]:
         """A layer's parameters, and its connections. Padding makes none."""
         layer, (*sides, depth) = self.layers[number - 1], self.shapes[number]
@@ -107,16 +101,18 @@ class VolumeStack:
         return bank
 
     def run(self, tensor: ArrayLike) -> Work["Activations"]:
-        volumes = Activations(self, {0: self.network.neurons_of(tensor)})
-        done, total = 0, sum(layer.work for layer in self.convolutions.values())
-        for number, layer in self.convolutions.items():
-            work = layer.forward_in_slices(
-                volumes.neurons(number - 1), layer.as_weights(self.filters(number))
-            )
-            sums, _ = yield from as_share(work, done, layer.work, total)
-            volumes.stored[number] = np.maximum(sums, 0, out=sums) if self.relu else sums
-            done += layer.work
-        return volumes
+        """Upsampling at the end is left out of the pass. It only copies, and its volumes are the largest."""
+        layers: list[Layer] = [Identity()]  # So that a stack of upsampling alone has a pass too.
+        stages = [0]
+        for number, layer in enumerate(self.layers[: self.original(len(self.layers))], 1):
+            layers += [layer, ReLU()] if self.relu and number in self.convolutions else [layer]
+            stages.append(len(layers))
+        weights = [
+            each for k, layer in self.convolutions.items() for each in layer.as_weights(self.filters(k))
+        ]
+        network = Network(self.shapes[0], layers, channels=True)
+        network = network.with_parameters(np.concatenate([np.zeros(0), *weights], axis=None))
+        return Activations(self, (yield from network.forward_in_slices(tensor, by_hand=False)), stages)
 
     def _held(self, number: int) -> int:
         """Cells in memory. Upsampled volumes at the end are made one channel at a time."""
@@ -126,7 +122,7 @@ class VolumeStack:
     def _check(self, number: int) -> None:
         layer = self.layers[number - 1]
         if self.network.reads[number - 1] != (number - 1,) or (
-            isinstance(layer, Pooling) and layer.groups[1:]
+            isinstance(layer, Pooling) and len(layer.groups) > 1
         ):
             raise InputError("Here each layer makes one volume, from the volume before it.")
         if isinstance(layer, Convolution):
@@ -162,43 +158,35 @@ class VolumeStack:
 
 @dataclass(frozen=True, eq=False)
 class Activations:
-    """The values of a stack. Only the convolutions' are stored; the others are quick to work out again."""
+    """A stack's pass, volume by volume. `stages` has each one's stage, as far as the pass goes."""
 
     stack: VolumeStack
-    stored: dict[int, Floats]
-
-    def neurons(self, number: int) -> Floats:
-        if number in self.stored:
-            return self.stored[number]
-        return self.stack.layers[number - 1].forward(self.neurons(number - 1), [])[0]
+    forward: Forward
+    stages: list[int]
 
     def volume(self, number: int) -> Floats:
-        return self.neurons(number).reshape(self.stack.shapes[number], order="F")
-
-    def in_front(self, channel: int, last: int | None = None) -> Forward:
-        """One channel of each volume up to the `last`, as a pass. A shallower volume gives its last one."""
-
-        def stored(number: int) -> Floats:
-            return self.volume(number)[..., :channel][..., -1].reshape(-1, 1, order="F")
-
-        network = self.stack.on_one_channel
-        front = Forward(network, [stored(0)], [])
-        for number, (layer, weights) in enumerate(
-            zip(network.layers[:last], network.weights, strict=False), 1
-        ):
-            made = (stored(number), {}) if number in self.stored else layer.forward(front.outputs, weights)
-            front.add(Stage(layer, weights, front.outputs, *made))
-        return front
+        return self._channels(number, slice(None))
 
     def channel(self, number: int, channel: int) -> Floats:
         """One channel of a volume, counted from 1."""
-        return self.in_front(channel, number).outputs.reshape(self.stack.shapes[number][:-1], order="F")
+        return self._channels(number, slice(channel - 1, channel))[..., 0]
 
-    def channel_sums(self, number: int, cell: Sequence[int]) -> Forward:
-        """A cell's window, through its filter with the channels kept apart. Their sums add up to it."""
-        windows = self.stack.convolutions[number].banks[0].windows
-        channels = np.moveaxis(self.volume(number - 1), -1, 0)
-        window = np.stack([windows.read(each, cell[:-1]) for each in channels], axis=-1)
-        apart = Convolution(len(channels), windows.filter_shape, bias=False, groups=len(channels))
-        weights = self.stack.filters(number)[cell[-1] - 1].ravel("F")
-        return Network(window.shape, [apart], channels=True).with_parameters(weights).forward(window)
+    def stage(self, number: int) -> Stage:
+        """The part of the pass that a volume's layer has. A convolution's ReLU is the next one."""
+        has_relu = self.stack.relu and number in self.stack.convolutions
+        return self.forward.stages[self.stages[number] - 1 - has_relu]
+
+    def _channels(self, number: int, channels: slice) -> Floats:
+        last = min(number, len(self.stages) - 1)
+        values = self.forward.values[self.stages[last]].reshape(self.stack.shapes[last], order="F")[
+            ..., channels
+        ]
+        if last == number:
+            return values
+        made = pass_through(self.stack.layers[last:number], values).outputs
+        return made.reshape((*self.stack.shapes[number][:-1], -1), order="F")
+
+
+def pass_through(layers: Sequence[Layer], volume: Floats) -> Forward:
+    """Of layers that keep channels apart, so the volume may be a few of them."""
+    return finish(Network(volume.shape, layers, channels=True).forward_in_slices(volume, by_hand=False))

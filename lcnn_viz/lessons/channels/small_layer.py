@@ -1,6 +1,5 @@
-"""One layer of nn/ worked out on one small input. Every tensor here has its channels on the last axis."""
+"""One layer of nn/ on one small input. Every tensor here has its channels on the last axis."""
 
-from dataclasses import replace
 from functools import cached_property
 from math import prod
 
@@ -10,7 +9,9 @@ from lcnn_viz import nn
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.layer import Stage
 
 Sliding = nn.Convolution | nn.TransposedConvolution
 
@@ -22,7 +23,7 @@ def through(layers: list[nn.Layer], batch: Floats) -> Floats:
     return network.forward(batch).values[-1].T.reshape((-1, *maps[0], len(maps)), order="F")
 
 
-class Worked:
+class SmallLayer:
     """For a transposed layer, `convolution` and what follows from it lead from output to input."""
 
     def __init__(self, layer: Sliding, x: Floats) -> None:
@@ -45,28 +46,21 @@ class Worked:
         limits.PRODUCTS_BY_HAND.check(self.convolution.work, "The layer")
 
     @cached_property
+    def stage(self) -> Stage:
+        return nn.Network(self.x.shape, [self.layer], channels=True).forward(self.x).stages[0]
+
+    @cached_property
     def y(self) -> Floats:
-        return through([self.layer], self.x[None])[0, ...]
-
-    def unbiased(self, batch: Floats) -> Floats:
-        return through([replace(self.layer, bias=False)], batch)
-
-    @cached_property
-    def subtotals(self) -> Floats:
-        """Entry [c, …, m] is what filter m makes of channel c alone."""
-        alone = np.eye(self.channels).reshape(self.channels, *[1] * self.rank, self.channels)
-        return self.unbiased(self.x * alone)
-
-    @cached_property
-    def impulses(self) -> Floats:
-        """For each input cell, an input that is 1 there and 0 elsewhere."""
-        return np.eye(self.x.size).reshape((-1, *self.x.shape), order="F")
+        return np.stack(self.stage.maps(), axis=-1)
 
     @cached_property
     def matrix(self) -> Floats:
-        """A row per output cell, and a column per input cell."""
+        """A row per output cell, and a column per input cell. Edges from copies of a cell add up."""
         limits.MATRIX_BY_HAND.check(self.x.size * self.y.size, "W")
-        return self.unbiased(self.impulses).reshape((self.x.size, -1), order="F").T
+        edges = self.stage.layer.edges_into(self.stage, np.arange(self.y.size))
+        edges, matrix = edges.keep(edges.inputs != PADDING_CELL), np.zeros((self.y.size, self.x.size))
+        np.add.at(matrix, (edges.outputs, edges.inputs), edges.slopes)
+        return matrix
 
     @cached_property
     def sources(self) -> Ints:
@@ -87,18 +81,11 @@ class Worked:
         """For each filter, the first channel of its group."""
         return self.convolution.group_of(np.arange(self.count)) * self.convolution.depth
 
-    @cached_property
-    def kernels(self) -> Floats:
-        """Entry […, c, m] is filter m's weight for channel c, or NaN outside its group."""
-        kernels = np.full((*self.windows.filter_shape, self.channels, self.count), np.nan)
-        for m, first in enumerate(self.first_channels):
-            kernels[..., first : first + self.convolution.depth, m] = self.filters[m]
-        return kernels
-
     @property
     def spans(self) -> Mask:
         """Entry [c, m] says whether channel c is in filter m's group."""
-        return ~np.isnan(self.kernels.reshape(-1, self.channels, self.count)[0, ...])
+        deep = np.arange(self.channels)[:, None] - self.first_channels
+        return (deep >= 0) & (deep < self.convolution.depth)
 
     @property
     def padded(self) -> Floats:
