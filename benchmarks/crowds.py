@@ -67,7 +67,7 @@ def _exploring(view: str, student: Student, number: int) -> None:
 
 def _training_on_a_file(student: Student, number: int) -> None:
     student.open(f"train?task=signals&epoch=0&seed={1000 + number}")
-    student.set("Your data, save and load", True)
+    student.set("Your data or network", True)
     student.upload("Load a data set", mnist_file(), "mnist.npz")
     assert "dataset=" in student.view["query"], student.errors
     student.send({"type": "open", "link": f"train?{student.view['query']}".replace("epoch=0", "epoch=1")})
