@@ -6,9 +6,12 @@ import pytest
 from lcnn_viz.core import limits
 from lcnn_viz.data import paper
 from lcnn_viz.lessons.convolution.controls import LINE
+from lcnn_viz.lessons.indices.lesson import Indices
 from lcnn_viz.lessons.picture.lesson import Picture
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.work.cache import CACHE
+from lcnn_viz.work.jobs import finish
+from tests.readouts import Reader
 from tests.visit.student import Student
 
 
@@ -109,6 +112,20 @@ def test_picture_is_the_same_from_the_menu_from_a_link_and_from_the_paper():
         assert student.lesson.for_link() == Picture()
 
 
+def test_picture_keeps_its_filters_through_volumes_and_the_checkerboard():
+    student = Student("picture?side=12&own=;2,2:1,2,3,4").edit("F2", 0, 9)
+    link = student.link
+    student.open("volumes?pixels=9&stack=conv:2").reload().press("Odd size").open(
+        "channels?view=checkerboard"
+    )
+    assert student.press("Gaps").go("picture").link == link
+
+
+def test_a_filter_keeps_its_name_whatever_the_index_counts_from():
+    scene = finish(Indices.from_query("numbering=sop&filter=2,3;2,2&base=0").build())
+    assert Reader(scene).lines("window", scene.kinds["window"].count - 1)[0].startswith("Filter 2's window")
+
+
 def table(rows):
     values = np.arange(rows * 4.0).reshape(rows, 4) % 17
     return values, "\n".join(",".join(map(str, row)) for row in values).encode()
@@ -125,8 +142,10 @@ def test_picture_does_not_blend_a_table():
     assert student.lesson.numbers()[0].shape == (256, 3)
 
 
-def test_the_stride_that_volumes_asks_for_is_within_a_browsers_limits(monkeypatch):
+def test_the_exercises_of_volumes_are_within_a_browsers_limits(monkeypatch):
     monkeypatch.setattr(limits, "IN_BROWSER", True)
     CACHE.release(0)
     student = Student("volumes?volume=2")
     assert "Set layer 2's stride to 4." in student.lesson.prose() and not student.set("Stride", 4).messages
+    assert not student.press("Odd size").messages
+    assert not student.press("Article").load(b"[1 0 -1; 2 0 -2; 1 0 -1]", "Filter of layer 1").messages

@@ -7,6 +7,7 @@ import pytest
 
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.lessons.channels.equivariance import Shifts
+from lcnn_viz.lessons.channels.small_layer import SmallLayer
 from lcnn_viz.lessons.convolution.controls import LINE
 from lcnn_viz.paths import HOME
 from lcnn_viz.settings.numbers import numbers_of
@@ -76,8 +77,8 @@ def test_channels():
     assert [panel.shape for panel in scene.panels] == [(2, 2), (3, 3), (4, 4)]
 
     def overlaps():
-        (worked,) = student.lesson.layers()
-        return len(np.unique(worked.unbiased(np.ones((1, *worked.x.shape)))[0, 4:-4, 4:-4].round(9)))
+        (small,) = student.lesson.layers()
+        return len(np.unique(SmallLayer(small.layer, np.ones_like(small.x)).y[4:-4, 4:-4].round(9)))
 
     assert student.press("View: Checkerboard") and overlaps() == 3
     assert student.set("Filter size", 4) and overlaps() == 1

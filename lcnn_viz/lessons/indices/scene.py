@@ -83,6 +83,7 @@ def indices_scene(
         if len(numberings) == 1 and (len(axes) > 2 or grids[0].view != grids[0].shape):
             rulers = numbering.rulers(part, axes)
 
+    scene.kinds[kind].first_part = notation.pick(1, 0)  # As the page names its filters.
     chooser: list[Grid] = []
     if what == "cells":
         chooser.append(_add_windows(scene, numbers, active, numberings[0], grids, rulers, vector))

@@ -43,7 +43,6 @@ class PhotoLesson(Lesson):
     def picture_controls(self, side: int, *filters: Slot) -> Iterator[Control]:
         """The ways in for own data, and what becomes of a picture that is larger than side×side."""
         size, picture = self.source.own_size, Slot("Picture", self.source.upload_of(INPUT), self.with_picture)
-        yield from own_data(self, [picture, *filters], limits.MOST_SIDE)
         if max(size, default=0) > side:
             corner, scaled = shape_text([min(n, side) for n in size]), shape_text(fitted(size, side))
             outcomes = {
@@ -52,6 +51,7 @@ class PhotoLesson(Lesson):
             }
             words = f"Yours is {shape_text(size)}, and {side}×{side} is the most here. "
             yield guess(words + outcomes[self.source.fit], self.switch_of("fit"))
+        yield from own_data(self, [picture, *filters], limits.MOST_SIDE)
 
     def menu(
         self, label: str, owner: int, titles: Mapping[str, str], name: str, pick: Callable[[str], Lesson]

@@ -86,6 +86,7 @@ def stack_scene(
             part.veil(panel, when=is_other)
         if k == volume and not terms:
             scene.opens_on = part.first + address.place(probed)
+    scene.kinds["neuron"].first_part = 1  # Volume 0 is the input.
     scene.rows = [_between(boxes, "→" * len(boxes)), [lens, *_between(sums, "×→")]]
     _explain(scene, fronts, channel)
     return scene
