@@ -16,7 +16,7 @@ from lcnn_viz.lessons.guides.checks import Checker
 from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.indices.lesson import Indices
 from lcnn_viz.lessons.lesson import Lesson
-from lcnn_viz.lessons.network.lesson import Network
+from lcnn_viz.lessons.network.lesson import NetworkLesson
 from lcnn_viz.lessons.paper.lesson import Paper
 from lcnn_viz.lessons.picture.lesson import Picture
 from lcnn_viz.lessons.start.lesson import Start
@@ -30,7 +30,7 @@ from lcnn_viz.settings.uploads import Upload
 
 SECTIONS: dict[str, list[type[Lesson]]] = {
     "": [Start],
-    "The convolution": [Windows, Indices, Network, Channels],
+    "The convolution": [Windows, Indices, NetworkLesson, Channels],
     "The whole CNN": [Forward, Backward, Train, Explore],
     "Real data": [Picture, Volumes],
     "Class": [Exercises, Paper],

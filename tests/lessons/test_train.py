@@ -75,7 +75,7 @@ def test_pasted_pytorch_has_pytorchs_parameters():
     code = b"nn.Conv1d(1, 3, 5),# 18\n nn.ReLU(), nn.Flatten(),\n nn.Linear(60, 4), nn.Softmax(1)"
     student = Student(QUICK).unfold("Paste PyTorch, or type").upload("Layers of PyTorch", code)
     assert layers(student) == "conv:3,1,5,0;relu;flat" and f"{18 + 61 * 4} parameters" in student.text
-    assert "no layer of PyTorch" in student.upload("Layers of PyTorch", b"\xff").messages[0]
+    assert "Line 1 is not Python" in student.upload("Layers of PyTorch", b"\xff").messages[0]
 
 
 def test_a_pair_compares_two_runs_that_the_link_restores():

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from lcnn_viz.core import limits
+from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.cnn.settings import LAYERS
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.own_data import file_box
 from lcnn_viz.nn.architecture import (
@@ -17,38 +17,28 @@ from lcnn_viz.nn.architecture import (
     PerMap,
     Step,
     Steps,
+    read_layers,
     read_setting,
     rearranged,
     residual_block,
     setting_text,
+    write_layers,
 )
 from lcnn_viz.nn.maps import Maps, Vector, maps_text
 from lcnn_viz.nn.network import Network
-from lcnn_viz.nn.pytorch_lines import read_steps
+from lcnn_viz.nn.pasting import fitted_steps
 from lcnn_viz.player.controls import Control, button, entry, note, row
-from lcnn_viz.settings.fields import Spelling, labelled, whole
+from lcnn_viz.settings.fields import TEXT, Spelling, labelled, whole
 from lcnn_viz.settings.uploads import Upload
 
-TITLES = {
-    "conv": "Convolution",
-    "relu": "ReLU",
-    "max": "Max pooling",
-    "mean": "Mean pooling",
-    "dense": "Dense",
-    "norm": "Batch norm",
-    "drop": "Dropout",
-    "tanh": "tanh",
-    "sigmoid": "Sigmoid",
-    "globalmean": "Global mean",
-    "up": "Upsampling",
-    "flat": "Flatten",
+TITLES = {  # Of the menu, the commonest first. A join comes with a residual block, or is typed.
+    name: kind.title
+    for name, kind in sorted(KINDS.items(), key=lambda each: not each[1].in_menu)
+    if not kind.joins
 }
-"""The layers in the menu. The rarer ones are typed or pasted."""
-FIRST_NUMBERS = {"conv": (8,), "dense": (16,), "drop": (25,)}
-JOINS = {"add": "Add", "mul": "Multiply", "cat": "Concatenate"}
 WIDTHS = {"filters", "neurons"}
 OPEN, NEW = "Open layer", "New layer"
-PASTE_HINT = "nn.Conv2d(1, 8, 3),\nnn.ReLU(),\nnn.MaxPool2d(2)"
+PASTE_HINT = "A class with its forward, an nn.Sequential, or:\nnn.Conv2d(1, 8, 3),\nnn.ReLU()"
 
 
 def _for_any_maps(step: Step) -> Step:
@@ -67,7 +57,6 @@ def _affordable(step: Step, maps: Maps) -> Step:
 def equally_wide(steps: Steps, number: int) -> set[int]:
     """The layers that must make as many maps as this one, since their maps are added or multiplied.
 
-    >>> from lcnn_viz.nn.architecture import read_layers
     >>> equally_wide(read_layers("conv:4;relu;conv:9;conv:4;norm;add@-1,2"), 1)
     {1, 4}
     """
@@ -83,11 +72,13 @@ def equally_wide(steps: Steps, number: int) -> set[int]:
 
 @dataclass
 class LayerList:
-    """`network` is what the steps make, if they make one. It ends on one more layer, the scores."""
+    """`network` is what the steps make, if they make one. It ends on one more layer, the classes' scores."""
 
     lesson: Lesson
     steps: Steps
     network: Network | None
+    shape: Shape
+    classes: int
     change: Callable[[Steps], Lesson]
 
     @property
@@ -113,11 +104,10 @@ class LayerList:
             if not self.chosen:
                 yield self._adding_menu()
         for number, step in enumerate(self.steps, 1):
-            yield self._layer_button(number, f"{number}. {(TITLES | JOINS).get(step.kind, step.kind)}")
+            yield self._layer_button(number, f"{number}. {KINDS[step.kind].title}")
             if number == self.chosen:
                 yield from self._editor(step)
-        if self.network:
-            yield note(f"Then a dense layer gives the {self.network.output_count} classes their scores.")
+        yield note(f"Then a dense layer gives the {self.classes} classes their scores.")
 
     def _layer_button(self, number: int, title: str) -> Control:
         shape = f" → {maps_text(maps)}" if (maps := self._maps(number)) else ""
@@ -130,7 +120,7 @@ class LayerList:
         )
 
     def _adding_menu(self) -> Control:
-        kinds = {**TITLES, "residual": "Residual block"}
+        kinds = {"conv": TITLES["conv"], "residual": "Residual block", **TITLES}
         kind = picked if (picked := self.lesson.picked(NEW, "")) in kinds else "conv"
         return row(
             entry(NEW, labelled(kinds), kind, partial(self.lesson.pick, NEW), undoable=False),
@@ -154,7 +144,7 @@ class LayerList:
             yield row(
                 *(self._setting(step, name) for name in KINDS[step.kind].settings), subject=self._subject
             )
-        if step.kind in JOINS:
+        if KINDS[step.kind].joins:
             yield self._other_stage(step)
         yield row(
             button("↑", partial(self._moved, number - 1), disabled=number == 1, help="Move up"),
@@ -171,7 +161,7 @@ class LayerList:
         if name in COUNTS:
             spelling = whole(0, 99) if name == "percent" else whole(1, limits.LAYER_FILTERS.most)
         return entry(
-            name.title(),
+            KINDS[step.kind].labels[name],
             spelling,
             step.settings[name],
             partial(self._with_setting, name),
@@ -190,10 +180,11 @@ class LayerList:
         )
 
     def _as_text(self) -> Iterator[Control]:
-        pasting = file_box("paste", "Layers of PyTorch", self._pasted, "bytes")
+        pasting = file_box("paste", "Layers of PyTorch", self._with_file, "bytes")
+        pasting.alters.add("layers")
         pasting.looks |= {"placeholder": PASTE_HINT, "submit": "Use these layers"}
         yield pasting
-        yield entry("Layers", LAYERS, self.steps, self.change, alters=("layers",))
+        yield entry("Layers", TEXT, write_layers(self.steps), self._typed, alters=("layers",))
         yield note(f"As in a link. The kinds are {', '.join(KINDS)}.")
 
     def _maps(self, stage: int) -> Maps:
@@ -235,11 +226,7 @@ class LayerList:
         maps = self._maps(self.chosen)
         if kind in ("conv", "residual") and maps and isinstance(maps[0], Vector):
             raise InputError("Here the maps are already flat. Add it above Flatten and the dense layers.")
-        new = (
-            residual_block(len(maps) or 1)
-            if kind == "residual"
-            else [Step(kind, FIRST_NUMBERS.get(kind, ()))]
-        )
+        new = residual_block(len(maps) or 1) if kind == "residual" else [Step(kind, KINDS[kind].first)]
         order: list[int | Step] = [*range(1, len(self.steps) + 1)]
         order[self.chosen : self.chosen] = (_affordable(step, maps) for step in new)
         steps = rearranged(self.steps, order)
@@ -247,9 +234,12 @@ class LayerList:
             steps = (*steps[: self.chosen], *map(_for_any_maps, steps[self.chosen :]))
         return self.change(steps).pick(OPEN, self.chosen + 1)
 
-    def _pasted(self, files: list[Upload]) -> Lesson:
-        """The page has its own last layer and softmax, so the pasted ones would come twice."""
-        steps = read_steps(files[0].values.tobytes().decode(errors="replace"))
-        for last in Step("softmax"), Step("dense", (self.network.output_count if self.network else 0,)):
-            steps = steps[:-1] if steps[-1:] == (last,) else steps
-        return self.change(steps or (Step("flat"),)).pick(OPEN, 1)
+    def _typed(self, text: str) -> Lesson:
+        return self._pasted(text) if "(" in text else self.change(read_layers(text))
+
+    def _with_file(self, files: list[Upload]) -> Lesson:
+        return self._pasted(files[0].content.decode(errors="replace"))
+
+    def _pasted(self, code: str) -> Lesson:
+        steps, remarks = fitted_steps(code, self.shape, self.classes)
+        return self.change(steps).pick(OPEN, 1).remarked(" ".join(remarks))

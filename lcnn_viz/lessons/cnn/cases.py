@@ -22,14 +22,14 @@ from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy, SquaredError
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.passes import Backward, Forward
-from lcnn_viz.settings import convolution as shared
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.numbers import Numbers, numbers_of
 from lcnn_viz.settings.spots import INPUT
 from lcnn_viz.settings.uploads import unattached
 from lcnn_viz.work.jobs import Job
 
 # Chosen to have a tie, a cell that wins twice and a closed ReLU, and so that one step moves a winner.
-SMALL = shared.Convolution.read(
+SMALL = ConvolutionSetting.read(
     {"data": "5,5:5,0,5,1,3,5,4,4,5,5,4,5,5,4,1,0,0,1,3,2,0,2,5,2,2;2,2:1,-1,2,-1;2,2:-1,-2,1,1"},
     unattached,
     [],
@@ -76,7 +76,7 @@ class Case:
 
 
 def case_of(
-    cnn: Cnn, convolution: shared.Convolution, training: Training, steps: int = 0, rate: float = 0
+    cnn: Cnn, convolution: ConvolutionSetting, training: Training, steps: int = 0, rate: float = 0
 ) -> Job[Case]:
     case = (
         (yield from _trained(cnn, training))
@@ -104,7 +104,7 @@ def check_drawable(network: Network) -> None:
     )
 
 
-def convolution_of(cnn: Cnn, students: shared.Convolution) -> shared.Convolution:
+def convolution_of(cnn: Cnn, students: ConvolutionSetting) -> ConvolutionSetting:
     return students if cnn.net == "own" else replace(SMALL, edits=cnn.edits)
 
 
@@ -138,7 +138,7 @@ def _per_map(settings: tuple[PerAxis, ...]) -> object:
     return settings[0] if len(set(settings)) == 1 else PerMap(settings)
 
 
-def untrained_network(cnn: Cnn, setting: shared.Convolution, numbers: Numbers) -> Network:
+def untrained_network(cnn: Cnn, setting: ConvolutionSetting, numbers: Numbers) -> Network:
     steps = cnn.layers or usual_layers(cnn, numbers)
     own_filters = steps[0] == OWN_CONVOLUTION
     first = (
@@ -151,7 +151,7 @@ def untrained_network(cnn: Cnn, setting: shared.Convolution, numbers: Numbers) -
     return Network(setting.shape, layers, loss, channels=False if own_filters else None)
 
 
-def _untrained(cnn: Cnn, setting: shared.Convolution) -> Case:
+def _untrained(cnn: Cnn, setting: ConvolutionSetting) -> Case:
     numbers = numbers_of(setting)
     network = untrained_network(cnn, setting, numbers)
     own_filters = not cnn.layers or cnn.layers[0] == OWN_CONVOLUTION

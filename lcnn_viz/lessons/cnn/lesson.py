@@ -30,7 +30,7 @@ from lcnn_viz.lessons.own_data import Slot, own_data
 from lcnn_viz.nn.architecture import Steps
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.fields import AXES, in_notation, labelled, whole
 from lcnn_viz.settings.link import Link, group
 from lcnn_viz.settings.numbers import numbers_of
@@ -53,7 +53,9 @@ class CnnLesson(ConvolutionLesson):
     @property
     def net(self) -> str:
         """Unless told, run the student's setting if they have made one, and else the small network."""
-        return self.cnn.net or ("small" if replace(self.convolution, seed=1) == Convolution() else "own")
+        return self.cnn.net or (
+            "small" if replace(self.convolution, seed=1) == ConvolutionSetting() else "own"
+        )
 
     def hidden(self) -> Collection[str]:
         return {"own": ["training"], "trained": ["convolution", "focus"]}.get(
@@ -235,7 +237,9 @@ class CnnLesson(ConvolutionLesson):
         def change(layers: Steps) -> CnnLesson:
             return self.changed(cnn=replace(self.cnn, layers=() if layers == usual else layers), pin=None)
 
-        yield from LayerList(self, cnn.layers or usual, network, change).controls()
+        yield from LayerList(
+            self, cnn.layers or usual, network, setting.shape, len(CLASSES), change
+        ).controls()
         if cnn.layers:
             yield button("The usual layers", lambda: change(()))
 

@@ -14,9 +14,7 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
-from lcnn_viz.data.datasets_file import AS_STORED, DataOptions, read_data_set
 from lcnn_viz.data.examples import DataSet
-from lcnn_viz.data.readers.reading import quoted
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.nn.files import load_network
 from lcnn_viz.nn.importing import load_model
@@ -28,6 +26,7 @@ from lcnn_viz.nn.pretrained import lenet
 from lcnn_viz.nn.softmax import Softmax
 from lcnn_viz.nn.tasks import TASKS, Recipe
 from lcnn_viz.nn.training import Diverged, Moment, check_run, train_in_slices
+from lcnn_viz.settings.data_sets import data_set_of
 from lcnn_viz.settings.link import Link
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress
@@ -125,15 +124,9 @@ def can_run(training: Training) -> bool:
 
 
 def data_of(training: Training) -> DataSet:
-    if not (files := tuple(filter(None, training.dataset))):
+    if not any(training.dataset):
         return TASKS[training.task].data
-    options: dict[str, Any] = dict(training.reading or AS_STORED)
-    if unknown := options.keys() - DataOptions.__annotations__:
-        raise InputError(f"A data set cannot be read with {quoted(min(unknown))}. Load it again.")
-    return CACHE.get(
-        ("data set", files, training.reading),
-        lambda: read_data_set([file.values.tobytes() for file in files], **options),
-    )
+    return data_set_of(training.dataset, training.reading)
 
 
 def recipe_of(training: Training) -> Recipe:
@@ -207,7 +200,7 @@ def _given_network(training: Training) -> Network:
         return lenet().network
 
     def load() -> Network:
-        content, *weights = (file.values.tobytes() for file in files)
+        content, *weights = (file.content for file in files)
         if content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
             return load_network(content)
         return load_model(content, weights=next(iter(weights), None)).network

@@ -7,17 +7,17 @@ from functools import cached_property, partial
 from typing import Any
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.data.datasets_file import AS_STORED
 from lcnn_viz.lessons.cnn.builder import LayerList
 from lcnn_viz.lessons.cnn.runs import Run, can_run, data_of, on_fitting_task, recipe_of, run_of
 from lcnn_viz.lessons.cnn.settings import RECIPE, Training
 from lcnn_viz.lessons.lesson import Lesson
-from lcnn_viz.lessons.own_data import as_read, file_box, file_card
+from lcnn_viz.lessons.own_data import as_read, data_set_boxes, file_box, file_card
 from lcnn_viz.lessons.train.comparison import Kept
 from lcnn_viz.nn.architecture import Steps, read_layers
 from lcnn_viz.nn.model import Scaling
 from lcnn_viz.nn.tasks import TASKS, Recipe
 from lcnn_viz.player.controls import Control, button, entry, note, row
+from lcnn_viz.settings.data_sets import first_reading, with_choice
 from lcnn_viz.settings.fields import labelled, whole
 from lcnn_viz.settings.files import account_of
 from lcnn_viz.settings.uploads import Upload, Uploads
@@ -127,7 +127,10 @@ class TrainingControls:
         def change(layers: Steps) -> Lesson:
             return self._rerun(layers=() if layers == self.usual_layers else layers)
 
-        yield from LayerList(self.lesson, self.recipe.steps, network, change).controls()
+        data = data_of(training)
+        yield from LayerList(
+            self.lesson, self.recipe.steps, network, data.shape, len(data.classes), change
+        ).controls()
 
     def _with_source(self, source: str) -> Lesson:
         if source == "lenet":
@@ -170,35 +173,39 @@ class TrainingControls:
         )
 
     def _files(self) -> Iterator[Control]:
-        yield file_box("file", "Load a data set", self._with_data_set, "bytes", several=True)
-        yield note(
-            "Labelled rows of a table, an .npz of inputs and labels, or MNIST's IDX files, picked together."
-        )
+        yield from data_set_boxes(self._with_data_set)
         yield file_box("file", "Load a network", self._with_network, "bytes")
         yield note("One from Save, under the picture, or an .onnx file whose input and classes fit the data.")
 
     def _files_in_use(self) -> Iterator[Control]:
         def choose(argument: str, value: Any) -> Lesson:
-            reading = {**dict(training.reading or AS_STORED), argument: value}
-            return self._on_data(replace(training, reading=tuple(reading.items())), True)
+            return self._on_data(
+                replace(training, reading=with_choice(training.reading, argument, value)), True
+            )
 
         training = self.training
         if training.dataset:
             data = data_of(training)
             account = note(data.summary), *as_read("Data set", account_of(data), choose)
-            yield file_card(
+            card = file_card(
                 "Data set", _names(training.dataset), lambda: self._with_task(training.task), *account
             )
+            yield _removing(card, "dataset")
         if training.network:
             remark = note("The run starts from it, with the layers that are listed under the picture.")
-            yield file_card("Network", _names(training.network), lambda: self._rerun(**NOT_GIVEN), remark)
+            card = file_card("Network", _names(training.network), lambda: self._rerun(**NOT_GIVEN), remark)
+            yield _removing(card, "network")
 
     def _with_data_set(self, files: list[Upload]) -> Lesson:
-        reading = ("guess", True), *(files[0].origin["options"].items() if files[0].origin else ())
-        return self._on_data(replace(self.training, dataset=tuple(files), reading=reading), True)
+        return self._on_data(replace(self.training, dataset=tuple(files), reading=first_reading(files)), True)
 
     def _with_network(self, files: list[Upload]) -> Lesson:
         return self._given(network=(files[0],))
+
+
+def _removing(card: Control, setting: str) -> Control:
+    card.alters.add(setting)
+    return card
 
 
 def _names(files: Uploads) -> str:

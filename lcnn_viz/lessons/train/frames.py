@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.player import CELL, Expr, Grid, Scale, concat, span, table
 from lcnn_viz.player.wire_format import LONG
@@ -27,10 +27,6 @@ def folded(tensor: NDArray[Any]) -> NDArray[Any]:
     """
     every = ceil(sqrt(tensor.size / MOST_CELLS))
     return tensor.reshape(prod(tensor.shape[: tensor.ndim // 2]), -1, order="F")[::every, ::every]
-
-
-def is_colour(shape: Shape) -> bool:
-    return len(shape) == 3 and shape[-1] == 3
 
 
 def colour_planes(picture: Floats) -> Floats:

@@ -199,6 +199,7 @@ class Train(Lesson):
                 "Open the kept run",
                 lambda: self._opened_on(self.kept.on_data_of(self.training), keeping),
                 help="The two change places, so neither is lost",
+                subject=digest_of(self.kept),
                 alters=("training", "kept"),
             )
         if self.kept.compare:

@@ -26,7 +26,6 @@ from lcnn_viz.lessons.train.frames import (
     folded,
     frame_at,
     heighten,
-    is_colour,
     scale_of,
 )
 from lcnn_viz.nn.summary import summarize
@@ -179,13 +178,13 @@ def _confusion(
 
 def _pictures(data: DataSet, examples: Ints, now: Expr) -> tuple[Shape, Expr, dict[str, Any]]:
     """`examples` has a row for each epoch. The result is a picture's shape, the values and the looks."""
-    draw = colour_planes if is_colour(data.shape) else lambda tensor: folded(tensor)[None]
+    draw = colour_planes if data.is_colour else lambda tensor: folded(tensor)[None]
     planes = {n: draw(data.held_out.tensor(n)) for n in np.unique(examples)}
     frames = [
         np.hstack([planes[n].reshape(len(planes[n]), -1, order="F") for n in each]) for each in examples
     ]
     shape = next(iter(planes.values())).shape[1:]
-    if is_colour(data.shape):
+    if data.is_colour:
         scale = picture_scale(np.array(frames))
         looks = {"scale": replace(scale, legend=False), "rgb": True, "ruled": False}
         return shape, colours_at(now, frames, scale.low, scale.high), looks
