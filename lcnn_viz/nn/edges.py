@@ -83,7 +83,11 @@ def entering(stage: Stage, outputs: Ints) -> Terms:
 
 def leaving(stage: Stage, inputs: Ints, gradient: Floats) -> Terms:
     """What these inputs get of the outputs' `gradient`. A maximum sends none to those that lost."""
-    edges = stage.layer.edges_from(stage, inputs)
+    if len(inputs) < len(stage.inputs):
+        edges = stage.layer.edges_from(stage, inputs)
+    else:  # Most inputs may have no edge, so it is quicker to start from the outputs.
+        edges = stage.layer.edges_into(stage, np.arange(len(stage.outputs)))
+        edges = edges.keep(edges.inputs != PADDING_CELL).by_input()
     if stage.layer.form is Form.MAXIMUM:
         edges = edges.keep(edges.slopes != 0)
     carried, maps = gradient[edges.outputs], _maps_of(edges.outputs, stage.layer.maps_out)

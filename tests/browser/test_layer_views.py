@@ -31,7 +31,7 @@ SETTINGS = [
 ]
 NUMBER = r"−?[\d.]+(?:e[−+]?\d+)?"
 FUNCTIONS = {"ReLU": lambda x: max(x, 0), "sigmoid": lambda x: 1 / (1 + math.exp(-x)), "identity": float}
-FUNCTIONS |= {"max": lambda *x: max(x), "exp": math.exp, "tanh": math.tanh}
+FUNCTIONS |= {"max": lambda *x: max(x), "exp": math.exp, "tanh": math.tanh, "sqrt": math.sqrt}
 
 
 def scene_of(lesson, query):
@@ -54,7 +54,8 @@ def worked(lines):
     """The result of the readout's first sum, which must follow from the numbers written before it."""
     line = re.sub(r"\(∂sop is.*", "", next(line for line in lines if re.search(f"= {NUMBER}", line)))
     *steps, answer = line.split(" = ")
-    written = steps[-1].split(": ")[-1].replace("bias", "").replace("·", "*").replace("−", "-")
+    written = re.sub(r"bias| from \d+ more", "", steps[-1].split(": ")[-1])
+    written = written.translate(str.maketrans({"·": "*", "−": "-", "√": "sqrt"}))
     if not re.search("∂L|its score|…", written):
         largest = max(abs(number(each)) for each in re.findall(NUMBER, written))
         assert eval(written, FUNCTIONS) == pytest.approx(number(answer), rel=5e-3, abs=3e-3 * largest), line
@@ -75,7 +76,7 @@ def test_every_sum_and_field_agrees_with_the_network(offline, query):
         assert worked(lines) == pytest.approx(values[index], rel=1e-3)
         for stage, neuron in neurons[index : index + 1]:
             field = set(network.receptive_field(stage, [neuron])[0]) - holes
-            assert f"receptive field is {len(field)} of" in lines[-1] or ("tconv" in query and stage > 1)
+            assert f"receptive field is {len(field)} of" in lines[-1]
 
     driver = offline(scene := scene_of(Backward, query))
     layers = zip(network.layers, case.backward.weights, strict=True)

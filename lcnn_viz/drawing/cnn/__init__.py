@@ -1,1 +1,1 @@
-"""A pass through any network: its levels of neurons, a view for each kind of layer, and two diagrams."""
+"""A pass through any network: its levels of neurons, their explanations, and two diagrams."""

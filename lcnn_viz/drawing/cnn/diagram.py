@@ -9,7 +9,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
-from lcnn_viz.drawing.style import HIGHLIGHT, SIGNED, value_scale
+from lcnn_viz.drawing.style import HIGHLIGHT, value_scale
 from lcnn_viz.player import CELL, Expr, Marks, Panel, Part, Scale, Scene, table, where
 from lcnn_viz.player.expressions import Value
 
@@ -34,8 +34,6 @@ class Diagram:
         self.scene, self.backward = scene, backward
         self.places: dict[Level, list[Place]] = defaultdict(list)
         self.flat: set[Panel] = set()  # Those that list a level's neurons in the notation's order.
-        scene.explain("fill", "above 0", SIGNED[-1])
-        scene.explain("fill", "below 0", SIGNED[0])
 
     def is_numbered(self, level: Level) -> bool:
         """Whether its cells are large enough for numbers, and so for rings and stripes."""
@@ -45,6 +43,27 @@ class Diagram:
 
     def shown(self, level: Level) -> tuple[Floats, Expr]:
         return (level.gradients, level.gradient) if self.backward else (level.values, level.value)
+
+    def show_scale(self, places: list[Place]) -> None:
+        """Under the last of some panels that have one scale."""
+        places[-1].panel.colour_bar = True
+
+    def show_scales(self, levels: list[Level], shared: bool) -> None:
+        """Each level's own. If they are `shared`, it has one for all, so that growth and decay show."""
+        ends = np.array([end(self.shown(level)[0]) for level in levels for end in (np.min, np.max)])
+        scale = replace(value_scale(ends), legend=False)
+        for level in levels:
+            places = self.coloured_places(level)
+            for panel, _ in places if shared else ():
+                panel.scale = scale
+            if not shared and not (level.is_vector and self.is_numbered(level)):  # Then its numbers tell.
+                self.show_scale(places)
+        if shared:
+            self.scene.explain_scale(scale, "gradients in every layer" if self.backward else "every layer")
+
+    def coloured_places(self, level: Level) -> list[Place]:
+        """Those that are coloured by what the level shows."""
+        return self.places[level]
 
     def cells(self, neurons: Neurons) -> list[tuple[Panel, Expr]]:
         places = self.places[neurons.level]
@@ -89,7 +108,7 @@ class Diagram:
 
 
 def coloured(values: Floats, lookup: Expr) -> dict[str, Any]:
-    """A grid's numbers and colours. The scene has one legend for all these scales."""
+    """A grid's numbers and colours."""
     return {"values": lookup, "labels": lookup, "scale": replace(value_scale(values), legend=False)}
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Mask
 from lcnn_viz.core.notation import PAPER, Notation
+from lcnn_viz.drawing.explaining.order import address_of
 from lcnn_viz.drawing.grids import coordinates
 from lcnn_viz.nn.maps import Maps, blocks_of
 from lcnn_viz.player import Address, Expr, concat, table, text
@@ -39,19 +40,7 @@ class Level:
     @cached_property
     def address(self) -> Address:
         """Its neurons' order in the notation: map after map."""
-        if not self.notation.is_pytorch:
-            return Address((self.size,), named=False)
-        runs = [
-            Address((b.channels,), named=False, each=Address(b.shape, notation=self.notation))
-            for b in self.blocks
-        ]
-        if len(runs) == 1:
-            return runs[0]
-        places = [
-            b.neurons.start + run.place(np.arange(run.count))
-            for b, run in zip(self.blocks, runs, strict=True)
-        ]
-        return Address((self.size,), np.concatenate(places), named=False)
+        return address_of(self.maps, self.notation)
 
 
 class Neurons(NamedTuple):
@@ -95,7 +84,7 @@ class Neurons(NamedTuple):
             return text(f"{level.noun} ", concat(*maps), ", cell ", self.cell)
         return (
             text(f"{level.noun} cell ", self.cell)
-            if level.maps[0][1:]
+            if len(level.maps[0]) > 1
             else text(f"{level.noun} ", self.numbers + base)
         )
 

@@ -7,7 +7,7 @@ from lcnn_viz.drawing.cnn.diagram import SOFT, in_small_units
 from lcnn_viz.drawing.cnn.levels import Neurons, within
 from lcnn_viz.drawing.grids import clipped
 from lcnn_viz.drawing.wiring import NOTHING
-from lcnn_viz.player import CELL, Expr, Grid, Marks, Scale, span, table, where
+from lcnn_viz.player import Expr, Grid, Marks, Scale, span, table, where
 from lcnn_viz.player.expressions import Value
 
 SIDE = 5
@@ -22,7 +22,7 @@ def magnifier(title: str, height: float, scaled: bool, secret: bool) -> Grid:
     return Grid(
         title,
         (SIDE, SIDE + scaled),
-        values=CELL * 0,
+        values=table([0]),
         scale=blank,
         ticks=False,
         aspect=1.75,
@@ -45,13 +45,13 @@ def magnify(
     if unit:
         marks.fill(grid, UNIT, CLEAR, unit)
     for block in lit.level.blocks:
-        rows, columns = block.shape[:2] if block.shape[1:] else (SIDE, ceil(block.shape[0] / SIDE))
+        rows, columns = block.shape[:2] if len(block.shape) > 1 else (SIDE, ceil(block.shape[0] / SIDE))
         size, start = prod(block.shape[:2]), int(block.neurons.start)
         plane = within(lit.numbers.keep(lit.numbers >= 0).head(1), block.neurons) // size * size + start
         cells = lit.numbers - plane
         cells = where((cells >= 0) & (cells < size), cells, NOTHING)
-        own = cells.keep(cells >= 0)
-        first, last = own.head(1), own[own.size - 1]
+        present = cells.keep(cells >= 0)
+        first, last = present.head(1), present[present.size - 1]
         top = clipped((first % rows + last % rows + 1) // 2 - SIDE // 2, max(rows - SIDE, 0))
         left = clipped((first // rows + last // rows + 1) // 2 - SIDE // 2, max(columns - SIDE, 0))
 

@@ -8,7 +8,7 @@ from itertools import groupby, takewhile
 from math import ceil, prod
 
 from lcnn_viz.drawing.cnn.diagram import Diagram, Place, in_small_units, ink_scale, short_labels
-from lcnn_viz.drawing.cnn.layers.view import LayerView
+from lcnn_viz.drawing.cnn.layer_view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
 from lcnn_viz.drawing.cnn.magnifier import magnifier, magnify
 from lcnn_viz.drawing.cnn.network_view import NetworkView
@@ -67,9 +67,11 @@ class MapDiagram(Diagram):
             self._in_pictures(columns, split)
         for view in network.views.values():
             self._annotate(view)
+        for places in filter(None, [self.inputs, *(self.places[level] for level in network.filters)]):
+            self.show_scale(places)
         if any(level.holes is not None and level.holes.any() for level in columns):
             self.scene.explain("crossed", "a hole")
-        if any(str(panel.note).startswith("×") for panel in scene.panels):
+        if backward and any(_is_scaled(level, self.places[level]) for level in columns):
             self.scene.explain("none", "×10⁻ⁿ scales a panel's numbers")
 
     def select(self, marks: Marks, neuron: Neurons, colour: Value = HIGHLIGHT) -> None:
@@ -90,9 +92,11 @@ class MapDiagram(Diagram):
             magnify(marks, self.magnifiers[self.backward], others, self.shown(others.level), colours)
 
     def veil(self, marks: Marks, level: Level) -> None:
-        for place in self.places[level]:
-            if place not in self.inputs:
-                marks.veil(place.panel)
+        for place in self.coloured_places(level):
+            marks.veil(place.panel)
+
+    def coloured_places(self, level: Level) -> list[Place]:
+        return [place for place in self.places[level] if place not in self.inputs]
 
     def _annotate(self, view: LayerView) -> None:
         """Predict hides what a layer makes. Its note says what it reads, if that is not the layer before."""
@@ -116,7 +120,8 @@ class MapDiagram(Diagram):
         for grid in grids:
             grid.zoom = CELL_SIZE
             grid.aspect = max(grid.aspect, 1.35 if self.backward and grid not in beside else 1)
-        _line_up(upper)
+        counted = (pair for pair in zip(upper, maps, strict=True) if pair[0][0].note == _size_note(pair[1]))
+        _line_up(upper, {stack[0]: level.notation.shape(level.maps[0]) for stack, level in counted})
         self.scene.rows = [self._first_row(upper), *([self._with_arrows(lower)] if lower else [])]
         rows = [*upper, *([grid] for grid in beside)], lower
         return all(sum(_least_width(stack[0]) + GAP for stack in row) <= WIDTH + GAP for row in rows)
@@ -157,30 +162,39 @@ class MapDiagram(Diagram):
 
     def _with_arrows(self, stacks: list[list[Grid]]) -> Row:
         """One before each stack. Going forward, filters have the sign of a convolution instead."""
-        filters = {place.panel for view in self.network.convolutions for place in self.places[view.filters]}
+        filters = {place.panel for level in self.network.filters for place in self.places[level]}
         signs = ("←" if self.backward else "∗" if stack[0] in filters else "→" for stack in stacks)
         return [each for pair in zip(signs, stacks, strict=True) for each in pair]
 
 
+def _is_scaled(level: Level, places: list[Place]) -> bool:
+    """Whether its gradients are written in a power of ten."""
+    return places[-1].panel.labels is not None and in_small_units(level.gradients, level.gradient) is not None
+
+
 def _size_note(level: Level) -> str:
-    if level.blocks[1:] or len(level.maps[0]) > 3:
+    if len(level.blocks) > 1 or len(level.maps[0]) > 3:
         return f"{level.size:,} cells"
     size = level.notation.shape(level.maps[0])
-    return f"{len(level.maps)} of {size}" if level.maps[1:] else size
+    return f"{len(level.maps)} of {size}" if len(level.maps) > 1 else size
 
 
 def _least_width(grid: Grid) -> float:
     return max(LETTER * len(str(grid.title)), grid.width * grid.aspect * READABLE)
 
 
-def _line_up(stacks: list[list[Grid]]) -> None:
-    """Where neighbouring columns have as many maps, one below another, give each map's row one height."""
+def _line_up(stacks: list[list[Grid]], sizes: dict[Grid, Value]) -> None:
+    """Where neighbouring columns have as many maps, one below another, give each map's row one height.
+
+    The maps are numbered then, so their note need only be one map's size.
+    """
     single = [
-        grid for (grid, *others) in stacks if not others and grid.slices_across == 1 and grid.slices[1:]
+        grid for (grid, *others) in stacks if not others and grid.slices_across == 1 and len(grid.slices) > 1
     ]
     for _, alike in groupby(single, lambda grid: prod(grid.shape[2:])):
         grids = list(alike)
         pitch = max(grid.shape[0] for grid in grids) + 1
         for grid in grids:
             grid.slices, grid.slice_prefix = [(0, n * pitch) for n in range(len(grid.slices))], ""
-            grid.height, grid.note = grid.slices[-1][1] + grid.shape[0], str(grid.note).split(" of ")[-1]
+            grid.height = grid.slices[-1][1] + grid.shape[0]
+            grid.note = sizes.get(grid, grid.note)

@@ -5,15 +5,13 @@ from math import prod
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
+from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.diagram import WINNER, Diagram, Place, coloured, short_labels
-from lcnn_viz.drawing.cnn.layers.convolution import ConvolutionView
-from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
-from lcnn_viz.drawing.cnn.layers.prediction import PredictionView
-from lcnn_viz.drawing.cnn.layers.upsampling import UpsampleView
-from lcnn_viz.drawing.cnn.layers.view import LayerView
+from lcnn_viz.drawing.cnn.layer_view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.cnn.map_diagram import level_grids
 from lcnn_viz.drawing.cnn.pass_view import PassView
+from lcnn_viz.drawing.cnn.prediction import PredictionView
 from lcnn_viz.drawing.graph import line_traces
 from lcnn_viz.drawing.style import CELL_COLOURS, SIGNED
 from lcnn_viz.player import (
@@ -45,11 +43,10 @@ class NeuronDiagram(Diagram):
     def __init__(self, scene: Scene, network: PassView, backward: bool) -> None:
         super().__init__(scene, backward)
         self.network, self.filters = network, list[Panel]()
-        for view in network.convolutions:
-            self.places[view.filters] = level_grids(
-                view.filters, backward, (5, 14 / len(network.convolutions))
-            )
-            self.filters += [place.panel for place in self.places[view.filters]]
+        for level in network.filters:
+            self.places[level] = level_grids(level, backward, (5, 14 / len(network.filters)))
+            self.filters += [place.panel for place in self.places[level]]
+            self.show_scale(self.places[level])
 
     def numbers(self, level: Level) -> tuple[Floats, Expr]:
         """What a level shows, and its labels."""
@@ -68,7 +65,7 @@ class Graph(NeuronDiagram):
     def __init__(self, scene: Scene, network: PassView, backward: bool) -> None:
         super().__init__(scene, network, backward)
         levels, views = network.levels, network.views
-        edges = {level: view.all_edges() for level, view in views.items()}
+        self.edges = edges = {level: view.all_edges() for level, view in views.items()}
         gaps = [0.8, *(_gap_above(view, len(edges[level][0])) for level, view in views.items())]
         heights, sizes = np.cumsum(gaps).tolist(), [level.size for level in levels]
         self.starts = dict(zip(levels, np.cumsum([0, *sizes]).tolist(), strict=False))
@@ -76,20 +73,17 @@ class Graph(NeuronDiagram):
         x, y = np.concatenate(across).tolist(), np.repeat(heights, sizes).tolist()
 
         # The convolutions' edges come first, since only they can be pointed at.
-        ordered = sorted(views.values(), key=lambda view: not isinstance(view, ConvolutionView))
+        ordered = sorted(views.values(), key=lambda view: not view.filters)
         tails, heads, colours = (
             np.concatenate(each).tolist()
-            for each in zip(*(self._edges(v, *edges[v.level]) for v in ordered), strict=True)
+            for each in zip(*(self._edges(v, *edges[v.level][:2]) for v in ordered), strict=True)
         )
         traces = line_traces([(x[a], y[a], x[b], y[b]) for a, b in zip(tails, heads, strict=True)], colours)
         for trace in traces:
             trace["line"]["width"] = 0.4 if len(tails) > 600 and trace["line"]["color"] != WINNER else 1.3
-        tied = sum(len(edges[view.level][0]) for view in network.convolutions)
+        tied = sum(len(edges[view.level][0]) for view in network.filters.values())
 
-        shades = np.concatenate(
-            [values / (abs(values).max() or 1) for values, _ in map(self.numbers, levels)]
-        )
-        shades[: sizes[0]] *= 0.5  # Paler, so that highlights show on the input.
+        self.heights = dict(zip(levels, heights, strict=True))
         texts = [
             Label(LEFT - 0.3, h, self.name(level), "right") for level, h in zip(levels, heights, strict=True)
         ]
@@ -109,14 +103,14 @@ class Graph(NeuronDiagram):
         )
         self.plot.diameters = np.repeat(diameters, sizes).tolist()
         self.plot.scale = Scale(SIGNED, -1, 1, legend=False)
-        self.plot.values = table(shades)[CELL]
+        self.plot.values = self._shades({})
         self.plot.labels = concat(*(self.numbers(each)[1] for each in levels))[CELL]
         if network.input.holes is not None:
             self.plot.textures = network.input.hole[CELL].equals(1) * Texture.CROSSED
         for level in levels:
             self.places[level] = [Place(self.plot, -self.starts[level])]
         scene.rows = [[self.plot, self.filters]]
-        for view in network.convolutions[:1]:
+        for view in list(network.filters.values())[:1]:
             possible = len(view.stage.inputs) * view.level.size
             self.scene.explain(
                 "wire",
@@ -124,13 +118,43 @@ class Graph(NeuronDiagram):
                 CELL_COLOURS[0],
             )
 
+    def show_scales(self, levels: list[Level], shared: bool) -> None:
+        """A row's own scale ends at its largest size, which is written beside it."""
+        largest = {level: float(abs(self.numbers(level)[0]).max()) for level in levels}
+        if shared:
+            most = max(largest.values()) or 1
+            self.plot.values = self._shades(dict.fromkeys(levels, most))
+            meaning = "gradients in every layer" if self.backward else "every layer"
+            self.scene.explain_scale(Scale(SIGNED, -most, most), meaning)
+            return
+        ends = (
+            Label(WIDTH + 0.3, self.heights[each], f"±{number_text(largest[each], 2)}", "left")
+            for each in levels
+        )
+        self.plot.texts, self.plot.width = [*self.plot.texts, *ends], WIDTH + 3
+        self.scene.explain("fill", "above 0", SIGNED[-1])
+        self.scene.explain("fill", "below 0", SIGNED[0])
+
+    def _shades(self, largest: dict[Level, float]) -> Expr:
+        """From −1 to 1. A level that is not given a `largest` size has its own."""
+        shades = []
+        for level in self.network.levels:
+            values = self.numbers(level)[0]
+            paler = (
+                0.5 if level is self.network.input and level not in largest else 1
+            )  # So that highlights show.
+            shades.append(paler * values / (largest.get(level) or abs(values).max() or 1))
+        return table(np.concatenate(shades))[CELL]
+
     def point_at(self, part: Part, level: Level, first: int = 0) -> None:
         super().point_at(part, level, first)
-        if any(view.filters is level for view in self.network.convolutions):
-            taps = [
-                np.where(v.filters is level, v.all_tied_edges()[2], -1) for v in self.network.convolutions
+        if level in self.network.filters:
+            cells = [
+                np.where(filters is level, each.by_weight[self.edges[view.level][2]], -1)
+                for filters, view in self.network.filters.items()
+                if (each := view.explanation.filters)
             ]
-            part.pointed_at(self.plot, table(np.concatenate(taps))[CELL] - first, edges=True)
+            part.pointed_at(self.plot, table(np.concatenate(cells))[CELL] - first, edges=True)
 
     def veil(self, marks: Marks, level: Level) -> None:
         if level in self.starts:
@@ -141,8 +165,8 @@ class Graph(NeuronDiagram):
     def _edges(self, view: LayerView, tails: Ints, heads: Ints) -> tuple[Ints, Ints, Floats]:
         """Numbered as the plot's cells, and coloured."""
         cells = np.concatenate([np.arange(level.size) + self.starts[level] for level in view.sources])
-        colours = np.full(len(heads), WINNER if isinstance(view, MaxPoolView) else GREY)
-        if isinstance(view, ConvolutionView):
+        colours = np.full(len(heads), WINNER if view.is_maximum else GREY)
+        if view.filters:
             maps = np.repeat(np.arange(len(view.level.maps)), list(map(prod, view.level.maps)))
             colours = np.take(CELL_COLOURS, maps[heads], mode="wrap")
         return cells[tails], heads + self.starts[view.level], colours
@@ -172,19 +196,32 @@ class Strips(NeuronDiagram):
         scene.rows = [[strips, self.filters]]
         self.scene.explain("none", f"Rows show {STRIP} neurons at most, and the selection's edges.")
 
+    def show_scale(self, places: list[Place]) -> None:
+        """A row has no room under it, so its title gives its largest size."""
+        panel = places[-1].panel
+        if panel in self.flat and panel.scale:
+            panel.title = f"{panel.title} (±{number_text(panel.scale.high, 2)})"
+        else:
+            super().show_scale(places)
+
 
 def neuron_diagram(scene: Scene, network: PassView, backward: bool) -> Diagram:
-    few = max(level.size for level in network.levels) <= MOST_NEURONS and network.network.work <= MOST_EDGES
+    edges = sum(layer.edge_count for layer in network.network.layers)
+    few = (
+        max(level.size for level in network.levels) <= MOST_NEURONS
+        and edges <= MOST_EDGES
+        and not network.large
+    )
     return (Graph if few else Strips)(scene, network, backward)
 
 
 def _gap_above(view: LayerView, edges: int) -> float:
     """The height of a layer's edges. A convolution's take the most, so that each can be followed."""
-    if isinstance(view, ConvolutionView):
+    if view.filters:
         return 6.0
-    if isinstance(view, UpsampleView):
+    if view.layer.copies and view.level.size > len(view.stage.inputs):
         return 4.0
-    return 2.1 if edges > view.level.size or isinstance(view, MaxPoolView) else 1.65
+    return 2.1 if edges > view.level.size or view.is_maximum else 1.65
 
 
 def _spread(level: Level) -> tuple[Floats, float]:

@@ -44,8 +44,8 @@ def sheets(maps: Maps, room: Room, values: Expr, scale: Scale) -> dict[Grid, int
     firsts = {}
     for block in blocks_of(maps):
         first, height = int(block.neurons.start), (room[1] + 1) * block.channels / len(maps) - 1
-        own_room = room[0], max(height, 0.6)
-        firsts[sheet("", block.shape, block.channels, own_room, values=values[CELL + first], scale=scale)] = (
+        share = room[0], max(height, 0.6)
+        firsts[sheet("", block.shape, block.channels, share, values=values[CELL + first], scale=scale)] = (
             first
         )
     zoom = min(grid.zoom for grid in firsts)

@@ -158,7 +158,10 @@ class Explanation:
         """What the layer has to add, such as where a norm's mean comes from."""
         if not self.equation or not self.equation.note:
             return None
-        return text(*filled(self.equation.note, self._numbers(output), brackets=False))
+        stored = (
+            "This pass uses a stored mean and variance. " if self.layer.peers and self.layer.cellwise else ""
+        )
+        return text(stored, *filled(self.equation.note, self._numbers(output), brackets=False))
 
     def peers(self, output: Expr) -> Expr | None:
         """The inputs that give a norm its mean and its variance. Every output has them, listed or not."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.diagram import MOST_LABELS, Diagram
 from lcnn_viz.drawing.cnn.levels import Neurons
@@ -18,9 +19,9 @@ from lcnn_viz.settings.pin import Pin
 def add_weights(
     network: NetworkView, diagram: Diagram, editors: Sequence[str], rate: float, check: Pin | None
 ) -> None:
-    for view, part, weight in add_filter_cells(network, diagram, editors):
+    for part, weight in add_filter_cells(network, diagram, editors):
         tell_check(part, network, weight, check)
-        after = view.filters.values - rate * view.filters.gradients
+        after = weight.level.values - rate * weight.level.gradients
         stepped = table([number_text(each, 7) for each in after] if after.size <= MOST_LABELS else after)
         step = weight.value, f" − {number_text(rate)}·", factor(weight.gradient)
         part.say(
@@ -43,13 +44,16 @@ def tell_check(part: Part, network: NetworkView, cell: Neurons, pin: Pin | None)
     part.say(strong(verdict), working, when=part.index.equals(index - part.first))
 
 
-def _parameter_numbers(network: NetworkView) -> list[float]:
+def _parameter_numbers(network: NetworkView) -> Floats:
     """Each filter cell's place among the parameters, from 1. A hole has 0."""
     numbered = network.network.split(np.arange(1, network.network.parameter_count + 1))
-    tensors = (
-        view.layer.as_filters(numbered[network.stages[view.level] - 1]) for view in network.convolutions
+    return np.concatenate(
+        [
+            cells.of(numbered[network.stages[view.level] - 1])
+            for view in network.filters.values()
+            if (cells := view.explanation.filters)
+        ]
     )
-    return [number for filters in tensors for each in filters for number in each.ravel(order="F")]
 
 
 def _verdict(check: Check) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.nn import Scaling
 from lcnn_viz.nn.edges import Neuron, entering
-from lcnn_viz.nn.explaining import Form
+from lcnn_viz.nn.explaining import Form, Role
 from lcnn_viz.player import result, strong, table, verbatim
 
 TERMS, PRODUCTS, SUBTOTALS = 6, 49, 3  # The most that are written out: of a sum, of a subtotal, and of those.
@@ -100,6 +100,8 @@ def _passed_on(figure: ModelFigure, neuron: Neuron) -> Pieces:
     made = _made_value(figure, neuron)
     if not working:
         return [f" Then {layer.title} makes it {made}."]
+    if layer.role is Role.ACTIVATION:
+        return [" Then ", *working, f" = {made}."]
     stored = ", with its stored mean and variance" if layer.peers else ""
     return [f" Then {layer.title}{stored}: ", *working, f" = {made}."]
 

@@ -1,8 +1,7 @@
 """The edges at Explore's chosen cell, sorted by the map at their far ends."""
 
 from math import prod
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -64,11 +63,6 @@ class Sum:
         """Of one edge of the open subtotal. Padding has none."""
         end = int(self.terms.ends[self.window().ravel(order="F")[edge]])
         return None if end == PADDING_CELL else Neuron(self.maps[self.open].stage, end)
-
-    @property
-    def edges(self) -> Any:
-        stages = np.array([each.stage for each in self.maps])[self.terms.maps]
-        return SimpleNamespace(stages=stages, ends=self.terms.ends)
 
     def map_name(self, number: int) -> str:
         stage, channel = self.maps[number]

@@ -10,13 +10,14 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER
-from lcnn_viz.drawing.cnn.layers.cellwise import ActivationView
-from lcnn_viz.drawing.cnn.layers.pooling import MaxPoolView
+from lcnn_viz.drawing.cnn.layer_view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.cnn.sheets import Room, sheets
 from lcnn_viz.drawing.grids import plural
 from lcnn_viz.lessons.train.frames import MOST_CELLS, folded, frame_at, heighten, scale_of
+from lcnn_viz.nn.edges import winners_of
+from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.maps import as_maps
 from lcnn_viz.nn.network import Network
 from lcnn_viz.player import Expr, Grid, Part, Scale, Scene, result, span, table, text, where
@@ -54,7 +55,7 @@ class Miniature:
         shape, count = self.level.maps[0], len(self.level.maps)
         size = self.level.notation.shape(shape) if len(shape) < 4 else "folded"
         size = "thinned out" if prod(shape) > MOST_CELLS else size
-        grids[0].title = self.title
+        grids[0].title, grids[-1].colour_bar = self.title, self.scale is not WINNERS
         grids[0].note = f"{MOST_MAPS} of {count}, {size}" if count > MOST_MAPS else size
         return grids
 
@@ -66,7 +67,7 @@ def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Netw
     network = NetworkView(networks[0].forward(tensor).backward(label), data.classes, notation=scene.notation)
     watched, miniatures = Miniature("", "Watched", network.input), _learnt(network)
     watched.add(network.input.values)
-    pooling = next((view for view in network.views.values() if isinstance(view, MaxPoolView)), None)
+    pooling = next((view for view in network.views.values() if view.is_maximum and view.has_windows), None)
     answers, winners = [], []
     # One pass at a time, so that a long run of a large network is never held whole.
     for forward in (each.forward(tensor) for each in networks):
@@ -74,7 +75,7 @@ def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Netw
         for each in miniatures:
             each.add(network.values_in(forward, each.level))
         if pooling:
-            winners.append(pooling.winners_in(forward.stages[network.stages[pooling.level] - 1]))
+            winners.append(winners_of(forward.stages[network.stages[pooling.level] - 1]))
 
     moved: Value = ""
     if pooling:
@@ -101,18 +102,18 @@ def _finite(values: Floats) -> Floats:
 
 def _learnt(network: NetworkView) -> list[Miniature]:
     """The first filters, and the maps of the first and last few convolutions, each after its activation."""
-    convolutions = list(network.convolutions)
+    convolutions = list(network.filters.values())
     convolutions[MOST_CONVOLUTIONS - 1 : -1] = []
-    shown = [Miniature("∗", "Filters", view.filters) for view in convolutions[:1]]
+    shown = [Miniature("∗", "Filters", filters) for filters in list(network.filters)[:1]]
     for view in convolutions:
-        after = (each.level for each, _ in network.readers(view.level) if isinstance(each, ActivationView))
+        after = (each.level for each, _ in network.readers(view.level) if each.layer.role is Role.ACTIVATION)
         level = next(after, view.level)
-        title = f"Maps of layer {network.stages[level]}" if convolutions[1:] else "Feature maps"
+        title = f"Maps of layer {network.stages[level]}" if len(convolutions) > 1 else "Feature maps"
         shown.append(Miniature("→", title, level))
     return shown
 
 
-def _winners(scene: Scene, pooling: MaxPoolView, by_epoch: Sequence[Ints]) -> Miniature:
+def _winners(scene: Scene, pooling: LayerView, by_epoch: Sequence[Ints]) -> Miniature:
     scene.explain("fill", "winner μ", WINNER)
     scene.explain("fill", "new this epoch", MOVED)
     shown = Miniature("", "Winners", pooling.sources[0], WINNERS)

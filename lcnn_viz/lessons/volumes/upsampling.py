@@ -58,7 +58,7 @@ def upsampling_scene(
     small, large = views.levels
     large.title, large.noun = "upsampled", "Upsampled"
     # For each neuron, the place of the input whose value it holds. That is also its colour.
-    copied = views.views[large].incoming(span(large.size)).ends
+    copied = views.views[large].explanation.entering.at(span(large.size)).ends
     originals = {small: small.address.place(span(small.size)), large: small.address.place(copied)}
 
     diagram = ColouredGraph(scene, views, originals)
@@ -105,5 +105,5 @@ def _add_neurons(views: PassView, diagram: Graph, matrix: Grid, rows: Expr) -> N
     diagram.point_at(part, small)
     part.ring(matrix, part.place + copies * small.size)
     part.say(strong("Input ", part.place + base), " is copied to outputs ", listing(copies + base), ".")
-    part.say(view.story_backward(), " Here each one's gradient is its number.")
+    part.say(view.words.backward, " Here each one's gradient is its number.")
     views.explain_backward(diagram, part, Neurons(small, part.index))

@@ -5,22 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.words import number_text
-from lcnn_viz.drawing.cnn.layers.view import LayerView, NeuronEdges, sum_of
+from lcnn_viz.drawing.cnn.layer_view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.cnn.sheets import Room, sheet
+from lcnn_viz.drawing.explaining import Explanation
+from lcnn_viz.drawing.explaining.equations import Pieces, sum_of
+from lcnn_viz.drawing.explaining.terms import TermList, TermTable
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import value_scale
+from lcnn_viz.nn.activations import Identity
+from lcnn_viz.nn.layer import Layer, Stage
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
 from lcnn_viz.nn.passes import Backward
-from lcnn_viz.player import CELL, Expr, Grid, Part, result, span, table, text, verbatim
+from lcnn_viz.nn.softmax import Softmax
+from lcnn_viz.player import CELL, Expr, Grid, Part, result, table, text, verbatim
 from lcnn_viz.player.expressions import Value
-from lcnn_viz.player.readout import Phrase
+
+BACKWARD = "Each score's gradient is its prediction minus its target: 1 for the right class, else 0."
 
 
 class PredictionView(LayerView):
-    rule = "prediction − target"
+    """Going forward it is a softmax, or passes the scores on. Going back, each score has one term."""
 
     def __init__(self, backward: Backward, scores: Level, classes: Sequence[str]) -> None:
         self.classes, self.loss, targets = classes, backward.loss, backward.targets[:, 0]
@@ -30,15 +36,18 @@ class PredictionView(LayerView):
             "Prediction for",
             ((scores.size,),),
             prediction,
-            0 * targets,
+            np.zeros(scores.size),
             names=names,
             notation=scores.notation,
         )
-        super().__init__(backward.forward.stages[-1], level, [scores], [])
-        scores.title, scores.noun, scores.names = "scores", "Score of", names
         self.softmax = isinstance(backward.forward.network.loss, SoftmaxCrossEntropy)
-        self.names = names
-        self.reads_all, self.wanted = self.softmax, table(targets)
+        super().__init__(
+            _explained(Softmax() if self.softmax else Identity(), scores, level), level, [scores]
+        )
+        self._one_to_one = _explained(Identity(), scores, level)
+        self.words = self.words._replace(backward=BACKWARD, rule="prediction − target")
+        scores.title, scores.noun, scores.names = "scores", "Score of", names
+        self.names, self.wanted = names, table(targets)
         self.answer, self.target = int(scores.values.argmax()), int(targets.argmax())
 
     def labels(self, values: Expr) -> Expr:
@@ -55,31 +64,23 @@ class PredictionView(LayerView):
         grid.note = verbatim(f"target {self.classes[self.target]:.10}")
         return grid
 
+    @property
     def story(self) -> Value:
         how = "Softmax turns the scores into probabilities." if self.softmax else "The highest score wins."
         return verbatim(f"{how} The network answers {self.classes[self.answer]:.40}.")
 
-    def story_backward(self) -> str:
-        return "Each score's gradient is its prediction minus its target: 1 for the right class, else 0."
+    @property
+    def leaving(self) -> TermTable:
+        return self._one_to_one.leaving
 
-    def incoming(self, neuron: Expr) -> NeuronEdges:
-        return NeuronEdges(span(self.level.size) if self.softmax else neuron)
+    def working(self, neuron: Expr, terms: TermList) -> Pieces:
+        return super().working(neuron, terms) if self.softmax else ["its score"]
 
-    def outgoing(self, source: Expr) -> NeuronEdges:
-        return NeuronEdges(source)
+    def gradient_terms(self, terms: TermList) -> Expr:
+        return text(self.level.value[terms.ends], " − ", self.wanted[terms.ends])
 
-    def all_edges(self) -> tuple[Ints, Ints]:
-        size = self.level.size
-        tails, heads = np.nonzero(np.ones((size, size)) if self.softmax else np.eye(size))
-        return tails, heads
-
-    def working(self, neuron: Expr, edges: NeuronEdges) -> list[Value | Phrase]:
-        if not self.softmax:
-            return ["its score"]
-        return ["exp(", self.arriving[neuron], ") / (", sum_of(text("exp(", self.arriving, ")")), ")"]
-
-    def terms_backward(self, edges: NeuronEdges) -> Expr:
-        return text(self.level.value[edges.ends], " − ", self.wanted[edges.ends])
+    def remark_backward(self, source: Expr, terms: TermList) -> Value:
+        return ""
 
     def tell_loss(self, part: Part, why: str = "") -> None:
         """`why` says where the target comes from, if it is not the input's label."""
@@ -94,3 +95,8 @@ class PredictionView(LayerView):
         else:
             squares = text("(", self.level.value, " − ", self.wanted, ")²")
             part.say(target, ". The loss is L = ½·(", sum_of(squares), ") = ", result(self.loss))
+
+
+def _explained(layer: Layer, scores: Level, prediction: Level) -> Explanation:
+    layer.attach(prediction.maps)
+    return Explanation(Stage(layer, [], scores.values[:, None], prediction.values[:, None], None))
