@@ -70,9 +70,9 @@ PAIRS = {
         "This run has 60 examples, and learns them by heart: its held-out loss rises. The kept run has 800.",
     ),
     "Its cure": Pair(
-        _run("signals", ROOMY, f"{FEW};shift:6;decay:0.1"),
+        _run("signals", ROOMY, f"{FEW};shift:6"),
         _run("signals", ROOMY, FEW),
         True,
-        "Both have the same 60 examples. This run shifts each by up to 6 cells, and its weights decay.",
+        "Both have the same 60 examples. This run moves each by up to 6 cells whenever it learns from it.",
     ),
 }
