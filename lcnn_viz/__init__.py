@@ -9,6 +9,7 @@ from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.pooling import max_pool
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.data.readers import read_tensor
+from lcnn_viz.drawing.figure import figure
 from lcnn_viz.hosts.notebook import scene, trace
 
 __all__ = [
@@ -18,6 +19,7 @@ __all__ = [
     "PowerTensor",
     "cell_at",
     "feature_maps",
+    "figure",
     "linear_index",
     "max_pool",
     "nn",

@@ -172,4 +172,5 @@ MODEL_NUMBERS = Limit(
     64_000_000, "stored and derived numbers", "Use a model no larger than ResNet-50.", bytes_each=12
 )
 MODEL_NODES = Limit(10_000, "nodes and arrays", "Use a model with fewer layers.", bytes_each=10_000)
+FIGURE_SIZE = Limit(200_000, "neurons and edges", "Draw a smaller input, or see this one with lv.scene.")
 GRAPH_SIZE = Limit(2_000_000, "neurons and edges", "Use the sparse matrix W instead.")

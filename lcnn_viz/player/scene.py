@@ -10,6 +10,7 @@ from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.panels import Panel, Scale
 from lcnn_viz.player.selections import Address, Kind, Marks, Part
+from lcnn_viz.player.space import Space
 from lcnn_viz.player.tables import Table
 from lcnn_viz.settings.pin import Pin
 
@@ -73,7 +74,8 @@ class Scene:
     @property
     def panels(self) -> list[Panel]:
         stacks = ([item] if isinstance(item, Panel) else item for row in self.rows for item in row)
-        return [panel for stack in stacks if not isinstance(stack, str) for panel in stack]
+        placed = [panel for stack in stacks if not isinstance(stack, str) for panel in stack]
+        return placed + [solid.grid for panel in placed if isinstance(panel, Space) for solid in panel.solids]
 
     def pin_at(self, kind: str, index: int) -> Pin:
         """How a link names the player's selection: the same in every notation."""

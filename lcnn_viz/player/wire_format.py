@@ -14,6 +14,7 @@ from lcnn_viz.player.expressions import Expr, Program, table
 from lcnn_viz.player.panels import Grid, Panel, Scale
 from lcnn_viz.player.scene import Scene
 from lcnn_viz.player.selections import Address, Marks, Part
+from lcnn_viz.player.space import Solid, Space
 from lcnn_viz.player.tables import Table, Use
 
 EXPRESSIONS = {"title", "note", "values", "labels", "textures", "cells", "ends", "entries", "colours"}
@@ -133,7 +134,17 @@ class _Writer:
         if isinstance(panel, Grid):
             record["first"] = [first - 1 + notation.base for first in panel.first or ()]
             record["sliceLabel"] = panel.slice_label(notation)
+        if isinstance(panel, Space):
+            record["solids"] = list(map(self.solid, panel.solids))
         return record
+
+    def solid(self, solid: Solid) -> dict[str, Any]:
+        return {
+            "grid": self.numbers[solid.grid],
+            "poses": [pose._asdict() for pose in solid.poses],
+            "numbers": None if solid.numbers is None else self.program.add(solid.numbers),
+            "lastTitle": self.program.add(solid.last_title) if solid.last_title else None,
+        }
 
     def stack(self, item: Any) -> str | list[int]:
         if isinstance(item, str):

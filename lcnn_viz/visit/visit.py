@@ -19,7 +19,7 @@ from lcnn_viz.visit.refusals import BOXES, Messages, reporting
 from lcnn_viz.work.jobs import SharedJob
 
 Outcome = Lesson | Link | Download | SharedJob[Download] | Sequence["Outcome"] | None
-LOOKING = ("select", "pin", "present", "share", "tick", "next", "step")  # Events that Undo passes over.
+LOOKING = ("select", "pin", "present", "share", "tick", "next", "step", "unroll")  # Undo passes over these.
 TYPING = ("edit", "stroke")  # Events that are meant to replace the student's values.
 UNASKED = ("select", "tick", "step")  # Events that the page sends by itself.
 FORGET = "Forget my work"

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from benchmarks.harness import QUIET, running_app, static_host
 from lcnn_viz.exercises import Quiz
 from lcnn_viz.hosts.site import export_course, runtime
-from lcnn_viz.lessons.catalogue import LESSONS, pages
+from lcnn_viz.lessons.catalogue import LESSONS, menu_entry, pages
 from tests.browser import webkit
 from tests.browser.driver import Driver
 from tests.browser.hosts import HEAVY, on_site
@@ -158,9 +158,9 @@ def test_every_page_opens_in_another_sites_frame(site_start, new_page, tmp_path)
         page = new_page()
         page.goto(other.url, wait_until="commit")
         lesson = Driver(page, page.frame_locator("iframe")).ready()
-        for each in pages().values():
-            go_by_menu(lesson, each.title)
-            assert lesson.settled().alerts.all_text_contents() == [], each.title
+        for title in dict(map(menu_entry, pages().values())):
+            go_by_menu(lesson, title)
+            assert lesson.settled().alerts.all_text_contents() == [], title
             expect(lesson.main.locator("h1:visible")).to_have_count(1)
 
 

@@ -52,6 +52,7 @@ AWKWARD = {
     "present": "1",
     "predict": "1",
     "panel": "2",
+    "unrolled": "37",
     "net": "small own own trained",
     "activation": "relu tanh sigmoid identity",
     "pooling": "max mean",

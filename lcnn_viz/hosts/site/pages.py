@@ -7,7 +7,7 @@ from typing import Any
 
 from lcnn_viz.exercises.worksheet import TEMPLATES
 from lcnn_viz.hosts.site.folder import SUPPORT, WEB
-from lcnn_viz.lessons.catalogue import NEXT, menu, pages
+from lcnn_viz.lessons.catalogue import NEXT, menu, menu_entry, pages
 from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.paths import ASSETS
@@ -27,7 +27,9 @@ def site_files(ahead: dict[str, list[str]], python: dict[str, str], licences: st
         "plotly.js": plotly_file().read_text(encoding="utf-8"),
     }
     addresses = {Path(name).stem: _address(name, text) for name, text in shared.items()}
-    template = TEMPLATES.from_string(web_file("page.html", WEB), {"sections": menu(), "support": SUPPORT})
+    template = TEMPLATES.from_string(
+        web_file("page.html", WEB), {"sections": _sections(), "support": SUPPORT}
+    )
     files = {
         page["file"]: template.render(slug=slug, pages=described, ahead=ahead[slug], **addresses)
         for slug, page in described.items()
@@ -42,6 +44,14 @@ def site_files(ahead: dict[str, list[str]], python: dict[str, str], licences: st
     return files | dict(zip(addresses.values(), shared.values(), strict=True))
 
 
+def _sections() -> dict[str, dict[str, str]]:
+    """The menu: in each section, every entry's title and the slug that it leads to."""
+    return {
+        section: {title: page.slug for title, page in map(menu_entry, listed)}
+        for section, listed in menu().items()
+    }
+
+
 def _address(name: str, text: str) -> str:
     """It holds the file's digest, so no browser mixes two exports."""
     return f"{SUPPORT}/{sha256(text.encode()).hexdigest()[:8]}-{name}"
@@ -52,5 +62,6 @@ def _page(lesson: type[Lesson] | Guide) -> dict[str, Any]:
     return {
         "file": f"{lesson.slug or 'index'}.html",
         "title": lesson.title,
+        "listedAs": menu_entry(lesson)[1].slug,
         "next": following and following.slug,
     }

@@ -10,6 +10,7 @@ from lcnn_viz.drawing.convolution import Input, filter_grid, filter_title, map_g
 from lcnn_viz.drawing.graph import graph_of
 from lcnn_viz.drawing.grids import coordinates, product
 from lcnn_viz.drawing.matrix import Matrix, NetworkEdges, sop_address
+from lcnn_viz.drawing.solids import Filtered, space_of
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.player import (
@@ -67,7 +68,8 @@ class FilterPanels:
 
 
 class NetworkScene:
-    def __init__(self, numbers: Numbers, active: int, notation: Notation) -> None:
+    def __init__(self, numbers: Numbers, active: int, notation: Notation, unrolled: int | None) -> None:
+        self.in_space = unrolled is not None
         self.network = network = numbers.network
         self.notation, self.base = notation, notation.base
         self.scene = scene = Scene("Partial network", notation=notation)
@@ -94,7 +96,7 @@ class NetworkScene:
             self.add_weights(block, n + 1, n == active)
         for block, part in zip(self.blocks, neurons, strict=True):
             self.add_edges(block, part)
-        if self.matrix.exact:
+        if self.matrix.exact and not self.in_space:
             self.add_empty_entries()
 
         first = active - active % MOST_FILTERS
@@ -108,9 +110,14 @@ class NetworkScene:
         if not several:
             scene.other_rows.append([[self.graph.plot], [*lower[:2], [pairs[0][1], self.matrix.grid]]])
         explain_colours(scene, *(each.values for each in network.filters))
+        if unrolled is not None:
+            shown = self.blocks[first : first + MOST_FILTERS]
+            filtered = [Filtered(block.wiring, block.kernel, block.feature_map) for block in shown]
+            scene.rows, scene.other_rows = [[space_of(scene, self.tensor, filtered, unrolled)]], []
         if network.holes is not None:
             scene.explain("crossed", "a hole has no edges")
-        self.add_counts(numbers.tensor, maps)
+        if not self.in_space:
+            self.add_counts(numbers.tensor, maps)
         if len(pairs) < len(self.blocks):
             scene.explain("none", f"Filters drawn: {len(pairs)} of {len(self.blocks)}, with the one to edit")
 
@@ -135,6 +142,15 @@ class NetworkScene:
         part.ring(self.tensor.grid, block.cells(edges.inputs).keep(ringed))
         part.spotlight(block.feature_map, windows.unique())
         self.matrix.light(part, edges)
+        if self.in_space:
+            part.wire(
+                self.tensor.grid,
+                block.cells(edges.inputs),
+                block.feature_map,
+                windows,
+                edges.colours,
+                edges.weights,
+            )
 
     def add_neurons(self, block: FilterPanels, addressed: bool) -> Part:
         wiring, placed = block.wiring, block.wiring.placed
@@ -313,5 +329,8 @@ class NetworkScene:
         )
 
 
-def network_scene(numbers: Numbers, active: int = 0, notation: Notation = PAPER) -> Scene:
-    return NetworkScene(numbers, active, notation).scene
+def network_scene(
+    numbers: Numbers, active: int = 0, notation: Notation = PAPER, unrolled: int | None = None
+) -> Scene:
+    """With `unrolled` it is the view in space."""
+    return NetworkScene(numbers, active, notation, unrolled).scene

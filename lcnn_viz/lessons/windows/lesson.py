@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from lcnn_viz.core.words import counted
-from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
+from lcnn_viz.lessons.convolution.in_space import LessonInSpace
 from lcnn_viz.lessons.lesson import markdown_table
 from lcnn_viz.lessons.windows.scene import windows_scene
 from lcnn_viz.player import Scene
@@ -14,7 +14,13 @@ from lcnn_viz.settings.link import group
 from lcnn_viz.settings.numbers import checked_windows
 from lcnn_viz.work.jobs import Job
 
-VIEWS = {"slide": "Slide", "coverage": "Coverage", "power": "Power tensor", "columns": "Columns"}
+VIEWS = {
+    "slide": "Slide",
+    "space": "In space",
+    "coverage": "Coverage",
+    "power": "Power tensor",
+    "columns": "Columns",
+}
 LABELS = {"values": "Values", "coordinates": "Coordinates", "indices": "Indices"}
 
 
@@ -25,7 +31,7 @@ class WindowsView(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Windows(ConvolutionLesson):
+class Windows(LessonInSpace):
     slug: ClassVar = "windows"
     title: ClassVar = "Windows"
     lead: ClassVar = "A window times the filter, added up, is one cell of the feature map."
@@ -33,10 +39,16 @@ class Windows(ConvolutionLesson):
 
     windows: WindowsView = group(WindowsView())
 
+    @property
+    def is_in_space(self) -> bool:
+        return self.windows.view == "space"
+
     def scene(self) -> Job[Scene]:
         view = self.windows
         return self.drawn(
-            lambda numbers: windows_scene(numbers, self.active_filter, view.view, view.show, self.notation)
+            lambda numbers: windows_scene(
+                numbers, self.active_filter, view.view, view.show, self.notation, self.unrolling.unrolled
+            )
         )
 
     def notes(self) -> str:

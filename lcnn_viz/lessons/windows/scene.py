@@ -18,6 +18,7 @@ from lcnn_viz.drawing.convolution import (
     weight_part,
 )
 from lcnn_viz.drawing.grids import SLICES, coordinates, factor, joined, product
+from lcnn_viz.drawing.solids import Filtered, space_of
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.windows.views import (
@@ -49,7 +50,12 @@ MOST_TERMS, MOST_SUBTOTALS = 300, 20_000  # For a sum to be grouped by slice: in
 
 
 def windows_scene(
-    numbers: Numbers, active: int = 0, view: str = "slide", show: str = "values", notation: Notation = PAPER
+    numbers: Numbers,
+    active: int = 0,
+    view: str = "slide",
+    show: str = "values",
+    notation: Notation = PAPER,
+    unrolled: int = 0,
 ) -> Scene:
     scene = Scene("Windows", notation=notation)
     placed = numbers.network.filters[active]
@@ -61,7 +67,7 @@ def windows_scene(
     wide = tensor.grid.width * tensor.grid.aspect + kernel.width * kernel.aspect > 34
     values = whole_maps(numbers.tensor, [placed])[0]
     feature_map, sops = map_grid(wiring, values, map_title(active, several), show, budget=64 if wide else 110)
-    _add_legend(scene, numbers, wiring, tensor)
+    _add_legend(scene, numbers, wiring, tensor, in_slices=view != "space")
 
     windows = scene.part("window", placed.size, address=wiring.address)
     window = wiring.window_of(windows.index)
@@ -96,7 +102,15 @@ def windows_scene(
 
     parts = windows, cells, weights
     given, pair = tensor.grid, [kernel, feature_map]
-    if view == "slide":
+    if view == "space":
+        windows.wire(
+            given, wiring.spots(window, taps), feature_map, window, wiring.colours[taps], wiring.omega[taps]
+        )
+        cells.wire(
+            given, spot, feature_map, readers, wiring.colours[reading_taps], wiring.omega[reading_taps]
+        )
+        scene.rows = [[space_of(scene, tensor, [Filtered(wiring, kernel, feature_map)], unrolled)]]
+    elif view == "slide":
         rulers = add_rulers(wiring, windows, cells)
         left = [*add_overview(wiring, tensor, windows, cells), given]
         scene.rows = [[*left, "×", kernel, "→", feature_map], rulers]
@@ -120,11 +134,11 @@ def windows_scene(
     return scene
 
 
-def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input) -> None:
+def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input, in_slices: bool) -> None:
     placed, windows, notation = wiring.placed, wiring.windows, wiring.notation
     is_read, all_read = reached(wiring)
     explain_colours(scene, placed.values)
-    if windows.rank > 2:
+    if windows.rank > 2 and in_slices:
         later = "coordinate on axis 3" if windows.rank == 3 else "coordinates from axis 3 on"
         scene.explain(
             "none",
@@ -132,7 +146,7 @@ def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input) -
         )
     if windows.padded_shape != windows.shape:
         scene.explain("dotted", "padding: zeros, not neurons")
-    if not all_read and (textures := tensor.grid.textures) is not None:
+    if in_slices and not all_read and (textures := tensor.grid.textures) is not None:
         tensor.grid.textures = where(~textures & ~is_read, Texture.STRIPED, textures)
         scene.explain("striped", "no window reads it")
     if numbers.holes is not None or placed.holes.any() or placed.chosen is not None:

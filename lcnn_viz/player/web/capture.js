@@ -119,7 +119,7 @@ function twinOf(stage, element, { omitted, legend }, isStill) {
     { ...stage.scene, ...legend ? {} : { legend: [], scales: [] } },
     stage.theme,
   );
-  Object.assign(twin, { enlarged: stage.enlarged, omitted });
+  Object.assign(twin, { enlarged: stage.enlarged, omitted, camera: stage.camera });
   stage.panels.forEach((panel, n) => {
     twin.panels[n].origin = panel.origin;
     const revealed = stage.revealed.get(panel);

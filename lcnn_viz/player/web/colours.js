@@ -24,7 +24,7 @@ function onPaper(hex, theme) {
 /** Between paper (0) and ink (1). @param {Theme} theme @param {number} share */
 export const grey = (theme, share) => css(mix(theme.paper, theme.ink, share));
 
-/** @type {WeakMap<Theme, Map<string, { paint: string, ink: string, line: string }>>} */
+/** @type {WeakMap<Theme, Map<string, { rgb: Rgb, paint: string, ink: string, line: string }>>} */
 const swatches = new WeakMap();
 
 /**
@@ -38,9 +38,9 @@ export function swatch(hex, theme) {
   if (!known.has(hex)) {
     const rgb = onPaper(hex || HIGHLIGHT, theme);
     const line = hex ? mix(rgb, [0, 0, 0], isDark(theme.paper) ? 0 : 0.2) : theme.ink;
-    swatches.set(theme, known.set(hex, { paint: css(rgb), ink: inkOn(rgb), line: css(line) }));
+    swatches.set(theme, known.set(hex, { rgb, paint: css(rgb), ink: inkOn(rgb), line: css(line) }));
   }
-  return /** @type {{ paint: string, ink: string, line: string }} */ (known.get(hex));
+  return /** @type {{ rgb: Rgb, paint: string, ink: string, line: string }} */ (known.get(hex));
 }
 
 /** The colour of a value. @param {PanelData["scale"]} scale @param {Theme} theme */

@@ -4,6 +4,7 @@ import { isDark } from "./colours.js";
 import { drawnAxis, listenForCoordinates, moveAlong, selectedCell } from "./coordinates.js";
 import { listenForStrokes, openEditor } from "./editing.js";
 import { drawnPages, listPanels, paintedSteps, saveStill } from "./exports.js";
+import { listenForTurning, toggleUnrolled, turnBy } from "./turning.js";
 
 /** What each button does, by its `data-do`. @type {Record<string, (player: Player) => void>} */
 const COMMANDS = {
@@ -18,12 +19,15 @@ const COMMANDS = {
   down: (player) => moveAlong(player, drawnAxis(player, 0), 1),
   left: (player) => moveAlong(player, drawnAxis(player, 1), -1),
   right: (player) => moveAlong(player, drawnAxis(player, 1), 1),
+  unroll: toggleUnrolled,
+  turnLeft: (player) => turnBy(player, 0.15, 0),
+  turnRight: (player) => turnBy(player, -0.15, 0),
   go: (player) => player.find(".go input").focus(),
   keys: (player) => player.find("#lcnn-keys").togglePopover(),
   pin: (player) => player.pin(player.choice),
   enlarge: (player) => {
     const { panels, enlarged } = player.stage;
-    player.enlarge(panels.findIndex(({ data }, n) => n > enlarged && !data.titleBeside));
+    player.enlarge(panels.findIndex(({ data }, n) => n > enlarged && !data.titleBeside && !data.solids));
   },
   release: (player) => {
     if (player.stage.enlarged >= 0) player.enlarge(-1);
@@ -70,6 +74,9 @@ const KEYS = {
   p: "predict",
   g: "go",
   z: "enlarge",
+  u: "unroll",
+  "[": "turnLeft",
+  "]": "turnRight",
   "?": "keys",
 };
 /** @type {Record<string, string>} */
@@ -135,6 +142,7 @@ export function listen(player) {
   };
   stage.ondblclick = () => openEditor(player);
   listenForStrokes(player, stage, place);
+  listenForTurning(player, stage);
 
   listenForCoordinates(player);
 

@@ -22,7 +22,7 @@ export function listPanels({ stage, root }) {
     const label = document.createElement("label");
     const box = Object.assign(document.createElement("input"), { type: "checkbox", value: n, checked: true });
     label.append(box, asText(stage.expressions.value(panel.data.title)[0] ?? "") || `Panel ${n + 1}`);
-    return stage.shows(panel) ? [label] : [];
+    return stage.shows(panel) && panel !== stage.space ? [label] : [];
   });
   if (list.textContent !== labels.map((label) => label.textContent).join("")) list.replaceChildren(...labels);
   list.onchange = ({ target }) => {

@@ -141,7 +141,7 @@ function between(from, to) {
 }
 
 /** A few characters on a small plate. @param {string} text @param {number} x @param {number} y @param {Stage} stage */
-function tag(text, x, y, { top: pen, theme }, colour = "") {
+export function tag(text, x, y, { top: pen, theme }, colour = "") {
   if (!text) return;
   const size = 0.78 * theme.em,
     width = pen.font(size, 700).widthOf(text) + 6,

@@ -5,6 +5,7 @@ import { readTheme } from "./colours.js";
 import { labelActions, listen, refreshControls, setUpControls } from "./controls.js";
 import { writeReadout } from "./readout.js";
 import { Stage } from "./stage.js";
+import { followScene } from "./turning.js";
 
 const SAVED_ALONE = "A saved page has the numbers of one selection. The lcnn-viz app shows the others.";
 
@@ -29,7 +30,9 @@ export class Player {
     /** It stands in the readout until the student selects something. */
     this.complaint = "";
     this.speed = 1;
-    this.timer = 0;
+    this.timer = this.gliding = 0;
+    /** The places of the Unroll slider that were sent to the page. @type {Set<number>} */
+    this.ownUnrolls = new Set();
     this.drawnFor = this.reported = "";
     this.drawing = Promise.resolve();
     this.observer = new ResizeObserver(() => requestAnimationFrame(() => this.stage && this.draw()));
@@ -53,6 +56,7 @@ export class Player {
     if (scene !== before?.scene || JSON.stringify(theme) !== JSON.stringify(before.theme)) {
       this.stage = new Stage(this.find(".stage"), scene, theme);
       this.stage.images = before?.images.slice(0, scene.panels.length) ?? [];
+      if (before?.space) this.stage.camera = before.camera;
       this.stage.panels.forEach((panel, n) => {
         const old = before?.panels[n], { shape, view } = panel.data;
         if (old && String([old.data.shape, old.data.view]) === String([shape, view])) {
@@ -78,6 +82,7 @@ export class Player {
       this.drawnFor = "";
     }
     setUpControls(this);
+    followScene(this, before?.space?.data.unrolled);
     if (options.present && !last.present) this.root.focus({ preventScroll: true });
     this.draw() ?? this.render();
     this.schedule();
@@ -279,6 +284,7 @@ export class Player {
 
   async close() {
     clearTimeout(this.timer);
+    cancelAnimationFrame(this.gliding);
     this.observer.disconnect();
     this.listening.abort();
     await this.drawing;

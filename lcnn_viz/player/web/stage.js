@@ -8,8 +8,17 @@ import { legendLines, letterPanel, marginsOf, writeLegend } from "./lettering.js
 import { coverSecrets, paintMark } from "./marks.js";
 import { Grid, Plot } from "./panels.js";
 import { labelText, Pen } from "./pen.js";
+import { FIRST_CAMERA, Space } from "./space.js";
+import { Solid } from "./solid.js";
 
-/** @typedef {Grid | Plot} StagePanel */
+/** @typedef {Grid | Plot | Space} StagePanel */
+
+/** @param {SceneData} scene @returns {StagePanel[]} */
+function panelsOf({ panels }) {
+  const solids = (panels[0]?.solids ?? []).map((solid) => new Solid(panels[solid.grid], solid));
+  if (solids.length) return [Object.assign(new Space(panels[0]), { solids }), ...solids];
+  return panels.map((data) => data.grid ? new Grid(data) : new Plot(data));
+}
 
 export class Stage {
   /** @param {HTMLElement} element @param {SceneData} scene @param {Theme} theme */
@@ -18,7 +27,10 @@ export class Stage {
     this.scene = scene;
     this.theme = theme;
     this.expressions = new Expressions(scene.nodes);
-    this.panels = scene.panels.map((data) => data.grid ? new Grid(data) : new Plot(data));
+    this.panels = panelsOf(scene);
+    /** A scene in space has this panel, and its solids, and no others. */
+    this.space = this.panels.find((panel) => panel instanceof Space);
+    this.camera = { ...FIRST_CAMERA };
     this.scales = new Map(this.panels.map((panel) => [panel, colourScale(panel.data.scale, theme)]));
     const canvases = element.querySelectorAll("canvas");
     this.base = new Pen(canvases[0], theme);
@@ -45,7 +57,7 @@ export class Stage {
   /** Lay the panels out and draw all but the selection. @param {number} width @param {number} height */
   draw(width, height, sharpness = devicePixelRatio) {
     const { em } = this.theme, inset = 4;
-    const alone = this.enlarged >= 0, phone = isPhone(width, em);
+    const alone = this.enlarged >= 0 && !this.space, phone = isPhone(width, em);
     for (const panel of this.panels) {
       panel.body = panel.frame = { x: 0, y: 0, width: 0, height: 0 };
       if (panel instanceof Grid) panel.wrap(phone ? width / (1.4 * em) : Infinity);
@@ -94,6 +106,7 @@ export class Stage {
       for (const mark of predict === "revealed" && panel.data.secret ? onPanel : []) {
         for (const cell of Array.from(expressions.value(mark.cells))) this.revealed.get(panel)?.add(cell);
       }
+      if (this.space) return;
       const { title, note, values, labels, textures } = panel.data;
       const covered = panel.partial && onPanel.some((mark) => this.covers(mark, panel));
       const state = String([
@@ -105,6 +118,7 @@ export class Stage {
       this.lettered.set(panel, state);
     });
     this.top.clear({ x: 0, y: 0, width: this.width, height: this.height });
+    if (this.space) return this.space.paint(marks, this, predict);
     for (const { text, x, y } of this.signs) {
       this.top.font(1.3 * this.theme.em).write(text, x, y, grey(this.theme, 0.6), "center");
     }
@@ -116,6 +130,7 @@ export class Stage {
   /** @param {StagePanel} panel */
   shows(panel) {
     const number = this.panels.indexOf(panel);
+    if (panel === this.space) return true;
     return this.enlarged < 0 ? !this.omitted.includes(number) : number === this.enlarged;
   }
 
@@ -146,7 +161,9 @@ export class Stage {
 
   /** @param {number} x @param {number} y */
   panelAt(x, y) {
-    return this.panels.find(({ body: b }) => x >= b.x && x < b.x + b.width && y >= b.y && y < b.y + b.height);
+    return this.panels.findLast(({ body: b }) =>
+      x >= b.x && x < b.x + b.width && y >= b.y && y < b.y + b.height
+    );
   }
 
   /** What pointing here selects. @param {number} x @param {number} y @returns {Choice | undefined} */

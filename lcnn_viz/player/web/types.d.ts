@@ -53,7 +53,20 @@ export interface PanelData {
   heads: number[];
   stretch?: boolean;
   nearestX: boolean;
+  // A Space has:
+  solids?: SolidData[];
+  unrolled: number;
 }
+
+export interface SolidData {
+  grid: number;
+  poses: { corner: number[]; steps: number[][]; size: number }[];
+  numbers: Expr | null;
+  lastTitle: Expr | null;
+}
+
+/** How a Space is seen. `unrolled` runs from 0 to 1, and glides towards `goal`. */
+export type Camera = { yaw: number; pitch: number; unrolled: number; goal: number };
 
 export interface Mark {
   look: "fill" | "ring" | "dashed" | "box" | "badge" | "wire" | "arc" | "veil" | "flow" | "group";

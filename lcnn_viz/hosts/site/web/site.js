@@ -30,14 +30,15 @@ function addressOf(slug, query) {
 /** @param {string} slug */
 function showFrame(slug) {
   if (slug !== body.dataset.page) scrollTo(0, 0);
-  const { title, file, next } = site.pages[body.dataset.page = slug], following = next && site.pages[next];
+  const { title, listedAs, next } = site.pages[body.dataset.page = slug],
+    following = next && site.pages[next];
   document.title = `${title} · lcnn-viz`;
   find("#next").hidden = !following;
   if (following) {
     Object.assign(find("#next"), { href: following.file, textContent: `Next: ${following.title} →` });
   }
   for (const link of document.querySelectorAll("#lessons a")) {
-    link.ariaCurrent = link.getAttribute("href") === file ? "page" : null;
+    link.ariaCurrent = link.getAttribute("href") === site.pages[listedAs].file ? "page" : null;
   }
 }
 
