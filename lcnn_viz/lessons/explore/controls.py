@@ -11,30 +11,98 @@ from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.by_hand import what_opens, window_link
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED
-from lcnn_viz.lessons.explore.settings import DRAW, OWN
+from lcnn_viz.lessons.explore.settings import DRAW, OF_BATCH, OWN
 from lcnn_viz.lessons.explore.stages import plain_convolution
-from lcnn_viz.lessons.own_data import Slot, own_data
+from lcnn_viz.lessons.own_data import Slot, as_read, data_set_boxes, file_card, own_data
 from lcnn_viz.nn.attribution import Patches
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.model import Scaling
 from lcnn_viz.player.controls import Control, button, entry, guess, note, row, switch
+from lcnn_viz.settings.data_sets import DataReading, data_set_of, first_reading, with_choice
 from lcnn_viz.settings.fields import FLAG, labelled, whole
-from lcnn_viz.settings.uploads import Upload
+from lcnn_viz.settings.files import account_of
+from lcnn_viz.settings.uploads import Upload, Uploads
 
 BY_HAND = {"windows": "Open in Windows", "network": "in Partial\N{NO-BREAK SPACE}network"}
 
 
 def input_choice(lesson: Exploring) -> Iterator[Control]:
-    inputs, experiment = lesson.inputs, lesson.experiment
-    options = inputs.batch.choices() | ({DRAW: "Draw"} if inputs.fits_digits else {})
-    options |= {OWN: "Yours"} if experiment.image else {}
+    """Bundled examples are picked by name, and a batch of the user's own is stepped through."""
+    inputs, batch, name = lesson.inputs, lesson.inputs.batch, lesson.input_name
+    is_stepped = inputs.own_batch is not None and lesson.source.model != TRAINED
+    options = ({} if is_stepped else batch.choices()) | ({DRAW: "Draw"} if inputs.fits_digits else {})
+    options |= {OWN: "Yours"} if lesson.experiment.image else {}
 
     def choose(name: str) -> Exploring:
         return (lesson.at_layer(0).changed(direction="forward") if name == DRAW else lesson).changed(
             input=name, origin=None
         )
 
-    yield switch("Input", labelled(options), lesson.input_name, choose, undoable=True)
+    if options:
+        yield switch("Input", labelled(options), name, choose, undoable=True)
+    has_more = batch.count > 1 or name in (OWN, DRAW)
+    if has_more and not batch.titles and (is_stepped or lesson.viewpoint.direction != "why"):
+        yield _stepper(lesson)
+
+
+def _stepper(lesson: Exploring) -> Control:
+    inputs, batch, name = lesson.inputs, lesson.inputs.batch, lesson.input_name
+    is_in_batch = name not in (OWN, DRAW)
+    example = batch.example(name) if is_in_batch else 0
+    label = batch.label(example, inputs.model.classes) if inputs.has_labels else ""
+    place = f"{example + 1:,} of {batch.count:,}{f': {label:.14}' if label else ''}"
+
+    def step(sign: str, name: str, by: int) -> Control:
+        to = (example + by) % batch.count if is_in_batch else 0
+        return button(sign, lambda: lesson.at_example(to), name=name, help=name, repeats=True)
+
+    here = button(
+        place if is_in_batch else f"{batch.count:,} {batch.noun}",
+        lambda: lesson.at_layer(0).changed(direction="examples"),
+        name="All the examples",
+        help="See all the examples",
+        undoable=False,
+    )
+    return Control(
+        "switch",
+        "Step through the examples",
+        None,
+        [step("←", "Previous example", -1), here, step("→", "Next example", 1)],
+    )
+
+
+def examples_controls(lesson: Exploring) -> Iterator[Control]:
+    """A labelled data set beside the model."""
+    source, alters = lesson.source, ("examples",)
+
+    def changed(files: Uploads, reading: DataReading) -> Exploring:
+        return lesson.changed(examples=files, examples_read=reading, input="", origin=None, pair=None)
+
+    def choose(argument: str, value: object) -> Exploring:
+        return changed(source.examples, with_choice(source.examples_read, argument, value))
+
+    def boxes() -> Iterator[Control]:
+        yield Control(
+            "list",
+            children=data_set_boxes(lambda files: changed(tuple(files), first_reading(files))),
+            alters=alters,
+        )
+
+    if source.model == TRAINED:
+        return
+    yield lesson.section("Your own examples", boxes)
+    if any(source.examples):
+        data = data_set_of(source.examples, source.examples_read)
+        names = ", ".join(file.origin["name"] for file in source.examples if file and file.origin)
+        used = (
+            "Explore uses them all, the held-out ones first. Classes go to outputs by name, or else in order."
+        )
+        account = note(f"{data.summary} {used}"), *as_read("Examples", account_of(data), choose)
+        yield Control(
+            "list",
+            children=[file_card("Examples", names or "yours", lambda: changed((), ()), *account)],
+            alters=alters,
+        )
 
 
 def model_controls(lesson: Exploring) -> Iterator[Control]:
@@ -63,11 +131,11 @@ def layer_controls(lesson: Exploring) -> Iterator[Control]:
     names = enumerate(stages.network.names, 1)
     layers = {0: "The whole network"} | {k: f"{k} {stages.title(k)} {name:.30}".strip() for k, name in names}
     yield entry("Layer", labelled(layers), view.layer, lesson.at_layer, undoable=False)
-    if view.direction != "why" or view.method == "patches":
+    if view.direction in ("forward", "backward"):
         yield lesson.control("colours")
     if chosen := lesson.chosen:
         yield from _cell_controls(lesson, chosen)
-    if view.origin and view.direction != "forward":
+    if view.origin and view.direction in ("backward", "why"):
         yield button("Start from the answer again", lambda: lesson.changed(origin=None))
     if off := lesson.experiment.off:
         yield button(
@@ -82,6 +150,8 @@ def input_controls(lesson: Exploring) -> Iterator[Control]:
     def use(upload: Upload | None) -> Exploring:
         return lesson.changed(image=(upload,) if upload else (), input=OWN if upload else "", origin=None)
 
+    if lesson.viewpoint.direction in OF_BATCH:
+        return
     yield lesson.section("Change the input", lambda: _alterations(lesson))
     yield from own_data(lesson, [Slot("Input", next(iter(lesson.experiment.image), None), use)])
     if lesson.experiment.input in (OWN, DRAW) and lesson.inputs.fits_digits:
@@ -143,8 +213,12 @@ def _alterations(lesson: Exploring) -> Iterator[Control]:
     if not inputs.batch.titles:
         number = int(lesson.input_name) if lesson.input_name.isdecimal() else 1
         examples = whole(1, inputs.batch.count)
+        is_users_batch = inputs.own_batch and lesson.source.model != TRAINED
         yield entry(
-            "Held-out example", examples, number, lambda new: lesson.changed(input=str(new), origin=None)
+            "Example" if is_users_batch else "Held-out example",
+            examples,
+            number,
+            lambda new: lesson.changed(input=str(new), origin=None),
         )
     yield from sliders("shift", experiment.shift or (0,) * len(sizes), [(-n // 2, n // 2) for n in sizes])
     last = [n - side + 1 for n, side in zip(sizes, Patches.over(sizes, experiment.patch).size, strict=True)]

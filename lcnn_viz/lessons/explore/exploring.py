@@ -42,12 +42,16 @@ class Exploring(Lesson):
     def shown(self) -> Self:
         source, experiment = self.source, self.experiment
         if not is_users(source):
-            source = Source(model=source.model)
+            beside = Source() if source.model == TRAINED else source
+            source = Source(model=source.model, examples=beside.examples, examples_read=beside.examples_read)
         image, strokes = experiment.image if experiment.input == OWN else (), experiment.strokes
         experiment = replace(experiment, image=image, strokes=strokes if experiment.input == DRAW else ())
         experiment = experiment if experiment.input in (OWN, DRAW) else replace(experiment, digit=None)
         source = source if source.model == OWN else replace(source, onnx=(), takes=None)
-        return replace(super().shown(), source=source, experiment=experiment)
+        view = (
+            self.viewpoint if self.viewpoint.direction == "examples" else replace(self.viewpoint, pair=None)
+        )
+        return replace(super().shown(), source=source, experiment=experiment, viewpoint=view)
 
     @property
     def pin(self) -> Pin | None:
@@ -118,9 +122,10 @@ class Exploring(Lesson):
         run = yield from self.run()
         stages = Stages(run.model.network, ModelNotation.of(self.notation))
         start = view.origin or Neuron(stages.scores, int(run.forward.values[stages.scores].argmax()))
-        if run.given.is_empty and view.direction != "forward":
+        needs_gradients = view.direction in ("backward", "why")
+        if run.given.is_empty and needs_gradients:
             raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
-        gradients = [] if view.direction == "forward" else (yield from run.gradients(start))
+        gradients = (yield from run.gradients(start)) if needs_gradients else []
         backward, shares_scale = view.direction == "backward", view.colours == "shared"
         return ModelFigure(
             run, stages, view.layer, self.chosen, start, gradients, backward, self.reading(run), shares_scale
@@ -129,14 +134,22 @@ class Exploring(Lesson):
     def at(self, neuron: Neuron) -> Self:
         return self.changed(layer=neuron.stage, through=None, pin=Pin("cell", self.stages.cell(neuron)))
 
+    def at_example(self, example: int) -> Self:
+        return self.changed(input=self.inputs.batch.name(example), origin=None)
+
     def at_layer(self, layer: int) -> Self:
         return self.changed(layer=layer, through=None, pin=None)
 
     def with_source(self, source: Source) -> Self:
         """Another model keeps the input, the names and the scaling, as far as they fit it."""
-        view = replace(self.viewpoint, layer=0, through=None, origin=None)
+        view = replace(self.viewpoint, layer=0, through=None, origin=None, pair=None)
         lesson = self.changed(source=fitted_source(source), viewpoint=view, off=(), pin=None)
-        experiment, inputs = lesson.experiment, lesson.inputs
+        try:
+            inputs = lesson.inputs
+        except InputError:  # The examples do not fit it, or else the next line fails too.
+            lesson = lesson.changed(examples=(), examples_read=())
+            inputs = lesson.inputs
+        experiment = lesson.experiment
         for name in ("shift", "cover"):
             if (place := lesson[name]) and len(place) != len(inputs.shape) - 1:
                 lesson = lesson.changed(**{name: None})

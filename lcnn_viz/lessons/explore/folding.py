@@ -139,7 +139,7 @@ def _worth(stages: Stages, steps: list[Step], cut: int, size_changes: bool) -> f
     longest_skip = max((end - first for first, end in skips if first == stage), default=0)
     last_maps = stages.is_flat(following) and not stages.is_flat(stage)
     worth = 2 * (not passed_over) + 3 * size_changes + min(longest_skip, 12) / 6 + (cut == 1) + 4 * last_maps
-    return worth - cut / len(steps) / 10
+    return worth + 0.5 * (len(steps[cut - 1].path) > 1) - cut / len(steps) / 10
 
 
 def _skips(stages: Stages) -> list[tuple[int, int]]:

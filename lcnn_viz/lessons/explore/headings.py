@@ -41,7 +41,7 @@ def _heading(stages: Stages, column: Column) -> Heading:
         return Heading(_short(first))
     if first[:-1] == last[:-1] and first[-1].isdecimal() and last[-1].isdecimal():
         return Heading(_short((*first[:-1], first[-1]), f"–{last[-1]}"))
-    return Heading(_short(first), f"to {_short(last)}")
+    return Heading(_short(last), f"from {_short(first)}")
 
 
 def _without(block: Path, path: Path) -> Path:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.data import digits
@@ -21,6 +21,7 @@ from lcnn_viz.lessons.explore.settings import DRAW, OWN, Experiment
 from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.attribution import Patches
 from lcnn_viz.nn.model import Model
+from lcnn_viz.nn.outputs import OutputReading
 
 DIGIT = digits.SIDE, digits.SIDE, 1
 SIGNALS = {"bump": "Bump", "waves": "Waves"}  # For a model that takes no picture.
@@ -70,6 +71,32 @@ class Inputs:
             return Batch("photographs", len(titles), self._photograph, titles=titles)
         return Batch("signals", len(SIGNALS), self._signal, titles=SIGNALS)
 
+    @property
+    def has_labels(self) -> bool:
+        """Bundled digits only stand in for the examples of a model that may read anything."""
+        return self.batch.labels is not None and bool(self.own_batch or self.reads_digits)
+
+    def wanted(self, class_count: int) -> Ints | None:
+        """For each example, the class that the model should answer. None if the labels do not tell."""
+        batch = self.batch
+        if batch.labels is None or not self.has_labels:
+            return None
+        if not batch.classes:
+            return batch.labels if 0 <= batch.labels.min() <= batch.labels.max() < class_count else None
+        outputs = batch.outputs_of_classes(self.model.classes, class_count)
+        return None if outputs is None else outputs[batch.labels]
+
+    def why_unscored(self, reading: OutputReading) -> str:
+        if not reading.picks_one_class:
+            return "The outputs are not taken as one class each, so there is no accuracy."
+        if not self.has_labels:
+            return "They have no labels for this model, so there is no accuracy."
+        return f"Their labels do not match the {reading.class_count:,} classes, so there is no accuracy."
+
+    def fit(self, values: Floats) -> Floats:
+        """An example of a data set. Like any array of the right shape, it is taken as it is."""
+        return self._uploaded(values, as_digit=False).picture
+
     def as_digit(self, experiment: Experiment) -> bool:
         """Whether a picture or a drawing is cropped, traced and centred as MNIST's digits are."""
         usual = self.reads_digits or experiment.input == DRAW
@@ -95,9 +122,8 @@ class Inputs:
         return np.asarray((tensor * np.array(scaling.deviation) + np.array(scaling.mean)) / scaling.top)
 
     def _from_batch(self, example: int) -> Given:
-        label = self.batch.label(example)
-        is_stand_in = not self.own_batch and not self.reads_digits
-        note = label and (f"MNIST's {label}" if is_stand_in else f"labelled {label:.10}")
+        label = self.batch.label(example, self.model.classes)
+        note = label and (f"labelled {label:.10}" if self.has_labels else f"MNIST's {label}")
         return Given(self.batch.picture(example), note, example=example)
 
     def _photograph(self, example: int) -> Floats:

@@ -36,11 +36,9 @@ def layer_summary(stages: Stages, stage: int) -> str:
     """What it makes of what, and at what cost."""
     layer, shape = stages.layer(stage), stages.notation.shape
     before = " and ".join(shape(stages.shape(k)) for k in stages.network.reads[stage - 1])
-    counts = (
-        counted(stages.network.parameter_counts[stage - 1], "parameter"),
-        counted(layer.multiply_adds, "multiply-add"),
-    )
-    cost = f", with {' and '.join(counts)}" if stages.network.parameter_counts[stage - 1] else ""
+    counts = {"parameter": stages.network.parameter_counts[stage - 1], "multiply-add": layer.multiply_adds}
+    costs = [counted(count, noun) for noun, count in counts.items() if count]
+    cost = f", with {' and '.join(costs)}" if costs else ""
     return f": {before} → {shape(stages.shape(stage))}{cost}."
 
 

@@ -8,14 +8,17 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.strokes import as_strokes
 from lcnn_viz.lessons.explore import controls, own_model
+from lcnn_viz.lessons.explore.examples import pair_at
 from lcnn_viz.lessons.explore.exploring import Exploring
-from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE, Inputs
-from lcnn_viz.lessons.explore.models import offer
+from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE
+from lcnn_viz.lessons.explore.models import bundled_name, offer
+from lcnn_viz.lessons.explore.own_examples import batch_of_trace
 from lcnn_viz.lessons.explore.scene import explore_scene
-from lcnn_viz.lessons.explore.settings import OWN
+from lcnn_viz.lessons.explore.settings import DIRECTIONS, OF_BATCH, OWN
 from lcnn_viz.lessons.explore.stages import kept_with
 from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.lessons.explore.table import layers_table
@@ -37,22 +40,27 @@ class Explore(Exploring):
 
     @classmethod
     def of_trace(cls, trace: Trace) -> Self:
-        """On the trace's first example."""
-        model, inputs = trace.model, Inputs(trace.model)
-        picture = inputs.unscaled(trace.forward.values[0][:, 0].reshape(inputs.shape, order="F"))
-        example = model.as_input(picture.reshape(-1, 1, order="F").astype(np.float64))
+        """On the trace's first example. One input for a bundled model needs no link to this program."""
+        name = bundled_name(trace.model)
+        if not name or len(trace.inputs) > 1 or trace.labels is not None:
+            return cls().changed(model=offer(trace.model, trace))
+        picture = batch_of_trace(trace.model, trace).picture(0)
+        example = trace.model.as_input(picture.reshape(-1, 1, order="F"))
         return cls().changed(
-            model=offer(model),
-            input=OWN,
-            image=(Upload(example),),
-            digit=False if inputs.fits_digits else None,
+            model=name, input=OWN, image=(Upload(example),), digit=False if name == "lenet" else None
         )
 
     @property
     def subject(self) -> str:
-        """Layers and cells count in one model."""
+        """Layers, cells and examples count in one model and one batch."""
         source = self.shown().source
-        return " ".join([source.model, str(source.output), *(file.digest for file in source.onnx if file)])
+        return " ".join(
+            [
+                source.model,
+                str(source.output),
+                *(file.digest for file in source.onnx + source.examples if file),
+            ]
+        )
 
     def scene(self) -> Job[Scene]:
         figure = yield from self.figure()
@@ -67,10 +75,11 @@ class Explore(Exploring):
         return kept_with(stages.network, stages.notation, lambda: layers_table(stages))
 
     def above(self) -> Iterator[Control]:
-        yield self.switch_of("direction", through=None)
+        yield switch("Direction", labelled(DIRECTIONS), self.viewpoint.direction, self._turned)
         if self.viewpoint.direction == "why":
             yield switch("Method", labelled(self.methods), self.method, self.setter("method", through=None))
-        yield from controls.input_choice(self)
+        if self.viewpoint.direction not in OF_BATCH:
+            yield from controls.input_choice(self)
 
     def sidebar(self) -> Iterator[Control]:
         """If the model cannot be opened, the controls that choose another are still there."""
@@ -81,6 +90,7 @@ class Explore(Exploring):
             controls.layer_controls,
             controls.input_controls,
             own_model.own_model_controls,
+            controls.examples_controls,
         ):
             with suppress(InputError):
                 yield from part(self)
@@ -103,6 +113,10 @@ class Explore(Exploring):
                     view.direction == "why" and view.method != "patches"
                 )
                 return self.changed(origin=score) if asked_about else self.at(score)
+            case "example":
+                return self.at_example(index).at_layer(0).changed(direction="forward")
+            case "confusion":
+                return self.changed(pair=self._pair(index))
             case "edge":
                 return self._along(index)
             case "subtotal":
@@ -111,6 +125,8 @@ class Explore(Exploring):
                 return self.changed(pin=event["pin"])
             case str():  # Something with no more to show, such as a bias.
                 return self
+        if self.shown().viewpoint.pair:
+            return self.changed(pair=None)
         return self.at_layer(view.layer if self.mode.pin else 0)
 
     def on_stroke(self, event: Event) -> Self:
@@ -123,6 +139,16 @@ class Explore(Exploring):
 
     def on_clear(self, event: Event) -> Self:
         return self.changed(strokes=())
+
+    def _turned(self, direction: str) -> Self:
+        """A view of the whole batch has no cell to rest on."""
+        lesson = self.at_layer(self.viewpoint.layer) if direction in OF_BATCH else self
+        return lesson.changed(direction=direction, through=None)
+
+    def _pair(self, cell: int) -> Shape:
+        """The label and the answer, from 1, at a cell of the confusion."""
+        figure = finish(self.figure())
+        return tuple(each + 1 for each in finish(pair_at(figure, cell)))
 
     def _neuron(self, index: int) -> Neuron:
         """Of the whole network. Outside the chosen layer, a scene counts cells in the notation's order."""

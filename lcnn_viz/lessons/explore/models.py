@@ -5,6 +5,7 @@ from itertools import count
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.examples import DataSet
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.settings import MEANINGS, OWN, Source
@@ -12,25 +13,42 @@ from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.importing import load_model
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.outputs import kinds_for
+from lcnn_viz.nn.tracing import Trace
+from lcnn_viz.settings.data_sets import data_set_of
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress, map_progress, shared
 
 TRAINED = "trained"
 TITLES = {"lenet": "LeNet", "resnet18": "ResNet-18", TRAINED: "The Train page's network"}
 OPENED: dict[str, Model] = {}  # By a trace in a notebook, or by the command line.
+_EXAMPLES: dict[str, Trace | DataSet | None] = {}
 _names = (f"opened{number}" for number in count(1))
 
 
-def offer(model: Model) -> str:
+def offer(model: Model, examples: Trace | DataSet | None = None) -> str:
     """Let Explore show a model. The result is its name in a link, for as long as this program runs."""
-    for name, bundled in pretrained.MODELS.items():
-        if model.name == TITLES[name] and pretrained.is_open(name) and model is bundled():
-            return name
-    name = next((name for name, each in OPENED.items() if each is model), None) or next(_names)
-    OPENED[name] = model
+    if examples is None and (name := bundled_name(model)):
+        return name
+    same = (name for name, each in OPENED.items() if each is model and _EXAMPLES[name] is examples)
+    name = next(same, None) or next(_names)
+    OPENED[name], _EXAMPLES[name] = model, examples
     for old in list(OPENED)[: -limits.OPENED_MODELS]:
-        del OPENED[old]
+        del OPENED[old], _EXAMPLES[old]
     return name
+
+
+def bundled_name(model: Model) -> str | None:
+    for name, bundled in pretrained.MODELS.items():
+        if model.name == TITLES[name] and pretrained.is_open(name) and model.network is bundled().network:
+            return name
+    return None
+
+
+def examples_of(source: Source) -> Trace | DataSet | None:
+    """An uploaded data set, or else those that the model was opened with."""
+    if any(source.examples):
+        return data_set_of(source.examples, source.examples_read)
+    return _EXAMPLES.get(source.model)
 
 
 def is_users(source: Source) -> bool:
@@ -47,7 +65,8 @@ def outline_of(source: Source, training: Training) -> Model:
     model = _users_model(source)
     if source.meaning and source.meaning not in kinds_for(model.network):
         raise InputError(f"This model's outputs cannot be taken as {MEANINGS[source.meaning].lower()}.")
-    return replace(model, classes=source.classes or model.classes, scaling=source.scaling(model.scaling))
+    classes = source.classes or model.classes or _classes_of_data(source, model)
+    return replace(model, classes=classes, scaling=source.scaling(model.scaling))
 
 
 def fitted_source(source: Source) -> Source:
@@ -75,6 +94,12 @@ def model_of(source: Source, training: Training) -> Job[Model]:
     if source.model != TRAINED:
         return model
     return replace(model, network=(yield from run_of(training).history(training.moment))[-1].network)
+
+
+def _classes_of_data(source: Source, model: Model) -> tuple[str, ...]:
+    """A data set names the outputs, if it has a class for each."""
+    data, count = examples_of(source), max(model.network.output_count, 2)
+    return data.classes if isinstance(data, DataSet) and len(data.classes) == count else ()
 
 
 def _resnet18() -> Job[Model]:
@@ -105,7 +130,7 @@ def _uploaded(source: Source) -> Model:
         raise InputError("There is no model of yours yet. Choose an .onnx file, under Your own model.")
 
     def load() -> Model:
-        graph, *weights = (file.values.tobytes() for file in files)
+        graph, *weights = (file.content for file in files)
         return load_model(graph, source.takes, weights=next(iter(weights), None), name="Your model")
 
     return CACHE.get(("model", files, source.takes), load)

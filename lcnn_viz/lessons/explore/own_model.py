@@ -53,7 +53,12 @@ def scaling_choice(lesson: Exploring) -> Iterator[Control]:
         return _scaled(lesson, scalings[new]) if new in scalings else lesson
 
     names = choice(*scalings, *[OTHER] * (name == OTHER))
-    yield guess("Scale the input as in training:", entry("Scaling", names, name, choose, alters=SCALING))
+    is_traced = inputs.batch.origin is not None
+    words = "Your examples go in as they are. A picture that you load is" if is_traced else "Each input is"
+    yield guess(
+        f"{words} scaled, which must be as in training.",
+        entry("Scaling", names, name, choose, alters=SCALING),
+    )
 
 
 def output_choice(lesson: Exploring) -> Iterator[Control]:
@@ -103,7 +108,7 @@ def _folded(lesson: Exploring) -> Iterator[Control]:
 
 def _class_names(lesson: Exploring) -> Iterator[Control]:
     def use(files: list[Upload]) -> Exploring:
-        return lesson.changed(classes=read_class_names(decoded(files[0].values.tobytes())))
+        return lesson.changed(classes=read_class_names(decoded(files[0].content)))
 
     names, alters = lesson.source.classes, ("classes",)
     yield entry(

@@ -218,7 +218,8 @@ def spreads_of(tensor: Floats) -> Floats:
     """How much each channel varies, less for one that is far from 0 all over. A few thousand cells tell."""
     maps = tensor.reshape(-1, tensor.shape[-1], order="F")
     sample = maps[:: len(maps) // 4000 | 1].astype(np.float64)
-    return np.asarray(sample.var(axis=0) / np.sqrt(np.square(sample).mean(axis=0)).clip(1e-300))
+    varying = sample.var(axis=0) / np.square(sample).mean(axis=0).clip(1e-300)  # From 0 to 1.
+    return np.asarray(sample.std(axis=0) * varying**2)
 
 
 def highest(peaks: Floats, count: int, wanted: Sequence[Any] = ()) -> Ints:

@@ -10,11 +10,13 @@ from lcnn_viz import nn
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.examples import DataSet
 from lcnn_viz.lessons.cnn.runs import data_of
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.batch import Batch
 from lcnn_viz.lessons.explore.inputs import Given, Inputs, input_shape
-from lcnn_viz.lessons.explore.models import TRAINED, model_of
+from lcnn_viz.lessons.explore.models import TRAINED, bundled_name, examples_of, model_of
+from lcnn_viz.lessons.explore.own_examples import batch_of_data, batch_of_trace
 from lcnn_viz.lessons.explore.settings import Experiment, Source
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.network import Off
@@ -64,7 +66,10 @@ def inputs_of(model: nn.Model, source: Source, training: Training) -> Inputs:
     if source.model == TRAINED:
         batch = Batch.held_out("held-out examples", data_of(training), input_shape(model))
         return Inputs(model, batch, reads_digits=training.task == "mnist" and not training.dataset)
-    return Inputs(model, reads_digits=source.model == "lenet")
+    reads_digits, examples = bundled_name(model) == "lenet", examples_of(source)
+    if isinstance(examples, DataSet):
+        return Inputs(model, batch_of_data(model, examples), reads_digits)
+    return Inputs(model, batch_of_trace(model, examples) if examples else None, reads_digits)
 
 
 def model_run(source: Source, training: Training, experiment: Experiment) -> Job[ModelRun]:

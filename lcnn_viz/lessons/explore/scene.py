@@ -1,13 +1,15 @@
 """Explore's picture: the whole network above, and below it whatever is chosen."""
 
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.explore import why
 from lcnn_viz.lessons.explore.answer import answer_text, neuron_name
 from lcnn_viz.lessons.explore.cell_detail import cell_detail
+from lcnn_viz.lessons.explore.examples import examples_row
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.layer_detail import layer_detail
 from lcnn_viz.lessons.explore.overview import draw_overview
 from lcnn_viz.lessons.explore.patches import patches
-from lcnn_viz.lessons.explore.settings import DRAW, Experiment, Viewpoint
+from lcnn_viz.lessons.explore.settings import DRAW, OF_BATCH, Experiment, Viewpoint
 from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.player import Scene, strong, table, verbatim
 from lcnn_viz.player.scene import Row
@@ -18,8 +20,8 @@ def explore_scene(
     figure: ModelFigure, view: Viewpoint, experiment: Experiment, weight: int | None
 ) -> Job[Scene]:
     yield from figure.pause()
-    if view.direction == "why" and view.method != "patches":
-        figure.scene.rows = [(yield from _reasons(figure, view.method, experiment))]
+    if view.direction in OF_BATCH or (view.direction == "why" and view.method != "patches"):
+        figure.scene.rows = [(yield from _instead_of_maps(figure, view, experiment))]
         del figure.scene.kinds["cell"]  # No map is on show.
         figure.rest_on_layer()
         return figure.scene
@@ -40,10 +42,14 @@ def explore_scene(
     return figure.finished()
 
 
-def _reasons(figure: ModelFigure, method: str, experiment: Experiment) -> Job[Row]:
-    if method == "occlusion":
+def _instead_of_maps(figure: ModelFigure, view: Viewpoint, experiment: Experiment) -> Job[Row]:
+    if view.direction == "examples":
+        if view.pair and len(view.pair) != 2:
+            raise InputError("Give the pair as a label and an answer, as in 5,10.")
+        return (yield from examples_row(figure, (view.pair[0] - 1, view.pair[1] - 1) if view.pair else None))
+    if view.method == "occlusion":
         return (yield from why.occluded(figure, experiment.patch))
-    return why.saliency(figure) if method == "saliency" else why.gradcam(figure)
+    return why.saliency(figure) if view.method == "saliency" else why.gradcam(figure)
 
 
 def introduce(figure: ModelFigure) -> None:

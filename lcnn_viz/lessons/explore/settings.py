@@ -10,11 +10,13 @@ from lcnn_viz.data.strokes import Strokes, read_strokes, spell_strokes
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.model import Scaling
 from lcnn_viz.nn.outputs import OutputKind
+from lcnn_viz.settings.data_sets import DataReading
 from lcnn_viz.settings.fields import (
     AXES,
     FLAG,
     NUMBER,
     NUMBERS,
+    PAIRS,
     TEXT,
     Spelling,
     labelled,
@@ -25,7 +27,8 @@ from lcnn_viz.settings.fields import (
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.uploads import UPLOADS, Uploads
 
-DIRECTIONS = {"forward": "Forward", "backward": "Backward", "why": "Why this answer?"}
+DIRECTIONS = {"forward": "Forward", "backward": "Backward", "why": "Why this answer?", "examples": "Examples"}
+OF_BATCH = ("health", "examples")  # The directions that show all the examples at once.
 METHODS = {"saliency": "Saliency", "gradcam": "Grad-CAM", "occlusion": "Occlusion", "patches": "Patches"}
 MEANINGS = {
     OutputKind.LOGITS: "Logits",
@@ -59,9 +62,11 @@ NEURON = Spelling(_read_neuron, lambda neuron: f"{neuron.stage}:{neuron.number +
 
 @dataclass(frozen=True, kw_only=True)
 class Source(Group):
-    """All but the first are for a model of the user's own."""
+    """The model, and any examples beside it. The rest is for a model of the user's own."""
 
     model: str = setting("lenet", TEXT, "Model")
+    examples: Uploads = setting((), UPLOADS, work="your examples")  # The bytes of a data set's files.
+    examples_read: DataReading = setting((), PAIRS)
     # The file's bytes, then those of a second file of weights.
     onnx: Uploads = setting((), UPLOADS, work="your model")
     takes: Shape | None = setting(None, optional(AXES), "Input's shape, if the file leaves it open")
@@ -109,5 +114,6 @@ class Viewpoint(Group):
     method: str = setting("gradcam", labelled(METHODS), "Method")
     colours: str = setting("own", labelled(SCALES), "Colour scale")
     layer: int = setting(0, LAYER, "Layer")
+    pair: Shape | None = setting(None, optional(AXES))  # A label and an answer, whose examples are on show.
     through: int | None = setting(None, optional(NTH))  # Which of a cell's subtotals is written out.
     origin: Neuron | None = setting(None, optional(NEURON))  # Of the gradient. None is the answer.

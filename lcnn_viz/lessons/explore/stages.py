@@ -92,6 +92,11 @@ class Stages:
         """Whether, through all these layers, each map is made from the same map before it and no other."""
         return all(self.layer(stage).keeps_channels for stage in layers)
 
+    def layer_name(self, stage: int) -> str:
+        """The model's own name for it, or else its kind."""
+        name = self.network.names[stage - 1] if stage else ""
+        return name if name[:1].isalpha() else self.title(stage)
+
     def name(self, stage: int) -> str:
         return f"Layer {stage}, {self.title(stage)}" if stage else "The input"
 
