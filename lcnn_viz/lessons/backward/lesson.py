@@ -28,7 +28,14 @@ class Backward(CnnLesson):
 
     def draw(self, case: Case, earlier: Case | None) -> Scene:
         return backward_scene(
-            case, self.descent.route, self.descent.rate, self.descent.check, earlier, self.notation
+            case,
+            self.descent.route,
+            self.descent.rate,
+            self.descent.check,
+            earlier,
+            self.notation,
+            self.pin,
+            self.shares_scale,
         )
 
     def loss_controls(self) -> Iterator[Control]:

@@ -49,7 +49,6 @@ class Case:
     target: int
     holes: Mask | None = None
     origin: str = ""  # Where the input of a trained network comes from.
-    drawable: bool = False
     own_filters: bool = False  # Whether the first layer has the lesson's filters, which can be typed over.
     why_this_target: str = ""
     before_step: "Case | None" = None

@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Self
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.drawing.cnn.pass_view import large_layers
+from lcnn_viz.drawing.cnn.selections import KINDS
 from lcnn_viz.lessons.cnn.builder import LayerList
 from lcnn_viz.lessons.cnn.cases import (
     CLASSES,
@@ -22,7 +24,7 @@ from lcnn_viz.lessons.cnn.epochs import epoch_controls
 from lcnn_viz.lessons.cnn.ink import pictured_digit
 from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import data_of, run_of
-from lcnn_viz.lessons.cnn.settings import Cnn, Descent, Training, digest_of
+from lcnn_viz.lessons.cnn.settings import Cnn, Colouring, Descent, Training, digest_of
 from lcnn_viz.lessons.convolution.controls import TYPING
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
 from lcnn_viz.lessons.lesson import Event
@@ -48,6 +50,7 @@ class CnnLesson(ConvolutionLesson):
     cnn: Cnn = group(Cnn())
     training: Training = group(Training())
     descent: Descent = group(Descent(), linked=False)
+    colouring: Colouring = group(Colouring())
     earlier: "CnnLesson | None" = None  # Before the last change, to show which winners moved.
 
     @property
@@ -114,7 +117,21 @@ class CnnLesson(ConvolutionLesson):
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         last = before()
         comparable = last and last._input_kind == self._input_kind
-        return replace(super().for_scene(), earlier=last.for_scene() if last and comparable else None)
+        earlier = last.changed(pin=None).for_scene() if last and comparable else None
+        lesson = replace(super().for_scene(), earlier=earlier)
+        return replace(lesson, mode=replace(lesson.mode, pin=self.pin)) if self._asks_about_pin() else lesson
+
+    def _asks_about_pin(self) -> bool:
+        """A large layer's scene has the sum of the pinned cell alone."""
+        if not self.pin or self.pin.kind not in KINDS:
+            return False
+        with suppress(InputError):  # The scene will say what is wrong.
+            if self.net == "trained":
+                return bool(large_layers(run_of(self.training).start))
+            cnn = self.shown().cnn
+            setting = convolution_of(cnn, self.convolution)
+            return bool(large_layers(untrained_network(cnn, setting, numbers_of(setting))))
+        return False
 
     @property
     def _input_kind(self) -> tuple[str, int, Shape]:
@@ -142,6 +159,10 @@ class CnnLesson(ConvolutionLesson):
         moments = run_of(self.training).record(self.training.moment).moments if self.net == "trained" else ()
         return self.draw(finish(self.changed(moment=len(moments) - 1).case()), None) if moments else None
 
+    @property
+    def shares_scale(self) -> bool:
+        return self.colouring.colours == "shared"
+
     def draw(self, case: Case, earlier: Case | None) -> Scene:
         raise NotImplementedError
 
@@ -157,6 +178,7 @@ class CnnLesson(ConvolutionLesson):
         )
         yield from self.loss_controls()
         yield from self._trained_controls() if self.net == "trained" else self._untrained_controls()
+        yield self.control("colours")
 
     def loss_controls(self) -> Iterator[Control]:
         yield self.target_control()

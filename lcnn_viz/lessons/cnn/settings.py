@@ -34,6 +34,7 @@ from lcnn_viz.settings.uploads import UPLOADS, Uploads
 from lcnn_viz.settings.values import Values
 
 SOURCES = {"small": "Small", "own": "Yours", "trained": "Trained"}
+SCALES = {"own": "Each layer's own", "shared": "One for all layers"}
 LAYOUTS = {"tensors": "Tensors", "neurons": "Neurons"}
 LOSSES = {"cross-entropy": "Softmax and cross-entropy", "squared": "Squared error"}
 
@@ -124,6 +125,11 @@ class Cnn(Values):
     drawing: int | None = setting(None, optional(Spelling(_read_drawing, "{:x}".format)))
     target: int | None = setting(None, optional(whole(0, limits.CLASSES.most - 1)))
     chosen_for: str = setting("", TEXT)  # The data set that the input and the target belong to. In no link.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Colouring(Group):
+    colours: str = setting("own", labelled(SCALES), "Colour scale")
 
 
 @dataclass(frozen=True, kw_only=True)

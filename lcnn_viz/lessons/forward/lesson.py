@@ -28,4 +28,4 @@ class Forward(CnnLesson):
     forward: ForwardView = group(ForwardView())
 
     def draw(self, case: Case, earlier: Case | None) -> Scene:
-        return forward_scene(case, self.forward.layout, earlier, self.notation)
+        return forward_scene(case, self.forward.layout, earlier, self.notation, self.pin, self.shares_scale)
