@@ -11,6 +11,7 @@ from lcnn_viz.core.filters import PlacedFilter
 from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.windows import PowerTensor
+from lcnn_viz.core.words import cell_text
 from lcnn_viz.exercises.arithmetic import as_printed
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, PADDING_IS_ZERO, UNFLIPPED
@@ -157,4 +158,4 @@ def window_facts(windows: PowerTensor, same: bool = False) -> list[str]:
 
 
 def per_axis_text(numbers: Shape) -> str:
-    return str(numbers[0]) if len(set(numbers)) == 1 else f"({shape_text(numbers).replace('×', ',')})"
+    return str(numbers[0]) if len(set(numbers)) == 1 else cell_text(numbers)

@@ -30,7 +30,7 @@ class Answer:
 
     def matches(self, numbers: Sequence[float]) -> bool:
         return len(numbers) == len(self.numbers) and all(
-            abs(given - own) <= self.tolerance for given, own in zip(numbers, self.numbers, strict=True)
+            abs(given - wanted) <= self.tolerance for given, wanted in zip(numbers, self.numbers, strict=True)
         )
 
 

@@ -107,7 +107,7 @@ def _grid(diagram: Diagram, solved: Expr, notation: Notation) -> Grid:
         diagram.title,
         diagram.shape,
         first=cells[0].at,
-        values=CELL * 0,
+        values=table([0] * len(cells))[CELL],
         scale=PLAIN,
         labels=where(solved, table(after)[CELL], table(before)[CELL]),
         textures=table([TEXTURES[cell.kind] for cell in cells])[CELL],

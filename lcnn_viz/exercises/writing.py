@@ -29,11 +29,11 @@ def axis_by_axis(rank: int, write: Callable[[Notation, int], str]) -> list[str]:
     """A line for each stored axis k, in the order in which the axes are written."""
 
     def line(turn: int) -> str:
-        def own(notation: Notation) -> str:
+        def written(notation: Notation) -> str:
             k = notation.axes(rank)[turn]
             return f"{notation.axis(k, rank).capitalize()}: {write(notation, k)}"
 
-        return either(own)
+        return either(written)
 
     return list(map(line, range(rank)))
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.limits import THE_APP
 from lcnn_viz.lessons.catalogue import GUIDES
-from lcnn_viz.lessons.guides.guide import Guide
+from lcnn_viz.lessons.guides.guide import Guide, is_guide
 from lcnn_viz.paths import HOME
 from lcnn_viz.visit.view import reply_to
 
@@ -31,8 +31,8 @@ class LastFinder:
 
 def start() -> Callable[[bytes], bytes]:
     sys.meta_path.append(LastFinder())
-    own = map(Guide, sorted(HOME.glob("guides/*")))  # A teacher's, which the export has checked.
-    GUIDES.update({guide.slug: guide for guide in own})
+    teachers = map(Guide, filter(is_guide, sorted(HOME.glob("guides/*"))))  # The export has checked them.
+    GUIDES.update({guide.slug: guide for guide in teachers})
     gc.freeze()  # Collections need not look at the libraries again,
     gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
     gc.enable()

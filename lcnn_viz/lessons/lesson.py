@@ -1,8 +1,8 @@
 """A lesson is its settings, with what they show and what each control and event does to them."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any, ClassVar, Self, TypeVar
 from urllib.parse import parse_qsl
 
@@ -11,7 +11,7 @@ from lcnn_viz.core.notation import NOTATIONS, PAPER, Notation
 from lcnn_viz.paths import PACKAGE
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, note, row, switch
-from lcnn_viz.settings.fields import PAIRS, TEXT, labelled, optional
+from lcnn_viz.settings.fields import PAIRS, TEXT, Spelling, labelled, optional
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import Link, Settings, group
 from lcnn_viz.settings.losses import lost_work
@@ -20,6 +20,16 @@ from lcnn_viz.work.jobs import Job
 Event = Mapping[str, Any]
 """From the player: its selection as `kind`, `index`, `held` and `pin`, and what else the event has to say."""
 T = TypeVar("T")
+SHARE, EXAMPLES = "share", "examples"  # The names of the dialog and of the row of examples.
+FORMER_NAMES = {  # What a tab may have stored.
+    "Your name": "student",
+    "Questions": "count",
+    "Title on the sheet": "sheet title",
+    "Variants per topic": "variants",
+    "Secret seed": "bank seed",
+    "Trying": "trying",
+    "Set homework": "homework",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +39,11 @@ class Tab(Group):
     address: str = setting("", TEXT)  # Of the app, for the links that it hands out.
     picked: tuple[tuple[str, Any], ...] = setting((), PAIRS)  # Open sections, the download on offer, …
     remark: str = setting("", TEXT)  # On the change that led here. The visit takes it off, and shows it.
+
+    @classmethod
+    def fitted(cls, given: dict[str, Any], problems: list[str]) -> Self:
+        picked = {FORMER_NAMES.get(name, name): value for name, value in given.get("picked", ())}
+        return replace(cls(**given), picked=tuple(picked.items()))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,7 +96,7 @@ class Lesson(Settings):
 
     def notation_switch(self) -> Control:
         each = self.setting("notation")
-        return switch(each.label, each.spelling, self.notation.name, self.with_notation)
+        return switch(each.label, each.spelling, self.notation.name, self.with_notation, name=each.name)
 
     @classmethod
     def prose(cls) -> str:
@@ -143,7 +158,7 @@ class Lesson(Settings):
         return self.changed(present=not self.mode.present)
 
     def on_share(self, event: Event) -> Self:
-        return self.on_select(event).pick("Share", True)
+        return self.on_select(event).pick(SHARE, True)
 
     def on_export(self, event: Event) -> Self:
         return self
@@ -160,40 +175,48 @@ class Lesson(Settings):
         each, value = self.setting(name), self[name]
         if (in_use := more.pop("in_use", None)) is not None:
             value, more = in_use, more | {"disabled": True}
-        more = {"alters": (name,), **more}
+        more = {"name": name, "alters": (name,), **more}
         return entry(each.label, each.spelling, value, change or self.setter(name), **more)
 
     def switch_of(self, name: str, in_use: Any = None, **others: Any) -> Control:
         """The same as a row of buttons. A change sets the `others` too."""
         each, value = self.setting(name), self[name] if in_use is None else in_use
         change = self.setter(name, **others)
-        return switch(each.label, each.spelling, value, change, disabled=in_use is not None, alters=(name,))
+        return switch(
+            each.label, each.spelling, value, change, disabled=in_use is not None, name=name, alters=(name,)
+        )
 
-    def picked(self, label: str, default: T) -> T:
-        value: T = dict(self.tab.picked).get(label, default)
+    def picked(self, name: str, default: T) -> T:
+        value: T = dict(self.tab.picked).get(name, default)
         return value
 
-    def pick(self, label: str, value: object) -> Self:
-        return self.changed(picked=tuple({**dict(self.tab.picked), label: value}.items()))
+    def pick(self, name: str, value: object) -> Self:
+        return self.changed(picked=tuple({**dict(self.tab.picked), name: value}.items()))
+
+    def picked_entry(self, name: str, label: str, spelling: Spelling[T], default: T, **more: Any) -> Control:
+        """The control of a value that is no setting, but that the tab remembers."""
+        return entry(label, spelling, self.picked(name, default), partial(self.pick, name), name=name, **more)
 
     def picker(
         self, label: str, options: Sequence[str], draw: Any = switch, **looks: Any
     ) -> tuple[str, Control]:
         """A choice that is no setting, such as what to download: the option picked, and the control."""
-        name = f"{self.slug} {label}"
+        name = f"{self.slug} {looks.get('name', label)}"
         value = picked if (picked := self.picked(name, "")) in options else options[0]
         spelling = labelled({option: self.notation.worded(option) for option in options})
         return value, draw(label, spelling, value, lambda new: self.pick(name, new), **looks)
 
-    def section(self, label: str, content: Callable[[], Iterable[Control]], kind: str = "section") -> Control:
+    def section(
+        self, label: str, content: Callable[[], Iterable[Control]], kind: str = "section", name: str = ""
+    ) -> Control:
         """Controls that are folded away, or in a "dialog". While they are, they cost nothing."""
+        name = name or label
+        is_open = self.picked(name, False)
         try:
-            children = list(content()) if self.picked(label, False) else []
+            children = list(content()) if is_open else []
         except InputError as error:
             children = [note(str(error))]
-        return Control(
-            kind, label, lambda on: self.pick(label, bool(on)), children, value=self.picked(label, False)
-        )
+        return Control(kind, label, lambda on: self.pick(name, bool(on)), children, name=name, value=is_open)
 
     @classmethod
     @cache
@@ -220,7 +243,7 @@ class Lesson(Settings):
             example = self.example(query)
             return button(name, lambda: example, pressed=example.shown() == shown, afresh=True)
 
-        return row(*(one(*each) for each in self.examples.items()), label="Examples")
+        return row(*(one(*each) for each in self.examples.items()), label="Examples", name=EXAMPLES)
 
 
 def markdown_table(heading: Sequence[str], *rows: Sequence[object]) -> str:

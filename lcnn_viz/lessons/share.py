@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from lcnn_viz.core import limits
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.lesson import Lesson
-from lcnn_viz.player.controls import Control, Download, button, entry, note
+from lcnn_viz.player.controls import Control, Download, button, note
 from lcnn_viz.settings.fields import FLAG
 from lcnn_viz.settings.files import lesson_in, named_files, read_upload
 from lcnn_viz.settings.lesson_file import write_lesson
@@ -18,7 +18,7 @@ from lcnn_viz.settings.uploads import Origin, Upload
 QR_CHARACTERS = 1200  # A denser code cannot be scanned across a room.
 STEP = "## A title\nScene: {link}\n\nYour words.\n"
 LOOPBACK = re.compile(r"(.*\.)?localhost|127[.\d]+|0\.0\.0\.0|::1?")
-PRESENTING = "Open in presenter mode"
+PRESENTING = "presenting"
 
 
 def address_of(lesson: Lesson) -> str | None:
@@ -52,13 +52,13 @@ def share_controls(lesson: Lesson, step: Link | None = None) -> Iterator[Control
     presenting = lesson.picked(PRESENTING, lesson.mode.present)
     shared = lesson.changed(present=presenting)
     link, address = shared.link(), address_of(shared)
-    own = ", ".join(map(_described, link.uploads))
-    data = f"your data: {own}" if own else "no data of yours"
+    uploads = ", ".join(map(_described, link.uploads))
+    data = f"your data: {uploads}" if uploads else "no data of yours"
     yield note(
         f"It holds this page's setting and selection, and {data}.",
         "plain",
     )
-    yield entry(PRESENTING, FLAG, presenting, lambda on: lesson.pick(PRESENTING, on))
+    yield lesson.picked_entry(PRESENTING, "Open in presenter mode", FLAG, presenting)
     if address:
         yield from link_controls("The link", address)
     else:
@@ -76,7 +76,7 @@ def share_controls(lesson: Lesson, step: Link | None = None) -> Iterator[Control
     if address:
         pasted = STEP.format(link=lesson.changed(present=False).link().address(""))
         code = Control("code", "Paste this into its file", value=pasted, wraps=True)
-        yield lesson.section("As a step of your own guided lesson", lambda: [code])
+        yield lesson.section("As a step of your own guided lesson", lambda: [code], name="as a step")
 
 
 def _described(upload: Upload) -> str:

@@ -17,7 +17,7 @@ class Control:
     """`change` takes what the student entered. It gives the lesson as it then is, a Link, a Download, the
     job of a Download, or a list of these.
 
-    An event finds its control by `name`, which is the label unless one is given.
+    An event finds its control by `name`. Give one wherever code refers to the control; the label stands in.
 
     `subject` says what it acts on, such as which question. An event that was made on another is dropped.
     `alters` names the settings or groups that it is for; if it takes other work away, the page says so.
@@ -90,23 +90,29 @@ def switch(
     change: Callable[[T], Any],
     undoable: bool = False,
     disabled: bool = False,
+    name: str = "",
     **looks: Any,
 ) -> Control:
     """A choice with all its options on show."""
 
     def option(text: str, caption: str) -> Control:
-        name, pressed = f"{label}: {caption}", text == spelling.write(value)
+        key, pressed = f"{name or label}={text}", text == spelling.write(value)
         return button(
             caption,
             lambda: change(spelling.read(text)),
-            name=name,
+            name=key,
             pressed=pressed,
             undoable=undoable,
             disabled=disabled or None,
         )
 
     return Control(
-        "switch", label, None, (option(*each) for each in (spelling.options or {}).items()), **looks
+        "switch",
+        label,
+        None,
+        (option(*each) for each in (spelling.options or {}).items()),
+        name=name,
+        **looks,
     )
 
 

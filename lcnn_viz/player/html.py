@@ -10,7 +10,7 @@ from string import Template
 from typing import Any
 
 from lcnn_viz.core.limits import IN_BROWSER
-from lcnn_viz.player.scene import Scene
+from lcnn_viz.player.content import SceneContent
 from lcnn_viz.player.wire_format import to_json
 
 WEB = Path(__file__).parent / "web"
@@ -58,7 +58,7 @@ def player_style() -> str:
     return web_file("theme.css") + web_file("player.css")
 
 
-def player_html(scene: Scene) -> str:
+def player_html(scene: SceneContent) -> str:
     """The player's markup and its scene. The page adds player_style() and script("standalone.js"), and names
     plotly.js in a <link id="plotly">."""
     pin = pin_option(scene.find(scene.pin))
@@ -67,7 +67,7 @@ def player_html(scene: Scene) -> str:
     return web_file("player.html") + Template(web_file("data.html")).substitute(data=data)
 
 
-def page_html(scene: Scene, light: bool = IN_BROWSER) -> str:
+def page_html(scene: SceneContent, light: bool = IN_BROWSER) -> str:
     """One file that hovers, steps and plays. For a graph it carries plotly.js, unless it is light."""
     has_traces = any(panel["traces"] for panel in json.loads(to_json(scene))["panels"])
     drawer = WEB / "lines.js" if light else plotly_file()

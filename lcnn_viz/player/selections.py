@@ -148,7 +148,7 @@ def _looked_up(entries: Ints, at: Index) -> Index:
     return cast(Index, (table(entries) if isinstance(at, Expr) else entries)[at])
 
 
-class Line(NamedTuple):
+class ReadoutLine(NamedTuple):
     phrases: list[Phrase]
     when: Value
     working: bool
@@ -180,7 +180,7 @@ class Part(Marks):
         self.base: int | None = None  # Where the "go to" box counts from, if not as the notation does.
         self.place = Expr("variable", f"selected {kind}") - first
         self.index = address.item(self.place) if address else self.place
-        self.lines: list[Line] = []
+        self.lines: list[ReadoutLine] = []
         self.targets: list[Target] = []
         self.editor: Editor | None = None
 
@@ -194,7 +194,9 @@ class Part(Marks):
 
     def say(self, *pieces: Value | Phrase, when: Value = 1, working: bool = False) -> None:
         """Add a line to the readout. A line of `working` gives the result away, so Predict hides it."""
-        self.lines.append(Line([p if isinstance(p, Phrase) else Phrase(p) for p in pieces], when, working))
+        self.lines.append(
+            ReadoutLine([p if isinstance(p, Phrase) else Phrase(p) for p in pieces], when, working)
+        )
 
     def edited_in(self, panel: Panel, name: str, cell: Value, value: Value) -> None:
         """Let the student type over this cell. The page gets the name, the item's index and the text."""

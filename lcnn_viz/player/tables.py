@@ -17,7 +17,7 @@ class Use(IntEnum):
     LOOK_UP = 2
 
 
-class Table(NamedTuple):
+class LongTable(NamedTuple):
     content: bytes
     kind: str  # As NumPy names it: "i1", "f4", …
     use: Use
@@ -54,10 +54,10 @@ def compressed(content: bytes, head: int = 0) -> bytes:
     return start + numbers.compress(content[head:]) + numbers.flush() + zlib.adler32(content).to_bytes(4)
 
 
-def sent_whole(tables: Mapping[str, Table], held: Collection[str], budget: float) -> list[str]:
+def sent_whole(tables: Mapping[str, LongTable], held: Collection[str], budget: float) -> list[str]:
     """Of the tables that a browser lacks, those that it needs whole, and then the smallest that fit.
 
-    >>> tables = {n: Table(bytes(range(250)) * k, "u1", Use.LOOK_UP) for n, k in zip("abc", (1, 2, 900))}
+    >>> tables = {n: LongTable(bytes(range(250)) * k, "u1", Use.LOOK_UP) for n, k in zip("abc", (1, 2, 900))}
     >>> sent_whole(tables, ["a"], budget=1000)
     ['b']
     """

@@ -6,24 +6,25 @@ from base64 import b64encode
 from dataclasses import replace
 from functools import cache
 from math import prod
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from lcnn_viz.player.content import SceneContent
 from lcnn_viz.player.expressions import Expr, Program, table
 from lcnn_viz.player.panels import Grid, Panel, Scale
-from lcnn_viz.player.scene import Scene
 from lcnn_viz.player.selections import Address, Marks, Part
 from lcnn_viz.player.space import Solid, Space
-from lcnn_viz.player.tables import Table, Use
+from lcnn_viz.player.tables import LongTable, Use
 
+S = TypeVar("S", bound=SceneContent)
 EXPRESSIONS = {"title", "note", "values", "labels", "textures", "cells", "ends", "entries", "colours"}
 LONG = 4000  # Bytes. A longer table is set aside, and its node only names it.
 NAMED_TABLE = re.compile(r'\["table","(\w\d)","([0-9a-f]+)",\d+\]')
 MANY_CELLS, SHADES = 10_000, 254
 
 
-def to_json(scene: Scene) -> str:
+def to_json(scene: SceneContent) -> str:
     """With every table in its place."""
     scene = scene if scene.json else packed(scene)
     return NAMED_TABLE.sub(
@@ -31,7 +32,7 @@ def to_json(scene: Scene) -> str:
     )
 
 
-def packed(scene: Scene) -> Scene:
+def packed(scene: S) -> S:
     """The scene as its JSON, its long tables and its addresses alone. A server that kept every visitor's
     expressions would spend its time in the garbage collector."""
     kinds = {
@@ -40,7 +41,7 @@ def packed(scene: Scene) -> Scene:
     }
     writer = _Writer(scene)
     text = json.dumps(writer.scene(), separators=(",", ":"), allow_nan=False)
-    return Scene(
+    return type(scene)(
         scene.title,
         kinds=kinds,
         pace=scene.pace,
@@ -57,11 +58,11 @@ def _base64(content: bytes) -> str:
 class _Writer:
     """Replaces each expression by the number of its node, and each panel by its own number."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: SceneContent) -> None:
         self.source = scene
         self.program = Program(scene.notation.worded)
         self.pictures: set[int] = set()  # The nodes that colour whole grids.
-        self.tables: dict[str, Table] = {}
+        self.tables: dict[str, LongTable] = {}
         self.numbers = {panel: number for number, panel in enumerate(scene.panels)}
 
     def scene(self) -> dict[str, Any]:
@@ -108,7 +109,7 @@ class _Writer:
         if len(content) < LONG:
             return "packed", kind, _base64(content)
         use = Use.PICTURE if number in self.pictures else Use.LOOK_UP
-        long = Table(content, kind, Use.WHOLE if number in self.program.used_whole else use)
+        long = LongTable(content, kind, Use.WHOLE if number in self.program.used_whole else use)
         self.tables[digest := long.digest] = long
         return "table", kind, digest, len(content) // long.width
 

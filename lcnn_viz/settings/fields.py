@@ -140,6 +140,7 @@ NUMBERS: Spelling[tuple[float, ...]] = Spelling(
 )
 WHOLE = Spelling(read_whole, str, range=(0, 10**15))  # Any at all: the mathematics says what is wrong.
 TEXT = Spelling(str, str)
+SHORT_TEXT: Spelling[str] = Spelling(lambda text: text[:100], str)  # A name or a title.
 PAIRS = Spelling(read_pairs, lambda pairs: json.dumps(dict(pairs), separators=(",", ":")))
 SEED = whole(0, limits.LAST_SEED)
 FLAG = Spelling(lambda text: choice("0", "1").read(text) == "1", lambda on: str(int(on)))

@@ -8,7 +8,7 @@ from typing import Any
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.exercises.marking import LONGEST_ANSWER
 from lcnn_viz.lessons.catalogue import GUIDES, LESSONS
-from lcnn_viz.lessons.guides.guide import SELECTION, Guide, Step, amended
+from lcnn_viz.lessons.guides.guide import SELECTION, Guide, GuideStep, amended
 from lcnn_viz.player import Scene
 from lcnn_viz.player.html import pin_option
 from lcnn_viz.settings.group import Parameters
@@ -27,7 +27,7 @@ class GuideReader(State):
         return GUIDES.get(self.memory.bookmark.guide) if self.memory.aside is not None else None
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[GuideStep]:
         return self.guide.steps if self.guide else []
 
     @property
@@ -124,7 +124,7 @@ class GuideReader(State):
         self.open(link)
         memory.undo, memory.bookmark = [], memory.bookmark._replace(step=place, beat=beat)
 
-    def _work_for(self, step: Step) -> Parameters:
+    def _work_for(self, step: GuideStep) -> Parameters:
         """From the steps that build on the same link, but for what they vary. A question takes none."""
         left = Link.parse(self.memory.left.get(str(step.origin), ""))
         if step.question or left.page != step.link.page:
@@ -167,7 +167,7 @@ def _lit(scene: Scene | None, phrase: Link) -> dict[str, Any] | None:
 def article(guide: Guide) -> dict[str, Any]:
     """All of a guide's words. The answers stay here."""
 
-    def described(step: Step) -> dict[str, Any]:
+    def described(step: GuideStep) -> dict[str, Any]:
         asked = step.question
         choices = [each.text for each in asked.options] if asked and not asked.typed else []
         return {
@@ -177,4 +177,4 @@ def article(guide: Guide) -> dict[str, Any]:
             "choices": choices,
         }
 
-    return {"opening": guide.opening[0], "steps": [*map(described, guide.steps)]}
+    return {"opening": guide.opening.words, "steps": [*map(described, guide.steps)]}

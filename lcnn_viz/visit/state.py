@@ -8,7 +8,7 @@ from hashlib import sha256
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.catalogue import LESSONS
-from lcnn_viz.lessons.lesson import Lesson
+from lcnn_viz.lessons.lesson import SHARE, Lesson
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control
 from lcnn_viz.settings.link import Link
@@ -66,7 +66,7 @@ class State:
         memory.as_linked, memory.drawn = link.parameters is not None, False
         self._read()
         memory.visited = {**memory.visited, link.page: True}
-        opened = self.lesson.opened().pick("Share", False)
+        opened = self.lesson.opened().pick(SHARE, False)
         self._write(opened.changed(remark=""))
         if opened.tab.remark:
             memory.notice = Notice(PAGE, opened.tab.remark, undoable=False)

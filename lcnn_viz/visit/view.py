@@ -4,7 +4,7 @@ Each is a line of JSON, which web/types.d.ts describes, and after it the bytes o
 """
 
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import sha256
 from io import BytesIO
 from math import inf
@@ -164,6 +164,22 @@ def view_of(visit: Visit, ticket: Ticket | None = None) -> tuple[dict[str, Any],
     if visit.guide:
         view["reading"] = visit.reading(figure.scene if figure else None)
     return view, figure
+
+
+def control_called(words: str, view: Mapping[str, Any]) -> dict[str, Any] | None:
+    """For scripts: a control by its name, or as a person would call it, such as "Notation: PyTorch"."""
+
+    def spoken(controls: Iterable[dict[str, Any]], switch: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+        for each in controls:
+            yield switch + each["label"], each
+            yield from spoken(
+                each.get("children", ()), f"{each['label']}: " if each["kind"] == "switch" else ""
+            )
+
+    controls = list(spoken(each for part in view["parts"].values() for each in part))
+    named = (each for _, each in controls if each["name"] == words)
+    labelled = (each for call, each in controls if words in (call, each["label"]))
+    return next(named, None) or next(labelled, None)
 
 
 def _described(control: Control, notation: Notation) -> Mapping[str, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.readers import FileError
-from lcnn_viz.lessons.lesson import Event, Lesson
+from lcnn_viz.lessons.lesson import SHARE, Event, Lesson
 from lcnn_viz.lessons.share import share_controls
 from lcnn_viz.player.controls import Control, Download, button, note, row
 from lcnn_viz.settings.files import account_of
@@ -22,7 +22,7 @@ Outcome = Lesson | Link | Download | SharedJob[Download] | Sequence["Outcome"] |
 LOOKING = ("select", "pin", "present", "share", "tick", "next", "step", "unroll")  # Undo passes over these.
 TYPING = ("edit", "stroke")  # Events that are meant to replace the student's values.
 UNASKED = ("select", "tick", "step")  # Events that the page sends by itself.
-FORGET = "Forget my work"
+FORGET = "forget"  # The name of its dialog.
 
 
 class Visit(GuideReader):
@@ -89,8 +89,9 @@ class Visit(GuideReader):
         """By their part of the page. Undo is always there, since a setting may not allow the others."""
         lesson, memory = self.lesson, self.memory
         can_undo = lesson.can_undo and (memory.last_step(lesson) or memory.refused)
-        undo = button("Undo", self.undo, disabled=not can_undo, repeats=True)
-        work = row(undo, button(FORGET, lambda: lesson.pick(f"{FORGET}?", True)), label="Your work")
+        undo = button("Undo", self.undo, name="undo", disabled=not can_undo, repeats=True)
+        forget = button("Forget my work", lambda: lesson.pick(FORGET, True), name="ask to forget")
+        work = row(undo, forget, label="Your work", name="work")
         parts: dict[str, list[Control]] = {"sidebar": [], "above": [], "below": []}
         makers = lesson.sidebar, lesson.above, lesson.below, self._dialogs
         messages = Messages(memory.refused, memory.notice, self._enter, self._undo_noticed)
@@ -117,10 +118,10 @@ class Visit(GuideReader):
             self.arrive(Link(page, {}))
 
         kept = "This browser keeps your files, your answers and this tab's settings. Nobody else has them."
-        forgetting = note(kept, "plain"), button("Forget them all", forget, primary=True)
-        yield self.lesson.section(f"{FORGET}?", lambda: forgetting, "dialog")
+        forgetting = note(kept, "plain"), button("Forget them all", forget, name="forget all", primary=True)
+        yield self.lesson.section("Forget my work?", lambda: forgetting, "dialog", FORGET)
         step = self.link() if self.guide else None
-        yield self.lesson.section("Share", lambda: share_controls(self.lesson, step), "dialog")
+        yield self.lesson.section("Share", lambda: share_controls(self.lesson, step), "dialog", SHARE)
 
     def _player_control(self, name: str, event: Event) -> Control:
         """The player's events are taken as a control's are."""

@@ -129,7 +129,7 @@ def test_practice_is_not_the_usual_homework():
 
 def test_undo_stays_in_the_homework():
     student = Student(PRACTICE).open(HOMEWORK)
-    assert student.send({"type": "control", "name": "Undo"}).link == HOMEWORK
+    assert student.send({"type": "control", "name": "undo"}).link == HOMEWORK
     assert student.press("Leave the homework", "Undo").link == HOMEWORK
 
 

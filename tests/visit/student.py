@@ -7,7 +7,7 @@ from copy import copy, deepcopy
 from lcnn_viz.settings.files import hold
 from lcnn_viz.visit.memory import Memory
 from lcnn_viz.visit.refusals import FAULT
-from lcnn_viz.visit.view import reply_to
+from lcnn_viz.visit.view import control_called, reply_to
 from lcnn_viz.visit.visit import Visit
 
 ADDRESS = "http://192.0.2.10:8501/"
@@ -125,10 +125,9 @@ class Student:
             yield from self.controls(control.get("children", []))
 
     def __getitem__(self, name):
-        """By its name, or else by its label."""
-        found = [each for key in ("name", "label") for each in self.controls() if each[key] == name]
+        found = control_called(name, self.view)
         assert found, f"There is no control {name!r}."
-        return found[0]
+        return found
 
     @property
     def link(self):

@@ -53,7 +53,7 @@ def refused_too_late(state, new, control):
     ("owner", "name", "fault", "complaint"),
     [
         (Windows, "link", only_sizes, "A stranger has other|A reload lost"),
-        (Windows, "below", lambda _: iter([button("Undo", print)]), "Two controls"),
+        (Windows, "below", lambda _: iter([button("Undo", print, name="undo")]), "Two controls"),
         (Windows, "with_convolution", lambda lesson, _: lesson, "was entered"),
         (
             Windows,

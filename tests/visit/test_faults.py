@@ -25,7 +25,7 @@ def test_an_entry_that_was_undone_can_be_made_again_with_a_click_right_after():
     student = Student("windows").set("Input size, axis 1", 9).press("Undo")
     student.send(
         {"type": "control", "name": "Input size, axis 1", "value": "9"},
-        {"type": "control", "name": "View: Coverage"},
+        {"type": "control", "name": "view=coverage"},
     )
     assert student.link == "windows?shape=9,7&filter=2,3&stride=1,2&view=coverage"
 

@@ -1,6 +1,7 @@
 """A teacher's file, its mistakes, and the reading of it."""
 
 import re
+from base64 import b64encode
 from copy import deepcopy
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.catalogue import GUIDES, add_guides, menu
 from lcnn_viz.paths import HOME
+from tests.visit.files import png
 from tests.visit.student import Student
 
 FILE = """# Strides
@@ -151,6 +153,7 @@ def test_answers_are_marked(add):
     [
         ("5×3", "5 by 3", "3x5"),
         ("(4,2)", "row 4, column 2", "2,4"),
+        ("4, 2", "(4,2)", "2, 4"),
         ("{1, 2}", "2 1", "1"),
         ("−0.5", "-1/2", "5"),
     ],
@@ -210,7 +213,20 @@ def test_files_as_they_are_really_saved(add, content):
         ("?window=2,3", "javascript:alert(1)", 8, "not a web address"),
         ("?window=2,3", "data:text/html,x", 8, "not a web address"),
         ("?window=2,3", "trian", 8, 'Did you mean "train"'),
-        ("See ", "See\nthe\n![cat](https://example.org/cat.png) ", 10, "no picture"),
+        ("See ", "See\nthe\n![cat](https://example.org/cat.png) ", 10, "not in the lesson's folder"),
+        ("See ", "![cat](../cat.png) ", 8, "not in the lesson's folder"),
+        ("See ", "![cat](cat.png) ", 8, 'no picture "cat.png"'),
+        ("See ", "![cat](<Week 1.md>) ", 8, "no picture that browsers show"),
+        ("Question: How", "Questoin: How", 10, "would see the answer"),
+        ("Question: Is", "**Question:** Is", 17, "would see the answer"),
+        ("Question: Is", "Is", 19, "would see the answer"),
+        ("Mistake: 42", "Mistke: 42", 12, '"Mistake:" plainly'),
+        ("Scene: ?view", "Sceen: ?view", 15, '"Scene:" plainly'),
+        ("- [ ] Yes", "- [] Yes", 18, "Write a choice"),
+        ("## Three", "##Three", 21, "with its space"),
+        ("< 3$", "< 3", 8, "no formula"),
+        ("x^2 < 3", "a &= b", 8, "outside"),
+        ("?window=2,3", "?panel=19", 8, "no panel 19"),
         ("x^2", r"\frac{1}{2", 8, "braces"),
         ("x^2 < 3", r"\frac{1}", 8, "cannot be read"),
         ("x^2", r"\sigam", 8, r"unknown command \sigam"),
@@ -226,6 +242,26 @@ def test_a_mistake_names_its_line(add, old, new, line, says):
     with pytest.raises(InputError, match=f"Week 1.md, line {line}: .*{re.escape(says)}"):
         add(FILE.replace(old, new, 1))
     assert "week-1" not in GUIDES
+
+
+def test_prose_that_looks_like_a_slip_is_left_alone(add):
+    prose = "Science: it costs \\$x, or US$5.\n\n- [ ] Read on\n\n**Question:** why?\n\nAnswer: see below."
+    add(FILE.replace("Before all steps.", prose))
+    assert "it costs $x" in Student("week-1").view["article"]["opening"]
+
+
+def test_a_picture_from_the_folder_and_aligned_formulas(add, tmp_path):
+    (tmp_path / "my pictures").mkdir()
+    (tmp_path / "my pictures/a.png").write_bytes(png(4, 4))
+    add(
+        FILE.replace(
+            "See ", "![A cat](my%20pictures/a.png) $$\\begin{aligned} a &= b \\\\ &= c \\end{aligned}$$ "
+        )
+    )
+    words = Student("week-1").view["article"]["steps"][0]["words"]
+    assert f'<img src="data:image/png;base64,{b64encode(png(4, 4)).decode()}" alt="A cat"' in words
+    assert words.count("<mtr>") == 2 and "&amp;" not in words
+    assert list(GUIDES["week-1"].files) == ["Week 1.md", "my pictures/a.png"]
 
 
 def test_a_teachers_text_stays_text(add):

@@ -102,3 +102,9 @@ def test_any_text_can_be_typed(text):
     student = Student("exercises?questions=1").set("Answer", text).press("Skip").set("Your name", text)
     assert student.press("Save it to hand in").downloads
     assert student.open(f"windows?shape={text}").messages and student.act("share").edit("T", 0, text).messages
+
+
+def test_a_tab_from_before_controls_had_keys_keeps_what_was_typed():
+    student = Student("exercises?questions=1").press("Skip")
+    student.tab["groups"]["tab"] = {"picked": '{"Your name":"Zoë","Share":false}'}
+    assert student.press("Show my result")["Your name"]["value"] == "Zoë"

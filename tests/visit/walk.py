@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from lcnn_viz.lessons.catalogue import LESSONS
+from lcnn_viz.visit.view import control_called
 from lcnn_viz.work.cache import CACHE
 from tests.visit.files import npy, png
 from tests.visit.student import ADDRESS, Student
@@ -94,16 +95,16 @@ class Walk:
         """What was never tried comes first, and folded controls are soon unfolded."""
         if control["kind"] == "section":
             return 0.1 if control["value"] else 8
-        if control["name"] == "Forget them all":
+        if control["name"] == "forget all":
             return 0.1
         return (
             4
-            if control["kind"] == "file" or control["name"] == "Undo"
+            if control["kind"] == "file" or control["name"] == "undo"
             else 2 / (1 + self.seen[control["name"]])
         )
 
     def values_for(self, control):
-        if control.get("disabled") or control["name"] in SLOW:
+        if control.get("disabled") or control["label"] in SLOW:
             return ()
         match control["kind"]:
             case "button":
@@ -156,7 +157,7 @@ class Walk:
                 "A refusal changed the picture."
             )
             check_advice(student, refusal[1])
-        elif before.view["digest"] and event["type"] == "control" and name != "Undo":
+        elif before.view["digest"] and event["type"] == "control" and name != "undo":
             assert student.view["digest"], "A change took the picture away."
         if name and before[name]["kind"] in ENTRIES:
             self.check_entry(name, event["value"], bool(refusal))
@@ -175,7 +176,7 @@ class Walk:
                 LESSONS.keys() - {"forward", "backward"} if self.page == "train" else ()
             )  # They follow its pin.
             assert settings_of(student, *others) == settings_of(before, *others), "A reload lost something."
-        if name != "Undo" and len(student.tab["undo"]) == len(before.tab["undo"]) + 1:
+        if name != "undo" and len(student.tab["undo"]) == len(before.tab["undo"]) + 1:
             self.check_undo(before)
 
     def check_entry(self, name, value, refused):
@@ -185,7 +186,7 @@ class Walk:
                 continue
             self.seen["entries"] += 1
             shown = control["value"]
-            assert shown == value or (not refused and name.startswith("Find") and not shown), (
+            assert shown == value or (not refused and control["label"].startswith("Find") and not shown), (
                 f"{name} shows {shown!r} after {value!r} was entered."
             )
 
@@ -261,7 +262,7 @@ class Walk:
 
 
 def has(student, name):
-    return any(each["name"] == name for each in student.controls())
+    return control_called(name, student.view) is not None
 
 
 def received(sender):
@@ -296,5 +297,5 @@ def check_advice(student, message):
         twin = deepcopy(student)
         for section in [each["name"] for each in twin.controls() if each["kind"] == "section"]:
             twin.unfold(section)
-        names = " ".join(each["name"] for each in twin.controls()).lower()
+        names = " ".join(each["name"] + each["label"] for each in twin.controls()).lower()
         assert [word for word in asked if word not in names] == [], f"The page has no such control: {message}"

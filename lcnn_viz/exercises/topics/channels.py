@@ -30,9 +30,9 @@ MISPLACED = (
 FLAT = "That treats a filter as flat. It has a slice of weights for every channel."
 
 
-def channels(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
+def channels(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
     """A layer without channels is given some, on a new last axis."""
-    focus = (own or channel_layer(chance, level)).pick(chance)
+    focus = (setting or channel_layer(chance, level)).pick(chance)
     windows, count = focus.windows, len(focus.layer.network.filters)
     flat = sliding_part(windows)
     spans = flat.rank < windows.rank
@@ -53,9 +53,9 @@ def sliding_part(windows: PowerTensor) -> PowerTensor:
     return PowerTensor(shape, size, stride, windows.padding[axes], windows.dilation[axes])
 
 
-def some_windows(chance: Chance, level: int, own: Layer | None) -> PowerTensor:
+def some_windows(chance: Chance, level: int, setting: Layer | None) -> PowerTensor:
     """For a question that brings its own channels."""
-    return sliding_part((own or random_layer(chance, level)).pick(chance).windows)
+    return sliding_part((setting or random_layer(chance, level)).pick(chance).windows)
 
 
 def _stack_text(shape: Shape, channels: int) -> str:

@@ -32,8 +32,8 @@ HINTS = {
 }
 
 
-def three_counts(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    layer = own or random_layer(chance, level, zeros=True)
+def three_counts(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    layer = setting or random_layer(chance, level, zeros=True)
     network = layer.network
     filters = [Focus(layer, n) for n in range(1, len(network.filters) + 1)]
     placed = network.filters

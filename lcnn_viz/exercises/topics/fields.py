@@ -61,9 +61,9 @@ SLIPS: list[tuple[Callable[[list[AxisLayer]], int], str]] = [
 ]
 
 
-def receptive_field(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
+def receptive_field(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
     """Level 2 puts pooling between the two convolutions, and level 3 dilates the second."""
-    windows, size = some_windows(chance, level, own), chance.between(2, 3)
+    windows, size = some_windows(chance, level, setting), chance.between(2, 3)
     later = {"pooling": AxisLayer(2, 2)} if level > 1 else {}
     later["convolution"] = AxisLayer(size, chance.between(1, 2), 2 if level == 3 else 1)
     axes = [

@@ -60,17 +60,19 @@ class Upstream:
         return [] if TensorBox("", self.windows.counts).fits else ["the gradient is 0 where it is not shown"]
 
 
-def gradient_route(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
+def gradient_route(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
     if level == 1:
-        pool = make_pool(chance, level, own, notation)
+        pool = make_pool(chance, level, setting, notation)
         window = chance.cell(pool.windows.counts)
         text = f"A gradient arrives at pooled cell {cell_text(window)}. Which input cell does it go back to?"
         return ask_winner(pool, window, text, " Only the winner changed the output, so it gets it all.")
-    return (_through_pooling if chance.one_in(level) else _through_convolution)(chance, level, own, notation)
+    return (_through_pooling if chance.one_in(level) else _through_convolution)(
+        chance, level, setting, notation
+    )
 
 
-def _through_pooling(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    pool = make_pool(chance, level, own, notation, overlapping=True)
+def _through_pooling(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    pool = make_pool(chance, level, setting, notation, overlapping=True)
     upstream = Upstream(chance, level, pool.windows, chance.cell(pool.windows.counts))
     winners = {window: pool.winner_of(window) for window in upstream.values}
     members = {window: pool.cells(runs_of(pool.windows, window)) for window in winners}
@@ -107,8 +109,8 @@ def _through_pooling(chance: Chance, level: int, own: Layer | None, notation: No
     )
 
 
-def _through_convolution(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    focus = (own or random_layer(chance, level)).pick(chance)
+def _through_convolution(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    focus = (setting or random_layer(chance, level)).pick(chance)
     windows = focus.windows
     upstream = Upstream(chance, level, windows, focus.pick_window(chance), focus.is_kept)
     runs = {window: runs_of(windows, window) for window in upstream.values}
@@ -150,8 +152,8 @@ def _through_convolution(chance: Chance, level: int, own: Layer | None, notation
     )
 
 
-def tied_gradient(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    layer = own or random_layer(chance, level)
+def tied_gradient(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    layer = setting or random_layer(chance, level)
     focus = layer.pick(chance)
     windows, tap = focus.windows, focus.pick_tap(chance)
     upstream = Upstream(chance, level, windows, focus.pick_window(chance), focus.is_kept)

@@ -16,8 +16,8 @@ NO_GROUPS = "That lets each filter span every channel. It spans those of its own
 RUNS = "Each group is a run of neighbouring channels, and of neighbouring filters."
 
 
-def groups(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    flat, count = some_windows(chance, level, own), chance.between(2, 4)
+def groups(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    flat, count = some_windows(chance, level, setting), chance.between(2, 4)
     depth, per_group = chance.shuffled((2, 3, 4))[:2]
     if level == 3 and chance.one_in(2):
         return _separable(flat, count * depth, count * per_group)

@@ -24,7 +24,7 @@ from lcnn_viz.exercises.writing import (
 
 FROM_NUMPY = "That is NumPy's index: from 0, and with the last axis fastest."
 ONE_AXIS = "A step on an axis jumps over all the {earlier|later} axes together, so multiply their sizes."
-OWN_AXIS = "That multiplies by the axis's own size. A step on it jumps over the axes {before|after} it."
+SAME_AXIS = "That multiplies by the axis's own size. A step on it jumps over the axes {before|after} it."
 WHOLE_STEPS = "That skips too {much|little}. Before coordinate i lie {only i − 1|i} whole steps."
 AS_PRINTED = "No coordinate is 0. Corollary 5 as printed gives 0 where the last position is meant."
 ONE_CELL_OFF = (
@@ -33,8 +33,8 @@ ONE_CELL_OFF = (
 )
 
 
-def index_of_cell(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    box = _numbered_box(chance, level, own)
+def index_of_cell(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    box = _numbered_box(chance, level, setting)
     shape, cell, shift = box.shape, chance.cell(box.shape), notation.pick(-1, 1)
     index, places, one = number_of(cell, shape, notation), notation.place_values(shape), [[i] for i in cell]
     worth = ", ".join(map(str, notation.arranged(places)))
@@ -63,7 +63,7 @@ def index_of_cell(chance: Chance, level: int, own: Layer | None, notation: Notat
             *notation.pick([(other, OTHER_NOTATION), (linear_index(cell, shape, "C") - 1, FROM_NUMPY)], []),
             (index - shift * (sum(places) - 1), WHOLE_STEPS),
             (with_places((1, *sizes[:-1])), ONE_AXIS),
-            (with_places(place_values((*sizes[1:], 1))), OWN_AXIS),
+            (with_places(place_values((*sizes[1:], 1))), SAME_AXIS),
             (
                 prod(i - 1 + notation.base for i in cell),
                 "That multiplies the coordinates, which would give many cells the same number.",
@@ -77,8 +77,8 @@ def index_of_cell(chance: Chance, level: int, own: Layer | None, notation: Notat
     )
 
 
-def cell_of_index(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    box = _numbered_box(chance, level, own)
+def cell_of_index(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    box = _numbered_box(chance, level, setting)
     shape, cell, base = box.shape, chance.cell(box.shape), notation.base
     index = number_of(cell, shape, notation)
     places = notation.place_values(shape)
@@ -118,11 +118,11 @@ def cell_of_index(chance: Chance, level: int, own: Layer | None, notation: Notat
     )
 
 
-def _numbered_box(chance: Chance, level: int, own: Layer | None) -> TensorBox:
+def _numbered_box(chance: Chance, level: int, setting: Layer | None) -> TensorBox:
     """The paper numbers windows by the same rule as cells, so higher levels ask about those too."""
-    if own is None:
+    if setting is None:
         return TensorBox("Tensor", random_shape(chance, rank=level + 1))
-    focus = own.pick(chance)
+    focus = setting.pick(chance)
     if level > 1 and focus.windows.size > 1 and chance.one_in(2):
         return TensorBox("Feature map", focus.windows.counts)
-    return TensorBox("Input {T|x}", own.network.shape)
+    return TensorBox("Input {T|x}", setting.network.shape)

@@ -31,9 +31,9 @@ class Counted(NamedTuple):
         return f"{self.name}: {self.units}·({self.area}·{self.depth} + 1) = {total:,}."
 
 
-def parameters(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
+def parameters(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
     """Level 2 adds a second convolution, and level 3 a dense layer in its place."""
-    flat, depth, count = some_windows(chance, level, own), chance.between(2, 3), chance.between(4, 8)
+    flat, depth, count = some_windows(chance, level, setting), chance.between(2, 3), chance.between(4, 8)
     layers = [
         Counted("Each filter has a window (lit) and a bias", count, prod(flat.filter_shape), depth, flat.size)
     ]

@@ -68,11 +68,11 @@ class PooledInput:
 
 
 def make_pool(
-    chance: Chance, level: int, own: Layer | None, notation: Notation, overlapping: bool = False
+    chance: Chance, level: int, setting: Layer | None, notation: Notation, overlapping: bool = False
 ) -> PooledInput:
     """Level 2 brings ties; level 3 brings padding, around values that are mostly negative."""
-    if own:
-        tensor = own.tensor
+    if setting:
+        tensor = setting.tensor
     elif level == 1:
         shape = random_shape(chance, rank=2)
         tensor = np.array(chance.shuffled(range(1, prod(shape) + 1)), np.float64).reshape(shape)
@@ -88,8 +88,8 @@ def make_pool(
     return PooledInput(tensor, pooling_windows(tensor.shape, size, stride, padding), notation)
 
 
-def argmax(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    pool = make_pool(chance, level, own, notation)
+def argmax(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    pool = make_pool(chance, level, setting, notation)
     window = chance.cell(pool.windows.counts)
     if level == 3 and chance.one_in(2):
         return _pooled_value(pool, (1, *window[1:]))

@@ -24,8 +24,8 @@ from lcnn_viz.exercises.writing import (
 MOST_TERMS = 12
 
 
-def sop_value(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    focus = (own or random_layer(chance, level)).pick(chance)
+def sop_value(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    focus = (setting or random_layer(chance, level)).pick(chance)
     return ask_sop(chance, focus, focus.pick_window(chance), level > 1, notation)
 
 
@@ -89,8 +89,8 @@ def _rest(focus: Focus, window: Shape, block: list[range]) -> float:
     return as_printed(float(np.vdot(focus.windows.read(focus.layer.tensor, window), weights)))
 
 
-def edge_weight(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    layer = own or random_layer(chance, level)
+def edge_weight(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    layer = setting or random_layer(chance, level)
     focus = layer.pick(chance)
     windows, window = focus.windows, focus.pick_window(chance)
     shape, runs = windows.shape, runs_of(windows, window)

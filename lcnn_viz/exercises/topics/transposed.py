@@ -14,7 +14,7 @@ from lcnn_viz.exercises.writing import axis_by_axis, shape_text
 BOTH_ENDS = "That cuts the padding off one end. It comes off both."
 
 
-class Axis(NamedTuple):
+class TransposedAxis(NamedTuple):
     cells: int
     stride: int
     size: int
@@ -33,7 +33,7 @@ class Axis(NamedTuple):
         )
 
 
-SLIPS: list[tuple[Callable[[Axis], int], str]] = [
+SLIPS: list[tuple[Callable[[TransposedAxis], int], str]] = [
     (lambda a: a.output - a.extra, "That leaves the output padding out. It adds cells at the far end."),
     (
         lambda a: a.output + a.extra,
@@ -53,13 +53,13 @@ SLIPS: list[tuple[Callable[[Axis], int], str]] = [
 ]
 
 
-def transposed_shape(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
+def transposed_shape(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
     """It leads back from a convolution's map. Past level 1, output padding restores the very size."""
-    windows = some_windows(chance, level, own)
+    windows = some_windows(chance, level, setting)
     axes = []
     for k, n in enumerate(windows.shape):
         sizes = windows.counts[k], windows.stride[k], windows.filter_shape[k], windows.extent[k]
-        axis = Axis(*sizes, cut=sum(windows.padding[k]), extra=0)
+        axis = TransposedAxis(*sizes, cut=sum(windows.padding[k]), extra=0)
         axes.append(axis._replace(extra=n - axis.output) if level > 1 or axis.output < 1 else axis)
     answer, extra = tuple(each.output for each in axes), tuple(each.extra for each in axes)
     slips = [([slip(each) for each in axes], diagnosis) for slip, diagnosis in SLIPS]

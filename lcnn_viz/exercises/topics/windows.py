@@ -26,8 +26,8 @@ from lcnn_viz.exercises.writing import (
 MOST_LISTED = 9
 
 
-def output_shape(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    layer = own or random_layer(chance, level, same=level == 3 and chance.one_in(3))
+def output_shape(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    layer = setting or random_layer(chance, level, same=level == 3 and chance.one_in(3))
     focus = layer.pick(chance)
     windows = focus.windows
     first = runs_of(windows, (1,) * windows.rank)
@@ -104,8 +104,8 @@ def _miscounts(windows: PowerTensor, same: bool, notation: Notation) -> Iterator
         yield (windows.size,), "That is how many windows there are in all. Give the number along each axis."
 
 
-def window_cells(chance: Chance, level: int, own: Layer | None, notation: Notation) -> Question:
-    focus = (own or random_layer(chance, level)).pick(chance)
+def window_cells(chance: Chance, level: int, setting: Layer | None, notation: Notation) -> Question:
+    focus = (setting or random_layer(chance, level)).pick(chance)
     windows, window = focus.windows, focus.pick_window(chance)
     runs = runs_of(windows, window)
     tap = focus.pick_tap(chance)

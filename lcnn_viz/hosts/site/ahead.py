@@ -15,9 +15,9 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.hosts.site.store import Store
 from lcnn_viz.lessons.catalogue import pages
 from lcnn_viz.lessons.guides.guide import Guide
-from lcnn_viz.lessons.lesson import Event, Lesson
+from lcnn_viz.lessons.lesson import EXAMPLES, Event, Lesson
 from lcnn_viz.settings.link import Link
-from lcnn_viz.visit.view import reply_to
+from lcnn_viz.visit.view import control_called, reply_to
 
 View = dict[str, Any]
 
@@ -47,7 +47,7 @@ def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> d
                 course.open(f"{slug}?step={number}")
         elif not has_python:
             examples = [course.open(f"{slug}?{query}") for query in page.examples.values()]
-            course.explore([first, *examples], _labels(page))
+            course.explore([first, *examples], {EXAMPLES, *page.switches})
         for link in re.findall(r'href="/?([a-z]+\?[^"]*)"', str(first["text"])):
             course.open(unescape(link))
     return {
@@ -73,7 +73,7 @@ class Recorder:
         first = _checked(self.open(link), link)
         for each in _controls(first["parts"]["above"]):
             if each["kind"] == "switch":  # One at a time: their combinations could take hours.
-                self.explore([first], {each["label"]})
+                self.explore([first], {each["name"]})
         for path in paths:
             view = first
             for event in path:
@@ -94,17 +94,21 @@ class Recorder:
         return opened
 
     def follow(self, view: View, event: Event) -> View:
+        if event["type"] == "control":  # The browser will send its name.
+            if not (control := control_called(event["name"], view)):
+                raise InputError(f'The page has no control "{event["name"]}" at that point.')
+            event = {**event, "name": control["name"]}
         after = self._reply(view, event)
         self._keep(view["page"], view["digest"], event, after)
         return after
 
-    def explore(self, views: list[View], labels: Collection[str]) -> None:
-        """Every picture that the rows of buttons with these labels can lead to."""
+    def explore(self, views: list[View], rows: Collection[str]) -> None:
+        """Every picture that the rows of buttons with these names can lead to."""
         seen = set()
         for view in views:  # The list grows.
             if view["digest"] not in seen:
                 seen.add(view["digest"])
-                names = _buttons(view, labels)
+                names = _buttons(view, rows)
                 views += [self.follow(view, {"type": "control", "name": name}) for name in names]
 
     def _reply(self, view: View, event: Event) -> View:
@@ -119,6 +123,8 @@ class Recorder:
 
     def _keep(self, page: str, digest: str | None, event: Event, view: View) -> None:
         shown = {name: value for name, value in view.items() if name not in ("tab", "browser")}
+        if "article" in shown:  # All of a guide's steps share its words and pictures.
+            shown["article"] = self.store.add(shown["article"])
         step = {"from": digest, "event": event, "view": shown, "scene": self.scenes.get(view["digest"])}
         self.steps[page].append(step | {"chosen": bool(self.chosen)})
 
@@ -133,17 +139,11 @@ def _all_controls(view: View) -> Iterator[View]:
     return _controls([control for part in view["parts"].values() for control in part])
 
 
-def _labels(page: type[Lesson]) -> set[str]:
-    """Of its examples and its switches."""
-    lesson = page()
-    return {"Examples", *(lesson.notation.worded(lesson.setting(name).label) for name in page.switches)}
-
-
-def _buttons(view: View, labels: Collection[str]) -> list[str]:
-    rows = (each for each in _all_controls(view) if each["kind"] in ("row", "switch"))
-    return [
-        button["name"] for row in rows if row.get("label") in labels for button in row.get("children", [])
-    ]
+def _buttons(view: View, rows: Collection[str]) -> list[str]:
+    named = (
+        each for each in _all_controls(view) if each["kind"] in ("row", "switch") and each["name"] in rows
+    )
+    return [button["name"] for row in named for button in row.get("children", [])]
 
 
 def _checked(view: View, subject: str) -> View:

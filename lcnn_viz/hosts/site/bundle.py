@@ -94,9 +94,8 @@ def _own() -> Files:
     code["bytecode.py"] = code[
         "lcnn_viz/hosts/site/bytecode.py"
     ]  # Its package needs libraries that stay here.
-    guides = {
-        f"guides/{each.file.name}": each.file.read_bytes() for each in GUIDES.values() if each not in OURS
-    }
+    teachers = (each for each in GUIDES.values() if each not in OURS)
+    guides = {f"guides/{name}": file.read_bytes() for each in teachers for name, file in each.files.items()}
     return code | _tree(ASSETS, "assets") | photos | guides
 
 

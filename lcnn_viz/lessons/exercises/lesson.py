@@ -23,7 +23,7 @@ from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, guess, note, row, switch
 from lcnn_viz.player.expressions import Value
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.link import Link
 
 
@@ -228,7 +228,7 @@ class Exercises(QuizLesson):
         )
         yield switch("Ask about", self.setting("about").spelling, quiz.about, self._about, True, titled=True)
         yield homework_section(self)
-        yield self.section("Grade in Moodle", lambda: bank_controls(self))
+        yield self.section("Grade in Moodle", lambda: bank_controls(self), name="moodle")
         if quiz.about == "setting":
             yield button(
                 "Take the lessons' setting",
@@ -252,7 +252,7 @@ class Exercises(QuizLesson):
         changed = self.restarting("about")(about)
         return changed.with_convolution(self.lessons) if about == "setting" != self.quiz.about else changed
 
-    def with_convolution(self, convolution: Convolution) -> Self:
+    def with_convolution(self, convolution: ConvolutionSetting) -> Self:
         """A link has one seed, for the values and the questions alike."""
         return super().with_convolution(convolution).changed(seed=convolution.seed, pin=None)
 

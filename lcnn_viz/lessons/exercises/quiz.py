@@ -8,7 +8,7 @@ from typing import Any, Self
 from lcnn_viz.exercises import USUAL, Layer, Question, Quiz
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
 from lcnn_viz.lessons.exercises.settings import Answers, Questions, Record
-from lcnn_viz.settings.convolution import Convolution
+from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.settings.pin import Mode
@@ -20,8 +20,8 @@ class QuizLesson(ConvolutionLesson):
     """It asks about a copy of the lessons' setting, so that nothing done in a lesson changes a question."""
 
     quiz: Questions = group(Questions())
-    convolution: Convolution = group(Convolution(), key="subject", local=True)
-    lessons: Convolution = group(Convolution(), key="convolution", linked=False)
+    convolution: ConvolutionSetting = group(ConvolutionSetting(), key="subject", local=True)
+    lessons: ConvolutionSetting = group(ConvolutionSetting(), key="convolution", linked=False)
     answers: Answers = group(Answers(), linked=False)
 
     def hidden(self) -> Collection[str]:

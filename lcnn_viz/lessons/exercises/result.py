@@ -6,11 +6,11 @@ from lcnn_viz.exercises import LEVELS, TOPICS
 from lcnn_viz.lessons.exercises.quiz import QuizLesson
 from lcnn_viz.lessons.lesson import markdown_table
 from lcnn_viz.lessons.share import address_of
-from lcnn_viz.player.controls import Control, Download, button, entry, note
-from lcnn_viz.settings.fields import TEXT
+from lcnn_viz.player.controls import Control, Download, button, note
+from lcnn_viz.settings.fields import SHORT_TEXT
 from lcnn_viz.settings.pin import Mode
 
-NAME, ASKED = "Your name", "Result asked for"
+NAME, ASKED = "student", "result asked for"  # What the tab remembers.
 RULE = "A question scores if it is right at the first try, with no hint and no answer seen."
 
 
@@ -24,7 +24,7 @@ def result_controls(lesson: QuizLesson) -> Iterator[Control]:
     yield note(f"Your result: {total(lesson)}", "title")
     yield note(_set(lesson))
     yield Control("markdown", "Each question's outcome", value=table)
-    yield entry(NAME, TEXT, name, lambda new: lesson.pick(NAME, new[:100]))
+    yield lesson.picked_entry(NAME, "Your name", SHORT_TEXT, "")
     yield button("Save it to hand in", lambda: Download("lcnn-result.txt", _text(lesson, name)), primary=True)
 
 

@@ -9,8 +9,8 @@ from lcnn_viz.exercises.worksheet import DEFAULT_TITLE, worksheet
 from lcnn_viz.lessons.exercises.quiz import QuizLesson
 from lcnn_viz.lessons.exercises.settings import Questions
 from lcnn_viz.lessons.share import address_of, is_local, link_controls
-from lcnn_viz.player.controls import Control, Download, button, entry, note, row
-from lcnn_viz.settings.fields import SEED, TEXT, optional, whole
+from lcnn_viz.player.controls import Control, Download, button, note, row
+from lcnn_viz.settings.fields import SEED, SHORT_TEXT, optional, whole
 from lcnn_viz.settings.pin import Mode
 from lcnn_viz.work.jobs import Job, SharedJob
 
@@ -18,20 +18,23 @@ COUNT = whole(1, limits.QUESTIONS.most)
 USUAL_COUNT, USUAL_VARIANTS = 10, 20
 HOMEWORK_SEED = 101
 PRINTED_LINK = 300  # Characters; nobody would type a longer one.
-SET_HOMEWORK = "Set homework"
-QUESTIONS = "Questions"
-SHEET_TITLE = "Title on the sheet"
-VARIANTS = "Variants per topic"
-BANK_SEED = "Secret seed"
-TRYING = "Trying"  # The name of the homework that this tab's teacher is trying out.
+# What the tab remembers.
+HOMEWORK, QUESTIONS, SHEET_TITLE, VARIANTS, BANK_SEED = (
+    "homework",
+    "count",
+    "sheet title",
+    "variants",
+    "bank seed",
+)
+TRYING = "trying"  # The name of the homework that this tab's teacher is trying out.
 
 
 def homework_section(lesson: QuizLesson) -> Control:
     """Opening it moves to another seed than the one that everyone practises on."""
-    section = lesson.section(SET_HOMEWORK, lambda: homework_controls(lesson))
-    if _is_usual_practice(lesson) and not lesson.picked(SET_HOMEWORK, False):
+    section = lesson.section("Set homework", lambda: homework_controls(lesson), name=HOMEWORK)
+    if _is_usual_practice(lesson) and not lesson.picked(HOMEWORK, False):
         apart = lesson.restarting("seed")(HOMEWORK_SEED)
-        section.change = lambda is_open: (apart if is_open else lesson).pick(SET_HOMEWORK, bool(is_open))
+        section.change = lambda is_open: (apart if is_open else lesson).pick(HOMEWORK, bool(is_open))
     return section
 
 
@@ -54,7 +57,7 @@ def homework_controls(lesson: QuizLesson) -> Iterator[Control]:
         )
 
     yield row(
-        entry(QUESTIONS, COUNT, count, lambda new: lesson.pick(QUESTIONS, new)),
+        lesson.picked_entry(QUESTIONS, "Questions", COUNT, count),
         lesson.control("seed", lesson.restarting("seed"), name="Seed of the questions"),
     )
     if address:
@@ -63,9 +66,7 @@ def homework_controls(lesson: QuizLesson) -> Iterator[Control]:
         yield note("This data is too large for a link. Try it as a student, and Share offers a lesson file.")
     yield button("Try it as a student", lambda: homework.pick(TRYING, lesson.name))
     yield note("This is practice. Anyone can compute a link's answers, so grade in Moodle.")
-    yield entry(
-        SHEET_TITLE, TEXT, title, lambda new: lesson.pick(SHEET_TITLE, new[:100]), placeholder=DEFAULT_TITLE
-    )
+    yield lesson.picked_entry(SHEET_TITLE, "Title on the sheet", SHORT_TEXT, title, placeholder=DEFAULT_TITLE)
     yield row(
         button("Worksheet", lambda: sheet("worksheet", False)),
         button("Answer key", lambda: [lesson.having_seen(range(1, count + 1)), sheet("answer-key", True)]),
@@ -90,9 +91,7 @@ def bank_controls(lesson: QuizLesson) -> Iterator[Control]:
         "This is the way to grade, since anyone can compute a link's answers. Moodle keeps them from "
         "students, and gives each a variant of their own."
     )
-    yield entry(VARIANTS, COUNT, variants, lambda new: lesson.pick(VARIANTS, new))
-    yield entry(
-        BANK_SEED, optional(SEED), secret, lambda new: lesson.pick(BANK_SEED, new), placeholder="A random one"
-    )
+    yield lesson.picked_entry(VARIANTS, "Variants per topic", COUNT, variants)
+    yield lesson.picked_entry(BANK_SEED, "Secret seed", optional(SEED), secret, placeholder="A random one")
     yield Control("button", "Question bank (XML)", export, draws=True)
     yield note("It has the level and topics above. In Moodle's question bank, import it as Moodle XML.")

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.guides.guide import SELECTION, Guide
 from lcnn_viz.lessons.guides.source import blaming
@@ -19,6 +20,11 @@ class Checker:
 
     def check(self, guide: Guide) -> None:
         _ = guide.title  # A file with none is refused.
+        with blaming(guide.lines[0]):
+            pictures = {*guide.files.values()} - {guide.file}
+            limits.GUIDE_PICTURE_BYTES.check(
+                sum(each.stat().st_size for each in pictures), "With its pictures, it"
+            )
         for step in guide.steps:
             with blaming(step.line):
                 self._show(step.link)
@@ -32,7 +38,10 @@ class Checker:
                         Link(step.link.page, dict.fromkeys(phrase.link.parameters, "")), names_only=True
                     )
                     self._show(step.link_at(beat))
-        for link, line in (*guide.opening[1], *(each for step in guide.steps for each in step.references)):
+        for link, line in (
+            *guide.opening.references,
+            *(each for step in guide.steps for each in step.references),
+        ):
             with blaming(line):
                 if link.page not in self.guides:
                     self._read(link)
@@ -56,6 +65,8 @@ class Checker:
         scene = self.last[1]
         if not scene.panels:
             raise InputError(f"{lesson.title} has no scene. Link to it in the words instead.")
+        if lesson.mode.panel > len(scene.panels):
+            raise InputError(f"There is no panel {lesson.mode.panel}. This scene has {len(scene.panels)}.")
         if lesson.pin and not scene.find(lesson.pin):
             selection = Link("", {k: v for k, v in (link.parameters or {}).items() if k in SELECTION}).query
             raise InputError(

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import tostring
 from lcnn_viz.core.errors import InputError
 
 UNSAFE = ("href", "style", "class")  # TeX can set these.
+ENVIRONMENTS = {"aligned": "align*", r"gather(?:ed|\*)?": "matrix"}  # As the converter knows them.
 
 
 def mathml(tex: str, is_displayed: bool = False) -> str:
@@ -19,6 +20,8 @@ def mathml(tex: str, is_displayed: bool = False) -> str:
     subject, bare = f"The formula ${tex.strip()}$", re.sub(r"\\.", "", tex)
     if bare.count("{") != bare.count("}"):
         raise InputError(f"{subject} has braces that do not pair up.")
+    for name, known in ENVIRONMENTS.items():
+        tex = re.sub(rf"(\\begin|\\end)\{{{name}\}}", rf"\1{{{known}}}", tex)
     try:
         math = convert_to_element(tex, display="block" if is_displayed else "inline")
     except Exception:  # Its errors have no common class, and no message.
@@ -28,6 +31,8 @@ def mathml(tex: str, is_displayed: bool = False) -> str:
             raise InputError(f"{subject} has the unknown command {element.text}.")
         if element.tag in ("mfrac", "msub", "msup", "mroot") and len(element) != 2:
             raise InputError(f"{subject} cannot be read. A part is missing, or given twice.")
+        if element.get("linebreak") or (element.tag == "mi" and element.text == "&"):
+            raise InputError(rf"{subject} has & or \\ outside \begin{{aligned}}, cases, array or a matrix.")
         element.text = element.text and unescape(element.text)
         element.attrib = {k: v for k, v in element.attrib.items() if k not in (*UNSAFE, "xmlns")}
     return tostring(math, encoding="unicode", method="html")

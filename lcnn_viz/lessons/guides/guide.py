@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from lcnn_viz.core.words import anchor
 from lcnn_viz.lessons.guides.questions import Asked, read_question
+from lcnn_viz.lessons.guides.slips import check_headings, check_words
 from lcnn_viz.lessons.guides.source import Line, Mistake, read_lines, sections
-from lcnn_viz.lessons.guides.words import Reference, Words, pasted_link
+from lcnn_viz.lessons.guides.words import Reference, Renderer, pasted_link
 from lcnn_viz.settings.group import Parameters
 from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.pin import NAMED_KINDS
@@ -19,6 +20,10 @@ from lcnn_viz.settings.pin import NAMED_KINDS
 SELECTION = frozenset({*NAMED_KINDS, "at"})
 SCENE = re.compile(r"\s*scene\s*:\s*(.*)", re.IGNORECASE)
 QUESTION = re.compile(r"\s*question\s*:", re.IGNORECASE)
+
+
+def is_guide(file: Path) -> bool:
+    return file.suffix.lower() in (".md", ".markdown")
 
 
 def amended(link: Link, *changes: Parameters) -> Link:
@@ -35,7 +40,7 @@ def amended(link: Link, *changes: Parameters) -> Link:
     return Link(link.page, parameters)
 
 
-class Step(NamedTuple):
+class GuideStep(NamedTuple):
     title: str  # HTML, like the words.
     words: str
     link: Link
@@ -45,6 +50,7 @@ class Step(NamedTuple):
     phrases: list[Reference]
     references: list[Reference]  # Its links to other pages.
     question: Asked | None
+    pictures: list[Path]
 
     def link_at(self, beat: int) -> Link:
         """A clicker goes through a step's beats: its scene, each phrase, and then the answer."""
@@ -53,6 +59,12 @@ class Step(NamedTuple):
     @property
     def beats(self) -> int:
         return 1 + len(self.phrases) + bool(self.question)
+
+
+class Opening(NamedTuple):
+    words: str
+    references: list[Reference]
+    pictures: list[Path]
 
 
 @dataclass(frozen=True)
@@ -83,26 +95,34 @@ class Guide:
         return first.text[2:].strip()
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[GuideStep]:
         opening, *others = sections(self.lines)
+        check_headings(self.lines)
+        check_words(opening[1:])
         if not others:
             raise Mistake(opening[0], 'There is no step. Begin each with a heading, as in "## One window".')
-        steps: list[Step] = []
+        steps: list[GuideStep] = []
         for heading, *lines in others:
             steps.append(_step(heading, lines, steps))
         return steps
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """Its own file and its pictures, by their paths within its folder."""
+        pictures = [*self.opening.pictures, *(each for step in self.steps for each in step.pictures)]
+        return {each.as_posix(): self.file.parent / each for each in (Path(self.file.name), *pictures)}
+
     @cached_property
-    def opening(self) -> tuple[str, list[Reference]]:
+    def opening(self) -> Opening:
         """The title and what stands before the first step, with the links in it."""
-        words = Words()
+        words = Renderer()
         html = words.block(sections(self.lines)[0])
         if words.phrases:
             raise Mistake(words.phrases[0].line, "A phrase needs a scene. Move it into a step.")
-        return html, words.references
+        return Opening(html, words.references, words.pictures)
 
 
-def _step(heading: Line, lines: list[Line], before: list[Step]) -> Step:
+def _step(heading: Line, lines: list[Line], before: list[GuideStep]) -> GuideStep:
     scenes = [line for line in lines if line.matches(SCENE)]
     if len(scenes) > 1:
         raise Mistake(scenes[1], 'A step has one scene. Begin another step with "## " and its title.')
@@ -119,7 +139,10 @@ def _step(heading: Line, lines: list[Line], before: list[Step]) -> Step:
 
     lines = [each._replace(text="") if each in scenes else each for each in lines]
     asks = next((n for n, each in enumerate(lines) if each.matches(QUESTION)), len(lines))
-    words = Words()
+    check_words(lines[:asks])
+    words = Renderer()
     title, html = words.inline(heading, heading.text[3:].strip()), words.block(lines[:asks])
     question = read_question(lines[asks:], words) if lines[asks:] else None
-    return Step(title, html, link, line, origin, varied, words.phrases, words.references, question)
+    return GuideStep(
+        title, html, link, line, origin, varied, words.phrases, words.references, question, words.pictures
+    )

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from lcnn_viz.exercises.marking import RIGHT, Verdict, mark, readings
 from lcnn_viz.exercises.question import Form, Question, ask
+from lcnn_viz.lessons.guides.slips import check_continuation
 from lcnn_viz.lessons.guides.source import Line, Mistake
-from lcnn_viz.lessons.guides.words import Words
+from lcnn_viz.lessons.guides.words import Renderer
 
 OPTION = re.compile(r"\s*(?:[-*+] *\[([ x])\]|(answer|mistake)\s*:)\s*(.*)", re.IGNORECASE)
 NUMBERS = re.compile(r"[({]?[-−]?\.?\d[-−\d\s.,/×xe]*[)}]?")
@@ -38,7 +39,7 @@ class Asked(NamedTuple):
         return Verdict("right" if chosen.is_right else "wrong", f"{opening} {chosen.reason}")
 
 
-def read_question(lines: list[Line], words: Words) -> Asked:
+def read_question(lines: list[Line], words: Renderer) -> Asked:
     """From its "Question:" line to the end of the step."""
     first, *entries = _entries(lines)
     text, matches = words.inline(first, first.text.partition(":")[2].strip()), []
@@ -69,6 +70,8 @@ def _entries(lines: list[Line]) -> list[Line]:
     """An entry may run over several lines."""
     entries: list[Line] = []
     for before, line in zip([lines[0]._replace(text=""), *lines], lines, strict=False):
+        if entries and not line.matches(OPTION):
+            check_continuation(line)
         if before.text.strip() and not line.matches(OPTION):
             entries[-1] = entries[-1]._replace(text=f"{entries[-1].text} {line.text.strip()}")
         elif line.text.strip():
@@ -78,7 +81,7 @@ def _entries(lines: list[Line]) -> list[Line]:
 
 def _typed(options: list[Option]) -> Question:
     right = next(option.text for option in options if option.is_right)
-    forms: dict[str, Form] = {r"\(": "cell", r"\{|.*, ": "set", ".*[×x]": "shape"}
+    forms: dict[str, Form] = {r"\{": "set", r"\(|.*, ": "cell", ".*[×x]": "shape"}
     form: Form = next((each for pattern, each in forms.items() if re.match(pattern, right)), "number")
 
     def numbers(text: str) -> list[float]:

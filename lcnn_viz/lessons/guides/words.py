@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -12,11 +13,14 @@ from markdown_it.token import Token
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.guides.formulas import mathml
+from lcnn_viz.lessons.guides.pictures import embedded, picture_path
 from lcnn_viz.lessons.guides.source import Line, blaming
 from lcnn_viz.settings.link import Link
 
 OUTSIDE = re.compile(r"https?://(?!(localhost|127\.0\.0\.1)[:/])|mailto:", re.IGNORECASE)
 OURS = re.compile(r"https?://|[\w./-]*(\?|$)", re.IGNORECASE)
+# A $ that is no price: before a name or a command, after a name, or beside the signs of TeX.
+OPEN_FORMULA = re.compile(r"\$[a-zA-Z\\({]|[a-z}]\$(?!\d)|\$.*[\\^_]|[\\^_].*\$")
 NOT_THE_SCENES = ("embed", "embed_options", "present", "page")
 
 
@@ -43,7 +47,7 @@ def _markdown() -> MarkdownIt:
     from mdit_py_plugins.dollarmath import dollarmath_plugin
 
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
-    vars(markdown).update(validateLink=lambda _: True)  # Words refuses a bad link, and names its line.
+    vars(markdown).update(validateLink=lambda _: True)  # Renderer refuses a bad link, and names its line.
     dollars = {"allow_labels": False, "allow_space": False, "allow_digits": False, "double_inline": True}
     markdown.block.ruler.before("paragraph", "formula_ahead", _formula_ahead, {"alt": ["paragraph"]})
     return markdown.use(dollarmath_plugin, **dollars)
@@ -55,12 +59,13 @@ def _formula_ahead(state: StateBlock, line: int, _: int, only_asks: bool) -> boo
     return only_asks and opens.strip() == "$$" and above.count("$$") % 2 == 0
 
 
-class Words:
-    """Renders the parts of one step, and collects their phrases and their links to our pages."""
+class Renderer:
+    """Renders the parts of one step, and collects their phrases, pictures and links to our pages."""
 
     def __init__(self) -> None:
         self.phrases: list[Reference] = []
         self.references: list[Reference] = []
+        self.pictures: list[Path] = []
 
     def block(self, lines: Sequence[Line]) -> str:
         return self._html(_markdown().parse("\n".join(line.text for line in lines)), lines)
@@ -81,9 +86,13 @@ class Words:
 
     def _rewrite(self, token: Token, line: Line) -> None:
         if token.type == "image":
-            raise InputError("A lesson shows no picture but its scene. Link to the picture instead.")
+            self.pictures.append(picture_path(unquote(str(token.attrs["src"])), line.file.parent))
+            token.attrs["src"] = embedded(line.file.parent / self.pictures[-1])
         if token.type == "text" and "$$" in token.content:
             raise InputError("This formula has no closing $$.")
+        unescaped = line.text.replace(r"\$", "")
+        if token.type == "text" and OPEN_FORMULA.search(token.content) and OPEN_FORMULA.search(unescaped):
+            raise InputError(r"This $ opens or closes no formula. Write $x^2$ with no space inside, or \$.")
         if token.type.startswith("math_"):
             token.content, token.type = mathml(token.content, token.type != "math_inline"), "html_inline"
         if token.type == "link_open":

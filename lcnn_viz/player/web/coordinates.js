@@ -4,7 +4,7 @@
 import { ravel, unravel } from "./panels.js";
 
 /** The cells of one address, and their places in the order of the steps. */
-class Numbering {
+class CellOrder {
   /** @param {Address} address @param {Player} player */
   constructor({ shape, order, kept }, player) {
     this.shape = shape;
@@ -45,7 +45,7 @@ class Cells {
       drawn: [],
     };
     const addresses = nested(part.address ?? plain);
-    this.numberings = addresses.map((each) => new Numbering(each, player));
+    this.orders = addresses.map((each) => new CellOrder(each, player));
     this.shape = addresses.flatMap(({ shape }) => shape);
     this.lowest = addresses.flatMap(({ shifts }) => shifts.map((shift) => shift + part.base));
     this.names = addresses[1] ? this.shape.map((_, n) => `coordinate ${n + 1}`) : addresses[0].names;
@@ -54,18 +54,16 @@ class Cells {
 
   /** @param {number} index */
   cellOf(index) {
-    const counts = this.numberings.map(({ count }) => count);
+    const counts = this.orders.map(({ count }) => count);
     const places = unravel(index - this.first, counts.toReversed()).toReversed();
-    return this.numberings.flatMap((each, n) => each.cellAt(places[n])).map((c, axis) =>
-      c + this.lowest[axis]
-    );
+    return this.orders.flatMap((each, n) => each.cellAt(places[n])).map((c, axis) => c + this.lowest[axis]);
   }
 
   /** NaN if the cell is left out. @param {number[]} cell */
   indexOf(cell) {
     const rest = cell.map((c, axis) => c - this.lowest[axis]);
     let place = 0;
-    for (const each of this.numberings) {
+    for (const each of this.orders) {
       place = place * each.count + each.placeOf(rest.splice(0, each.shape.length));
     }
     return this.first + place;

@@ -48,15 +48,18 @@ export function paintMark(mark, stage, hidden) {
       for (const box of panel.blockOf(cell, entry(ends, i))) {
         if (colours.length === 1) pen.outline(box, line(i));
         // Boxes of different colours may overlap, so each is set in by a different amount.
-        else pen.trace(box, false, 1 - (i % 4) * Math.min(2.5, panel.unitY / 12)), pen.stroke(line(i), 2.5);
+        else {
+          pen.trace(box, false, 1 - (i % 4) * Math.min(2.5, panel.unitY / 12));
+          pen.stroke(line(i), 2.5);
+        }
       }
     }
   } else if (mark.look === "fill") {
     const secret = hidden && panel.data.secret;
-    const own = mark.labels === null ? stage.labelsOf(panel, visible.map(({ cell }) => cell)) : [];
+    const cellLabels = mark.labels === null ? stage.labelsOf(panel, visible.map(({ cell }) => cell)) : [];
     visible.forEach(({ i, box }, n) => {
       const { paint, ink } = swatch(!secret && entry(colours, i) || "", theme);
-      const label = secret ? "?" : own[n] ?? labelText(entry(labels, i));
+      const label = secret ? "?" : cellLabels[n] ?? labelText(entry(labels, i));
       pen.fill(
         box,
         paint,
@@ -66,7 +69,7 @@ export function paintMark(mark, stage, hidden) {
       pen.label(
         label,
         box,
-        n in own && stage.labelSizes.get(panel) || pen.fit([label], box),
+        n in cellLabels && stage.labelSizes.get(panel) || pen.fit([label], box),
         ink,
         700,
       );

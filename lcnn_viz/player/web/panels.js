@@ -88,7 +88,9 @@ export class Grid extends Panel {
         for (let row = 0; row < this.rows; row++) {
           const cell = first + row * down + column * across;
           if (cell >= this.count) continue;
-          cells.push(cell), x.push(left + column), y.push(top + row);
+          cells.push(cell);
+          x.push(left + column);
+          y.push(top + row);
         }
       }
     });

@@ -128,7 +128,10 @@ export class Pen {
   texture(box, texture) {
     const { x, y, width: w, height: h } = box;
     if (texture !== "striped") this.fill(box, css(this.theme.paper));
-    if (texture === "dotted") this.trace(box, false, -1.5), this.stroke(grey(this.theme, 0.5), 1, [2, 2]);
+    if (texture === "dotted") {
+      this.trace(box, false, -1.5);
+      this.stroke(grey(this.theme, 0.5), 1, [2, 2]);
+    }
     if (texture === "crossed") {
       this.lines(
         [[x + 3, y + 3, x + w - 3, y + h - 3], [x + w - 3, y + 3, x + 3, y + h - 3]],

@@ -13,8 +13,9 @@ const container = (role) => () => {
   return {
     root,
     holder,
-    update({ label, titled }) {
+    update({ label, name, titled }) {
       root.ariaLabel = label || null;
+      root.dataset.name = name;
       write(caption, titled ? label : "");
     },
   };

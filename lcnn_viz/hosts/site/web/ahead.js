@@ -2,7 +2,7 @@
 /** @import { View, VisitEvent } from "../../../visit/web/types.d.ts" */
 import { loadStored } from "./store.js";
 
-/** @typedef {{ from: string | null, event: VisitEvent, view: View, scene: string | null, chosen: boolean }} Step */
+/** @typedef {{ from: string | null, event: VisitEvent, view: Omit<View, "article"> & { article?: string }, scene: string | null, chosen: boolean }} Step */
 
 /** Equal for links that differ only in order and spelling. @param {string} link */
 const plain = (link) => String([link.split("?")[0], ...[...new URLSearchParams(link.split("?")[1])].sort()]);
@@ -32,7 +32,13 @@ export class Ahead {
       (chosen || !onlyChosen) && (arrives ? !from : digests.includes(from)) &&
       keyOf(known) === keyOf(event) && (known.type !== "go" || event.type === "go")
     );
-    return step && { ...step.view, scene: step.scene && await loadStored(step.scene) };
+    if (!step) return;
+    const { scene, view: { article } } = step;
+    return {
+      ...step.view,
+      scene: scene && await loadStored(scene),
+      article: article && await loadStored(article),
+    };
   }
 }
 
