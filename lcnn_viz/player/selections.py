@@ -211,6 +211,7 @@ class Kind:
     plural: str
     parts: list[Part] = field(default_factory=list)
     rests_on: int = 0  # In a scene that `asks`: where it waits while another kind is selected.
+    first_part: int | None = None  # The number of its first part in the "go to" box, if not the notation's.
 
     @property
     def count(self) -> int:

@@ -82,6 +82,7 @@ class _Writer:
                     "plural": worded(k.plural),
                     "count": k.count,
                     "restsOn": k.rests_on,
+                    "firstPart": scene.notation.base if k.first_part is None else k.first_part,
                     "parts": list(map(self.part, k.parts)),
                 }
                 for k in scene.kinds.values()

@@ -36,6 +36,7 @@ FILES = (
     png(20, 24),
 )
 ENTRIES = "number", "text", "menu", "toggle", "slider"
+FOR_LATER = ("takes",)  # Boxes that say how to read the next upload.
 FOLDS = "section", "dialog"
 # A message that has one of these asks for a control whose name or text has the word in brackets.
 ADVICE = (
@@ -165,7 +166,9 @@ class Walk:
                 now, then = (
                     replace(each.lesson.for_link(), tab=each.lesson.tab) for each in (student, before)
                 )
-                assert now != then or not student[name]["value"], f"{name} shows a value that is not in use."
+                assert now != then or name in FOR_LATER or not student[name]["value"], (
+                    f"{name} shows a value that is not in use."
+                )
         if has(student, "undo that") and not has(before, "undo that"):
             self.seen["notices"] += 1
             undone = deepcopy(student).press("undo that")

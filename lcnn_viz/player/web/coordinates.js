@@ -78,20 +78,20 @@ class Cells {
 }
 
 /** @param {Player} player */
-const partsOf = (player) => player.kindNamed(player.choice.kind)?.parts ?? [];
+const kindOf = (player) => player.kindNamed(player.choice.kind) ?? { parts: [], firstPart: 1 };
 
 /** Such as "3,4", or in a later part of its kind "2: 3,4". @param {Player} player */
 export function selectedCell(player) {
   const { part } = player;
   if (!part) return "";
-  const turn = part.address ? partsOf(player).indexOf(part) : 0;
-  return (turn ? `${turn + part.base}: ` : "") +
+  const { parts, firstPart } = kindOf(player), turn = part.address ? parts.indexOf(part) : 0;
+  return (turn ? `${turn + firstPart}: ` : "") +
     new Cells(player, part).cellOf(player.choice.index).join(",");
 }
 
 /** The index of the typed cell, or why there is none. @param {Player} player @param {Part} selected @param {string} typed */
 function typedIndex(player, selected, typed) {
-  const { kind } = player.choice, parts = partsOf(player), { base } = selected;
+  const { kind } = player.choice, { parts, firstPart: base } = kindOf(player);
   const [numbers, named] = typed.replaceAll("−", "-").split(":", 2).toReversed();
   const part = named === undefined ? selected : parts[parseInt(named.replace(/^\D*/, "")) - base];
   if (!part) return `Before a colon, give a number from ${base} to ${parts.length - 1 + base}.`;

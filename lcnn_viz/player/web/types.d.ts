@@ -116,7 +116,7 @@ export interface SceneData {
   nodes: [operation: string, ...rest: any[]][];
   panels: PanelData[];
   arrangements: (string | number[])[][][];
-  kinds: { name: string; plural: string; count: number; restsOn: number; parts: Part[] }[];
+  kinds: { name: string; plural: string; count: number; restsOn: number; firstPart: number; parts: Part[] }[];
   always: Mark[];
   legend: [swatch: string, meaning: string, colour: string][];
   scales: [meaning: string, scale: Scale][];
