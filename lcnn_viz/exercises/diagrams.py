@@ -41,7 +41,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Diagram:
+class Illustration:
     """A block of cells in Lemma 2's order. If `clickable`, a click answers with the cell's coordinates."""
 
     title: str
@@ -91,7 +91,7 @@ class TensorBox:
         lit: Mapping[Shape, int] = {},
         notes: Mapping[Shape, object] = {},
         clickable: bool = False,
-    ) -> list[Diagram]:
+    ) -> list[Illustration]:
         """The values, with every `needed` cell on show."""
 
         def cell(at: Shape) -> Cell:
@@ -103,7 +103,7 @@ class TensorBox:
 
     def outline(
         self, given: Runs, lit: Runs, notes: Notes = lambda _: "", clickable: bool = False
-    ) -> list[Diagram]:
+    ) -> list[Illustration]:
         """The cells without their values. A large tensor becomes one ruler per axis (Lemma 1)."""
         if not self.fits:
             return [self._ruler(k, given[k] if given else (), lit[k]) for k in range(len(self.shape))]
@@ -114,11 +114,11 @@ class TensorBox:
 
         return [self._diagram(self.axes, cell, clickable)]
 
-    def _diagram(self, block: list[range], cell: Callable[[Shape], Cell], clickable: bool) -> Diagram:
+    def _diagram(self, block: list[range], cell: Callable[[Shape], Cell], clickable: bool) -> Illustration:
         title = f"{self.name} {shape_text(self.shape)}" + ("" if block == self.axes else " (part)")
-        return Diagram(title, tuple(map(len, block)), tuple(map(cell, cells_of(block))), clickable)
+        return Illustration(title, tuple(map(len, block)), tuple(map(cell, cells_of(block))), clickable)
 
-    def _ruler(self, k: int, given: Sequence[int], lit: Sequence[int]) -> Diagram:
+    def _ruler(self, k: int, given: Sequence[int], lit: Sequence[int]) -> Illustration:
         whole, n = self.axes[k], self.shape[k]
         skipped = max(0, min((lit[0] - whole.start) // 20 * 20, len(whole) - RULER_CELLS))
         shown = whole[skipped : skipped + RULER_CELLS]
@@ -129,7 +129,7 @@ class TensorBox:
         title = either(lambda notation: notation.axis(k, len(self.shape)).capitalize()) + (
             "" if shown == whole else " (part)"
         )
-        return Diagram(title, (len(shown),), tuple(cells), ruler=True)
+        return Illustration(title, (len(shown),), tuple(cells), ruler=True)
 
     def _kind(self, at: Shape) -> Kind:
         if not inside(at, self.shape):

@@ -8,7 +8,7 @@ from typing import Literal
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import cell_text, number_text, shape_text
-from lcnn_viz.exercises.diagrams import Diagram
+from lcnn_viz.exercises.diagrams import Illustration
 
 Form = Literal["number", "shape", "cell", "set"]
 Numbers = float | Iterable[float]
@@ -41,7 +41,7 @@ class Question:
     text: str
     facts: tuple[str, ...]
     conventions: tuple[str, ...]
-    diagrams: tuple[Diagram, ...]
+    diagrams: tuple[Illustration, ...]
     form: Form
     answer: Answer
     mistakes: tuple[Answer, ...]
@@ -128,7 +128,7 @@ def ask(
     text: str,
     *,
     facts: Iterable[str],
-    diagrams: Iterable[Diagram],
+    diagrams: Iterable[Illustration],
     answer: Numbers,
     slips: Slips,
     hint: str,

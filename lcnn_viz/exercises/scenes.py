@@ -5,7 +5,7 @@ import numpy as np
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import CELL_COLOURS
-from lcnn_viz.exercises.diagrams import Cell, Diagram
+from lcnn_viz.exercises.diagrams import Cell, Illustration
 from lcnn_viz.exercises.question import Question
 from lcnn_viz.player import (
     CELL,
@@ -99,7 +99,7 @@ def _board(question: Question, solved: Expr) -> tuple[Scene, list[Grid]]:
     return scene, grids
 
 
-def _grid(diagram: Diagram, solved: Expr, notation: Notation) -> Grid:
+def _grid(diagram: Illustration, solved: Expr, notation: Notation) -> Grid:
     cells = diagram.cells
     before = [str(cell.at[0] - 1 + notation.base) if diagram.ruler else cell.text for cell in cells]
     after = [label or cell.note for label, cell in zip(before, cells, strict=True)]
@@ -117,12 +117,12 @@ def _grid(diagram: Diagram, solved: Expr, notation: Notation) -> Grid:
     )
 
 
-def _ring(marks: Marks, diagram: Diagram, grid: Grid) -> None:
+def _ring(marks: Marks, diagram: Illustration, grid: Grid) -> None:
     if given := np.flatnonzero([cell.given for cell in diagram.cells]).tolist():
         marks.ring(grid, table(given))
 
 
-def _light(marks: Marks, diagram: Diagram, grid: Grid) -> None:
+def _light(marks: Marks, diagram: Illustration, grid: Grid) -> None:
     if lit := {n: cell.tone for n, cell in enumerate(diagram.cells) if cell.tone is not None}:
         marks.fill(grid, table(list(lit)), table([CELL_COLOURS[t % len(CELL_COLOURS)] for t in lit.values()]))
     if badges := {n: cell.note for n, cell in enumerate(diagram.cells) if cell.note and cell.text}:

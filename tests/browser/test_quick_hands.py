@@ -35,7 +35,7 @@ def test_a_pin_does_not_undo_an_example(lagging):
     lesson.push("Example 1")
     lesson.press("ArrowRight", "Enter")
     line.open()
-    lesson.expect_link("shape=6,7&filter=2,3&stride=1,2&window=")
+    lesson.settled().expect_link("shape=6,7&filter=2,3&stride=1,2$")  # That window was another shape's.
     expect(lesson.box(ROWS)).to_have_value("6")
 
 

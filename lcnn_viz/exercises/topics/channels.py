@@ -9,7 +9,7 @@ from lcnn_viz.core.words import counted
 from lcnn_viz.exercises.arithmetic import dot, product_text, total
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import WHOLE_WINDOWS
-from lcnn_viz.exercises.diagrams import Diagram, TensorBox, cells_of
+from lcnn_viz.exercises.diagrams import Illustration, TensorBox, cells_of
 from lcnn_viz.exercises.generated import channel_layer, random_layer
 from lcnn_viz.exercises.layers import Focus, Layer, cell_under, runs_of, window_facts
 from lcnn_viz.exercises.question import Question, ask
@@ -70,7 +70,7 @@ def channel_facts(flat: PowerTensor, depth: int, count: int) -> list[str]:
     ]
 
 
-def first_window(flat: PowerTensor, depth: int) -> list[Diagram]:
+def first_window(flat: PowerTensor, depth: int) -> list[Illustration]:
     box = TensorBox("Input {T|x}", (*flat.shape, depth), (*flat.padding, (0, 0)))
     return box.outline([], [*runs_of(flat, (1,) * flat.rank), range(1, depth + 1)])
 

@@ -6,7 +6,7 @@ from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.words import counted
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import NO_PADDING_NEURONS
-from lcnn_viz.exercises.diagrams import Diagram, cells_of
+from lcnn_viz.exercises.diagrams import Illustration, cells_of
 from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Focus, Layer, if_padded, runs_of
 from lcnn_viz.exercises.question import Question, ask
@@ -83,12 +83,12 @@ def _countable(focus: Focus) -> bool:
     return each.input_holes is None and (shown or each.windows.padded_shape == each.windows.shape)
 
 
-def _first_window(focus: Focus) -> list[Diagram]:
+def _first_window(focus: Focus) -> list[Illustration]:
     runs = runs_of(focus.windows, (1,) * focus.windows.rank)
     return focus.input_box.outline(runs, []) if focus.input_box.fits else []
 
 
-def _diagrams(focus: Focus, kind: str) -> list[Diagram]:
+def _diagrams(focus: Focus, kind: str) -> list[Illustration]:
     """The solution lights the weights that count, and notes how many edges share each."""
     each = focus.filter
     taps = cells_of(focus.filter_box.axes)

@@ -8,7 +8,7 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import factor_text, number_text
 from lcnn_viz.exercises.arithmetic import dot, dot_text, total
 from lcnn_viz.exercises.chance import Chance
-from lcnn_viz.exercises.diagrams import Diagram, Runs, TensorBox, cells_of, inside, tones
+from lcnn_viz.exercises.diagrams import Illustration, Runs, TensorBox, cells_of, inside, tones
 from lcnn_viz.exercises.generated import random_layer
 from lcnn_viz.exercises.layers import Layer, cell_under, runs_of, tap_over
 from lcnn_viz.exercises.misreadings import misplaced
@@ -43,7 +43,7 @@ class Upstream:
         self.windows = windows
         self.values = dict(zip(block, chance.shuffled(GRADIENTS), strict=False))
 
-    def diagrams(self, name: str, lit: Sequence[Shape]) -> list[Diagram]:
+    def diagrams(self, name: str, lit: Sequence[Shape]) -> list[Illustration]:
         box = TensorBox(name, self.windows.counts)
         return box.numbers(lambda window: self.values.get(window, 0), self.values, lit=tones(lit))
 

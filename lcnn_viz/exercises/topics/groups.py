@@ -6,7 +6,7 @@ from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.exercises.arithmetic import product_text
 from lcnn_viz.exercises.chance import Chance
-from lcnn_viz.exercises.diagrams import Diagram, TensorBox
+from lcnn_viz.exercises.diagrams import Illustration, TensorBox
 from lcnn_viz.exercises.layers import Layer
 from lcnn_viz.exercises.question import Question, ask
 from lcnn_viz.exercises.topics.channels import FLAT, ONE_FILTER, channel_facts, some_windows
@@ -32,7 +32,7 @@ def _facts(flat: PowerTensor, count: int, depth: int, per_group: int) -> list[st
     return [*channel_facts(flat, count * depth, count * per_group), f"{count} groups"]
 
 
-def _channels(channels: int, lit: range) -> list[Diagram]:
+def _channels(channels: int, lit: range) -> list[Illustration]:
     """`lit` counts from 0."""
     return TensorBox("Input channels:", (channels,)).outline([], [[c + 1 for c in lit]])
 

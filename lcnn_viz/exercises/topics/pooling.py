@@ -13,7 +13,7 @@ from lcnn_viz.core.windows import PowerTensor
 from lcnn_viz.core.words import number_text
 from lcnn_viz.exercises.chance import Chance
 from lcnn_viz.exercises.conventions import COUNTING, PADDING_NEVER_WINS, TIES
-from lcnn_viz.exercises.diagrams import Diagram, Runs, TensorBox, cells_of, inside
+from lcnn_viz.exercises.diagrams import Illustration, Runs, TensorBox, cells_of, inside
 from lcnn_viz.exercises.generated import random_shape, random_values
 from lcnn_viz.exercises.layers import Layer, if_padded, runs_of, tap_over, value_at, window_facts
 from lcnn_viz.exercises.misreadings import misplaced, placing_steps
@@ -61,7 +61,7 @@ class PooledInput:
         wrong = misplaced(self.windows, window, self.notation).items()
         return [(self.winner(cells), diagnosis) for diagnosis, runs in wrong if (cells := self.cells(runs))]
 
-    def diagrams(self, window: Shape, clickable: bool = False) -> list[Diagram]:
+    def diagrams(self, window: Shape, clickable: bool = False) -> list[Illustration]:
         cells, winner = self.cells(runs_of(self.windows, window)), self.winner_of(window)
         box, lit = TensorBox.of_input(self.windows), dict.fromkeys(cells, 0) | {winner: 1}
         return box.numbers(self.value, cells, lit=lit, notes={winner: "μ"}, clickable=clickable)

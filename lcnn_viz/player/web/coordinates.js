@@ -78,7 +78,8 @@ class Cells {
 }
 
 /** @param {Player} player */
-const kindOf = (player) => player.kindNamed(player.choice.kind) ?? { parts: [], firstPart: 1 };
+const kindOf = (player) =>
+  player.kindNamed(player.choice.kind) ?? { parts: /** @type {Part[]} */ ([]), firstPart: 1 };
 
 /** Such as "3,4", or in a later part of its kind "2: 3,4". @param {Player} player */
 export function selectedCell(player) {
