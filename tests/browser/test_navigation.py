@@ -50,7 +50,7 @@ def test_starts_links_keep_the_tab_and_the_setting(app):
 
 def test_open_in_forward(app):
     lesson = app("train?task=signals&epoch=2")
-    back_and_forward(lesson, lambda: lesson.push("Forward"), r"/forward\?.*net=trained")
+    back_and_forward(lesson, lambda: lesson.push("Epoch 2 in Forward"), r"/forward\?.*net=trained")
 
 
 def test_a_lesson_file(app):
