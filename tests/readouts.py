@@ -72,10 +72,13 @@ OPERATIONS = {
 
 
 class Reader:
-    """It selects things as the player does: by their kind, and their turn from 0."""
+    """It selects things as the player does: by their kind, and their turn from 0.
 
-    def __init__(self, scene):
-        self.scene = json.loads(to_json(scene))
+    If `whole`, it writes out the lists that the player cuts short.
+    """
+
+    def __init__(self, scene, whole=False):
+        self.scene, self.whole = json.loads(to_json(scene)), whole
         self.kinds = {kind["name"]: kind for kind in self.scene["kinds"]}
         self.tables, self.known, self.selected = {}, {}, {}
 
@@ -119,6 +122,7 @@ class Reader:
         return next(part for part in self.kinds[kind]["parts"] if index < part["first"] + part["count"])
 
     def _phrase(self, phrase):
-        entries, most = self.value(phrase["entries"]), phrase["most"]
+        entries = self.value(phrase["entries"])
+        most = len(entries) if self.whole else phrase["most"]
         more = [f"… ({len(entries) - most} more)"] if len(entries) > most else []
         return phrase["separator"].join([*map(written, entries[:most]), *more])

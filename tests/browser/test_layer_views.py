@@ -147,3 +147,17 @@ def test_every_built_in_network_fits_a_projector(app, page, query):
     driver = app(f"{page.slug}?{query}", viewport={"width": 1280, "height": 720})
     box = driver.readout_element.bounding_box()
     assert box["y"] + box["height"] <= 720
+
+
+def test_a_large_network_lights_at_once_and_asks_for_the_sum(app):
+    driver = app("forward?net=own&shape=120,120&filter=7,7")
+    sent = len(driver.sent)
+    driver.point("sop", 57 + 57 * 114)
+    driver.expect("Click it to see how")
+    assert driver.lit("Input T") and len(driver.sent) == sent
+    driver.click("sop", 57 + 57 * 114)
+    driver.expect(re.compile(r"from 17 more \+ bias 0 = .*receptive field is 49 of"))
+    cell = re.search(r"cell \((\d+),(\d+)\)", driver.readout)
+    driver.page.mouse.move(0, 0)
+    driver.press("ArrowRight")
+    driver.expect(re.compile(rf"cell \({int(cell[1]) + 1},{cell[2]}\): .*from 17 more"))

@@ -26,7 +26,7 @@ from tests.readouts import Reader
 CASES = test_layer_edges.CASES | {"erf": [nn.Erf()], "reshape": [nn.Reshape((10, 4, 2))]}
 NUMBER = r"−?\d+(?:\.\d+)?(?:e[−+]?\d+)?"
 BEFORE_A_SUM = re.compile(r": | = |makes it |Then ")
-NAMES = re.compile(r"∂L|its score|cell \([\d,]+\)$|…")  # A sum that is cut short cannot be worked out.
+NAMES = re.compile(r"∂L|its score|the sum of|cell \([\d,]+\)$|…")  # A weight's long sum is cut short.
 FRACTION = re.compile(r"\d+\.\d+(?:e-?\d+)?")
 WORDS = re.compile(r"bias | from \d+ (more|subtotals?)")
 FUNCTIONS = {"max": lambda *each: max(each), "exp": math.exp, "ln": math.log, "sqrt": math.sqrt}
@@ -78,7 +78,7 @@ def check_forward_and_backward(case):
     network, forward = case.network, case.forward
     shown = [k for k, stage in enumerate(forward.stages, 1) if not pass_view.only_flattens(stage)]
     firsts = dict(zip(shown, np.cumsum([0, *(network.sizes[k] for k in shown)]), strict=False))
-    ahead, back = Reader(forward_scene(case)), Reader(backward_scene(case))
+    ahead, back = (Reader(draw(case), whole=True) for draw in (forward_scene, backward_scene))
     for reader in ahead, back:
         for kind in {"stage", "filter"} & reader.kinds.keys():
             for index in range(reader.count(kind)) if kind == "stage" else some(reader.count(kind)):
@@ -87,7 +87,7 @@ def check_forward_and_backward(case):
         for number in some(network.sizes[k]):
             selection = ("neuron", firsts[k] + number) if k else ("input", number)
             lines, gradient = back.lines(*selection), case.backward.gradients[k][number, 0]
-            unwritten = gradient == 0 or "…" in "".join(lines)
+            unwritten = gradient == 0 and "No gradient reaches it" in lines[-1]
             assert results_of(lines, network) == [pytest.approx(gradient, 6e-4, 1e-12)] or unwritten, lines
             if not k:
                 continue
@@ -95,9 +95,7 @@ def check_forward_and_backward(case):
             if network.layers[k - 1].form is Form.OPAQUE:
                 assert " = " not in "".join(lines)
             else:
-                assert results_of(lines, network) == [pytest.approx(value, 6e-4, 1e-12)] or "…" in lines[0], (
-                    lines
-                )
+                assert results_of(lines, network) == [pytest.approx(value, 6e-4, 1e-12)], lines
 
 
 def check_explore(case):
@@ -105,14 +103,14 @@ def check_explore(case):
     last = len(network.layers) - 1  # That of the layers under test.
     for direction, k in ("forward", last), ("backward", network.reads[last - 1][0]):
         chosen = lesson.changed(direction=direction).at(Neuron(k, network.sizes[k] // 3))
-        reader = Reader(scene := finish(chosen.for_scene().build()))
+        reader = Reader(scene := finish(chosen.for_scene().build()), whole=True)
         lines = reader.lines(*scene.find(chosen.pin))
         results = results_of(lines, network)
         if direction == "forward" and network.layers[k - 1].form is Form.OPAQUE:
             assert not results
         elif direction == "forward" and not network.layers[k - 1].copies:
             value = case.forward.values[k][network.sizes[k] // 3, 0]
-            assert pytest.approx(value, 6e-4, 1e-12) in results or "…" in lines[0], lines
+            assert pytest.approx(value, 6e-4, 1e-12) in results, lines
         for edge in some(reader.count("edge")) if reader.count("edge") else ():
             results_of(reader.lines("edge", edge), network)
 

@@ -25,7 +25,7 @@ from lcnn_viz.player.expressions import Value
 
 MOST_WIRED = 200  # Of a neuron that reads every input, the edges that are lit.
 MOST_PEERS = 20_000
-WRITTEN, FEW_WRITTEN = 32, 12  # The terms of a sum that are written out: of a window, and of any other.
+WRITTEN, FEW_WRITTEN = 32, 12  # The terms of a sum that are written out: usually, and of a dense layer.
 LONGEST_NOTE = 8
 ASK = "Click it to see how."
 
@@ -163,7 +163,7 @@ class LayerView:
             part.say(text("It is sop neuron ", neuron.place + notation.base, among))
 
     def working(self, neuron: Expr, terms: TermList) -> Pieces:
-        most = WRITTEN if self.explanation.filters else FEW_WRITTEN
+        most = FEW_WRITTEN if self.explanation.is_weighted and not self.explanation.filters else WRITTEN
         return self.explanation.working(neuron, self.colours(terms), most)
 
     def _light_edges(self, diagram: Diagram, part: Part, neuron: Neurons, terms: TermList) -> None:

@@ -12,7 +12,7 @@ from lcnn_viz.drawing.cnn.levels import Neurons
 from lcnn_viz.drawing.cnn.pass_view import PassView
 from lcnn_viz.drawing.cnn.prediction import PredictionView
 from lcnn_viz.drawing.explaining.equations import TERMS
-from lcnn_viz.drawing.explaining.fields import box_cells, field_cells, shared_field
+from lcnn_viz.drawing.explaining.fields import box_cells, field_cells, is_upper_bound, shared_field
 from lcnn_viz.drawing.grids import plural, product
 from lcnn_viz.nn.passes import Backward, Forward
 from lcnn_viz.player import Expr, Part, listing, strong, table, text
@@ -58,32 +58,38 @@ class NetworkView(PassView):
 
         Past a large layer, only the `chosen` neuron's is known cell by cell. Any other's box is lit.
         """
-        is_answer = neuron.level is self.prediction.level
-        stage = self.stages[self.output if is_answer else neuron.level]
-        shared = shared_field(self.network, stage)
-        if is_answer and self.prediction.softmax:
-            shared = self.network.receptive_field(stage, np.arange(self.output.size))[0]
+        stage = self.stages[self.output if neuron.level is self.prediction.level else neuron.level]
+        size = self._light_field(diagram, part, neuron, stage, chosen)
+        whole = self.input.size - (0 if self.input.holes is None else self.input.holes.sum())
+        bound = "at most " if is_upper_bound(self.network, stage) else ""
+        return text(f"Its receptive field is {bound}", size, f" of the {whole:,} input cells.")
+
+    def _light_field(
+        self, diagram: Diagram, part: Part, neuron: Neurons, stage: int, chosen: int | None
+    ) -> Expr:
+        """It gives the field's size, or nothing."""
+        if neuron.level is self.prediction.level and self.prediction.softmax:
+            shared: Ints | None = self.network.receptive_field(stage, np.arange(self.output.size))[0]
+        else:
+            shared = shared_field(self.network, stage)
         if shared is not None:
             return self._light_cells(diagram, part, shared, table([1]))
         layers = {self.stages[level]: self.views[level].explanation for level in self.levels[1:-1]}
         if (found := field_cells(self.network, stage, neuron.numbers, layers)) is not None:
             field = found.keep(~Neurons(self.input, found).is_hole)
             diagram.fill(part, Neurons(self.input, field))
-            return self._field_text(field.size)
+            return field.size
         is_chosen = neuron.numbers.equals(-1 if chosen is None else chosen)
         box = box_cells(self.network, stage, neuron.numbers.keep(~is_chosen), MOST_LIT)
         diagram.fill(part, Neurons(self.input, box))
-        cells = self.network.receptive_field(stage, [] if chosen is None else [chosen])[0]
-        return self._light_cells(diagram, part, cells, is_chosen)
+        if chosen is None:
+            return table([])
+        return self._light_cells(diagram, part, self.network.receptive_field(stage, [chosen])[0], is_chosen)
 
     def _light_cells(self, diagram: Diagram, part: Part, cells: Ints, when: Expr) -> Expr:
         cells = cells if self.input.holes is None else cells[~self.input.holes[cells]]
         diagram.fill(part, Neurons(self.input, table(cells if cells.size <= MOST_LIT else []).keep(when)))
-        return self._field_text(table([cells.size]).keep(when))
-
-    def _field_text(self, size: Expr) -> Expr:
-        whole = self.input.size - (0 if self.input.holes is None else self.input.holes.sum())
-        return text("Its receptive field is ", size, f" of the {whole:,} input cells.")
+        return table([cells.size]).keep(when)
 
     def _explain_input(self, diagram: Diagram, part: Part, cell: Neurons) -> None:
         name, present = strong(cell.name), ~cell.is_hole

@@ -7,7 +7,7 @@ from string import Formatter
 import numpy as np
 
 from lcnn_viz.drawing.explaining.terms import Listed, TermList, TermTable
-from lcnn_viz.drawing.grids import factor, plural, product
+from lcnn_viz.drawing.grids import factor, product
 from lcnn_viz.nn.edges import Terms
 from lcnn_viz.player import Expr, listing, table, text, where
 from lcnn_viz.player.expressions import Value
@@ -75,10 +75,6 @@ def written_sum(terms: Terms, most: int) -> Pieces:
     neuron = table(terms.near[:1])
     listed = TermTable(terms, Listed(1, terms.near[:1])).at(neuron)
     return shortened_sum(listed.table, neuron, product(listed.carried, listed.slopes), None, most)
-
-
-def total_of_subtotals(total: Expr, count: Expr) -> Pieces:
-    return [factor(total), " from ", plural(count, "subtotal")]
 
 
 def gradient_terms(terms: TermList, is_plain: bool) -> Expr:

@@ -18,13 +18,12 @@ from lcnn_viz.drawing.explaining.equations import (
     filled,
     gradient_terms,
     shortened_sum,
-    total_of_subtotals,
     with_terms,
 )
 from lcnn_viz.drawing.explaining.filters import FilterCells
 from lcnn_viz.drawing.explaining.order import address_of
 from lcnn_viz.drawing.explaining.terms import Listed, TermList, TermTable
-from lcnn_viz.drawing.grids import factor, product
+from lcnn_viz.drawing.grids import factor, plural, product
 from lcnn_viz.nn.edges import Terms, entering, leaving, tied_edges
 from lcnn_viz.nn.explaining import Equation, Form
 from lcnn_viz.nn.layer import Layer, Stage
@@ -147,7 +146,7 @@ class Explanation:
         listed: Pieces = [Phrase(factor(subtotals.carried), "result" if secret else "plain", " + ", colours)]
         if self.subtotals.most > most:
             total = table(self.subtotals.beyond(0, terms.carried))[self._outputs.slot(output)]
-            listed = total_of_subtotals(total, subtotals.size)
+            listed = [factor(total), " from ", plural(subtotals.size, "subtotal")]
         return with_terms(cast(Equation, self.equation).text, self._numbers(output), listed)
 
     def products(self, terms: TermList, colours: Expr | None = None) -> Phrase:

@@ -38,8 +38,10 @@ def shared_field(network: Network, stage: int) -> Ints | None:
 
 
 def field_cells(network: Network, stage: int, neuron: Expr, layers: Mapping[int, Explanation]) -> Expr | None:
-    """The input cells that a neuron depends on. None if a layer on the way has no table of all its edges,
+    """The input cells that a neuron depends on. None if a layer before it has no table of all its edges,
     or if they would take too long to follow. Those that are not among the `layers` change no number."""
+    if any(each.outputs is not None and not each.layer.cellwise for k, each in layers.items() if k <= stage):
+        return None
     typical = network.receptive_field(stage, [network.sizes[stage] // 2])
     found = {stage: neuron}
     for k in range(stage, 0, -1):
@@ -49,7 +51,7 @@ def field_cells(network: Network, stage: int, neuron: Expr, layers: Mapping[int,
         if _reads_all(layer):
             inputs = span(neuron_count(layer.maps_in) * (inputs.size > 0))
         elif not layer.cellwise and k in layers:
-            if layers[k].outputs is not None or layer.form is Form.OPAQUE:
+            if layer.form is Form.OPAQUE:
                 return None
             if len(typical[k]) * layer.edge_count / network.sizes[k] > MOST_FOLLOWED:
                 return None
@@ -93,6 +95,11 @@ def field_corners(
         return []
     rows = [at // step for at, step in zip(along, _intervals(network, stage, positions), strict=True)]
     return [[table(boxes[:, end, axis])[row] for axis, row in enumerate(rows)] for end in (0, 1)]
+
+
+def is_upper_bound(network: Network, stage: int) -> bool:
+    """Whether a field may be smaller than it is found to be: an opaque layer is taken to read everything."""
+    return any(layer.form is Form.OPAQUE and not layer.cellwise for layer in network.layers[:stage])
 
 
 def has_exact_boxes(network: Network, stage: int) -> bool:

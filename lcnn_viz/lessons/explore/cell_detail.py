@@ -80,7 +80,7 @@ def _peers(figure: ModelFigure, cell: Sum, peers: Peers) -> Row:
 
 def _window(figure: ModelFigure, cell: Sum, window: Ints, part: Part) -> Row:
     stages, stage, terms = figure.stages, cell.maps[cell.open].stage, cell.terms.keep(window.ravel(order="F"))
-    title = "gradients" if figure.backward else "window" if window.ndim > 1 else "inputs"
+    title = "gradients" if figure.backward else "window" if window.ndim > 1 and window.size > 1 else "inputs"
     values = numbers(title, cell.terms.carried[window], WINDOW)
     values.note = f"{shape_text(window.shape)}, click to follow"
     ends, grids = table(terms.ends), [values]

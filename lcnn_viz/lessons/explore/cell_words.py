@@ -8,8 +8,8 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.pooling import ties_with
 from lcnn_viz.core.words import counted, factor_text, number_text, shape_text
 from lcnn_viz.drawing.explaining import Explanation
-from lcnn_viz.drawing.explaining.equations import Pieces, total_of_subtotals, written_sum
-from lcnn_viz.drawing.explaining.fields import input_field
+from lcnn_viz.drawing.explaining.equations import Pieces, written_sum
+from lcnn_viz.drawing.explaining.fields import input_field, is_upper_bound
 from lcnn_viz.lessons.explore.answer import neuron_name
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.sums import Sum
@@ -28,7 +28,7 @@ def tell_forward(figure: ModelFigure, cell: Sum) -> None:
     figure.tell(strong(figure.stages.cell_name(chosen)), " = ", value, ". ", *_made(figure, cell), *later)
     if made.stage and (note := _explanation(figure, made).note(table([made.number]))) is not None:
         figure.tell(note)
-    _tell_place(figure, cell, "enter" if made == chosen else f"enter its sum in layer {made.stage}")
+    _tell_place(figure, cell, "" if made == chosen else f" its sum in layer {made.stage}")
     if cell.adds_up and len(cell.maps) > 1 and len(cell.terms) > len(cell.maps):
         _tell_products(figure, cell)
 
@@ -59,7 +59,7 @@ def _made(figure: ModelFigure, cell: Sum) -> Pieces:
         return [f"Before scaling it was {factor_text(figure.run.given.picture.ravel('F')[neuron.number])}."]
     explanation, number = _explanation(figure, neuron), table([neuron.number])
     if explanation.equation is None:
-        return [layer.words.forward, " The slope of each of its edges is known, but not its equation."]
+        return [layer.words.forward, " Its backward pass gives the slopes of its edges."]
     if explanation.is_weighted and explanation.subtotals.most > 1:
         working = explanation.working_by_subtotals(number, most=SUBTOTALS)
     else:
@@ -120,7 +120,7 @@ def _arriving(figure: ModelFigure, cell: Sum) -> Pieces:
             return [f"It {verb} no {noun}, so no gradient reaches it."]
         return ["It feeds nothing on the way to where the backward pass starts."]
     if len(cell.maps) > SUBTOTALS:
-        working = total_of_subtotals(table([cell.subtotals.sum()]), table([len(cell.maps)]))
+        working: Pieces = [f"the sum of {len(cell.maps):,} subtotals"]
     elif len(cell.maps) > 1:
         working = [" + ".join(map(factor_text, cell.subtotals))]
     else:
@@ -145,14 +145,15 @@ def _tell_products(figure: ModelFigure, cell: Sum) -> None:
     figure.tell(f"{cell.map_name(cell.open).capitalize()}: ", *terms, f" = {total}.")
 
 
-def _tell_place(figure: ModelFigure, cell: Sum, enter: str) -> None:
+def _tell_place(figure: ModelFigure, cell: Sum, entered: str) -> None:
     stages, chosen = figure.stages, cell.chain[0]
     notation, shape = stages.notation, stages.shape(chosen.stage)
     number = notation.number(chosen.number, shape)
     said = (
         f"It is neuron {number:,} of {stages.network.sizes[chosen.stage]:,}{{ by Lemma 2| in x.flatten()}}."
     )
-    said += f" Edges: {(cell.terms.ends >= 0).sum():,} {enter}." if len(cell.terms) else ""
+    if edges := (cell.terms.ends >= 0).sum():
+        said += f" Edges: {edges:,} {'enters' if edges == 1 else 'enter'}{entered}."
     field = input_field(stages.network, chosen.stage, stages.coordinates(chosen)[:-1])
     if chosen.stage and field is not None:
         ends = field.T.tolist()
@@ -160,7 +161,8 @@ def _tell_place(figure: ModelFigure, cell: Sum, enter: str) -> None:
         size = shape_text(high - low + 1 for low, high in ends)
         said += f" Its receptive field is {runs} of the input ({size})."
     elif chosen.stage:
-        said += " Its receptive field is the whole input."
+        bound = "at most " if is_upper_bound(stages.network, chosen.stage) else ""
+        said += f" Its receptive field is {bound}the whole input."
     figure.tell(said)
 
 

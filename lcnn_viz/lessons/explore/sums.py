@@ -70,7 +70,8 @@ class Sum:
         if self.filter_window is None and (self.stages.is_flat(stage) or self._is_alone(stage)):
             return layer
         name = f"channel {channel + self.stages.notation.base}"
-        return name if self.maps[0].stage == self.maps[-1].stage else f"{layer}, {name}"
+        others = {each.stage for each in self.maps} - self.skips - {stage}
+        return f"{layer}, {name}" if others else name
 
     def _is_alone(self, stage: int) -> bool:
         """Whether the stage has one map among those of several stages."""
