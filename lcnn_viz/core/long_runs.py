@@ -24,11 +24,10 @@ class WindowByWindow(Sliding):
 
     def __init__(self, windows: PowerTensor) -> None:
         super().__init__(windows)
-        self._windows_first = *range(windows.rank, 2 * windows.rank), *range(windows.rank)
+        self._windows_first = *range(windows.rank + 1, 2 * windows.rank + 2), *range(windows.rank + 1)
 
-    def as_columns(self, unfolded: Floats, box: Box, groups: int) -> Floats:
-        cells = unfolded[0, ..., 0][..., *box].transpose(self._windows_first)
-        return np.ascontiguousarray(cells).reshape(1, -1, self.cells).mT
+    def as_columns(self, unfolded: Floats, groups: int) -> Floats:
+        return np.ascontiguousarray(unfolded.transpose(self._windows_first)).reshape(1, -1, self.weights).mT
 
 
 def in_place(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:

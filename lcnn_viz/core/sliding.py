@@ -42,24 +42,15 @@ class Sliding:
     """
 
     def __init__(self, windows: PowerTensor, channels: int = 1, examples: int = 1) -> None:
-        self.windows, self.channels, self.examples = windows, channels, examples
-        self.cells = prod(windows.filter_shape)
-        self.columns = windows.size * examples
-        self.padded_shape = channels, *windows.padded_shape, examples
-        self.inside = slice(None), *windows.inside
-        self.unfolded_shape = channels, *windows.filter_shape, *windows.counts, examples
-        # The window rule: a step in the filter moves by the dilation, and one of the window by the stride.
-        channel, *axes, example = place_values(self.padded_shape, "C")
-        stride, dilation = windows.jumps[: windows.rank], windows.jumps[windows.rank :]
-        steps = channel, *map(mul, axes, dilation), *map(mul, axes, stride), example
-        self._steps = {size: tuple(size * step for step in steps) for size in (4, 8)}  # By a number's bytes.
-        most_columns = max(BLOCK_VALUES // (channels * self.cells), FEWEST_COLUMNS)
-        self.blocks: list[tuple[Box, slice]] = []  # Each block's windows, and its columns.
+        self.windows, self.maps_shape = windows, (channels, *windows.shape, examples)
+        self.weights, self.columns = channels * prod(windows.filter_shape), windows.size * examples
+        most_columns = max(BLOCK_VALUES // self.weights, FEWEST_COLUMNS)
+        self.blocks: list[tuple[WindowBlock, slice]] = []  # Each with its columns.
         done = 0
         for box in blocks(windows.counts, max(most_columns // examples, 1)):
-            columns = examples * prod(side.stop - side.start for side in box)
-            self.blocks.append((box, slice(done, done + columns)))
-            done += columns
+            block = WindowBlock(windows, box, channels, examples)
+            self.blocks.append((block, slice(done, done + prod(block.counts) * examples)))
+            done += prod(block.counts) * examples
 
     def forward(self, maps: Floats, filters: Floats) -> Floats:
         sums = np.empty((*filters.shape[:2], self.columns), maps.dtype)
@@ -69,56 +60,79 @@ class Sliding:
 
     def fill(self, sums: Floats, maps: Floats, filters: Floats) -> Iterator[float]:
         """Each sum is a filter's weights times a window's cells. It yields the share that is done."""
-        unfolded = self.unfold(maps)
-        for box, columns in self.blocks:
-            np.matmul(filters, self.as_columns(unfolded, box, len(filters)), out=sums[..., columns])
+        maps = np.ascontiguousarray(maps)
+        for block, columns in self.blocks:
+            np.matmul(filters, self.as_columns(block.unfold(maps), len(filters)), out=sums[..., columns])
             yield columns.stop / self.columns
 
     def backward(self, gradient: Floats, filters: Floats) -> Floats:
         """∂L/∂maps: each sum's gradient goes back to its window's cells, times the same weights."""
-        padded = np.zeros(self.padded_shape, gradient.dtype)
-        for box, columns in self.blocks:
-            self._add_to_windows(padded, box, filters.mT @ gradient[..., columns])
-        return padded[self.inside]
+        maps = np.zeros(self.maps_shape, gradient.dtype)
+        for block, columns in self.blocks:
+            block.fold(filters.mT @ gradient[..., columns], maps)
+        return maps
 
     def filter_gradient(self, maps: Floats, gradient: Floats) -> Floats:
         """∂L/∂filters: a weight is shared, so it gets the sum over all windows of cell × gradient."""
-        unfolded = self.unfold(maps)
+        maps = np.ascontiguousarray(maps)
         parts = (
-            self.as_columns(unfolded, box, len(gradient)) @ gradient[..., columns].mT
-            for box, columns in self.blocks
+            self.as_columns(block.unfold(maps), len(gradient)) @ gradient[..., columns].mT
+            for block, columns in self.blocks
         )
         return sum(parts, start=next(parts)).mT  # With few filters, the product is quicker this way round.
 
+    def as_columns(self, unfolded: Floats, groups: int) -> Floats:
+        """A copy of some windows: for each group, a row per weight and a column per window and example."""
+        return np.ascontiguousarray(unfolded).reshape(groups, self.weights // groups, -1)
+
+
+class WindowBlock:
+    """A box of windows, and the piece of the maps that they read. Only that piece is ever padded."""
+
+    def __init__(self, windows: PowerTensor, box: Box, channels: int, examples: int) -> None:
+        stride, dilation = windows.jumps[: windows.rank], windows.jumps[windows.rank :]
+        self.filter_shape, self.counts = windows.filter_shape, tuple(side.stop - side.start for side in box)
+        first, last = windows.reach(np.array([(side.start, side.stop - 1) for side in box]).T)
+        low, high = (np.clip(end, 0, windows.shape) for end in (first, last + 1))
+        self.read: Box = slice(None), *map(slice, low.tolist(), high.tolist())
+        self.inside: Box = slice(None), *map(slice, (low - first).tolist(), (high - first).tolist())
+        self.padded_shape = channels, *(last + 1 - first).tolist(), examples
+        self.is_padded = bool((high - low < last + 1 - first).any())
+        self.unfolded_shape = channels, *self.filter_shape, *self.counts, examples
+        # The window rule: a step in the filter moves by the dilation, and one of the window by the stride.
+        source = self.padded_shape if self.is_padded else (channels, *windows.shape, examples)
+        channel, *axes, example = place_values(source, "C")
+        steps = np.array([channel, *map(mul, axes, dilation), *map(mul, axes, stride), example])
+        self._start = 0 if self.is_padded else int(first @ axes)
+        self._strides = {size: tuple((size * steps).tolist()) for size in (4, 8)}  # By a number's bytes.
+
     def unfold(self, maps: Floats, padding_value: float = 0) -> Floats:
-        """Every window's cells, as a view: channels × the filter's axes × the windows' axes × examples."""
-        if maps.shape == self.padded_shape:
+        """The windows' cells, as a view: channels × the filter's axes × the windows' axes × examples."""
+        if not self.is_padded:
             return self._windows_of(np.ascontiguousarray(maps))
         padded = np.zeros(self.padded_shape, maps.dtype)
         if padding_value:
             padded.fill(padding_value)
-        padded[self.inside] = maps
+        padded[self.inside] = maps[self.read]
         return self._windows_of(padded)
 
-    def as_columns(self, unfolded: Floats, box: Box, groups: int) -> Floats:
-        """A copy of some windows: for each group, a row per weight and a column per window and example."""
-        cells = np.ascontiguousarray(unfolded[..., *box, :])
-        return cells.reshape(groups, self.channels // groups * self.cells, -1)
-
-    def _windows_of(self, padded: Floats) -> Floats:
-        return np.ndarray(self.unfolded_shape, padded.dtype, padded, 0, self._steps[padded.itemsize])
-
-    def _add_to_windows(self, padded: Floats, box: Box, pieces: Floats) -> None:
-        """Windows overlap, so add one filter cell at a time or, if there are fewer of those, one window."""
-        cells = self._windows_of(padded)[..., *box, :]
-        pieces = pieces.reshape(cells.shape)
-        filter_shape, counts = self.windows.filter_shape, cells.shape[-1 - len(box) : -1]
-        if self.cells <= prod(counts):
-            for cell in np.ndindex(filter_shape):
+    def fold(self, pieces: Floats, maps: Floats) -> None:
+        """Add each piece to the cell of `maps` that `unfold` would have read it from."""
+        padded = np.zeros(self.padded_shape, maps.dtype) if self.is_padded else maps
+        cells, pieces = self._windows_of(padded), pieces.reshape(self.unfolded_shape)
+        # Windows overlap, so add one filter cell at a time or, if there are fewer of those, one window.
+        if prod(self.filter_shape) <= prod(self.counts):
+            for cell in np.ndindex(self.filter_shape):
                 cells[:, *cell] += pieces[:, *cell]
         else:
-            for window in np.ndindex(counts):
+            for window in np.ndindex(self.counts):
                 cells[..., *window, :] += pieces[..., *window, :]
+        if self.is_padded:
+            maps[self.read] += padded[self.inside]
+
+    def _windows_of(self, cells: Floats) -> Floats:
+        size = cells.itemsize
+        return np.ndarray(self.unfolded_shape, cells.dtype, cells, self._start * size, self._strides[size])
 
 
 def blocks(counts: Shape, most: int, fewest_rows: int = 1) -> Iterator[Box]:

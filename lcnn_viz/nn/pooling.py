@@ -41,7 +41,7 @@ from lcnn_viz.nn.links import Link, PerMap
 from lcnn_viz.nn.map_edges import ChannelEdges, MapEdges
 from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, first_neurons, stacked
 from lcnn_viz.nn.onnx_node import OnnxNode
-from lcnn_viz.nn.unfolding import check_unfolding, kernel_for
+from lcnn_viz.nn.unfolding import all_windows, check_unfolding, kernel_for
 from lcnn_viz.nn.windowed import (
     even_padding,
     onnx_steps,
@@ -81,7 +81,8 @@ class PooledAlike:
 
     def candidates(self, inputs: Floats, padding_value: float) -> Floats:
         """Entry [place, window, example]. A window's places are in reading order."""
-        unfolded = self.kernel(inputs.shape[1]).unfold(self.before.of(inputs), padding_value)
+        windows = all_windows(self.windows.settings, self.before.channels, inputs.shape[1])
+        unfolded = windows.unfold(self.before.of(inputs), padding_value)
         return unfolded.transpose(self._places_first).reshape(self.width, -1, inputs.shape[1])
 
     def kernel(self, examples: int) -> Sliding:

@@ -5,7 +5,7 @@ from math import prod
 from typing import Any
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.sliding import Sliding
+from lcnn_viz.core.sliding import Sliding, WindowBlock
 from lcnn_viz.core.windows import PowerTensor
 
 
@@ -13,6 +13,13 @@ from lcnn_viz.core.windows import PowerTensor
 def kernel_for(settings: tuple[Any, ...], channels: int, examples: int) -> Sliding:
     """For the windows that have these settings. With their axes reversed, reading order is Lemma 2's."""
     return Sliding(PowerTensor(*(setting[::-1] for setting in settings)), channels, examples)
+
+
+@lru_cache(maxsize=256)
+def all_windows(settings: tuple[Any, ...], channels: int, examples: int) -> WindowBlock:
+    """The same windows as one block."""
+    windows = PowerTensor(*(setting[::-1] for setting in settings))
+    return WindowBlock(windows, tuple(slice(0, count) for count in windows.counts), channels, examples)
 
 
 def check_unfolding(windows: PowerTensor, channels: int) -> None:
