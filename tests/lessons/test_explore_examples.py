@@ -10,6 +10,7 @@ from torch import nn
 import lcnn_viz as lv
 from lcnn_viz.lessons.explore.examples import confused_classes
 from lcnn_viz.lessons.explore.lesson import Explore
+from lcnn_viz.lessons.explore.models import link_to_model
 from lcnn_viz.nn.embedding import folded, neighbour_chances, squared_distances, t_sne
 from lcnn_viz.work.jobs import finish
 from tests.lessons.exploring import classifier, figure_of, notices, scene_of, uploaded, words
@@ -100,6 +101,14 @@ def test_a_data_set_beside_an_uploaded_model_is_matched_by_class_name():
     assert f"{right} of 40 examples" in Reader(scene_of(student.lesson)).lines("layer", 0)[0]
     ((_, file),) = student.set("Share", True).press("Save a lesson file").downloads
     assert Student("").open_file(file).digest == student.digest
+
+
+def test_the_command_opens_a_data_set_beside_a_model(tmp_path):
+    module, x, y, shares = clothes()
+    (path := tmp_path / "clothes.npz").write_bytes(npz(x.numpy(), y.numpy()))
+    student = Student(link_to_model(lv.trace(module, x).model, [path]) + "&direction=examples")
+    assert f"{(shares.argmax(1) == y).sum()} of 40" in Reader(scene_of(student.lesson)).lines("layer", 0)[0]
+    assert "Read 40 examples" in student.unfold("How the examples were read").text
 
 
 def test_examples_that_do_not_fit_are_refused_or_go_with_a_word():

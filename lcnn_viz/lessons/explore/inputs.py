@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from math import ceil
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ class Inputs:
     def fits_digits(self) -> bool:
         return self.shape == DIGIT
 
-    @cached_property
+    @property
     def batch(self) -> Batch:
         """Its own examples, or else whichever bundled ones fit."""
         if self.own_batch:
@@ -113,7 +113,7 @@ class Inputs:
 
     def neurons(self, examples: Sequence[int]) -> Floats:
         """What the network gets for these examples of the batch, one column each."""
-        tensors = [self.model.scaling.apply(self.batch.picture(each)) for each in examples]
+        tensors = map(self.model.scaling.apply, map(self.batch.picture, examples))
         return np.stack([each.ravel(order="F") for each in tensors], axis=1)
 
     def unscaled(self, tensor: Floats) -> Floats:

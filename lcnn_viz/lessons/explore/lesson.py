@@ -91,6 +91,7 @@ class Explore(Exploring):
             controls.input_controls,
             own_model.own_model_controls,
             controls.examples_controls,
+            own_model.examples_summary,
         ):
             with suppress(InputError):
                 yield from part(self)

@@ -1,13 +1,18 @@
 """From the settings to a Model: a bundled one, Train's, an upload, or one that this program has opened."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
+from pathlib import Path
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.datasets_file import DataOptions, read_data_set
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import Training
+from lcnn_viz.lessons.explore.inputs import Inputs, input_shape
+from lcnn_viz.lessons.explore.own_examples import batch_of_data
 from lcnn_viz.lessons.explore.settings import MEANINGS, OWN, Source
 from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.importing import load_model
@@ -20,6 +25,7 @@ from lcnn_viz.work.jobs import Job, Progress, map_progress, shared
 
 TRAINED = "trained"
 TITLES = {"lenet": "LeNet", "resnet18": "ResNet-18", TRAINED: "The Train page's network"}
+SMALL_PICTURES = 64  # A folder's pictures may be shrunk to this side, unless a model takes larger ones.
 OPENED: dict[str, Model] = {}  # By a trace in a notebook, or by the command line.
 _EXAMPLES: dict[str, Trace | DataSet | None] = {}
 _names = (f"opened{number}" for number in count(1))
@@ -35,6 +41,20 @@ def offer(model: Model, examples: Trace | DataSet | None = None) -> str:
     for old in list(OPENED)[: -limits.OPENED_MODELS]:
         del OPENED[old], _EXAMPLES[old]
     return name
+
+
+def link_to_model(model: Model, paths: Sequence[Path] = ()) -> str:
+    """For the command line. A data set that does not fit the model is refused before the app starts."""
+    data = None
+    if paths:
+        *sizes, _ = input_shape(model)
+        options: DataOptions = {"guess": True}
+        if Inputs(model).takes_pictures and max(sizes) > SMALL_PICTURES:
+            options["side"] = max(sizes)
+        with limits.own_computer():
+            data = read_data_set(list(paths), **options)
+        batch_of_data(model, data)
+    return f"explore?model={offer(model, data)}"
 
 
 def bundled_name(model: Model) -> str | None:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.examples import DataSet
 from lcnn_viz.data.readers.class_names import read_class_names
 from lcnn_viz.data.readers.text import decoded
 from lcnn_viz.lessons.explore.exploring import Exploring
-from lcnn_viz.lessons.explore.models import is_users
+from lcnn_viz.lessons.explore.models import examples_of, is_users
 from lcnn_viz.lessons.explore.runs import ModelRun
 from lcnn_viz.lessons.explore.scalings import OTHER, name_of, scalings_for
 from lcnn_viz.lessons.explore.settings import MEANINGS, OWN
@@ -59,6 +60,12 @@ def scaling_choice(lesson: Exploring) -> Iterator[Control]:
         f"{words} scaled, which must be as in training.",
         entry("Scaling", names, name, choose, alters=SCALING),
     )
+
+
+def examples_summary(lesson: Exploring) -> Iterator[Control]:
+    """How the command line's data set was read."""
+    if not any(lesson.source.examples) and isinstance(data := examples_of(lesson.source), DataSet):
+        yield lesson.section("How the examples were read", lambda: [note(data.summary)])
 
 
 def output_choice(lesson: Exploring) -> Iterator[Control]:
