@@ -27,8 +27,6 @@ from lcnn_viz.work.queue import QUEUE
 
 FIRST_PORT = 8501
 RELEASE_SECONDS = 2  # How often the cache is looked through.
-# A light request gives up Python's lock at every NumPy call. Beside a heavy one, it gets it back this soon.
-SWITCH_SECONDS = 0.0002
 OPEN_FILES = 10_000  # Each student holds a few sockets, and macOS starts programs with room for 256.
 GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 WHEN_READY: list[Callable[[], None]] = []  # By then Streamlit has read its settings, and listens.
@@ -45,7 +43,6 @@ async def lifespan(_: st.App) -> AsyncIterator[None]:
         WHEN_READY.pop()()
     gc.freeze()  # Collections need not look at the libraries again,
     gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its request.
-    sys.setswitchinterval(SWITCH_SECONDS)
     releasing = asyncio.create_task(_release_idle_entries())
     with threadpool_limits(1):  # A class shares the cores, and threads slow thin products down.
         yield
