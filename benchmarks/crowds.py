@@ -3,17 +3,15 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from io import BytesIO
-from itertools import cycle
-from threading import Event
 from typing import NamedTuple
 from warnings import catch_warnings
 
 import numpy as np
 
-from benchmarks.lecture_hall import SIZE, together, watched_server
+from benchmarks.bystander import bystander
+from benchmarks.lecture_hall import together, watched_server
 from benchmarks.student import Student
 from benchmarks.tables import ms, ratio, row, table
 from lcnn_viz.data.mnist import MNIST
@@ -102,18 +100,6 @@ CROWDS = {
 }
 
 
-def _bystander(url: str, ready: Event, done: Event) -> list[float]:
-    """One who changes a small setting five times a second, always to a scene that nobody has asked for."""
-    student, times = Student(url), []
-    student.open("windows")
-    ready.set()
-    for turn, size in enumerate(cycle(range(7, 13))):
-        if done.wait(0.2):
-            break
-        times.append(student.set(SIZE, str(size)) if turn % 6 else student.open(f"windows?seed={turn + 2}"))
-    return times
-
-
 def _measure(crowd: Crowd, count: int) -> None:
     def work(number: int) -> Student:
         crowd.work(student := Student(server.url, to_the_end=True), number)
@@ -124,16 +110,12 @@ def _measure(crowd: Crowd, count: int) -> None:
         return time.perf_counter() - start, students
 
     crowd.prepare()
-    with watched_server() as server, ThreadPoolExecutor(1) as thread:
+    with watched_server() as server:
         work(0)  # The first visit imports code, and reads bundled files.
         alone, _ = seconds_for(range(1, 2))
-        bystander = thread.submit(_bystander, server.url, ready := Event(), done := Event())
-        try:
-            ready.wait(30)
+        with bystander(server.url) as times:
             seconds, students = seconds_for(range(2, 2 + count))
-        finally:
-            done.set()
-        slow, peak = float(np.percentile(bystander.result() or [np.nan], 95)), max(server.megabytes)
+        slow, peak = float(np.percentile(times, 95)), max(server.megabytes)
     assert len({each.digest for each in students}) == count or students[0].files_sent, "Work was shared."
     row(
         f"{count} {crowd.title}",

@@ -233,7 +233,7 @@ def _course(minutes: float) -> None:
     phone_photo()
     with watched_server() as server:
         results = together(STUDENTS, lambda number: follow_course(server.url, number, 60 * minutes, links))
-    times = [each for own, _, _ in results for each in own]
+    times = [each for replies, _, _ in results for each in replies]
     errors, lost = (sum(each[n] for each in results) for n in (1, 2))  # type: ignore[misc]
     title = f"{STUDENTS} students follow the tour and the lecture for {minutes:g} minutes"
     table(title, "Replies", "Errors", "Lost", "Median", "95th percentile", "Peak memory")

@@ -146,10 +146,10 @@ def against_pytorch(seed: int) -> None:
     }
     title = "`feature_maps` at ranks 1 to 3, in geometric means (target 2x PyTorch float64 over all cases)"
     table(title, "Cases", "Count", "Against PyTorch float64", "Least", "Most", "Against float32")
-    for name, own in groups.items():
-        mean = ratio(geometric_mean(double[own]), least=2 if name == "All" else 0)
-        others = double[own].min(), double[own].max(), geometric_mean(single[own])
-        row(name, own.sum(), mean, *map(ratio, others))
+    for name, members in groups.items():
+        mean = ratio(geometric_mean(double[members]), least=2 if name == "All" else 0)
+        others = double[members].min(), double[members].max(), geometric_mean(single[members])
+        row(name, members.sum(), mean, *map(ratio, others))
 
 
 @one_thread()

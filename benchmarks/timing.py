@@ -23,12 +23,12 @@ def timed(*runs: Callable[[], Any], seconds: float = 0.5) -> list[float]:
     times: list[list[float]] = [[] for _ in runs]
     deadline = time.perf_counter() + seconds
     while len(times[0]) < 5 or (time.perf_counter() < deadline and len(times[0]) < 200):
-        for run, own in zip(runs, times, strict=True):
+        for run, its_times in zip(runs, times, strict=True):
             run()  # Otherwise it would pay for whatever the one before it did to the caches.
             start = time.perf_counter()
             run()
-            own.append(1000 * (time.perf_counter() - start))
-    return [median(own) for own in times]
+            its_times.append(1000 * (time.perf_counter() - start))
+    return [median(its_times) for its_times in times]
 
 
 def peak_megabytes(run: Callable[[], Any]) -> float:

@@ -127,7 +127,7 @@ OPENED_MODELS = 8  # Traces that stay live in a notebook.
 
 # The server.
 # Scenes, runs and users' files, for all visitors together.
-CACHE_BYTES = 200_000_000 if IN_BROWSER else 600_000_000
+CACHE_BYTES = 200_000_000 if IN_BROWSER else 500_000_000
 JOB_BYTES = Limit(800_000_000, "bytes in memory", "Use a smaller input, or a smaller network.")
 PAGE_FILES = Limit(400_000_000, "bytes", "Remove one of those first.")  # All that one page uses.
 SENT_TABLES = 260_000  # Bytes with a scene, compressed. Of larger tables, the browser asks for pages.

@@ -90,6 +90,7 @@ def read_data_set(files: File | Sequence[File | Named], **options: Unpack[DataOp
         inputs = laid_out(inputs, account)
         held_out = len(inputs) - len(parts[0].inputs)
         data = data_set(inputs, unified(labels, account), held_out=held_out)
+        _note_lone_examples(data, account)
         divisor = _divisor(inputs, account)
         training, held = (replace(part, divisor=divisor) for part in (data.training, data.held_out))
         return DataSet(data.classes, training, held, *account.closed())
@@ -238,6 +239,12 @@ def _within_the_limit(parts: list[Part], account: Account) -> list[Part]:
     if share == 1 or any(len(x) != len(y) for x, y, _ in parts):  # data_set refuses those.
         return parts
     return [Part(x[some := sample_of(len(x), share)], y[some], name) for x, y, name in parts]
+
+
+def _note_lone_examples(data: DataSet, account: Account) -> None:
+    counts = np.bincount(np.concatenate([data.training.labels, data.held_out.labels]))
+    if lone := [name for name, count in zip(data.classes, counts, strict=True) if count == 1]:
+        account.notes.append(f"A class with only one example may be a slip: {quoted(', '.join(lone))}.")
 
 
 def _divisor(inputs: NDArray[Any], account: Account) -> int:

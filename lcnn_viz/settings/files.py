@@ -17,6 +17,8 @@ from lcnn_viz.settings.lesson_file import LessonFile, read_lesson
 from lcnn_viz.settings.uploads import Origin, Upload
 from lcnn_viz.work.cache import CACHE, FileKey
 
+READING_COST = 3  # While a file is read, it takes about this many times its size.
+
 
 class MissingFile(Exception):
     """Its argument names a file that the browser must send before the visit can go on."""
@@ -32,7 +34,12 @@ def named_files(sent: dict[str, Any], limit: limits.Limit) -> list[tuple[str, st
 
 def hold(file: str, content: bytes) -> None:
     """A class often uploads one file, and then shares one copy of it."""
-    CACHE.put(FileKey(file), CACHE.get(FileKey("", sha256(content).digest()), lambda: content))
+
+    def take_in() -> bytes:
+        CACHE.make_room((1 + READING_COST) * len(content))
+        return content
+
+    CACHE.put(FileKey(file), CACHE.get(FileKey("", sha256(content).digest()), take_in))
 
 
 def content_of(file: str) -> bytes:

@@ -6,7 +6,7 @@ Each is a line of JSON, which web/types.d.ts describes, and after it the bytes o
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import sha256
-from io import BytesIO
+from io import BufferedIOBase, BytesIO
 from math import inf
 from pathlib import Path
 from string import Template
@@ -40,11 +40,14 @@ def page_markup() -> str:
 
 
 def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
+    return reply_to_stream(BytesIO(message), given)
+
+
+def reply_to_stream(stream: BufferedIOBase, given: Collection[Upload] = ()) -> bytes:
     """The same request always has the same effect, so one that was lost on the way is simply sent again.
 
     Uploads that are `given` come from Python, as in a notebook, and not from a browser's files.
     """
-    stream = BytesIO(message)
     request = json.loads(stream.readline())
     visitor = str(request.get("visitor", ""))
     if "offer" in request:  # It only asks for its place, and is answered at once.

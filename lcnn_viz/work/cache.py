@@ -89,8 +89,14 @@ class Cache:
             self._referrers.update(weight.blocks)
             self._in_use.get(set()).add(key)
             if self.size > self.budget:
-                self._make_room(key)
+                self._evict(self.budget, key)
         return weight.size
+
+    def make_room(self, size: int) -> None:
+        """For so many bytes that are about to be in use."""
+        with self._lock:
+            if self.size + size > self.budget:
+                self._evict(self.budget - size)
 
     def forget(self, key: Hashable) -> None:
         with self._lock:
@@ -145,9 +151,9 @@ class Cache:
         blocks = frozenset[Block]().union(*(each.blocks for each in weights))
         return Weight(blocks, sum(each.rest for each in weights)).size
 
-    def _make_room(self, newest: Hashable) -> None:
+    def _evict(self, wanted: int, newest: Hashable = None) -> None:
         held = set[Hashable]().union(*self._holds.values())
-        most = max(self.budget, self._size_of(held) + SPARE_SHARE * self.budget)
+        most = max(wanted, self._size_of(held) + SPARE_SHARE * self.budget)
         held.add(newest)
         oldest_first = list(self._entries)
         if self._size_of(files_among(oldest_first)) <= self.budget / 2:

@@ -204,6 +204,12 @@ def test_spellings_of_one_word_are_one_class():
     assert len(nn.read_data_set(table, merge=False).classes) == 4
 
 
+def test_a_lone_example_and_labels_in_the_middle_are_pointed_out():
+    assert 'may be a slip: "taa"' in nn.read_data_set(b"tea,5,2\ntea,2,3\ntaa,7,8\nale,8,9\nale,8,7").summary
+    with pytest.raises(InputError, match='"class" is in the middle'):
+        nn.read_data_set(b"a,class,b\n0,5,0.5\n1,5,0.2\n0,6,0.1\n1,6,0.3")
+
+
 class Trap:
     def __reduce__(self):
         return pytest.fail, ("It was unpickled.",)

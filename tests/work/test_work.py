@@ -86,6 +86,13 @@ def test_files_go_last_unless_they_fill_half_of_the_cache(cache):
     assert (cache.size_of([FileKey("a")]), cache.size_of(["c"]) > 0) == (0, True)
 
 
+def test_room_is_made_before_it_is_needed(cache):
+    for key in "ab":
+        cache.put(key, bytes(10_000))
+    cache.make_room(10_000)
+    assert (cache.size_of("a"), cache.size_of("b") > 0) == (0, True)
+
+
 def test_what_a_request_has_used_stays_until_it_ends(cache):
     with cache.using():
         for key in "abc":

@@ -13,7 +13,7 @@ from lcnn_viz.data.readers.reading import YES_OR_NO, Account, quoted
 def unified(labels: NDArray[Any], account: Account) -> NDArray[Any]:
     """Each takes its commonest spelling. Capitals set single letters apart, as in a set of handwriting.
 
-    >>> unified(np.array(["tea", "TEA", "tea ", "tea", "a", "A"]), Account()).tolist()
+    >>> unified(np.array(["tea", "TEA", "tea. ", "tea", "a", "A"]), Account()).tolist()
     ['tea', 'tea', 'tea', 'tea', 'a', 'A']
     """
     if labels.dtype.kind != "U":
@@ -33,6 +33,6 @@ def unified(labels: NDArray[Any], account: Account) -> NDArray[Any]:
 
 
 def _plainest(word: str) -> str:
-    word = " ".join(unicodedata.normalize("NFKC", word).split())
+    word = " ".join(unicodedata.normalize("NFKC", word).split()).rstrip(".,;") or word
     visible = "".join(each for each in word if unicodedata.category(each) != "Cf")
     return visible.casefold() if len(visible) > 1 else visible

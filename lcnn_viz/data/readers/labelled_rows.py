@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.readers.numbers import COMMA, POINT, is_value
-from lcnn_viz.data.readers.reading import Account
+from lcnn_viz.data.readers.reading import Account, quoted
 from lcnn_viz.data.readers.tables import Row, Table
 
 BLOCK = 500_000  # Cells read at a time, so that a table of bytes is never all in float64.
@@ -63,6 +63,8 @@ def _label_end(table: Table, account: Account) -> str:
 
     first, last = evidence(0), evidence(-1)
     doubt = "The labels may be in the first column or in the last." if first == last else ""
+    if not (first[0] or last[0]) and (inner := next(filter(LABEL.fullmatch, table.header), None)):
+        doubt = f"The column {quoted(inner)} is in the middle. If it has the labels, move it to one end."
     options = {"first": "The first column", "last": "The last column"}
     end: str = account.choose("label", "Labels", options, "first" if first >= last else "last", doubt)
     account.notes.append(f"The labels are the {end} column.")

@@ -14,9 +14,10 @@ from starlette.routing import BaseRoute, Route
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from lcnn_viz.core import limits
+from lcnn_viz.hosts.streamlit.message import Message
 from lcnn_viz.player.html import plotly_file, script
 from lcnn_viz.player.tables import compressed
-from lcnn_viz.visit.view import page_markup, reply_to
+from lcnn_viz.visit.view import page_markup, reply_to_stream
 
 WEB = Path(__file__).with_name("web")
 FILES = {
@@ -45,8 +46,8 @@ async def _visit(request: Request) -> Response:
         return Response(status_code=415)
     if int(request.headers.get("content-length", limits.MESSAGE_BYTES + 1)) > limits.MESSAGE_BYTES:
         return Response(status_code=413)
-    message = await request.body()
-    lane = HEAVY_LANE if len(message) > HEAVY_BYTES else LIGHT_LANE
+    message = Message([piece async for piece in request.stream()])
+    lane = HEAVY_LANE if message.size > HEAVY_BYTES else LIGHT_LANE
     reply = await to_thread.run_sync(_compressed_reply, message, limiter=lane)
     return Response(reply, headers={"Content-Encoding": "deflate"})
 
@@ -67,8 +68,8 @@ def _is_this_computer(name: str) -> bool:
         return name.rstrip(".").rpartition(".")[2] == "localhost"
 
 
-def _compressed_reply(message: bytes) -> bytes:
-    return compressed(reply := reply_to(message), head=reply.index(b"\n"))
+def _compressed_reply(message: Message) -> bytes:
+    return compressed(reply := reply_to_stream(message), head=reply.index(b"\n"))
 
 
 def _file(name: str, _: Request) -> Response:
