@@ -138,9 +138,6 @@ class ConvolutionSetting(Values):
         return replace(self, uploads=trimmed(fitting))
 
 
-Convolution = ConvolutionSetting
-
-
 def _geometry(given: Mapping[str, Any], problems: list[str]) -> dict[str, Any]:
     """Every size, from those that a link gives or that its data has."""
     shape, *uploaded = [upload and upload.values.shape for upload in given.get("uploads", ())] or [None]

@@ -33,6 +33,3 @@ class NetworkLesson(LessonInSpace):
     def scene(self) -> Job[Scene]:
         unrolled = self.unrolling.unrolled if self.is_in_space else None
         return self.drawn(lambda numbers: network_scene(numbers, self.active_filter, self.notation, unrolled))
-
-
-Network = NetworkLesson
