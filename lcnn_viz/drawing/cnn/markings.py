@@ -10,7 +10,7 @@ from lcnn_viz.drawing.style import FILTER_COLOURS, has_own_colours
 from lcnn_viz.player import CELL, Grid, Texture, table
 
 OUTLINE = "#80889999"
-OVERLAPPING = ("#8e5bd0", "#8a5a2b", "#3d4654", "#e07bd0")  # Far from the winners' green.
+OVERLAPPING = ("#8e5bd0", "#8a5a2b", "#1596c9", "#e07bd0")  # Far from the winners' green.
 MOST_APART, MOST_OVERLAPPING = 64, 9  # Windows that are outlined: of a layer, and of a map.
 
 
