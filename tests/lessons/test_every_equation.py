@@ -30,7 +30,7 @@ NAMES = re.compile(r"∂L|its score|the sum of|cell \([\d,]+\)$|…")  # A weigh
 FRACTION = re.compile(r"\d+\.\d+(?:e-?\d+)?")
 WORDS = re.compile(r"bias | from \d+ (more|subtotals?)")
 FUNCTIONS = {"max": lambda *each: max(each), "exp": math.exp, "ln": math.log, "sqrt": math.sqrt}
-SIGNS = str.maketrans({"·": "*", "−": "-", "√": "sqrt", "²": "**2", "½": "0.5"})
+SIGNS = str.maketrans({"·": "*", "−": "-", "√": "sqrt", "²": "**2", "½": "0.5", "^": "**"})
 
 
 def case_of(layers, shape=(5, 4, 4)):

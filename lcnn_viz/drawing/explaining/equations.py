@@ -33,7 +33,7 @@ def filled(template: str, numbers: Mapping[str, Expr], brackets: bool = True) ->
     for (before, name), (after, _) in pairwise([*parsed, ("", None)]):
         pieces.append(before)
         if name:
-            opens = before.endswith("(") and not after.startswith(("·", "²"))
+            opens = before.endswith("(") and not after.startswith(("·", "²", "^"))
             number = factor(numbers[name]) if brackets and not opens else numbers[name]
             pieces += ["bias ", number] if name == "bias" and brackets else [number]
     return [each for each in pieces if not isinstance(each, str) or each]
