@@ -35,6 +35,14 @@ def main() -> None:
     opening.add_argument(
         "--shape", default="", help="of one input, as in 3,224,224, if the file leaves it open"
     )
+    opening.add_argument(
+        "--data",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="PATH",
+        help="a labelled data set to run it on: a folder of class folders, a .zip, an .npz, …",
+    )
     _add_server_options(opening)
     parser.set_defaults(host="127.0.0.1")
     for each in (parser, *(command for name, command in commands.choices.items() if name != "fetch")):
@@ -63,7 +71,11 @@ def main() -> None:
         else:
             from lcnn_viz.hosts.streamlit.server import serve
 
-            link = _link_to(arguments.model, arguments.shape) if arguments.command == "open" else ""
+            link = (
+                _link_to(arguments.model, arguments.shape, arguments.data)
+                if arguments.command == "open"
+                else ""
+            )
             serve(arguments.host, arguments.port, not arguments.no_browser, link)
     except (InputError, OSError) as error:
         sys.exit(f"lcnn-viz: {error}")
@@ -75,13 +87,13 @@ def _add_server_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="do not open a browser")
 
 
-def _link_to(model: str, shape: str) -> str:
-    """A model that cannot be opened is refused before the server starts."""
-    from lcnn_viz.lessons.explore.models import offer
+def _link_to(model: str, shape: str, data: list[Path]) -> str:
+    """A model or a data set that cannot be opened is refused before the server starts."""
+    from lcnn_viz.lessons.explore.models import link_to_model
     from lcnn_viz.nn import open_model
     from lcnn_viz.settings.fields import read_axes
 
-    return f"explore?model={offer(open_model(model, read_axes(shape) if shape else None))}"
+    return link_to_model(open_model(model, read_axes(shape) if shape else None), data)
 
 
 def _export(folder: Path, ahead: list[str], requires_python: bool) -> None:

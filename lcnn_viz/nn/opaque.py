@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats
+from lcnn_viz.nn.explaining import Words
 from lcnn_viz.nn.layer import Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps
 
@@ -29,6 +30,13 @@ class Opaque(Layer):
     @property
     def title(self) -> str:  # type: ignore[override]
         return self.called
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            f"The arithmetic of {self.title} is PyTorch's.",
+            f"Back through {self.title}: PyTorch gives the slopes.",
+        )
 
     def connect(self, maps: Maps) -> Maps:
         return self.makes

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
+from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn import pretrained
+from lcnn_viz.nn.health import Finding, Health, examine
+from lcnn_viz.nn.health.finding import gravest_first
 from lcnn_viz.nn.importing import load_model
 from lcnn_viz.nn.losses import Loss
 from lcnn_viz.nn.model import Model, as_array, is_from_pytorch
@@ -66,11 +69,35 @@ class Trace:
         gradient[cells[index], 0] = 1
         return self.model.as_input(finish(self.forward.chain_rule(len(self.forward.stages), gradient))[0])
 
+    @cached_property
+    def health(self) -> Health:
+        """Each stage's statistics over the whole batch, and the findings."""
+
+        def neurons(part: range) -> Floats:
+            return model.network.neurons_of(model.to_network(self.inputs[part.start : part.stop]))
+
+        model = self.model
+        with limits.own_computer():
+            health = finish(examine(model, neurons, len(self.inputs), self.labels, self.loss))
+            if not self.module:
+                return health
+            from lcnn_viz.nn.listening import checks
+
+            by_running = checks.findings(self.module, model, self.inputs)
+            return replace(health, findings=gravest_first([*health.findings, *by_running]))
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What is wrong with the network, the gravest first. A sound one has none."""
+        return self.health.findings
+
     def __repr__(self) -> str:
         model = self.model
         shapes = shape_text(model.shape or (1,)), shape_text(model.output_cells.shape or (1,))
         layers = counted(len(model.network.layers), "layer")
-        return "\n".join([f"<Trace of {model.name}: {shapes[0]} → {layers} → {shapes[1]}>", *model.notes])
+        found = [model.broken] if model.broken else [f"{each.kind}: {each}" for each in self.findings]
+        lines = (fill(each, 100, subsequent_indent="  ") for each in (*model.notes, *found))
+        return "\n".join([f"<Trace of {model.name}: {shapes[0]} → {layers} → {shapes[1]}>", *lines])
 
     def _check_memory(self, neurons: int) -> None:
         with limits.own_computer():

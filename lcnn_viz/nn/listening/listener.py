@@ -51,6 +51,7 @@ class Recording:
     calls: list[Call] = field(default_factory=list)
     outputs: dict[str, Value] = field(default_factory=dict)
     steered: list[str] = field(default_factory=list)  # The modules whose Python reads numbers of the pass.
+    returned_parameters: set[str] = field(default_factory=set)  # Those in outputs that no input changes.
     failure: Break | None = None
 
 
@@ -79,6 +80,7 @@ def listen(module: Any, x: Tensor) -> Recording:
     else:
         found = ((name, listener.value_read(each)) for name, each in named_tensors(output, "output"))
         recording.outputs = {name: value for name, value in found if value and value.tensor.numel()}
+        recording.returned_parameters = set(listener.call_of(module, tensors_in(output), {}).parameters)
         recording.failure = None
     listener.stop()
     return recording

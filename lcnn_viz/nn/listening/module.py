@@ -66,8 +66,11 @@ class ListenedModule:
         ends = [value for *_, value in reads if value.tensor.numel()]
         return message, replace(self._built(ends), broken=message) if ends else None
 
-    def output(self, x: NDArray[Any], output: int) -> Floats:
+    def output(self, x: NDArray[Any], output: int, seed: int | None = None) -> Floats:
+        """With a `seed`, it draws other random numbers than it did when it was traced."""
         with self._running(), torch.no_grad():
+            if seed is not None:
+                torch.default_generator.manual_seed(seed + torch.initial_seed() % 2**32)
             return as_numpy(self._run(self.tensor(x), output)).copy()
 
     def gradient(self, x: NDArray[Any], output: int, index: tuple[int, ...]) -> Floats:

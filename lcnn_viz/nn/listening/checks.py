@@ -1,0 +1,123 @@
+"""Findings that only running the module itself can show."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import counted
+from lcnn_viz.nn.health.finding import Finding, Kind, size_text
+from lcnn_viz.nn.health.structure import UNUSED_ADVICE, UNUSED_WHY
+from lcnn_viz.nn.listening.calls import Call, leading_to
+from lcnn_viz.nn.listening.layouts import as_numpy
+from lcnn_viz.nn.listening.listener import Recording
+from lcnn_viz.nn.listening.module import FEW, ListenedModule
+from lcnn_viz.nn.model import Model
+
+
+def findings(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
+    """If it is random, one example's answer changes whatever the others are."""
+    yield from [*_random(module, model, x)] or _mixed_batch(module, model, x)
+    yield from _unused(module, x)
+
+
+def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
+    recording = module.recording
+    output = list(recording.outputs.values())[model.output]
+    again = module.output(x[: len(recording.input.tensor)], model.output, seed=1)
+    if gap := _gap(as_numpy(output.tensor), again, module):
+        draws = (call for call in leading_to([output], recording.calls) if call.random_state is not None)
+        call = next(draws, None)
+        where = f", since {call.name} draws random numbers" if call else ""
+        yield _finding(
+            model,
+            call,
+            Kind.RANDOM,
+            f"In evaluation, two runs on the same input differ by up to {size_text(gap)}{where}.",
+            "Its answers and its test score change from run to run, and are worse than they could be.",
+            "Use nn.Dropout made in __init__, or F.dropout(x, p, training=self.training). "
+            "Add noise in training only.",
+        )
+
+
+def _mixed_batch(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
+    """One example is put between others, since a recurrent layer would only pass things on one way."""
+    try:
+        first, second = (module.output(each, model.output) for each in _two_batches(x, 3))
+    except InputError:  # It takes batches of one size only.
+        return
+    if first.shape[:1] == (3,) and (gap := _gap(first[1], second[1], module)):
+        call = _first_to_mix(module, *map(module.listened, _two_batches(x, FEW)))
+        yield _finding(
+            model,
+            call,
+            Kind.MIXED_BATCH,
+            f"In evaluation, one example's output changes by up to {size_text(gap)} when the other examples "
+            f"change{f', first in {call.name}' if call else ''}.",
+            "Its answers depend on what happens to share their batch.",
+            "Look for dim=0, a mean over everything, a view that moves the batch axis, a missing "
+            "batch_first=True, or a batch norm that stays in training mode.",
+        )
+
+
+def _two_batches(x: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """They share only their second example."""
+    first = x[np.arange(size) % len(x)]
+    second = np.roll(first[::-1], 1 + first[0].size // 3)
+    second = second if x.dtype.kind in "biu" else second * 0.5
+    second[1] = first[1]
+    return first, second
+
+
+def _first_to_mix(module: ListenedModule, first: Recording, second: Recording) -> Call | None:
+    for call, twin in zip(first.calls, second.calls, strict=False):
+        for value, other in zip(call.results.values(), twin.results.values(), strict=False):
+            is_batch = value.tensor.shape[:1] == (FEW,) and value.tensor.is_floating_point()
+            if is_batch and _gap(as_numpy(value.tensor[1]), as_numpy(other.tensor[1]), module):
+                return call
+    return None
+
+
+def _unused(module: ListenedModule, x: NDArray[Any]) -> Iterator[Finding]:
+    """A second head may be used in training only."""
+    learning = {name for name, each in module.copy.named_parameters() if each.requires_grad}
+    if unused := learning - _used(module.recording):
+        in_training = module.listened(x[np.arange(2) % len(x)], training=True)
+        unused = set() if in_training.failure else unused - _used(in_training)
+    counts: Counter[str] = Counter()
+    for name in filter(unused.__contains__, module.sizes):
+        counts[name.replace("_orig_mod.", "").rpartition(".")[0] or name] += module.sizes[name]
+    if counts:
+        paths = list(counts)
+        more = f" and {len(paths) - 4:,} more" if len(paths) > 4 else ""
+        measured = (
+            f"The output does not depend on {', '.join(paths[:4])}{more}, "
+            f"with {counted(counts.total(), 'parameter')}."
+        )
+        layer = "" if paths[0] in module.sizes else paths[0]
+        yield Finding(Kind.UNUSED, layer, f"{paths[0]} unused", measured, UNUSED_WHY, UNUSED_ADVICE)
+
+
+def _used(recording: Recording) -> set[str]:
+    calls = leading_to(recording.outputs.values(), recording.calls)
+    return {name for call in calls for name in call.parameters} | recording.returned_parameters
+
+
+def _gap(first: NDArray[Any], second: NDArray[Any], module: ListenedModule) -> float:
+    """The largest difference, or 0 if rounding explains it."""
+    if first.shape != second.shape or not (finite := np.isfinite(first) & np.isfinite(second)).any():
+        return 0
+    first, second = (np.asarray(each[finite], np.float64) for each in (first, second))
+    epsilon = torch.finfo(module.dtype if module.dtype.is_floating_point else torch.float32).eps
+    gap = float(abs(first - second).max())
+    return gap if gap > min(100 * epsilon, 0.05) * abs(first).max() else 0
+
+
+def _finding(model: Model, call: Call | None, kind: Kind, measured: str, why: str, advice: str) -> Finding:
+    names = model.network.names
+    stage = names.index(call.name) + 1 if call and call.name in names else len(names)
+    return Finding(kind, call.scope.path if call else "", kind.value, measured, why, advice, stage)
