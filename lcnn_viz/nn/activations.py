@@ -8,6 +8,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.checks import finite
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.nn.arguments import Fixed, Number, Word
 from lcnn_viz.nn.calls import (
@@ -369,6 +370,33 @@ class HardSwish(Activation):
 
     def switches(self, stage: Stage) -> Mask:
         return abs(stage.inputs) < 3
+
+
+@dataclass(eq=False)
+class Power(Activation):
+    """x to a fixed power."""
+
+    title = "power"
+    onnx = ("Pow", "Sqrt", "Reciprocal")
+    exponent: float = 2.0
+
+    def value(self, x: Floats) -> Floats:
+        return x**self.exponent
+
+    def derivative(self, x: Floats, y: Floats) -> Floats:
+        return self.exponent * x ** (self.exponent - 1) if self.exponent else np.zeros_like(x)
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        exponents = np.full(len(outputs), float(self.exponent))
+        return Equation("{x}^{exponent}", {"x": stage.inputs[outputs, 0], "exponent": exponents})
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        if node.kind != "Pow":
+            return Made(cls(0.5 if node.kind == "Sqrt" else -1.0))
+        if node.array(1).size > 1:
+            raise InputError("Only one exponent for all cells can be opened.")
+        return Made(cls(float(str(node.array(1).flat[0]))))
 
 
 def _sigmoid(x: Floats) -> Floats:

@@ -76,7 +76,7 @@ class AdaptivePooling(Separable):
 
     @classmethod
     def from_onnx(cls, node: OnnxNode) -> Made:
-        return Made(pooling_to(node.get("size", [1] * len(node.map_shape), 1), cls.form is Form.MAXIMUM))
+        return Made(pooling_to([1] * len(node.map_shape), cls.form is Form.MAXIMUM))
 
 
 class AdaptiveMeanPool(AdaptivePooling):
@@ -86,7 +86,7 @@ class AdaptiveMeanPool(AdaptivePooling):
         *module_and_function("AdaptiveAvgPool#d", "adaptive_avg_pool#d", output_size=Sizes(sets="size")),
         function("mean", dim=Argument(), keepdim=Flag(False)),
     )
-    onnx = ("GlobalAveragePool", "AdaptiveMeanPool")
+    onnx = ("GlobalAveragePool",)
     adds_up = True
 
     def equation(self, stage: Stage, outputs: Ints) -> Equation:
@@ -106,7 +106,7 @@ class AdaptiveMaxPool(AdaptivePooling):
         ),
         function("amax", dim=Argument(), keepdim=Flag(False)),
     )
-    onnx = ("GlobalMaxPool", "AdaptiveMaxPool")
+    onnx = ("GlobalMaxPool",)
     form = Form.MAXIMUM
 
     def connect(self, maps: Maps) -> Maps:

@@ -17,6 +17,7 @@ from lcnn_viz.nn.calls import (
     function,
     written,
 )
+from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.explaining import (
     Edges,
     Equation,
@@ -28,6 +29,7 @@ from lcnn_viz.nn.explaining import (
 from lcnn_viz.nn.layer import Layer, Made, Stage, Weights
 from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, Vector, neuron_count
+from lcnn_viz.nn.onnx_node import OnnxNode, per_example
 
 
 @dataclass(eq=False)
@@ -47,6 +49,7 @@ class Dense(Layer):
     )
     form, role = Form.SUM, Role.WEIGHING
     adds_up = True
+    onnx = ("Gemm", "MatMul")
     neurons: int
     weights: ArrayLike | None = None
     bias: bool = True
@@ -132,6 +135,20 @@ class Dense(Layer):
         if len(call.shape or ()) != 1 or call["weight"].ndim != 2:
             raise InputError("A dense layer takes one vector per example.")
         return cls.made_of(call["weight"].T, call["bias"])
+
+    @classmethod
+    def from_onnx(cls, node: OnnxNode) -> Made:
+        """On maps with their channels last it weighs each cell's channels, as a 1×1 convolution does."""
+        node.choice("transA", 0, [0])
+        omega, bias = node.array(1).T if node.get("transB") else node.array(1), node.constant(2)
+        if omega.ndim != 2 or not (len(node.shape) == 1 or node.channels_last):
+            raise InputError("A dense layer takes one vector per example. Flatten its input first.")
+        omega = omega * node.get("alpha") if node.get("alpha", 1) != 1 else omega
+        bias = None if bias is None else node.get("beta", 1) * per_example(bias, omega.shape[1:])
+        if len(node.shape) == 1:
+            return cls.made_of(omega, bias)
+        kernels = np.expand_dims(omega.T, tuple(range(2, len(node.shape) + 1)))
+        return Convolution.made_of(kernels, bias)._replace(channels_last=True)
 
     @classmethod
     def made_of(cls, omega: Floats, bias: Floats | None) -> Made:

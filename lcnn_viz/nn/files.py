@@ -32,6 +32,7 @@ LOSSES = {loss.title: loss for loss in (SoftmaxCrossEntropy, SquaredError)}
 
 
 def save_network(network: Network) -> bytes:
+    network.check_own_layers("saved")
     content = {
         "format": FORMAT,
         "version": VERSION,

@@ -9,6 +9,7 @@ from lcnn_viz.nn.activations import (
     HardSwish,
     Identity,
     LeakyReLU,
+    Power,
     ReLU,
     ReLU6,
     Sigmoid,
@@ -18,18 +19,20 @@ from lcnn_viz.nn.activations import (
     TanhGELU,
 )
 from lcnn_viz.nn.adaptive import AdaptiveMaxPool, AdaptiveMeanPool, GlobalMaxPool, GlobalMeanPool
+from lcnn_viz.nn.channels import ChannelShuffle, PixelShuffle, TakeChannels
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.dropout import ChannelDropout, Dropout
 from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.layer import Layer
-from lcnn_viz.nn.merging import Add, Concatenate, Multiply
+from lcnn_viz.nn.merging import Add, Concatenate, Multiply, Subtract
 from lcnn_viz.nn.normalization import BatchNorm, Scale
 from lcnn_viz.nn.norms import ChannelNorm, GroupNorm, InstanceNorm, LayerNorm
-from lcnn_viz.nn.padding import Pad, Take
+from lcnn_viz.nn.padding import Crop, Pad, Take
 from lcnn_viz.nn.pooling import MaxPool, MeanPool
 from lcnn_viz.nn.prelu import PReLU
 from lcnn_viz.nn.resizing import Resize
+from lcnn_viz.nn.response_norm import LocalResponseNorm
 from lcnn_viz.nn.softmax import LogSoftmax, Softmax
 from lcnn_viz.nn.transposed import TransposedConvolution
 from lcnn_viz.nn.upsampling import Upsample
@@ -65,6 +68,7 @@ __all__ = [  # noqa: RUF022 (It is the menu's order.)
     "HardSwish",
     "Softplus",
     "Erf",
+    "Power",
     "Softmax",
     "LogSoftmax",
     "GlobalMaxPool",
@@ -72,11 +76,17 @@ __all__ = [  # noqa: RUF022 (It is the menu's order.)
     "AdaptiveMaxPool",
     "ChannelDropout",
     "Scale",
+    "LocalResponseNorm",
     "Add",
+    "Subtract",
     "Multiply",
     "Concatenate",
     "Pad",
+    "Crop",
     "Take",
+    "TakeChannels",
+    "ChannelShuffle",
+    "PixelShuffle",
     "Resize",
     "Reshape",
 ]

@@ -15,6 +15,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.nn.arguments import Argument, Fixed, Number
 from lcnn_viz.nn.calls import (
+    Arriving,
     Call,
     Signature,
     function,
@@ -132,6 +133,51 @@ class Add(Arithmetic):
 
     def line(self, notation: Notation) -> str:
         return " + ".join(ascii_lowercase[: len(self.parts)])
+
+
+class Subtract(Arithmetic):
+    """The first stage less the second."""
+
+    title = "difference"
+    form = Form.SUM
+    link = Link("sub")
+    pytorch = (function("sub isub subtract rsub", other=Argument(), alpha=Fixed(1)),)
+
+    def connect(self, maps: Maps) -> Maps:
+        if len(self.parts) != 2:
+            raise InputError("It needs two stages. Say which it reads, as in (-1, -3).")
+        return super().connect(maps)
+
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        first, second = self.operands(inputs)
+        return (first - second).reshape(-1, inputs.shape[1]), None
+
+    def backward(self, stage: Stage, gradient: Floats) -> Floats:
+        arriving = gradient.reshape(*self.shape, -1)
+        return self.gathered([arriving, -arriving])
+
+    def slopes(self, operands: Floats) -> Floats:
+        return np.ones_like(operands) * [[1], [-1]]
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        return Equation("{terms}", term="{x}", joint=" − ")
+
+    @property
+    def words(self) -> Words:
+        return Words(
+            "A difference: one stage's maps are taken from another's, cell by cell.",
+            "Back through a difference: the first term gets the gradient, and the second its negative.",
+        )
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        if len(call.reads) == 2 and call.family != "rsub":
+            return Made(cls())
+        comes_first = isinstance(call["input"], Arriving) != (call.family == "rsub")
+        return Made(Scale(1.0, -constant_of(call)) if comes_first else Scale(-1.0, constant_of(call)))
+
+    def line(self, notation: Notation) -> str:
+        return "a - b"
 
 
 class Multiply(Arithmetic):

@@ -28,7 +28,7 @@ from lcnn_viz.nn.explaining import (
 from lcnn_viz.nn.layer import Cellwise, Made, Stage, Weights
 from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, channel_count, neuron_count, one_block
-from lcnn_viz.nn.onnx_node import IN_TRAINING, OnnxNode
+from lcnn_viz.nn.onnx_node import IN_TRAINING, OnnxNode, per_example
 
 EPSILON, MOMENTUM = Number(1e-5, sets="epsilon"), Number(0.1, sets="momentum")
 
@@ -180,7 +180,6 @@ class Scale(Cellwise):
 
     title = "scaling"
     pytorch = (
-        function("sub isub subtract rsub", other=Argument(), alpha=Fixed(1)),
         function("div truediv itruediv divide", other=Argument(), rounding_mode=Fixed(None)),
         function("neg"),
     )
@@ -224,10 +223,6 @@ class Scale(Cellwise):
         if not isinstance(call["input"], Arriving):
             raise InputError(f"Here {call.name} takes a constant only as its second argument.")
         constant = constant_of(call)
-        if call.family == "rsub":
-            return Made(cls(-1.0, constant))
-        if "alpha" in call.signature.arguments:
-            return Made(cls(1.0, -constant))
         if not np.all(constant):
             raise InputError("It divides by 0.")
         return Made(cls(1 / constant))
@@ -255,9 +250,6 @@ def constant_of(call: Call) -> Floats:
     constant, shape = np.asarray(given, np.float64), call.shape or ()
     if constant.size == 1:
         return constant.ravel()
-    try:
-        cells = np.broadcast_to(constant, (1, *shape))[0]
-    except ValueError:
-        raise InputError("Its constant differs between examples, or is larger than its input.") from None
+    cells = per_example(constant, shape)
     rows: Floats = np.moveaxis(cells.T, -1, 0).reshape(len(cells), -1)
     return rows[:, 0] if (rows == rows[:, :1]).all() else rows.ravel()

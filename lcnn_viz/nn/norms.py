@@ -19,7 +19,7 @@ from lcnn_viz.nn.explaining import Edges, Equation, Form, Peers, Role, Words
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
 from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps, Vector, distinct, neuron_count, one_block
-from lcnn_viz.nn.onnx_node import OnnxNode
+from lcnn_viz.nn.onnx_node import ACROSS_BATCH, OnnxNode
 
 EPSILON, AFFINE = Number(1e-5, sets="epsilon"), Flag(True, sets="affine")
 GAMMA_AND_BETA = {"weight": Tensor(None), "bias": Tensor(None)}
@@ -285,7 +285,7 @@ class LayerNorm(Norm):
     @classmethod
     def from_onnx(cls, node: OnnxNode) -> Made:
         if not (first := range(len(node.shape) + 1)[node.get("axis", -1)]):
-            raise InputError("It works across the examples of a batch, which are kept apart here.")
+            raise InputError(ACROSS_BATCH)
         shape, epsilon, beta = node.shape[first - 1 :], node.number("epsilon", 1e-5), node.constant(2)
         weights = [np.broadcast_to(each, shape) for each in (node.array(1), 0.0 if beta is None else beta)]
         if node.channels_last and len(shape) == 1:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 
+ACROSS_BATCH = "It works across the examples of a batch, which are kept apart here."
 IN_TRAINING = (
     "It is in training mode. Call model.eval() before exporting, and let the layer follow that mode."
 )
@@ -27,6 +28,7 @@ class OnnxNode:
     attributes: dict[str, Any]
     opset: int
     channels_last: bool = False
+    outputs: int = 1  # How many it has.
 
     @property
     def shape(self) -> Shape:
@@ -68,3 +70,13 @@ class OnnxNode:
         if (value := self.get(name, default)) not in known:
             raise InputError(f"Its {name} is {value!r:.40}. Only {', '.join(map(str, known))} can be opened.")
         return value
+
+
+def per_example(constant: NDArray[Any], shape: Shape) -> NDArray[Any]:
+    """A constant that meets a batch, at each cell of one example."""
+    try:
+        return np.asarray(np.broadcast_to(constant, (1, *shape))[0])
+    except ValueError:
+        raise InputError(
+            "Its constant differs between the examples of a batch, or is larger than its input."
+        ) from None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import add
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from lcnn_viz.nn.calls import (
     Signature,
     function,
 )
+from lcnn_viz.nn.channels import TakeChannels
 from lcnn_viz.nn.explaining import (
     Equation,
     weighted_sum,
@@ -34,7 +35,7 @@ class Pad(Separable):
 
     title = "padding"
     link = Link("pad", {"padding": Sizes(1)}, {"mode": Word("zeros", words=PADDING_MODES)})
-    pytorch = (
+    pytorch: ClassVar[tuple[Signature, ...]] = (
         Signature(
             "ZeroPad#d ReflectionPad#d ReplicationPad#d CircularPad#d", padding=Sizes(least=0, per_axis=2)
         ),
@@ -101,6 +102,47 @@ class Pad(Separable):
         if self.mode != "zeros":
             return f'F.pad(x, {sides}, "{self.mode}")'
         return f"F.pad(x, {sides}, value={self.value:g})" if self.value else f"F.pad(x, {sides})"
+
+
+class Crop(Pad):
+    """Padding by negative amounts, which is what slices of the maps' axes are."""
+
+    title = "cropping"
+    pytorch = (function("getitem", index=Argument()),)
+
+    @classmethod
+    def from_pytorch(cls, call: Call) -> Made:
+        """A slice of the channels, or one with a step, becomes the layer for that."""
+        kept = _positions_kept(call)
+        channels, *axes = kept
+        whole = [range(n) for n in call.shape or ()]
+        cut = [axis for axis in range(len(kept)) if kept[axis] != whole[axis]]
+        if cut == [0]:
+            return Made(TakeChannels(list(channels)))
+        if axes and 0 not in cut and all(positions.step == 1 for positions in axes):
+            ends = zip(axes, whole[1:], strict=True)
+            return Made(cls([(-positions.start, positions.stop - len(axis)) for positions, axis in ends]))
+        if len(cut) == 1:
+            return Made(Take(list(kept[cut[0]]), cut[0] - 1))
+        raise InputError("Cut one axis at a time.")
+
+    def line(self, notation: Notation) -> str:
+        cuts = (f"{-before or ''}:{after or ''}" for before, after in notation.arranged(self.pairs))
+        return f"x[:, :, {', '.join(cuts)}]"
+
+
+def _positions_kept(call: Call) -> list[range]:
+    """On each axis of one example."""
+    index = list(call["index"]) if isinstance(call["index"], tuple) else [call["index"]]
+    if call.shape is None or not all(each is ... or isinstance(each, slice) for each in index):
+        raise InputError("Indexing cannot be a layer of this network.")
+    gap = index.index(...) if ... in index else len(index)
+    before, after = index[:gap], index[gap + 1 :]
+    batch, *cuts = before + [slice(None)] * (len(call.shape) + 1 - len(before) - len(after)) + after
+    ends = (end for cut in cuts for end in (cut.start, cut.stop, cut.step))
+    if batch != slice(None) or not all(isinstance(end, int | None) for end in ends):
+        raise InputError("Only fixed slices of the channels and the maps can be a layer.")
+    return [range(n)[cut] for n, cut in zip(call.shape, cuts, strict=True)]
 
 
 @dataclass(eq=False)

@@ -1,18 +1,15 @@
 """From our layers to the lines of PyTorch that make them, and from such lines to a network's steps."""
 
 from dataclasses import fields
-from typing import Any
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PYTORCH, Notation
 from lcnn_viz.nn.architecture import KINDS, Step, Steps, read_layers
 from lcnn_viz.nn.calls import Call, NoLine
-from lcnn_viz.nn.convolution import convolution_line
 from lcnn_viz.nn.layer import Layer, same_setting
 from lcnn_viz.nn.pytorch_calls import made_by, read_calls
-from lcnn_viz.nn.windowed import check_regular
 
-__all__ = ["NoLine", "check_regular", "line_of", "misfit", "read_any_steps", "read_steps", "step_of"]
+__all__ = ["NoLine", "line_of", "misfit", "read_any_steps", "read_steps", "step_of"]
 
 
 def line_of(layer: Layer, notation: Notation = PYTORCH) -> str:
@@ -65,7 +62,3 @@ def misfit(call: Call, layer: Layer) -> str | None:
         if argument.fits and not same_setting(call[name], wanted[name]):
             return f"{name}={wanted[name]!r}"
     return None
-
-
-def sliding_line(family: str, geometry: Any, notation: Notation, **arguments: Any) -> str:
-    return convolution_line(geometry, notation, **arguments)

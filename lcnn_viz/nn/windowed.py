@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import PlacedFilter
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.windows import Pairs, PowerTensor
@@ -65,6 +66,13 @@ def onnx_steps(node: OnnxNode, size: Shape) -> dict[str, Any]:
     stride, dilation = (tuple(node.get(name, [1] * len(size))) for name in ("strides", "dilations"))
     padding = onnx_padding(node)
     if (auto := node.choice("auto_pad", "NOTSET", AUTO_PADS)) in SAME:
-        padding = PowerTensor(node.map_shape, size, stride, "same", dilation).padding
+        windows = PowerTensor(node.map_shape, size, stride, "same", dilation)
+        axes = zip(windows.shape, windows.counts, stride, windows.extent, strict=True)
+        if node.kind != "Conv" and any(n - ((q - 1) * s + e) > 1 for n, q, s, e in axes):
+            raise InputError(
+                "Its stride passes its window, so SAME padding is negative, and programs differ on where the "
+                "windows start. Give the padding in numbers."
+            )
+        padding = windows.padding
         padding = padding if auto == "SAME_UPPER" else tuple((after, before) for before, after in padding)
     return {"stride": stride, "padding": padding, "dilation": dilation}

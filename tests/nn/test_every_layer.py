@@ -198,7 +198,9 @@ def test_a_residual_network_from_a_link_trains_and_keeps_each_moments_statistics
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_a_link_builds_at_rank_4(kind):
-    text = {"conv": "conv:2,1,3,1,2", "add": "add@1,1", "mul": "mul@1,1"}.get(kind, kind)
+    text = {"conv": "conv:2,1,3,1,2", "add": "add@1,1", "mul": "mul@1,1", "sub": "tanh;sub@1,2"}.get(
+        kind, kind
+    )
     network = nn.Network((3, 2, 4, 2), [step.node() for step in read_layers(f"conv:2;{text};dense:2")])
     backward = network.forward(np.random.RandomState(0).normal(size=network.shape)).backward(1)
     assert nn.check_input(backward, 5).verdict == nn.check_parameter(backward, 40).verdict == "agrees"

@@ -79,6 +79,13 @@ RUNNING = {
         x.clamp(min=0.1)
         x.mean((-1, -2), keepdim=True)
         x + y
+        x - y
+        x[:, :, 1:-1, 2:]
+        x[..., ::2]
+        x[:, 1:3]
+        nn.PixelShuffle(2)
+        nn.ChannelShuffle(2)
+        nn.LocalResponseNorm(2, 0.5, 0.6, 2.0)
         x * y
         2 * x
         1 - x
@@ -122,7 +129,8 @@ def test_a_running_call_becomes_a_layer_with_its_value_and_its_line(code, shape)
         "nn.Softmax(3)",
         "nn.Softplus(2)",
         "F.dropout(x)",
-        "x - y",
+        "x[0]",
+        "x[:, :2, 1:]",
         "2 / x",
         "x.mean(1)",
         "torch.cat([x, y])",
@@ -195,7 +203,7 @@ def test_the_menu_is_read_off_the_layers():
         "ReLU",
         "Max pooling",
     ]
-    assert [name for name, kind in KINDS.items() if kind.joins] == ["add", "mul", "cat"]
+    assert [name for name, kind in KINDS.items() if kind.joins] == ["add", "sub", "mul", "cat"]
 
 
 def test_dropping_maps_drops_each_whole():

@@ -25,7 +25,7 @@ def linked(text):
     return [step.node() for step in read_layers(text)]
 
 
-SPELT = {"conv": "conv:3", "add": "add@0,0", "mul": "tanh;mul@0,1", "cat": "cat@0,0"}
+SPELT = {"conv": "conv:3", "add": "add@0,0", "mul": "tanh;mul@0,1", "cat": "cat@0,0", "sub": "tanh;sub@0,1"}
 CASES = {kind: linked(SPELT.get(kind, kind)) for kind in KINDS} | {
     text: linked(text)
     for text in (
@@ -53,6 +53,10 @@ CASES |= {
     "no bias": [nn.Convolution(2, bias=False), nn.Dense(2, bias=False)],
     "uncounted padding": [nn.MeanPool(3, 2, 1, ceil=True, count_padding=False)],
     "padded with 5": [nn.Pad([(2, -1), (0, 1)], value=5)],
+    "channels": [nn.TakeChannels([3, 0, 3])],
+    "pixel shuffle": [nn.PixelShuffle()],
+    "even response norm": [nn.LocalResponseNorm(2, 0.5)],
+    "power": [nn.Sigmoid(), nn.Power(-0.5)],
     "take": [nn.Take([3, 0, 0])],
     "scale": [nn.Scale([1, 2, 3, 4], [0, 1, 0, 2])],
     "keras": [nn.Flatten("keras")],
@@ -113,11 +117,17 @@ def test_the_equation_gives_the_value(case):
     for output in outputs if equation else ():
         entering, wanted = edges.keep(edges.outputs == output), pytest.approx(stage.outputs[output, 0])
         pairs = zip(values[entering.inputs], entering.slopes, strict=True)
-        terms = equation.joint.join(equation.term.format(x=x, slope=slope) for x, slope in pairs)
+        terms = equation.joint.join(equation.term.format(x=f"({x})", slope=slope) for x, slope in pairs)
         numbers = {name: each[output] for name, each in equation.numbers.items()}
         assert "{" not in equation.note.format(**numbers)
         text = equation.text.format(terms=terms or 0, **numbers).replace(f"{layer.title}(", "f(")
-        assert eval(text.translate(str.maketrans({"·": "*", "−": "-", "√": "sqrt"})), functions) == wanted
+        assert (
+            eval(
+                text.translate(str.maketrans({"·": "*", "−": "-", "√": "sqrt", "²": "**2", "^": "**"})),
+                functions,
+            )
+            == wanted
+        )
         if layer.form in (Form.SUM, Form.MAXIMUM):
             assert values[entering.inputs] @ entering.slopes + numbers.get("bias", 0) == wanted
 

@@ -12,7 +12,8 @@ import lcnn_viz as lv
 
 MODULES = """add averagepool batch_normalization clip conv convtranspose div dropout elu erf flatten gelu gemm
 globalaveragepool globalmaxpool hardsigmoid hardswish leakyrelu logsoftmax matmul maxpool mul neg pad relu
-reshape resize sigmoid slice softmax softplus squeeze sub swish tanh transpose unsqueeze upsample"""
+reshape resize sigmoid slice softmax softplus squeeze sub swish tanh transpose unsqueeze upsample
+lrn depthtospace prelu groupnormalization instance_normalization layernormalization sqrt reciprocal"""
 for name in MODULES.split():
     import_module(f"{node.__name__}.{name}")
 CASES = {
@@ -34,7 +35,12 @@ REFUSALS = {
         "|matmul_(?!2d).*"
     ),
     "along a map": "(log)?softmax_((negative|default)_axis|axis_2|single_class|empty_input|.*32_axis_-1)",
-    "along the channels": "slice_(neg|(start|end)_out_of_bounds)",
+    "nothing left": "slice_start_out_of_bounds",
+    "a leak per cell": "prelu_(example|broadcast)",
+    "across the batch, or along rows": (
+        "layer_normalization_(2d_axis(0|_negative_2)|3d_axis(0|_negative_3)_epsilon"
+        "|4d_axis(0|3|_negative_[14])|default_axis)"
+    ),
     "other resizing": "resize.*(cubic|antialias|tf_crop|not_larger|not_smaller|half_pixel_symmetric).*",
     "not PyTorch's rule": "resize_downsample_scales_linear_align_corners|averagepool.*is_1_ceil_mode_is_True",
 }
@@ -46,10 +52,12 @@ def run(case):
         onnx.ModelProto.FromString(case.model.SerializeToString()),
         case.data_sets[0],
     )
+    if model.graph.node[0].op_type == "LayerNormalization":  # Its mean and deviation are outputs too.
+        del model.graph.output[1:]
     for given, array in zip(model.graph.input[1:], others, strict=True):
         model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(array), given.name))
     if not re.match(
-        "Conv|.*Pool|Batch|Flat|Gemm|MatMul|.*Softmax|Pad|Res|Slice|.*queeze|Transp|Ups",
+        "LRN|Depth|.*Normalization|Conv|.*Pool|Batch|Flat|Gemm|MatMul|.*Softmax|Pad|Res|Slice|.*queeze|Transp|Ups",
         model.graph.node[0].op_type,
     ):
         x, expected = x[None], expected[None]

@@ -7,23 +7,13 @@ from typing import Any
 import numpy as np
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.dense import Dense
+from lcnn_viz.nn.activations import Power
 from lcnn_viz.nn.importing.builder import Array, Builder, Value
 from lcnn_viz.nn.importing.operation import Operation
 from lcnn_viz.nn.merging import Add, Multiply
 from lcnn_viz.nn.normalization import Scale
+from lcnn_viz.nn.onnx_node import per_example
 from lcnn_viz.nn.softmax import LogSoftmax, Softmax
-
-
-def dense(net: Builder, op: Operation) -> Value:
-    op.choice("transA", 0, [0])
-    omega, bias = op.array(1).T if op.get("transB") else op.array(1), op.constant(2)
-    if len(op.x.shape) != 1 or omega.ndim != 2:
-        raise InputError("A dense layer takes one vector per example. Flatten its input first.")
-    weights: tuple[Array, ...] = (op.get("alpha", 1) * omega,)
-    if bias is not None:
-        weights += (op.get("beta", 1) * _per_example(bias, omega.shape[1:]),)
-    return net.add(Dense(omega.shape[1], bias=bias is not None), net.arranged(op.x), weights=weights)
 
 
 def softmax(net: Builder, op: Operation) -> Value:
@@ -40,9 +30,9 @@ def softmax(net: Builder, op: Operation) -> Value:
 
 
 def combination(net: Builder, op: Operation) -> Value:
-    values = [each for each in op.inputs if isinstance(each, Value)]
     if op.kind == "Div" and isinstance(op.inputs[1], Value):
-        raise InputError("It divides by something that the network computes. Only a constant can divide.")
+        op = replace(op, kind="Mul", inputs=[op.inputs[0], net.add(Power(-1.0), op.inputs[1])])
+    values = [each for each in op.inputs if isinstance(each, Value)]
     if len(values) < len(op.inputs):
         return _with_constant(net, op)
     if len({len(each.shape) for each in values}) > 1:
@@ -51,12 +41,14 @@ def combination(net: Builder, op: Operation) -> Value:
         values[1] = net.add(Scale(-1.0), values[1])
     last = net.settled(largest := max(values, key=lambda each: prod(each.shape)))
     parts = [last if each is largest else net.arranged(each, last.last) for each in values]
-    return net.add(Multiply() if op.kind == "Mul" else Add(), *parts) if parts[1:] else parts[0]
+    return net.add(Multiply() if op.kind == "Mul" else Add(), *parts) if len(parts) > 1 else parts[0]
 
 
 def _with_constant(net: Builder, op: Operation) -> Value:
     first, second = op.inputs
     x, constant = (first, second) if isinstance(first, Value) else (second, first)
+    if constant.ndim > len(x.shape) and len(constant) == net.batch and (constant == constant[0]).all():
+        constant = constant[:1]
     numbers = _by_neuron(x, constant.astype(np.float64))
     match op.kind:
         case "Mul":
@@ -71,21 +63,14 @@ def _with_constant(net: Builder, op: Operation) -> Value:
 def _by_neuron(x: Value, constant: Array) -> Any:
     """One number for all, or one per channel, if that says it all."""
     numbers = np.empty(prod(x.shape))
-    numbers[x.cells] = _per_example(constant, x.shape)
+    numbers[x.cells] = per_example(constant, x.shape)
     for rows in numbers.reshape(1, -1), numbers.reshape(len(x.maps), -1):
         if (rows == rows[:, :1]).all():
             return rows[:, 0].copy()
     return numbers
 
 
-def _per_example(constant: Array, shape: tuple[int, ...]) -> Array:
-    if np.broadcast_shapes(constant.shape, (1, *shape)) != (1, *shape):
-        raise InputError("Its constant differs between the examples of a batch, or is larger than its input.")
-    return np.asarray(np.broadcast_to(constant, (1, *shape))[0])
-
-
 OPERATORS = {
     **dict.fromkeys(("Add", "Sum", "Sub", "Mul", "Div"), combination),
-    **dict.fromkeys(("Gemm", "MatMul"), dense),
     **dict.fromkeys(("Softmax", "LogSoftmax"), softmax),
 }

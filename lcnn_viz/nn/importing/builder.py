@@ -5,6 +5,7 @@ reads the tensor, that table says which order is meant, so none is ever guessed.
 """
 
 from dataclasses import dataclass, replace
+from itertools import chain
 from math import prod
 from typing import Any
 
@@ -15,13 +16,17 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Ints, Shape, as_shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.activations import Identity
+from lcnn_viz.nn.channels import ChannelShuffle, TakeChannels
 from lcnn_viz.nn.flatten import Flatten, Reshape, read_in
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.maps import Maps, Vector, neuron_count, numbered
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.network import Network, Node
+from lcnn_viz.nn.onnx_node import ACROSS_BATCH
+from lcnn_viz.work.jobs import Work
 
 Array = NDArray[Any]
+ANY_BATCH = 13  # Stands for an open batch size. With 1, a step across the examples would go unseen.
 LIKELY_ORDERS = ("pytorch", "keras", "paper")
 
 
@@ -33,6 +38,7 @@ class Value:
     maps: Maps
     last: bool = False
     moved: Ints | None = None
+    flattened_by: str | None = None  # The name of the node, if it was one that flattens.
 
     @property
     def flat(self) -> bool:
@@ -57,21 +63,23 @@ class Value:
         """Which axis of the maps an axis of the batch is. None for the channels."""
         rank = len(self.shape)
         if (axis := range(rank + 1)[axis]) == 0:
-            raise InputError("It works across the examples of a batch, which are kept apart here.")
+            raise InputError(ACROSS_BATCH)
         return None if axis == (rank if self.last else 1) else axis - (1 if self.last else 2)
 
 
 class Builder:
-    def __init__(self, shape: Shape, batch: int, last: bool) -> None:
+    def __init__(self, shape: Shape, batch: int, last: bool, dtype: type) -> None:
+        """A batch of 0 is one of any size."""
         limits.RANK.check(len(as_shape(shape)), "The input")
         limits.CELLS.check(prod(shape), "The input")
-        self.batch, self.last, self.name = batch, last, ""  # New layers take this name.
+        self.batch, self.any_batch, self.last, self.dtype = batch or ANY_BATCH, not batch, last, dtype
+        self.name = ""  # New layers take this name.
         self.shape = shape if last else (*shape[1:], shape[0])
         self.nodes: list[Node] = []
         self.weights: list[Array] = []
         self.statistics: list[list[Array]] = []
         self.neurons = self.numbers = 0
-        if shape[1:]:
+        if len(shape) > 1:
             limits.NETWORK_FILTERS.check(self.shape[-1], "The input")
             self.input = Value(0, (self.shape[:-1],) * self.shape[-1], last)
         else:
@@ -106,7 +114,10 @@ class Builder:
         for order in LIKELY_ORDERS:
             if cells.ndim == 1:
                 if np.array_equal(read_in(order, value.maps), cells):
-                    return self.add(Flatten(order), plain)
+                    flat = self.add(Flatten(order), plain)
+                    if value.flattened_by is not None:
+                        self.nodes[-1] = replace(self.nodes[-1], name=value.flattened_by)
+                    return flat
                 continue
             layer = Reshape(
                 cells.shape[:-1] if last else cells.shape[1:], cells.shape[-1 if last else 0], order
@@ -114,7 +125,13 @@ class Builder:
             layer.attach(value.maps)
             if np.array_equal(layer.origins[numbered(layer.maps_out, last)], cells):
                 return self.add(layer, plain)
+        if shuffle := _channel_order(plain, cells):
+            return self.add(shuffle, plain)
         raise InputError("Its input's axes are shuffled in a way that no layer here can follow.")
+
+    def flat_if_flattened(self, value: Value) -> Value:
+        """A flattening that is still to be made comes before the next layer, as the model has them."""
+        return self.arranged(value) if value.flattened_by is not None and len(value.shape) == 1 else value
 
     def settled(self, value: Value) -> Value:
         """The same, in whichever layout it already has. Else the file's, unless its channels come first."""
@@ -135,21 +152,40 @@ class Builder:
             else None
         )
 
-    def model(self, name: str, output: Value, dtype: type) -> Model:
+    def model(self, name: str, output: Value) -> Work[Model]:
         if len(output.shape) == 1:
             output = self.arranged(output)
         if not self.nodes or output.stage != len(self.nodes):
             output = self.add(Identity(), output)
         channels = len(self.shape) > 1
-        network = Network(self.shape, self.nodes, channels=channels, dtype=dtype)
-        network.parameters = np.concatenate([[], *self.weights], axis=None, dtype=dtype)
+        network = Network(self.shape, self.nodes, channels=channels, dtype=self.dtype)
+        yield 1
+        network.parameters = np.empty(network.parameter_count, self.dtype)
+        for place in chain(*network.weights):  # Each array is let go as soon as it is in place.
+            given = self.weights.pop(0)
+            place.reshape(given.shape)[...] = given
+            yield 1
         network.statistics = network.like_statistics(self.statistics)
-        for own, layer, weights, statistics in zip(
+        for path, layer, weights, statistics in zip(
             network.names, network.layers, network.weights, network.statistics, strict=True
         ):
             if not all(np.isfinite(each).all() for each in weights + statistics):
                 raise InputError(
-                    f'The {layer.title} layer "{own}" has weights that are not finite. Train it again.'
+                    f'The {layer.title} layer "{path}" has weights that are not finite. Train it again.'
                 )
         layout = ("channels last" if self.last else "channels first") if channels else "network"
         return Model(name, network, layout, output_order=output.cells)
+
+
+def _channel_order(plain: Value, cells: Ints) -> Layer | None:
+    """The layer that gives these cells, if they are whole channels in another order."""
+    if cells.shape != plain.shape:
+        return None
+    before, after = (np.moveaxis(each, -1, 0) if plain.last else each for each in (plain.cells, cells))
+    order = after.reshape(len(after), -1)[:, 0] // before[0].size
+    if not np.array_equal(before[order], after):
+        return None
+    for groups in (n for n in range(2, len(order)) if len(order) % n == 0):
+        if np.array_equal(np.arange(len(order)).reshape(groups, -1).T.ravel(), order):
+            return ChannelShuffle(groups)
+    return TakeChannels(order.tolist())

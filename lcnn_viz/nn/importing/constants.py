@@ -8,20 +8,33 @@ from typing import Any
 import numpy as np
 
 from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.importing.builder import Array, Builder
 from lcnn_viz.nn.importing.operation import Operation
 
 
 def _divide(a: Array, b: Array) -> Any:
-    return (a / b).astype(a.dtype)  # Whole numbers round towards 0.
+    """Whole numbers round towards 0. Floats would lose the last digits of large ones."""
+    return a / b if a.dtype.kind == "f" else (a - _remainder(a, b, np.fmod)) // b
+
+
+def _remainder(a: Array, b: Array, rule: np.ufunc) -> Any:
+    if a.dtype.kind != "f" and not b.all():
+        raise InputError("It divides by 0.")
+    return rule(a, b)
+
+
+def _power(base: Array, exponent: Array) -> Any:
+    """The result has the base's type, so a whole number's root, or its negative power, is rounded."""
+    exact = base.dtype.kind == "f" or (exponent >= 0).all()
+    return np.power(base if exact else base.astype(np.float64), exponent).astype(base.dtype)
 
 
 CELLWISE: dict[str, Callable[..., Any]] = {
-    **{"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": _divide, "Pow": np.power},
+    **{"Add": np.add, "Sub": np.subtract, "Mul": np.multiply, "Div": _divide, "Pow": _power},
     **{"Neg": np.negative, "Abs": np.abs, "Sqrt": np.sqrt, "Floor": np.floor, "Ceil": np.ceil},
     **{"Equal": np.equal, "Less": np.less, "Greater": np.greater, "Not": np.logical_not, "Where": np.where},
     "Reciprocal": np.reciprocal,
-    "Mod": np.mod,
     "Min": lambda *each: reduce(np.minimum, each),
     "Max": lambda *each: reduce(np.maximum, each),
     "Identity": lambda a: a,
@@ -59,6 +72,9 @@ def folded(net: Builder, op: Operation) -> Any:
         case "Constant":
             (value,) = op.attributes.values()
             return value
+        case "Mod":
+            net.allow(prod(np.broadcast_shapes(*map(np.shape, op.inputs))))
+            return _remainder(first, op.inputs[1], np.fmod if op.get("fmod") else np.mod)
         case kind if kind in CELLWISE:
             net.allow(prod(np.broadcast_shapes(*map(np.shape, op.inputs))))
             return CELLWISE[kind](*op.inputs)
@@ -96,7 +112,6 @@ def folded(net: Builder, op: Operation) -> Any:
         case "Clip":
             return first.clip(op.get("min", None, 1), op.get("max", None, 2)).astype(first.dtype)
         case "ReduceProd":
-            return first.prod(
-                tuple(op.get("axes", range(first.ndim), 1)), keepdims=bool(op.get("keepdims", 1))
-            )
+            axes = op.get("axes", None, 1) or (() if op.get("noop_with_empty_axes") else range(first.ndim))
+            return first.prod(tuple(axes), first.dtype, keepdims=bool(op.get("keepdims", 1)))
     return None

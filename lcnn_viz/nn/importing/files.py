@@ -8,9 +8,12 @@ from pathlib import Path
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.importing.refusals import MissingWeights, pickle_refusal
 from lcnn_viz.nn.model import Model
+from lcnn_viz.work.jobs import Work, finish
 
-EXPORT = 'model.eval()\ntorch.onnx.export(model, (x,), "model.onnx", external_data=False)'
+__all__ = ["MissingWeights", "load_model", "load_model_in_slices"]
+
 PICKLES = (b"PK\x03\x04", b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")  # How torch.save's files start.
 Stamp = tuple[Path, int, int]
 
@@ -28,14 +31,27 @@ def load_model(
     """
     shape = None if shape is None else tuple(shape)
     if isinstance(source, bytes):
-        limits.MODEL_BYTES.check(len(source) + len(weights or b""), "The model")
-        return _parsed(source, shape, name, lambda location: weights or _refuse_second_file(location))
+        return finish(load_model_in_slices(source, shape, weights=weights, name=name))
     stamp = _stamp(Path(source).expanduser().absolute())
     model, others = _from_disk(stamp, shape)
     if any(_stamp(other[0]) != other for other in others):
         _from_disk.cache_clear()
         model, _ = _from_disk(stamp, shape)
     return model
+
+
+def load_model_in_slices(
+    data: bytes, shape: Shape | None = None, *, weights: bytes | None = None, name: str = "the model"
+) -> Work[Model]:
+    """The same of a file's bytes, node by node."""
+
+    def second_file(location: str) -> bytes:
+        if not weights:
+            raise MissingWeights(location)
+        return weights
+
+    limits.MODEL_BYTES.check(len(data) + len(weights or b""), "The model")
+    return _parsed(data, shape, name, second_file)
 
 
 @lru_cache(maxsize=2)
@@ -55,14 +71,14 @@ def _from_disk(stamp: Stamp, shape: Shape | None) -> tuple[Model, list[Stamp]]:
         return _read(other)
 
     if path.suffix.lower() in (".pt", ".pth", ".ckpt", ".pkl"):
-        raise _pickle_refusal()
+        raise pickle_refusal()
     limits.MODEL_BYTES.check(stamp[2], "The model")
-    return _parsed(_read(path), shape, path.stem, beside).frozen(), others
+    return finish(_parsed(_read(path), shape, path.stem, beside)).frozen(), others
 
 
-def _parsed(data: bytes, shape: Shape | None, name: str, second_file: Callable[[str], bytes]) -> Model:
+def _parsed(data: bytes, shape: Shape | None, name: str, second_file: Callable[[str], bytes]) -> Work[Model]:
     if data.startswith(PICKLES):
-        raise _pickle_refusal()
+        raise pickle_refusal()
     from lcnn_viz.nn.importing.onnx_graph import read_onnx
 
     return read_onnx(data, shape, name, second_file)
@@ -80,16 +96,3 @@ def _read(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f'"{path.name}" cannot be read: {error.strerror}.') from None
-
-
-def _refuse_second_file(location: str) -> bytes:
-    raise InputError(
-        f"Its weights are in a second file, {location!r:.80}. Give that file too, or export as one:\n{EXPORT}"
-    )
-
-
-def _pickle_refusal() -> InputError:
-    return InputError(
-        "This looks like a file from torch.save. Opening one can run any code, so export the model instead, "
-        f"with an example input x:\n{EXPORT}"
-    )

@@ -1,16 +1,20 @@
 """ONNX's operators that move, cut, join and resize tensors. They work with channels first or last."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.adaptive import pooling_to
+from lcnn_viz.nn.channels import TakeChannels
 from lcnn_viz.nn.importing.builder import Builder, Value
 from lcnn_viz.nn.importing.constants import new_shape, slices
 from lcnn_viz.nn.importing.operation import Operation
 from lcnn_viz.nn.merging import Concatenate
+from lcnn_viz.nn.onnx_node import ACROSS_BATCH
 from lcnn_viz.nn.padding import Pad, Take
 from lcnn_viz.nn.resizing import Resize
 from lcnn_viz.nn.upsampling import Upsample
@@ -52,7 +56,8 @@ def reshape(net: Builder, op: Operation) -> Value:
     batch, *rest = new_shape(op, (net.batch, *op.x.shape))
     if batch != net.batch:
         raise InputError("It changes the batch axis. Keep that axis first, as x.flatten(1) does.")
-    return replace(op.x, moved=op.x.cells.reshape(rest))
+    flattens = op.kind in ("Flatten", "Reshape") and len(rest) == 1 < len(op.x.shape)
+    return replace(op.x, moved=op.x.cells.reshape(rest), flattened_by=net.name if flattens else None)
 
 
 def transpose(net: Builder, op: Operation) -> Value | Turned:
@@ -80,16 +85,45 @@ def gather(net: Builder, op: Operation) -> Value | Turned:
 
 def _taken(net: Builder, value: Value, axis: int, positions: list[int]) -> Value:
     x = net.settled(value)
-    return net.add(Take(positions, _map_axis(x, axis)), x)
+    along = x.map_axis(axis)
+    return net.add(TakeChannels(positions) if along is None else Take(positions, along), x)
 
 
 def cut(net: Builder, op: Operation) -> Value:
     x = op.x
     for axis, part in slices(op).items():
         whole = range((net.batch, *x.shape)[axis])
+        if net.any_batch and axis % (len(x.shape) + 1) == 0 and net.batch < part.stop < 2**31 - 1:
+            raise InputError(ACROSS_BATCH)  # It leaves the stand-in whole, but would cut a larger batch.
         if whole[part] != whole:
             x = _taken(net, x, axis, list(whole[part]))
     return x
+
+
+def split(net: Builder, op: Operation) -> list[Value]:
+    """Without sizes the parts are equal, but for the last."""
+    x, axis = net.settled(op.x), op.get("axis", 0)
+    length = (net.batch, *x.shape)[axis]
+    sizes = op.get("split", None, 1) or [-(-length // op.outputs)] * op.outputs
+    ends = pairwise(accumulate(sizes, initial=0))
+    return [_taken(net, x, axis, list(range(length)[slice(*pair)])) for pair in ends]
+
+
+def expand(net: Builder, op: Operation) -> Value:
+    """An axis of one cell, or a single channel, is repeated."""
+    batch, *sizes = np.broadcast_shapes((net.batch, *op.x.shape), tuple(op.array(1).tolist()))
+    if batch != net.batch or len(sizes) != len(op.x.shape):
+        raise InputError(ACROSS_BATCH)
+    if tuple(sizes) == op.x.shape:
+        return op.x
+    x = net.settled(op.x)
+    factors = {
+        x.map_axis(axis): new // old for axis, (new, old) in enumerate(zip(sizes, x.shape, strict=True), 1)
+    }
+    if (channels := factors.pop(None)) > 1:
+        net.allow(channels)
+        x = net.add(TakeChannels([0] * channels), x)
+    return net.add(Upsample(list(factors.values())), x) if prod(factors.values()) > 1 else x
 
 
 def pad(net: Builder, op: Operation) -> Value:
@@ -121,6 +155,11 @@ def resize(net: Builder, op: Operation) -> Value:
         size = [new or old for new, old in zip(changed, x.maps[0], strict=True)]
         return net.add(Resize(mode=mode, align=align, size=size), x)
     factors = _per_map_axis(x, axes, op.get("scales", None, 1 if early else 2), 1)
+    if early and mode != "linear" and min(factors) < 1:
+        raise InputError(
+            "Before version 11, ONNX does not say which cells a nearest downscaling keeps, and programs "
+            "differ. Export it with opset_version=11 or later."
+        )
     if align == "corners" and (np.multiply(factors, x.maps[0]) % 1).any():
         raise InputError(
             "With aligned corners and a fractional size, ONNX and PyTorch differ. Give the size instead."
@@ -165,14 +204,14 @@ def concatenate(net: Builder, op: Operation) -> Value:
 
 
 def _map_axis(x: Value, axis: int) -> int:
-    if (own := x.map_axis(axis)) is None:
+    if (along := x.map_axis(axis)) is None:
         raise InputError("It works along the channels, but can be opened only along the axes of the maps.")
-    return own
+    return along
 
 
 def _per_map_axis(x: Value, axes: Any, settings: Any, neutral: Any) -> list[Any]:
-    own = {_map_axis(x, axis): each for axis, each in zip(axes, settings, strict=True) if each != neutral}
-    return [own.get(axis, neutral) for axis in range(len(x.maps[0]))]
+    given = {_map_axis(x, axis): each for axis, each in zip(axes, settings, strict=True) if each != neutral}
+    return [given.get(axis, neutral) for axis in range(len(x.maps[0]))]
 
 
 OPERATORS = {
@@ -182,6 +221,8 @@ OPERATORS = {
     "Transpose": transpose,
     **dict.fromkeys(("Gather", "GatherND"), gather),
     "Slice": cut,
+    "Split": split,
+    "Expand": expand,
     "Pad": pad,
     **dict.fromkeys(("Resize", "Upsample"), resize),
     **dict.fromkeys(("ReduceMean", "ReduceMax"), reduction),
