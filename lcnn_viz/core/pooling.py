@@ -39,17 +39,14 @@ def pooling_windows(
     if not np.iterable(size) and not np.iterable(padding) and padding == 0:
         sizes = tuple(1 if n == 1 else p for n, p in zip(shape, sizes, strict=True))
     stride = sizes if stride is None else stride
-    try:
-        if ceil and not isinstance(padding, str):
-            given = padding_pairs(padding, len(shape))
-            windows = PowerTensor(
-                shape, sizes, stride, _rounded_up(shape, sizes, stride, given, dilation), dilation
-            )
-        else:
-            windows = PowerTensor(shape, sizes, stride, padding, dilation)
-            given = windows.padding
-    except InputError as error:
-        raise InputError(str(error).replace("filter", "pooling window")) from None
+    overhangs = ceil and not isinstance(padding, str)
+    padded = (
+        _rounded_up(shape, sizes, stride, padding_pairs(padding, len(shape)), dilation)
+        if overhangs
+        else padding
+    )
+    windows = PowerTensor(shape, sizes, stride, padded, dilation, called="pooling window")
+    given = padding_pairs(padding, len(shape)) if overhangs else windows.padding
     for axis, (p, pair) in enumerate(zip(windows.extent, given, strict=True), 1):
         most = p - 1 if wide_padding else p // 2
         if max(pair) > most:

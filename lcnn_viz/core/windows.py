@@ -61,7 +61,10 @@ class PowerTensor:
         stride: PerAxis = 1,
         padding: Padding = 0,
         dilation: PerAxis = 1,
+        *,
+        called: str = "filter",
     ) -> None:
+        """A refusal says what the windows are `called`."""
         shape, filter_shape = as_shape(shape), as_shape(filter_shape, "filter's size")
         if len(filter_shape) != len(shape):
             raise InputError(
@@ -75,7 +78,7 @@ class PowerTensor:
             dilation=per_axis(dilation, len(shape), "dilation", least=1),
         )
         vars(self).update(padding=self._pairs(padding))
-        self._check_fit()
+        self._check_fit(called)
 
     @property
     def rank(self) -> int:
@@ -232,12 +235,12 @@ class PowerTensor:
         totals = [max(0, (n - 1) // stride * stride + e - n) for n, stride, e in axes]
         return tuple((total // 2, total - total // 2) for total in totals)
 
-    def _check_fit(self) -> None:
+    def _check_fit(self, called: str) -> None:
         for k, (reach, room) in enumerate(zip(self.extent, self.padded_shape, strict=True)):
             if reach > room:
                 dilated = " with its dilation" if reach != self.filter_shape[k] else ""
                 padded = " with its padding" if room != self.shape[k] else ""
                 raise InputError(
-                    f"The filter is {reach} wide on axis {k + 1}{dilated}, but the input is {room}{padded}. "
-                    "Make the filter smaller or the input larger."
+                    f"The {called} is {reach} wide on axis {k + 1}{dilated}, but the input is {room}{padded}. "
+                    f"Make the {called} smaller or the input larger."
                 )

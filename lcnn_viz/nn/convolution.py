@@ -135,7 +135,7 @@ class Convolution(Layer):
             windows = first.windows.along(range(len(self.block.shape)))
             self.banks.append(Bank(placed, number, windows, self.padding_mode, int(self.groups), self.biased))
             check_unfolding(windows, len(maps))
-        if self.groups > 1 and self.banks[1:]:
+        if self.groups > 1 and len(self.banks) > 1:
             raise InputError("With groups, the filters must have the same size, stride, holes and windows.")
         self._per_group(self.banks[0].count, "filter")
         limits.NETWORK_WORK.check(sum(b.count * b.windows.size * b.width for b in self.banks), "It")
@@ -214,8 +214,8 @@ class Convolution(Layer):
         """A padded cell that copies a cell leads to that cell."""
         found = []
         for bank in self.banks:
-            own = neurons[(neurons >= bank.sops.start) & (neurons < bank.sops.stop)] - bank.sops.start
-            filters, windows = np.divmod(own, bank.placed.size)
+            sops = neurons[(neurons >= bank.sops.start) & (neurons < bank.sops.stop)] - bank.sops.start
+            filters, windows = np.divmod(sops, bank.placed.size)
             pairs = distinct(self.group_of(filters) * bank.placed.size + windows)
             groups, windows = np.divmod(pairs, bank.placed.size)
             cells = bank.sliding.table(bank.placed.kept[windows])
@@ -355,9 +355,9 @@ class Convolution(Layer):
         biases = self.first_biases if biases is None else biases
         weights, first = [], 0
         for bank in self.banks:
-            own = slice(first, first := first + bank.count)
-            rows = bank.without_holes(np.array([each.ravel(order="F") for each in filters[own]]))
-            weights.append(np.column_stack([rows, cast(Floats, biases)[own]]) if self.biased else rows)
+            in_bank = slice(first, first := first + bank.count)
+            rows = bank.without_holes(np.array([each.ravel(order="F") for each in filters[in_bank]]))
+            weights.append(np.column_stack([rows, cast(Floats, biases)[in_bank]]) if self.biased else rows)
         return weights
 
     @classmethod

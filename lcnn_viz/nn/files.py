@@ -72,7 +72,7 @@ def load_network(data: bytes) -> Network:
         network = Network(content["shape"], nodes, loss, channels=bool(content["channels"]), dtype=dtype)
         parameters = content["parameters"]
         statistics = [
-            [as_tensor(each, "A running statistic") for each in own] for own in content["statistics"]
+            [as_tensor(each, "A running statistic") for each in arrays] for arrays in content["statistics"]
         ]
         return network.with_parameters(
             parameters and as_tensor(parameters, "The list of parameters"), statistics
@@ -91,8 +91,8 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     for layer in (layers := content["layers"]):
         if layer["kind"] == "Convolution" and "bias" in layer:
             layer["bias"] = bool(layer["bias"])
-        if (own := f"own {layer['kind']}") in Layer.kinds or layer["kind"] not in KINDS_OF_VERSION_1:
-            layer["kind"] = own
+        if (users := f"own {layer['kind']}") in Layer.kinds or layer["kind"] not in KINDS_OF_VERSION_1:
+            layer["kind"] = users
     added = {
         "channels": False,
         "dtype": "float64",

@@ -20,11 +20,27 @@ from lcnn_viz.work.jobs import Work
 
 Box = Ints  # Two rows: the first and the last position on each axis of a map.
 Weights = Sequence[Floats]
+ARITHMETIC = {
+    "form",
+    "copies",
+    "cellwise",
+    "edges_into",
+    "edges_from",
+    "edge_count",
+    "equation",
+    "window",
+    "peers",
+    "words",
+}
+
+
+def _is_ours(cls: type) -> bool:
+    return cls.__module__.startswith("lcnn_viz.")
 
 
 def kind_of(cls: type) -> str:
     """A class's name in a file. A user's own may have the same name as one of ours."""
-    return cls.__name__ if cls.__module__.startswith("lcnn_viz.") else f"own {cls.__name__}"
+    return cls.__name__ if _is_ours(cls) else f"own {cls.__name__}"
 
 
 @dataclass(eq=False)
@@ -46,7 +62,11 @@ class Layer(ABC):
     onnx: ClassVar[tuple[str, ...]] = ()  # The operators that become it.
 
     def __init_subclass__(cls) -> None:
+        """What one of our layers says of its arithmetic may be false once a user has replaced that."""
         Layer.kinds[kind_of(cls)] = cls
+        if "forward" in vars(cls) and not _is_ours(cls) and cls.form is not Form.OPAQUE:
+            for name in ARITHMETIC - vars(cls).keys():
+                setattr(cls, name, vars(Layer)[name])
 
     def attach(self, *parts: Maps) -> None:
         """A layer that reads several others gets their neurons, and their maps, one part after another."""

@@ -37,8 +37,8 @@ class Block(NamedTuple):
 
     def cells(self, neurons: Ints) -> tuple[Ints, Ints]:
         """The channel and the cell of each of these neurons that lies in the block."""
-        own = neurons[(neurons >= self.neurons.start) & (neurons < self.neurons.stop)]
-        return np.divmod(own - self.neurons.start, prod(self.shape))
+        inside = neurons[(neurons >= self.neurons.start) & (neurons < self.neurons.stop)]
+        return np.divmod(inside - self.neurons.start, prod(self.shape))
 
     def numbers(self, channels: Ints, cells: Ints) -> Ints:
         """The neurons at these cells."""

@@ -117,16 +117,17 @@ class Pooling(Layer):
 
     def connect(self, maps: Maps) -> Maps:
         options = self.dilation, self.ceil, self.wide_padding
-        if (pools := self._own_pools()) is None:
+        if (pools := self._pools_per_map()) is None:
             shared = {
                 shape: pooling_windows(shape, cast(PerAxis, self.size), self.stride, self.padding, *options)
                 for shape in set(maps)
             }
             self.windows = [shared[shape] for shape in maps]
         elif len(pools) == len(maps):
-            own = zip(maps, pools, strict=True)
+            each_map = zip(maps, pools, strict=True)
             self.windows = [
-                pooling_windows(shape, pool.size, pool.stride, pool.padding, *options) for shape, pool in own
+                pooling_windows(shape, pool.size, pool.stride, pool.padding, *options)
+                for shape, pool in each_map
             ]
         else:
             raise InputError(
@@ -142,7 +143,7 @@ class Pooling(Layer):
         return pooled
 
     def sees_channels(self, shape: Shape) -> bool:
-        if (pools := self._own_pools()) is not None:
+        if (pools := self._pools_per_map()) is not None:
             return len(pools) > 1
         settings = self.size, self.stride, self.padding
         return not any(
@@ -222,11 +223,11 @@ class Pooling(Layer):
 
     def _given_padding(self, number: int) -> Pairs:
         """That of one map, without what `ceil` adds."""
-        pools, windows = self._own_pools(), self.windows[number]
+        pools, windows = self._pools_per_map(), self.windows[number]
         padding = pools[number].padding if pools else self.padding
         return windows.padding if isinstance(padding, str) else padding_pairs(padding, windows.rank)
 
-    def _own_pools(self) -> list[Pool] | None:
+    def _pools_per_map(self) -> list[Pool] | None:
         size: Any = self.size
         return list(size) if np.iterable(size) and all(isinstance(each, Pool) for each in size) else None
 
@@ -286,9 +287,9 @@ class MaxPool(Pooling):
         for group, candidates in zip(self.groups, stage.memo, strict=True):
             starts, offsets = group.steps
             equal: Mask = ties_with(candidates[..., example], stage.outputs[group.after.neurons, example])
-            own, places = np.nonzero(equal.T)
-            cells.append(starts[own, 0] + offsets[places])
-            windows.append(own + group.after.neurons.start)
+            tied, places = np.nonzero(equal.T)
+            cells.append(starts[tied, 0] + offsets[places])
+            windows.append(tied + group.after.neurons.start)
         cell, window = np.concatenate(cells), np.concatenate(windows)
         return cell[cell != winners[window]], window[cell != winners[window]]
 
@@ -348,7 +349,7 @@ class MeanPool(Pooling):
             self._counted(group.windows, self._given_padding(group.before.first)) for group in self.groups
         )
         return np.concatenate(
-            [np.tile(own, group.after.channels) for own, group in zip(counts, self.groups, strict=True)]
+            [np.tile(cells, group.after.channels) for cells, group in zip(counts, self.groups, strict=True)]
         )
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:

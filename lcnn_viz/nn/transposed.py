@@ -129,8 +129,8 @@ class TransposedConvolution(Layer):
 
     def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
         outputs = self.convolution.spread(inputs, weights[:1])
-        for biases in weights[1:]:
-            outputs.reshape(self.channels, -1)[...] += biases
+        if self.first_biases is not None:
+            outputs.reshape(self.channels, -1)[...] += weights[1]
         return outputs, None
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
@@ -138,7 +138,7 @@ class TransposedConvolution(Layer):
 
     def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
         mirrored = Stage(self.convolution, stage.weights[:1], gradient, stage.inputs, None)
-        biases = [gradient.reshape(self.channels, -1).sum(axis=1) for _ in stage.weights[1:]]
+        biases = [gradient.reshape(self.channels, -1).sum(axis=1)] if self.first_biases is not None else []
         return [*self.convolution.weight_gradients(mirrored, stage.inputs), *biases]
 
     def sources(self, neurons: Ints) -> Ints:

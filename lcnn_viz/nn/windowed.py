@@ -68,7 +68,8 @@ def onnx_steps(node: OnnxNode, size: Shape) -> dict[str, Any]:
     if (auto := node.choice("auto_pad", "NOTSET", AUTO_PADS)) in SAME:
         windows = PowerTensor(node.map_shape, size, stride, "same", dilation)
         axes = zip(windows.shape, windows.counts, stride, windows.extent, strict=True)
-        if node.kind != "Conv" and any(n - ((q - 1) * s + e) > 1 for n, q, s, e in axes):
+        unread = max(n - ((q - 1) * s + e) for n, q, s, e in axes)
+        if unread > (2 if node.kind == "Conv" else 1):  # Up to there, they agree.
             raise InputError(
                 "Its stride passes its window, so SAME padding is negative, and programs differ on where the "
                 "windows start. Give the padding in numbers."

@@ -57,6 +57,7 @@ CASES |= {
     "pixel shuffle": [nn.PixelShuffle()],
     "even response norm": [nn.LocalResponseNorm(2, 0.5)],
     "power": [nn.Sigmoid(), nn.Power(-0.5)],
+    "crop": [nn.Crop([(-1, 0), (0, -2)])],
     "take": [nn.Take([3, 0, 0])],
     "scale": [nn.Scale([1, 2, 3, 4], [0, 1, 0, 2])],
     "keras": [nn.Flatten("keras")],
@@ -143,3 +144,16 @@ def test_a_filters_cells_and_window():
 def test_batch_norms_peers_are_its_channel():
     peers = last_stage(linked("norm")).layer.peers
     assert peers.members[peers.sets[25]].tolist() == list(range(20, 40))
+
+
+def test_a_subclass_with_its_own_forward_inherits_no_equation():
+    class Twice(nn.Flatten):
+        def forward(self, inputs, weights):
+            return 2 * inputs, None
+
+        def backward(self, stage, gradient):
+            return 2 * gradient
+
+    stage, first = last_stage([Twice()]), np.array([0])
+    assert stage.layer.form is Form.OPAQUE and stage.layer.equation(stage, first) is None
+    assert stage.layer.edges_into(stage, first).slopes.tolist() == [2]

@@ -55,7 +55,12 @@ class Chains:
 
     def _next(self, node: NodeProto, kind: str) -> NodeProto | None:
         reader, *others = self.readers[node.output[0]] or [None]
-        fits = reader and not others and reader.op_type == kind and (kind == "Add" or reader.input[0] == node.output[0])
+        fits = (
+            reader
+            and not others
+            and reader.op_type == kind
+            and (kind == "Add" or reader.input[0] == node.output[0])
+        )
         return reader if fits else None
 
 
