@@ -115,7 +115,7 @@ def test_what_is_unclear_or_mixes_an_open_batch_is_refused(body, version, arrays
 
 def test_a_file_opens_node_by_node_and_asks_for_its_weights(tmp_path):
     file = graph("(float[N,4] x) => (float[N,2] y) { a = MatMul(x, w)  y = Relu(a) }", w=(4, 2))
-    assert len(list(load_model_in_slices(file.SerializeToString()))) > 3
+    assert list(load_model_in_slices(file.SerializeToString())) == [0, 0.5, 1]
     onnx.save(file, tmp_path / "m.onnx", save_as_external_data=True, location="m.data", size_threshold=0)
     with pytest.raises(MissingWeights, match="pip install onnxscript") as refusal:
         nn.load_model((tmp_path / "m.onnx").read_bytes())

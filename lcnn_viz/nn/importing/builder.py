@@ -5,7 +5,6 @@ reads the tensor, that table says which order is meant, so none is ever guessed.
 """
 
 from dataclasses import dataclass, replace
-from itertools import chain
 from math import prod
 from typing import Any
 
@@ -23,7 +22,6 @@ from lcnn_viz.nn.maps import Maps, Vector, neuron_count, numbered
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.onnx_node import ACROSS_BATCH
-from lcnn_viz.work.jobs import Work
 
 Array = NDArray[Any]
 ANY_BATCH = 13  # Stands for an open batch size. With 1, a step across the examples would go unseen.
@@ -76,7 +74,7 @@ class Builder:
         self.name = ""  # New layers take this name.
         self.shape = shape if last else (*shape[1:], shape[0])
         self.nodes: list[Node] = []
-        self.weights: list[Array] = []
+        self.parameters: Array = np.zeros(0, dtype)
         self.statistics: list[list[Array]] = []
         self.neurons = self.numbers = 0
         if len(shape) > 1:
@@ -97,9 +95,17 @@ class Builder:
         if [each.size for each in (*weights, *statistics)] != wanted:
             raise InputError("Its weights do not fit its input. Check the input's size and layout.")
         self.nodes.append(Node(layer, [each.stage for each in reads], self.name))
-        self.weights += weights
+        for array in weights:
+            self._append(array)
         self.statistics.append(list(statistics))
         return replace(reads[0], stage=len(self.nodes), maps=layer.maps_out)
+
+    def _append(self, weights: Array) -> None:
+        """The vector grows in place, so a large file's weights are never held twice."""
+        first = len(self.parameters)
+        limits.NETWORK_PARAMETERS.check(first + weights.size, "The network")
+        self.parameters.resize(first + weights.size, refcheck=False)
+        self.parameters[first:].reshape(weights.shape)[...] = weights
 
     def allow(self, numbers: int) -> None:
         """Call it before making an array that a file asks for."""
@@ -152,19 +158,14 @@ class Builder:
             else None
         )
 
-    def model(self, name: str, output: Value) -> Work[Model]:
+    def model(self, name: str, output: Value) -> Model:
         if len(output.shape) == 1:
             output = self.arranged(output)
         if not self.nodes or output.stage != len(self.nodes):
             output = self.add(Identity(), output)
         channels = len(self.shape) > 1
         network = Network(self.shape, self.nodes, channels=channels, dtype=self.dtype)
-        yield 1
-        network.parameters = np.empty(network.parameter_count, self.dtype)
-        for place in chain(*network.weights):  # Each array is let go as soon as it is in place.
-            given = self.weights.pop(0)
-            place.reshape(given.shape)[...] = given
-            yield 1
+        network.parameters = self.parameters
         network.statistics = network.like_statistics(self.statistics)
         for path, layer, weights, statistics in zip(
             network.names, network.layers, network.weights, network.statistics, strict=True

@@ -51,7 +51,7 @@ def read_onnx(
     yield 0
     try:
         net, output = yield from GraphReader(data, shape, second_file).read()
-        return (yield from net.model(name, output))  # By now the parsed file has been let go.
+        return net.model(name, output)
     except InputError:
         raise
     except (DecodeError, *DAMAGE):
