@@ -53,7 +53,7 @@ class Student:
                 return 1000 * (time.perf_counter() - start)
             time.sleep(view["wait"])
             if view["queued"]:
-                self._wait_for_turn(0)
+                self.wait_for_turn()
         raise TimeoutError(f"No picture came for {events}.")
 
     def _exchange(self, events: list[dict[str, Any]], file: str | None) -> tuple[dict[str, Any], bytes]:
@@ -63,11 +63,11 @@ class Student:
         request |= {"visitor": self.visitor, "files": [[file, len(content)]] if file else []}
         head = json.dumps(request).encode() + b"\n"
         if len(head) + len(content) > LARGE_MESSAGE:
-            self._wait_for_turn(len(head) + len(content))
+            self.wait_for_turn(len(head) + len(content))
         self.files_sent += bool(file)
         return self._reply_to(head + content)
 
-    def _wait_for_turn(self, offer: int) -> None:
+    def wait_for_turn(self, offer: int = 0) -> None:
         message = json.dumps({"visitor": self.visitor, "offer": offer}).encode()
         deadline = time.monotonic() + PATIENCE
         while (reply := self._reply_to(message)[0])["place"] and time.monotonic() < deadline:

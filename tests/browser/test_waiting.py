@@ -1,14 +1,24 @@
 """Waiting for a turn, two tabs at once, and a storage that is full."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 from playwright.sync_api import expect
 
+from benchmarks.student import Student
 from tests.browser.driver import Driver
 from tests.browser.line import Line
 from tests.browser.test_kept_work import ANSWERS, HOMEWORK, TABLE, solve
 
 FULL = '() => { throw new DOMException("Full", "QuotaExceededError"); }'
+LOSE_ONE = """() => {
+  const { postMessage } = Worker.prototype;
+  Worker.prototype.postMessage = () => {
+    Worker.prototype.postMessage = postMessage;
+    globalThis.isLost = true;
+  };
+}"""
 PLACE = "Waiting to send: the server is busy, and you are number 3 in the queue"
 
 
@@ -103,3 +113,39 @@ def test_a_file_that_the_server_never_keeps_is_given_up(app):
     lesson.upload("table.csv", TABLE)
     expect(lesson.settled().alerts).to_contain_text("was sent 6 times")
     assert len(asked) == 7
+
+
+def test_a_job_behind_others_shows_its_place_and_then_finishes(app):
+    lesson, leave = app("train?task=signals&epoch=0"), Event()
+    others = [Student(lesson.page.url.partition("/train")[0]) for _ in range(2)]
+
+    def stay():
+        """They ask only for their places, so their jobs neither go on nor end."""
+        while not leave.wait(0.2):
+            for other in others:
+                other.wait_for_turn()
+
+    for seed, other in enumerate(others, 9001):
+        other.open(f"train?task=mnist&seed={seed}")
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(stay)
+        try:
+            lesson.page.goto(f"{others[0].url}/train?task=mnist&recipe=epochs:1&seed=9003")
+            expect(lesson.main.locator("[data-part=status]")).to_contain_text("number 1 in the queue")
+        finally:
+            leave.set()
+    for other in others:
+        other.open("windows")
+    lesson.expect("Epoch 1 of 1")
+
+
+def test_on_the_site_a_lost_request_starts_python_again(site):
+    lesson = site("windows?shape=6,7&filter=2,3&stride=1,2")
+    lesson.set("Input size, axis 1", 7)
+    lesson.expect("of 18")
+    lesson.settled().page.clock.install()
+    lesson.page.evaluate(LOSE_ONE)
+    lesson.set("Input size, axis 1", 9)
+    lesson.page.wait_for_function("globalThis.isLost")
+    lesson.page.clock.fast_forward(16_000)
+    lesson.expect("of 24")
