@@ -15,7 +15,7 @@ from lcnn_viz.drawing.grids import clipped, coordinates, places_among, ravel
 from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers
 from lcnn_viz.player import Address, Expr, span, table, where
 
-NOTHING = table([-1])[1]  # NaN: no cell.
+NOTHING = table([])[0]  # No cell: an entry that a table lacks is NaN.
 
 
 class Wiring:

@@ -129,8 +129,8 @@ def edges_out(
     found = []
     for reader, parts in enumerate(forward.network.parts_read[:last], 1):
         for rows in (rows for k, rows in parts if k == neuron.stage):
-            own, gradient = np.array([rows.start + neuron.number]), gradients[reader][:, 0]
-            found.append((reader, leaving(forward.stages[reader - 1], own, gradient)))
+            source, gradient = np.array([rows.start + neuron.number]), gradients[reader][:, 0]
+            found.append((reader, leaving(forward.stages[reader - 1], source, gradient)))
     return [(reader, terms) for reader, terms in found if len(terms)]
 
 

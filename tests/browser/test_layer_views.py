@@ -153,7 +153,7 @@ def test_a_large_network_lights_at_once_and_asks_for_the_sum(app):
     driver = app("forward?net=own&shape=120,120&filter=7,7")
     sent = len(driver.sent)
     driver.point("sop", 57 + 57 * 114)
-    driver.expect("Click it to see how")
+    driver.expect("Click it to see its edges")
     assert driver.lit("Input T") and len(driver.sent) == sent
     driver.click("sop", 57 + 57 * 114)
     driver.expect(re.compile(r"from 17 more \+ bias 0 = .*receptive field is 49 of"))

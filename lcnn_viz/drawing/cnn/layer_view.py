@@ -27,7 +27,7 @@ MOST_WIRED = 200  # Of a neuron that reads every input, the edges that are lit.
 MOST_PEERS = 20_000
 WRITTEN, FEW_WRITTEN = 32, 12  # The terms of a sum that are written out: usually, and of a dense layer.
 LONGEST_NOTE = 8
-ASK = "Click it to see how."
+ASK = "Click it to see its edges."
 
 
 class Skip(NamedTuple):
@@ -146,8 +146,7 @@ class LayerView:
         else:
             read = plural(terms.size, "input")
             part.say(name, " holds ", value, ". It changes with ", read, ". ", self.story, when=is_listed)
-        if explanation.outputs is not None:
-            part.say(name, " holds ", value, f". {ASK}", when=~is_listed)
+        part.say(name, " holds ", value, "." if explanation.outputs is None else f". {ASK}", when=~is_listed)
         if (note := explanation.note(neuron.numbers)) is not None:
             part.say(note, when=is_listed, working=True)
         if self.is_maximum:

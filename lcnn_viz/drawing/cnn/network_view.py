@@ -109,4 +109,5 @@ def _tell_uses(view: LayerView, diagram: Diagram, part: Part, cell: Neurons, sou
     part.say("It feeds ", plural(terms.size, "sop neuron"), ": ", uses, when=terms.size)
     unread = is_listed & ~cell.is_hole & ~terms.size
     part.say("No window reads it, so its value changes nothing.", when=unread)
-    part.say("Click it to see what it feeds.", when=~is_listed)
+    if view.explanation.inputs is not None:
+        part.say("Click it to see what it feeds.", when=~is_listed)

@@ -127,7 +127,7 @@ class PassView:
         total = sum_of(every, concat(*colours))
         part.say(f"∂L = {rule} = ", total, " = ", gradient, when=is_listed & every.size)
         part.say("No gradient reaches it: ∂L = ", gradient, when=is_listed & ~every.size)
-        part.say("∂L = ", gradient, f". {ASK}", when=present & ~is_listed)
+        part.say("∂L = ", gradient, f". {ASK}" if self.large else "", when=present & ~is_listed)
         diagram.select(part, neuron)
 
 

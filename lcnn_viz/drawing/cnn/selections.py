@@ -81,11 +81,12 @@ def _explain_weight(view: LayerView, diagram: Diagram, part: Part, weight: Neuro
     name, some = strong(weight.name), where(terms.size > MOST_TIED, f" The first {MOST_TIED:,} are lit.", "")
     shared = text(", shared by ", plural(terms.size, "tied edge"), ".", some)
     part.say(name, " is a hole: it has no edge and no gradient, and stays 0.", when=hole)
-    ending = where(is_listed, shared, ". Click it to see its tied edges.")
+    ask = "." if view.explanation.weights is None else f". {ASK}"
+    ending = where(is_listed, shared, ask)
     part.say(name, " holds the weight ", weight.value, ending, when=~hole)
     if diagram.backward:
         part.say(*_gradient_sum(view, diagram, part, weight, terms, colour), when=~hole & is_listed)
-        part.say("∂L = ", result(weight.gradient), f". {ASK}", when=~hole & ~is_listed)
+        part.say("∂L = ", result(weight.gradient), ask, when=~hole & ~is_listed)
 
 
 def _gradient_sum(

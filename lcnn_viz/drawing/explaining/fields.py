@@ -57,8 +57,8 @@ def field_cells(network: Network, stage: int, neuron: Expr, layers: Mapping[int,
                 return None
             inputs = layers[k].entering.at(inputs).ends.unique()
         for source, rows in network.parts_read[k - 1]:
-            own = inputs.keep((inputs >= rows.start) & (inputs < rows.stop)) - int(rows.start)
-            found[source] = concat(found[source], own).unique() if source in found else own
+            read = inputs.keep((inputs >= rows.start) & (inputs < rows.stop)) - int(rows.start)
+            found[source] = concat(found[source], read).unique() if source in found else read
     return found[0]
 
 

@@ -42,12 +42,13 @@ class TermTable:
         self.slots = listed.slots(terms.near)
         self.counts = np.bincount(self.slots, minlength=len(listed.numbers))
         self.most = int(self.counts.max(initial=0))
+        self._is_even = self.counts.min(initial=self.most) == self.most
         self._columns: dict[str, Expr] = {}
 
     def at(self, neurons: Expr) -> "TermList":
         """Of one neuron or, if all are listed, of any number of them."""
         slots = self.listed.slot(neurons)
-        if self.counts.min(initial=self.most) == self.most:
+        if self._is_even:
             return TermList(self, (slots.keep(slots >= 0) * self.most).each_plus(span(self.most)))
         places = span(slots.size * self.most)
         slot = slots[places // self.most]
@@ -55,7 +56,9 @@ class TermTable:
         return TermList(self, rows.keep(rows < self._firsts[slot + 1]))
 
     def has(self, neuron: Expr) -> Expr:
-        return self.listed.slot(neuron).size
+        """Whether it is listed. A long table comes in pages, and until its page has come it is not."""
+        slot = self.listed.slot(neuron)
+        return slot.size if self._is_even else slot.keep(self._firsts[slot + 1] >= self._firsts[slot]).size
 
     def column(self, name: str) -> Expr:
         if name not in self._columns:

@@ -31,9 +31,11 @@ def filter_shape(stages: Stages, stage: int) -> Shape | None:
     """A layer's filters as one tensor, if they make one: a window, then channels, then filters."""
     if not 0 < stage < len(stages):
         return None
-    own = stages.layer(stage)
+    made_by = stages.layer(stage)
     if not (
-        layer := plain_convolution(own.convolution if isinstance(own, nn.TransposedConvolution) else own)
+        layer := plain_convolution(
+            made_by.convolution if isinstance(made_by, nn.TransposedConvolution) else made_by
+        )
     ):
         return None
     return (*layer.banks[0].windows.filter_shape, layer.depth, layer.banks[0].count)
@@ -48,13 +50,13 @@ class FilterSheet:
     shape: Shape
 
     def __post_init__(self) -> None:
-        figure, own = self.figure, self.figure.run.forward.stages[self.stage - 1]
-        self.is_transposed = isinstance(own.layer, nn.TransposedConvolution)
-        self.layer = cast(nn.Convolution, getattr(own.layer, "convolution", own.layer))
+        figure, step = self.figure, self.figure.run.forward.stages[self.stage - 1]
+        self.is_transposed = isinstance(step.layer, nn.TransposedConvolution)
+        self.layer = cast(nn.Convolution, getattr(step.layer, "convolution", step.layer))
         self.notation = ModelNotation.of(figure.stages.notation, leading=2)
-        self.values = self.shown = self._tensor(own.weights[0])
+        self.values = self.shown = self._tensor(step.weights[0])
         if figure.backward:
-            self.shown = self._tensor(own.layer.weight_gradients(own, figure.gradients[self.stage])[0])
+            self.shown = self._tensor(step.layer.weight_gradients(step, figure.gradients[self.stage])[0])
         self.part = figure.scene.part(
             "weight", prod(self.shape), address=Address(self.shape, notation=self.notation)
         )
@@ -118,8 +120,8 @@ class FilterSheet:
             self.figure.gradients[self.stage],
         )
         read, paired = (paired, read) if self.is_transposed else (read, paired)
-        own = layer.group_of(number) * layer.depth + channel
-        padded = carried(bank.copying, layer.block.of(read)[[own]])[0, ..., 0].T
+        source = layer.group_of(number) * layer.depth + channel
+        padded = carried(bank.copying, layer.block.of(read)[[source]])[0, ..., 0].T
         return self._under(padded, tap), paired[:, 0].reshape(*bank.map, -1, order="F")[..., number]
 
     def _under(self, channel: Floats, tap: Shape) -> Floats:

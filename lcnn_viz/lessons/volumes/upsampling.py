@@ -31,9 +31,9 @@ class ColouredGraph(Graph):
         places = concat(*(level.address.place(span(level.size)) for level in colours))
         graph.title, graph.scale = "The same as neurons", OWN_COLOURS
         graph.values, graph.labels = concat(*colours.values())[CELL], places[CELL] + scene.notation.base
-        for level, own in colours.items():
+        for level, shades in colours.items():
             (grid,) = level_grids(level, False, ROOM)
-            grid.panel.values, grid.panel.scale = own[CELL], OWN_COLOURS
+            grid.panel.values, grid.panel.scale = shades[CELL], OWN_COLOURS
             self.places[level].insert(0, grid)
         scene.legend = [("fill", "one colour per input", CELL_COLOURS[0])]
 
