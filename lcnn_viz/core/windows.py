@@ -241,6 +241,6 @@ class PowerTensor:
                 dilated = " with its dilation" if reach != self.filter_shape[k] else ""
                 padded = " with its padding" if room != self.shape[k] else ""
                 raise InputError(
-                    f"The {called} is {reach} wide on axis {k + 1}{dilated}, but the input is {room}{padded}. "
-                    f"Make the {called} smaller or the input larger."
+                    f"The {called} is {reach} wide on axis {k + 1}{dilated}, but the input is "
+                    f"{room}{padded}. Make the {called} smaller or the input larger."
                 )

@@ -1,18 +1,13 @@
 """What a layer does, in a few words."""
 
 from lcnn_viz.core.notation import PAPER, Notation
-from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.pytorch_lines import NoLine, line_of
 
 
-def of_filters(layer: Convolution, notation: Notation) -> Notation:
-    return layer.filter_notation(notation)
-
-
 def layer_text(layer: Layer, notation: Notation = PAPER) -> str:
     """
-    >>> from lcnn_viz.nn import Network
+    >>> from lcnn_viz.nn import Convolution, Network
     >>> layer_text(Network((9, 9, 3), [Convolution(4, stride=2, padding=1)]).layers[0])
     '4 filters of 3×3×3, stride 2, padding 1'
     """

@@ -208,7 +208,9 @@ class Layer(ABC):
 
     @property
     def words(self) -> Words:
-        return Words(f"The next layer is {self.title}.", f"Back through {self.title}.")
+        return Words(
+            f"The layer {self.title} gives no equation for its values.", f"Back through {self.title}."
+        )
 
     @property
     def short_title(self) -> str:
