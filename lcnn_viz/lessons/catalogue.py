@@ -13,7 +13,7 @@ from lcnn_viz.lessons.exercises.lesson import Exercises
 from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.lessons.forward.lesson import Forward
 from lcnn_viz.lessons.guides.checks import Checker
-from lcnn_viz.lessons.guides.guide import Guide
+from lcnn_viz.lessons.guides.guide import Guide, is_guide
 from lcnn_viz.lessons.indices.lesson import Indices
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.lessons.network.lesson import NetworkLesson
@@ -66,7 +66,7 @@ def pages() -> dict[str, type[Lesson] | Guide]:
 
 def add_guides(folder: Path) -> None:
     """A teacher's Markdown files, once all are found right. One that is named like ours takes its place."""
-    files = (file for file in sorted(folder.iterdir()) if file.suffix.lower() in (".md", ".markdown"))
+    files = (file for file in sorted(folder.iterdir()) if is_guide(file))
     guides: dict[str, Guide] = {}
     for guide in (Guide(file) for file in files if file.stem.lower() != "readme" and file.name[0] != "."):
         if guide.slug in (*RESERVED, *LESSONS, *guides):

@@ -13,6 +13,8 @@ from lcnn_viz.lessons.backward.lesson import Backward
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.train.lesson import Train
+from lcnn_viz.settings.data_sets import first_reading
+from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import finish
 
 
@@ -112,6 +114,19 @@ def test_crossing_a_chart_does_not_change_the_epoch_that_is_saved(app):
     assert np.array_equal(
         nn.load_network(started.value.path().read_bytes()).parameters, last.network.parameters
     )
+
+
+def test_a_colour_example_is_drawn_in_its_own_colours(offline):
+    pictures, file = np.random.RandomState(0).randint(256, size=(20, 3, 6, 5)), io.BytesIO()
+    np.savez(file, inputs=pictures.astype(np.uint8), labels=np.arange(20) % 2)
+    dataset = (Upload(np.frombuffer(file.getvalue(), np.uint8)),)
+    lesson = Train.from_query("recipe=epochs:1").changed(dataset=dataset, reading=first_reading(dataset))
+    drawn = offline(finish(lesson.build())).scene.evaluate("""({ player: { stage } }) => {
+        const { data } = stage.panels.find((n) => stage.expressions.value(n.data.title)[0] === "Watched");
+        return Array.from(stage.expressions.value(data.values, [...Array(30).keys()]));
+    }""")
+    channels = [np.reshape(drawn, (6, 5), order="F") >> shift & 255 for shift in (0, 8, 16)]
+    assert abs(pictures - channels).max(axis=(1, 2, 3)).min() <= 2
 
 
 def test_a_mistake_at_any_epoch_opens_in_forward(app):

@@ -132,7 +132,8 @@ def test_a_drawing_is_not_scored_against_an_examples_label():
 @pytest.mark.parametrize("rate", [0.01, 0.3, 0.5, 1, 2])
 def test_a_run_near_chance_says_why(rate):
     run = run_of(Train.from_query(f"recipe=rate:{rate}").training)
-    said = diagnosis(run.data, finish(run.history(None))) or run.divergence
+    finish(run.history(None))
+    said = finish(diagnosis(run.record(None))) or run.divergence
     assert said == "" if rate == 0.01 else "ower the learning rate" in said
 
 

@@ -17,6 +17,7 @@ from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.nn.files import load_network
+from lcnn_viz.nn.health import Health, examine
 from lcnn_viz.nn.importing import load_model
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
 from lcnn_viz.nn.model import Model, Scaling
@@ -29,8 +30,9 @@ from lcnn_viz.nn.training import Diverged, Moment, check_run, train_in_slices
 from lcnn_viz.settings.data_sets import data_set_of
 from lcnn_viz.settings.link import Link
 from lcnn_viz.work.cache import CACHE
-from lcnn_viz.work.jobs import Job, Progress
+from lcnn_viz.work.jobs import Job, Progress, map_progress
 
+EXAMINED = 64  # Examples.
 LENET_RATE = 0.001  # Larger steps undo what it has learnt.
 
 
@@ -43,6 +45,7 @@ class RunRecord(NamedTuple):
     steps: int
     moments: Sequence[Moment]
     batch_losses: Sequence[float]
+    healths: Sequence[Health]  # Of the first moments, as far as they were asked for.
 
 
 class Run:
@@ -57,6 +60,7 @@ class Run:
         self.training, self.data, self.recipe, self.epochs = training, data, recipe, recipe.epochs
         self.steps, self._steps_per_epoch = check_run(self.start, data, self.epochs, recipe.batch)
         self.moments: list[Moment] = []
+        self.healths: list[Health] = []
         self.batch_losses, self.divergence = array("f"), ""
         self._slices = train_in_slices(
             self.start,
@@ -78,7 +82,8 @@ class Run:
         """What is known up to this epoch. None is the last."""
         wanted = self.epochs if epoch is None else epoch
         losses = self.batch_losses[: wanted * self._steps_per_epoch]
-        return RunRecord(self.data, self.start, self.epochs, self.steps, self.moments[: wanted + 1], losses)
+        moments, healths = self.moments[: wanted + 1], self.healths[: wanted + 1]
+        return RunRecord(self.data, self.start, self.epochs, self.steps, moments, losses, healths)
 
     def history(self, epoch: int | None) -> Job[list[Moment]]:
         """The moments up to this epoch. None is the last."""
@@ -91,6 +96,14 @@ class Run:
             raise InputError(self.divergence)
         CACHE.put(("run", self.training), self)
         return self.moments[: wanted + 1]
+
+    def examination(self) -> Job[None]:
+        """The health of each moment so far. Few pages need it, so a run does not wait for it."""
+        while (epoch := len(self.healths)) < len(self.moments):
+            health = yield from examined(self.moments[epoch].network, self.data)
+            with self._lock:
+                if len(self.healths) == epoch:  # Or another visitor was quicker.
+                    self.healths.append(health)
 
     def _work(self) -> None:
         with self._lock:
@@ -107,6 +120,14 @@ class Run:
                     self.divergence = (
                         self.divergence or "The run stopped early. Change the seed to start again."
                     )
+
+
+def examined(network: Network, data: DataSet) -> Job[Health]:
+    """Always on the same few training examples, from all over the set."""
+    chosen = np.linspace(0, len(data.training) - 1, min(EXAMINED, len(data.training))).astype(np.int64)
+    model, examples = Model("The network", network, classes=data.classes), data.training
+    work = examine(model, examples.neurons(chosen), labels=examples.labels[chosen], loss=network.loss)
+    return map_progress(work, lambda share: Progress(share, "Measuring the layers"))
 
 
 def run_of(training: Training) -> Run:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from math import ceil, floor, log10
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.player import CELL, Expr, Label, Part, Plot, Scene, concat, table, text
 
 TRAINING, HELD_OUT, KEPT, BATCHES, RULE = "#3f7fd9", "#e8743b", "#9457c9", "#3f7fd955", "#80889966"
-WIDTH, HEIGHT, LEFT, BOTTOM = 13.5, 9.0, 2.8, 1.3
+WIDTH, HEIGHT, BOTTOM = 13.5, 9.0, 1.3
 BATCH_POINTS = 200  # A longer run shows the mean of several batches at each.
 LEAST_LOSS, MOST_TICKS = 0.001, 6
 
@@ -43,7 +43,7 @@ class Axis(NamedTuple):
 ACCURACY = Axis((0, 0.5, 0.8, 0.9, 0.95, 0.98, 1), lambda right: -log10(1.02 - right), "{:.0%}".format)
 
 
-def log_axis(values: Sequence[float], least: float) -> Axis:
+def log_axis(values: Sequence[float], least: float, written: Callable[[float], str] = number_text) -> Axis:
     """With round ticks, as many as can be read. Values below the `least` lie on its foot.
 
     >>> log_axis([2.3, 0.04, 0], 0.001).ticks, log_axis([2.3, 0.4], 0.001).ticks
@@ -56,9 +56,59 @@ def log_axis(values: Sequence[float], least: float) -> Axis:
         ticks = [float(f"{digit}e{power}") for power in range(first - 1, last + 2) for digit in digits]
         ticks = ticks[bisect_right(ticks, low) - 1 : bisect_left(ticks, high) + 1]
         if len(ticks) <= MOST_TICKS:
-            return Axis(ticks, log10, number_text)
+            return Axis(ticks, log10, written)
     every = ceil((last - first) / (MOST_TICKS - 1))
-    return Axis([float(f"1e{power}") for power in range(first, last + every, every)], log10, number_text)
+    return Axis([float(f"1e{power}") for power in range(first, last + every, every)], log10, written)
+
+
+class ChartFrame(NamedTuple):
+    """A chart's axes. The one across runs from 0 to `last`."""
+
+    width: float
+    height: float
+    axis: Axis
+    last: int
+    name: str
+    left: float = 2.8
+
+    def across(self, place: float) -> float:
+        return round(self.left + (self.width - self.left - 0.7) * place / self.last, 3)
+
+    def down(self, value: float) -> float:
+        return round(self.height - BOTTOM - (self.height - BOTTOM - 0.6) * self.axis.share(value), 3)
+
+    def plot(
+        self,
+        title: str,
+        places: Sequence[float],
+        values: Sequence[float],
+        curves: Sequence[Curve] = (),
+        diameter: float = 0.55,
+    ) -> Plot:
+        """The points are its cells. The first curve lies on top."""
+        rules = [Curve((0, self.last), (tick, tick), RULE, width=1) for tick in self.axis.ticks]
+        names = {0: "0", self.last / 2: self.name, self.last: str(self.last)}
+        return Plot(
+            title,
+            self.width,
+            self.height,
+            x=list(map(self.across, places)),
+            y=list(map(self.down, values)),
+            diameters=[diameter] * len(places),
+            nearest_x=True,
+            traces=[self._trace(curve) for curve in (*rules, *reversed(curves)) if curve.values],
+            texts=[
+                *(
+                    Label(self.left - 0.5, self.down(n), self.axis.written(n), "right")
+                    for n in self.axis.ticks
+                ),
+                *(Label(self.across(at), self.height - BOTTOM / 2 + 0.1, name) for at, name in names.items()),
+            ],
+        )
+
+    def _trace(self, curve: Curve) -> dict[str, Any]:
+        x, y = map(self.across, curve.epochs), map(self.down, curve.values)
+        return line_trace(x, y, color=curve.colour, width=curve.width, dash=curve.dash)
 
 
 def add_charts(scene: Scene, part: Part, run: RunRecord, kept: RunRecord | None) -> list[Plot]:
@@ -110,40 +160,6 @@ def _batches(run: RunRecord) -> Curve:
 
 def _chart(title: str, curves: list[Curve], epochs: int, axis: Axis, width: float) -> Plot:
     """The points of the first two curves are its cells."""
-
-    def across(epoch: float) -> float:
-        return round(LEFT + (width - LEFT - 0.7) * epoch / epochs, 3)
-
-    def down(value: float) -> float:
-        return round(HEIGHT - BOTTOM - (HEIGHT - BOTTOM - 0.6) * axis.share(value), 3)
-
-    levels, foot = axis.ticks, HEIGHT - BOTTOM / 2 + 0.1
-    rules = [Curve((0, epochs), (level, level), RULE, width=1) for level in levels]
-    x = [across(epoch) for curve in curves[:2] for epoch in curve.epochs]
-    return Plot(
-        title,
-        width,
-        HEIGHT,
-        x=x,
-        y=[down(value) for curve in curves[:2] for value in curve.values],
-        diameters=[0.55] * len(x),
-        nearest_x=True,
-        traces=[
-            line_trace(
-                map(across, curve.epochs),
-                map(down, curve.values),
-                color=curve.colour,
-                width=curve.width,
-                dash=curve.dash,
-            )
-            for curve in rules + curves[::-1]
-            if curve.values
-        ],
-        texts=[
-            *(Label(LEFT - 0.5, down(level), axis.written(level), "right") for level in levels),
-            *(
-                Label(across(at), foot, name)
-                for at, name in ((0, "0"), (epochs / 2, "epoch"), (epochs, str(epochs)))
-            ),
-        ],
-    )
+    places = [epoch for curve in curves[:2] for epoch in curve.epochs]
+    values = [value for curve in curves[:2] for value in curve.values]
+    return ChartFrame(width, HEIGHT, axis, epochs, "epoch").plot(title, places, values, curves)

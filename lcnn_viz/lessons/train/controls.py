@@ -46,7 +46,7 @@ class TrainingControls:
     lesson: Lesson
     training: Training
     kept: Kept
-    pairs: Sequence[Control]
+    comparing: Sequence[Control]
     change: Callable[[Training, bool], Lesson]  # And whether the new run starts by itself.
 
     @cached_property
@@ -69,7 +69,7 @@ class TrainingControls:
         titles |= {OWN: "Your data set"} if training.dataset else {}
         yield entry("Data set", labelled(titles), OWN if training.dataset else training.task, self._with_task)
         yield row(self._entry("rate"), self._entry("epochs"))
-        yield from self.pairs
+        yield from self.comparing
         yield from self._network()
         yield lesson.section("More settings", self._more)
         yield lesson.section("Your data or network", self._files)
@@ -171,6 +171,7 @@ class TrainingControls:
             lesson.control("seed", lambda seed: self._rerun(seed=seed)),
             entry("Watched example", whole(1, held_out), watched, lesson.setter("example")),
         )
+        yield lesson.control("colours")
 
     def _files(self) -> Iterator[Control]:
         yield from data_set_boxes(self._with_data_set)

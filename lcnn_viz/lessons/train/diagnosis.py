@@ -1,43 +1,36 @@
 """Why a run that did not diverge has learnt next to nothing."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from lcnn_viz.data.examples import DataSet
-from lcnn_viz.nn.activations import Activation, ReLU
-from lcnn_viz.nn.training import Moment
+from lcnn_viz.lessons.cnn.runs import RunRecord, examined
+from lcnn_viz.nn.health import Health
+from lcnn_viz.work.jobs import Job
 
 NEAR_CHANCE = 0.25  # Of the way from always giving the commonest answer to always being right.
 FEWEST_EPOCHS = 3  # Before that, any run may be near chance.
-STUCK_SLOPE, STUCK_SHARE, EXAMPLES = 0.01, 0.9, 64
 TOO_LARGE = "Steps that were too large did that: lower the learning rate."
 
 
-def diagnosis(data: DataSet, history: Sequence[Moment]) -> str:
+def diagnosis(run: RunRecord) -> Job[str]:
     """Nothing, unless the last moment is near chance on the very examples that it was trained on."""
-    first, last = history[0], history[-1]
-    chance = np.bincount(data.training.labels).max() / len(data.training)
-    early = len(history) <= FEWEST_EPOCHS and last.step < last.steps
+    first, last, training = run.moments[0], run.moments[-1], run.data.training
+    chance = np.bincount(training.labels).max() / len(training)
+    early = len(run.moments) <= FEWEST_EPOCHS and last.step < last.steps
     if early or last.training.accuracy > chance + NEAR_CHANCE * (1 - chance):
         return ""
+    before = yield from examined(first.network, run.data)
+    after = yield from examined(last.network, run.data)
     right = f"{last.held_out.accuracy:.0%} right, where one fixed answer gets {chance:.0%}"
-    return f"This run has learnt little: {right}. {_cause(data, first, last)}"
+    cause = _cause(before, after, has_risen=last.training.loss > first.training.loss)
+    return f"This run has learnt little: {right}. {cause}"
 
 
-def _cause(data: DataSet, first: Moment, last: Moment) -> str:
-    neurons = data.training.neurons(slice(EXAMPLES))
-    passes = (moment.network.run(neurons).stages for moment in (first, last))
-    for number, stages in enumerate(zip(*passes, strict=True), 1):
-        if isinstance(layer := stages[0].layer, Activation):
-            was, stuck = (
-                np.mean(abs(1.0 * layer.derivative(each.inputs, each.outputs)) < STUCK_SLOPE)
-                for each in stages
-            )
-            state = f"{stuck:.0%} {'closed' if isinstance(layer, ReLU) else 'saturated'}"
-            cure = "It began so: scale the data down." if was > STUCK_SHARE else TOO_LARGE
-            if stuck > STUCK_SHARE:
-                return f"Layer {number}, {layer.title}, is {state}, so little gradient passes it. {cure}"
-    if last.training.loss > first.training.loss:
+def _cause(before: Health, after: Health, has_risen: bool) -> str:
+    """What was wrong from the start is the network's fault. What came later, its steps have done."""
+    if before.findings:
+        return f"From the start: {before.findings[0].measured} {before.findings[0].advice}"
+    if after.findings:
+        return f"{after.findings[0].measured} {TOO_LARGE}"
+    if has_risen:
         return f"The loss has risen. {TOO_LARGE}"
     return "The loss has fallen little: try another learning rate, more epochs or a larger network."

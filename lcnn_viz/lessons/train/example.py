@@ -1,7 +1,7 @@
 """One example at every epoch of a run: the first filters, the maps, the winners and the answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from math import prod
 
@@ -13,9 +13,18 @@ from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER
 from lcnn_viz.drawing.cnn.layer_view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.cnn.network_view import NetworkView
-from lcnn_viz.drawing.cnn.sheets import Room, sheets
+from lcnn_viz.drawing.cnn.sheets import Room, sheet, sheets
 from lcnn_viz.drawing.grids import plural
-from lcnn_viz.lessons.train.frames import MOST_CELLS, folded, frame_at, heighten, scale_of
+from lcnn_viz.drawing.photographs import GREY, picture_scale
+from lcnn_viz.lessons.train.frames import (
+    MOST_CELLS,
+    colour_planes,
+    colours_at,
+    folded,
+    frame_at,
+    heighten,
+    scale_of,
+)
 from lcnn_viz.nn.edges import winners_of
 from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.maps import as_maps
@@ -55,17 +64,39 @@ class Miniature:
         shape, count = self.level.maps[0], len(self.level.maps)
         size = self.level.notation.shape(shape) if len(shape) < 4 else "folded"
         size = "thinned out" if prod(shape) > MOST_CELLS else size
-        grids[0].title, grids[-1].colour_bar = self.title, self.scale is not WINNERS
+        grids[0].title, grids[-1].colour_bar = self.title, not self.scale
         grids[0].note = f"{MOST_MAPS} of {count}, {size}" if count > MOST_MAPS else size
         return grids
 
 
+class ColourMiniature(Miniature):
+    """A colour picture, or the filters that slide over one. In a filter, grey is 0."""
+
+    def __post_init__(self) -> None:
+        shape = (*self.level.maps[0][:2], 3)
+        numbered = as_maps(np.arange(self.level.size), (shape,) * (self.level.size // prod(shape)))
+        planes = np.array([colour_planes(each) for each in numbered[:MOST_MAPS]])
+        self.maps, self.neurons = list(planes[:, 0]), planes.transpose(1, 0, 3, 2).ravel()
+
+    def grids(self, epoch: Expr, room: Room) -> list[Grid]:
+        frames = [each.reshape(3, -1) for each in self.frames]
+        strongest = float(np.percentile(np.abs(frames), 98))
+        scale = self.scale or Scale(GREY, -strongest, strongest)
+        values, note = colours_at(epoch, frames, scale.low, scale.high), "in colour"
+        looks = {"values": values, "scale": replace(scale, legend=False), "rgb": True, "ruled": False}
+        return [sheet(self.title, self.maps[0].shape, len(self.maps), room, note=note, **looks)]
+
+
 @np.errstate(all="ignore")
-def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Network], example: int) -> Row:
+def add_example(
+    scene: Scene, part: Part, data: DataSet, networks: Sequence[Network], example: int, shares_scale: bool
+) -> Row:
     """Its row of panels. `part` selects the epoch. The views are those of the first epoch's pass."""
     now, tensor, label = part.index, data.held_out.tensor(example), int(data.held_out.labels[example])
     network = NetworkView(networks[0].forward(tensor).backward(label), data.classes, notation=scene.notation)
-    watched, miniatures = Miniature("", "Watched", network.input), _learnt(network)
+    watched, miniatures = Miniature("", "Watched", network.input), _learnt(network, data.is_colour)
+    if data.is_colour:
+        watched = ColourMiniature("", "Watched", network.input, picture_scale(tensor))
     watched.add(network.input.values)
     pooling = next((view for view in network.views.values() if view.is_maximum and view.has_windows), None)
     answers, winners = [], []
@@ -76,6 +107,12 @@ def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Netw
             each.add(network.values_in(forward, each.level))
         if pooling:
             winners.append(winners_of(forward.stages[network.stages[pooling.level] - 1]))
+
+    if shares_scale and (maps := miniatures[1:]):
+        shared = scale_of(list(np.hstack([each.frames for each in maps])))
+        scene.explain_scale(shared, "every layer's maps")
+        for each in maps:
+            each.scale = shared
 
     moved: Value = ""
     if pooling:
@@ -92,7 +129,7 @@ def add_example(scene: Scene, part: Part, data: DataSet, networks: Sequence[Netw
     guess = prediction.names[table(np.argmax(answers, axis=1))[now]]
     truth = text(f"The watched example {example + 1} is ", prediction.names[label])
     part.say(truth, ", and the network answers ", result(guess), ".", moved)
-    return [watched.grids(now * 0, room), *row, "→", answer]
+    return [watched.grids(table([0])[0], room), *row, "→", answer]
 
 
 def _finite(values: Floats) -> Floats:
@@ -100,11 +137,15 @@ def _finite(values: Floats) -> Floats:
     return np.where(np.isfinite(values), values, 0)
 
 
-def _learnt(network: NetworkView) -> list[Miniature]:
+def _learnt(network: NetworkView, is_colour: bool) -> list[Miniature]:
     """The first filters, and the maps of the first and last few convolutions, each after its activation."""
     convolutions = list(network.filters.values())
     convolutions[MOST_CONVOLUTIONS - 1 : -1] = []
-    shown = [Miniature("∗", "Filters", filters) for filters in list(network.filters)[:1]]
+    shown: list[Miniature] = []
+    for filters, view in list(network.filters.items())[:1]:
+        spans_colours = len(set(filters.maps)) == 1 and filters.maps[0][2:] == (3,)
+        sees_colours = is_colour and spans_colours and view.sources[0].size == network.input.size
+        shown.append((ColourMiniature if sees_colours else Miniature)("∗", "Filters", filters))
     for view in convolutions:
         after = (each.level for each, _ in network.readers(view.level) if each.layer.role is Role.ACTIVATION)
         level = next(after, view.level)

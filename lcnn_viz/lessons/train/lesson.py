@@ -7,15 +7,17 @@ from typing import ClassVar, Self
 
 from lcnn_viz.lessons.cnn.notes import network_note
 from lcnn_viz.lessons.cnn.runs import Run, run_of
-from lcnn_viz.lessons.cnn.settings import EPOCH, Training, digest_of
+from lcnn_viz.lessons.cnn.settings import EPOCH, Colouring, Training, digest_of
 from lcnn_viz.lessons.lesson import Event, Lesson
 from lcnn_viz.lessons.train.comparison import Kept
 from lcnn_viz.lessons.train.controls import TrainingControls
+from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.pairs import PAIRS, Pair
-from lcnn_viz.lessons.train.scene import shown_mistakes, train_scene
+from lcnn_viz.lessons.train.scene import Looks, shown_mistakes, train_scene
 from lcnn_viz.nn.files import save_network
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, Download, button, note, row
+from lcnn_viz.settings.fields import labelled
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import Link, group
 from lcnn_viz.work.jobs import Job, finish
@@ -29,10 +31,16 @@ class Reached(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Watching(Group):
+    watch: str = setting("example", labelled({"example": "One example", "health": "Health"}), "Watch")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Train(Lesson):
     slug: ClassVar = "train"
     title: ClassVar = "Train"
     lead: ClassVar = "Many small steps against the gradient turn random filters into useful ones."
+    switches: ClassVar = ("watch",)
     choices: ClassVar = ("mistake",)
     examples: ClassVar = {
         "Digits": "task=digits",
@@ -46,6 +54,8 @@ class Train(Lesson):
     training: Training = group(Training())  # Its moment is the epoch on show, for Save and for Forward.
     reached: Reached = group(Reached())
     kept: Kept = group(Kept(), work="the kept run")
+    watching: Watching = group(Watching())
+    colouring: Colouring = group(Colouring())
     # The student's two runs wait here while a pair is on show.
     training_aside: Training = group(Training(), linked=False)
     kept_aside: Kept = group(Kept(), linked=False)
@@ -86,15 +96,30 @@ class Train(Lesson):
         run, kept = run_of(self.training), self.kept_run
         for first, second in zip_longest(run.history(self.reached.epoch), kept.history(None) if kept else ()):
             yield first or second
-        return self._scene_of(run, kept)
+            yield from self._examination(run, kept)
+        yield from self._examination(run, kept)
+        return self._scene_of(run, kept, (yield from diagnosis(run.record(self.reached.epoch))))
+
+    @property
+    def _shows_health(self) -> bool:
+        return self.watching.watch == "health"
+
+    def _examination(self, *runs: Run | None) -> Job[None]:
+        for run in filter(None, runs) if self._shows_health else ():
+            yield from run.examination()
 
     def draft(self) -> Scene:
         return self._scene_of(run_of(self.training), self.kept_run)
 
-    def _scene_of(self, run: Run, kept: Run | None) -> Scene:
-        example = self.training.example_among(len(run.data.held_out))
-        records = run.record(self.reached.epoch), kept.record(None) if kept else None
-        return train_scene(*records, example, self.training.moment, self.notation)
+    def _scene_of(self, run: Run, kept: Run | None, trouble: str = "") -> Scene:
+        example, shares_scale = (
+            self.training.example_among(len(run.data.held_out)),
+            self["colours"] == "shared",
+        )
+        looks = Looks(example, self.training.moment, self._shows_health, shares_scale, self.notation)
+        return train_scene(
+            run.record(self.reached.epoch), kept.record(None) if kept else None, looks, trouble
+        )
 
     def notes(self) -> str:
         runs = {"The network": run_of(self.training), "The kept run's network": self.kept_run}
@@ -105,6 +130,8 @@ class Train(Lesson):
         buttons = (self._pair_button(*each) for each in self._pairs.items())
         pairs = [row(*buttons, label="Two runs that differ in one thing", titled=True)]
         pairs += (note(pair.lesson, "info") for pair in self._pairs.values() if self._shows(pair))
+        if comparing := list(self._comparing()):
+            pairs.append(row(*comparing, label="Comparing"))
         return TrainingControls(self, self.training, self.kept, pairs, self._with_training).all()
 
     def _pair_button(self, name: str, pair: Pair) -> Control:
@@ -184,16 +211,16 @@ class Train(Lesson):
             button("Reset", lambda: self._at(0), disabled=not epoch and not running, undoable=False),
             Control("progress", f"Epoch {done} of {run.epochs}", name="Epoch", value=done / run.epochs),
         )
-        yield from self._comparing()
+        yield from super().above()
+        if (keeping := Kept.of(self.training)) == self.kept:
+            yield note("Kept. Now change a layer or a setting.", "plain")
+        else:
+            yield button("Keep this run to compare", lambda: self.changed(kept=keeping), alters=("kept",))
         if finished and run.divergence:
             yield note(run.divergence, "error")
 
     def _comparing(self) -> Iterator[Control]:
         keeping = Kept.of(self.training)
-        if keeping == self.kept:
-            yield note("Kept. Now change a layer or a setting.", "plain")
-        else:
-            yield button("Keep this run to compare", lambda: self.changed(kept=keeping), alters=("kept",))
         if self.kept.compare and keeping != self.kept:
             yield button(
                 "Open the kept run",

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.lessons.cnn.cases import check_drawable
 from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores
-from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.example import add_example
 from lcnn_viz.lessons.train.frames import (
     colour_planes,
@@ -28,6 +27,7 @@ from lcnn_viz.lessons.train.frames import (
     heighten,
     scale_of,
 )
+from lcnn_viz.lessons.train.health import add_health, tell_findings
 from lcnn_viz.nn.summary import summarize
 from lcnn_viz.nn.training import Score
 from lcnn_viz.player import (
@@ -54,14 +54,23 @@ MOST_CLASSES = 12  # On show in the confusion matrix.
 NAME_WIDTH = 4.5
 
 
-def train_scene(
-    run: RunRecord, kept: RunRecord | None, example: int, epoch: int | None, notation: Notation
-) -> Scene:
-    """`example` is the 0-based held-out example to watch. It rests on this epoch, or else on the last."""
+class Looks(NamedTuple):
+    example: int  # The 0-based held-out example to watch.
+    epoch: int | None  # Where the scene rests. None is the last.
+    health: bool  # In place of the watched example.
+    shares_scale: bool
+    notation: Notation
+
+
+def train_scene(run: RunRecord, kept: RunRecord | None, looks: Looks, trouble: str = "") -> Scene:
+    """`trouble` is the run's diagnosis."""
+    shows_health = looks.health and bool(run.healths)
+    if shows_health:  # A growing run is shown as far as it has been measured.
+        run = run._replace(moments=run.moments[: len(run.healths)])
     data, networks = run.data, [moment.network for moment in run.moments] or [run.start]
     last = len(networks) - 1
-    opens_on = last if epoch is None else min(epoch, last)
-    scene = Scene("Train", pace=350, plays=False, opens_on=opens_on, notation=notation)
+    opens_on = last if looks.epoch is None else min(looks.epoch, last)
+    scene = Scene("Train", pace=350, plays=False, opens_on=opens_on, notation=looks.notation)
     part = scene.part("moment", len(networks), "epochs")
     part.base = 0
     now, classes = part.index, table([f"{name:.12}" for name in data.classes])
@@ -70,14 +79,21 @@ def train_scene(
         check_drawable(run.start)
         scene.actions["forward"] = text("Epoch ", now, " in Forward")
     top: list[Panel] = [*add_charts(scene, part, run, kept)]
+    if shows_health:
+        tell_findings(part, run)
+    elif trouble:
+        part.say(trouble)
     _tell_scores(part, run)
-    watched = add_example(scene, part, data, networks, example)
+    if shows_health:
+        below = add_health(scene, part, run, kept)
+    else:
+        below = add_example(scene, part, data, networks, looks.example, looks.shares_scale)
     if kept and kept.moments and run.moments:
         top.append(_side_by_side(part, run, kept))
     elif scores := [moment.held_out for moment in run.moments]:
         confusion = _confusion(scene, scores, now, classes, data.classes)
         top += [*confusion, _mistakes(scene, data, scores, now, classes, confusion[-1])]
-    scene.rows = [top, watched]
+    scene.rows = [top, below]
     return scene
 
 
@@ -86,8 +102,6 @@ def _tell_scores(part: Part, run: RunRecord) -> None:
         part.say(strong("Epoch 0"), f" of {run.epochs}. The network is being scored, before it learns.")
         return
     now, steps = part.index, table([f"{moment.step:,}" for moment in run.moments])
-    if trouble := diagnosis(run.data, run.moments):
-        part.say(trouble)
     part.say(strong("Epoch ", now), f" of {run.epochs}, after ", steps[now], " steps.")
     loss, right = written_scores(run, "training", now)
     training = text("Training: loss ", loss, ", ", right, " right.")
