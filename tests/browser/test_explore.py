@@ -59,6 +59,21 @@ def test_a_digit_drawn_with_the_mouse(app):
     page.expect("no answer")
 
 
+def test_a_mistake_opens_from_examples_and_a_layer_from_health(app):
+    page = app("explore?direction=examples")
+    page.expect("of 2,000 MNIST digits")
+    page.ready().point("worst mistakes", 0)
+    page.expect("and gets the answer")
+    page.click("worst mistakes", 0)
+    page.expect_link(r"explore\?input=\d+$")
+    page.ready().push("Health")
+    page.expect("Nothing was found wrong")
+    page.ready().point("Spread", 2)
+    page.expect("Layer 3, max pooling: mean")
+    page.click("Spread", 2)
+    page.expect("nn.MaxPool2d")
+
+
 def test_the_command_opens_a_model(new_page, tmp_path):
     module = torch.nn.Sequential(torch.nn.Conv1d(2, 3, 5), torch.nn.ReLU())
     with pytest.warns(DeprecationWarning):

@@ -41,12 +41,12 @@ def pin(student, kind, index):
 def test_stepping_through_a_batch_shows_each_example():
     module, x, _, _ = clothes()
     student = traced().press("Next example", "Next example")
-    assert student["All the examples"]["label"] == "3 of 40: bag"
+    assert student["All the examples"]["label"] == "3 of 40: “bag”"
     for lesson in (student.lesson, student.set("Scaling", "ImageNet").lesson):
         np.testing.assert_allclose(
             figure_of(lesson).run.forward.outputs[:, 0], module(x)[2].detach(), atol=1e-5
         )
-    assert student.press(*["Previous example"] * 3)["All the examples"]["label"] == "40 of 40: shirt"
+    assert student.press(*["Previous example"] * 3)["All the examples"]["label"] == "40 of 40: “shirt”"
 
 
 def test_the_accuracy_the_confusion_and_the_worst_mistake_are_pytorchs():

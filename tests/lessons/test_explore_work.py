@@ -3,12 +3,15 @@
 import tracemalloc
 
 import numpy as np
+import onnx
 import pytest
+import torch
 
 import lcnn_viz as lv
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.readers.class_names import read_class_names
 from lcnn_viz.lessons.explore.lesson import Explore
+from lcnn_viz.lessons.explore.own_model import CHOOSE
 from lcnn_viz.nn import pretrained
 from lcnn_viz.nn.attribution import Patches, occlusion
 from lcnn_viz.nn.edges import Neuron
@@ -16,6 +19,7 @@ from lcnn_viz.nn.lean_pass import values_at
 from lcnn_viz.work.jobs import finish
 from tests.lessons.exploring import classifier, figure_of, notices, png, uploaded, with_model
 from tests.nn.architectures import example, resnet
+from tests.nn.test_import import exported
 from tests.visit.student import Student
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -46,6 +50,20 @@ def test_a_model_that_is_uploaded_again_keeps_its_names_and_its_scaling():
     with_model(student, classifier(5.0, 1.0, 0.0), 3, 8, 8)
     assert "class names" in notices(student)[0] and student["Scaling"]["value"] == "ImageNet"
     assert student.press("undo that").lesson["classes"] == ("cat", "dog")
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_model_and_its_weights_may_come_one_after_the_other(order, tmp_path):
+    module, names = classifier(0.0, 1.0), ("m.onnx", "m.onnx.data")
+    graph = onnx.load_from_string(exported(module, torch.zeros(1, 3, 8, 8)))
+    onnx.save(graph, tmp_path / names[0], save_as_external_data=True, location=names[1], size_threshold=0)
+    student, (first, second) = Student("explore").unfold("Your own model"), (names[n] for n in order)
+    student.upload(CHOOSE, (tmp_path / first).read_bytes(), name=first)
+    assert "Now choose" in student.text and student.link == "explore?" and not student.messages
+    run = figure_of(student.upload(CHOOSE, (tmp_path / second).read_bytes(), name=second).lesson).run
+    wanted = module(torch.tensor(run.given.picture).float().permute(2, 0, 1)[None])[0].detach()
+    np.testing.assert_allclose(run.forward.outputs[:, 0], wanted, atol=1e-6)
+    assert "Now choose" not in student.text
 
 
 def test_a_link_to_lenet_leaves_the_uploaded_model_in_the_menu():

@@ -40,6 +40,8 @@ def answer_text(figure: ModelFigure) -> str:
     run, stages, kind, name = figure.run, figure.stages, figure.reading.kind, figure.run.model.name
     if run.model.broken:
         return run.model.broken
+    if run.overflow is not None:
+        return run.overflow_text
     if run.given.is_empty:
         return "There is no digit yet, so there is no answer."
     if kind is OutputKind.MASK:

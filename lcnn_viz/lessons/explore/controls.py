@@ -50,7 +50,7 @@ def _stepper(lesson: Exploring) -> Control:
     is_in_batch = name not in (OWN, DRAW)
     example = batch.example(name) if is_in_batch else 0
     label = batch.label(example, inputs.model.classes) if inputs.has_labels else ""
-    place = f"{example + 1:,} of {batch.count:,}{f': {label:.14}' if label else ''}"
+    place = f"{example + 1:,} of {batch.count:,}{f': “{label:.14}”' if label else ''}"
 
     def step(sign: str, name: str, by: int) -> Control:
         to = (example + by) % batch.count if is_in_batch else 0

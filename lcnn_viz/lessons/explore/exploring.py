@@ -9,15 +9,17 @@ from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PAPER, PYTORCH, Notation
 from lcnn_viz.lessons.cnn.settings import Training
+from lcnn_viz.lessons.explore.checkup import health_of, is_checked_unasked
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.inputs import Inputs
 from lcnn_viz.lessons.explore.models import TRAINED, fitted_source, is_users, outline_of
-from lcnn_viz.lessons.explore.runs import ModelRun, inputs_of, model_run
+from lcnn_viz.lessons.explore.runs import ModelRun, if_ready, inputs_of, model_run
 from lcnn_viz.lessons.explore.settings import DRAW, METHODS, OWN, Experiment, Source, Viewpoint
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.health import Finding, Kind
 from lcnn_viz.nn.outputs import OutputReading, guess_kind, kinds_for
 from lcnn_viz.player import Address
 from lcnn_viz.settings.link import group
@@ -47,6 +49,7 @@ class Exploring(Lesson):
         image, strokes = experiment.image if experiment.input == OWN else (), experiment.strokes
         experiment = replace(experiment, image=image, strokes=strokes if experiment.input == DRAW else ())
         experiment = experiment if experiment.input in (OWN, DRAW) else replace(experiment, digit=None)
+        source = replace(source, half=())
         source = source if source.model == OWN else replace(source, onnx=(), takes=None)
         view = (
             self.viewpoint if self.viewpoint.direction == "examples" else replace(self.viewpoint, pair=None)
@@ -126,9 +129,12 @@ class Exploring(Lesson):
         if run.given.is_empty and needs_gradients:
             raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
         gradients = (yield from run.gradients(start)) if needs_gradients else []
+        reading, findings = self.reading(run), list[Finding]()
+        if view.direction in ("forward", "backward") and (view.marked or is_checked_unasked(run)):
+            findings = (yield from health_of(run, reading)).findings
         backward, shares_scale = view.direction == "backward", view.colours == "shared"
         return ModelFigure(
-            run, stages, view.layer, self.chosen, start, gradients, backward, self.reading(run), shares_scale
+            run, stages, view.layer, self.chosen, start, gradients, backward, reading, shares_scale, findings
         )
 
     def at(self, neuron: Neuron) -> Self:
@@ -137,12 +143,27 @@ class Exploring(Lesson):
     def at_example(self, example: int) -> Self:
         return self.changed(input=self.inputs.batch.name(example), origin=None)
 
+    def findings_if_ready(self) -> list[Finding]:
+        run = if_ready(self.run())
+        health = run and if_ready(health_of(run, self.reading(run)))
+        return health.findings if health else []
+
+    def at_finding(self, finding: Finding) -> Self:
+        """The cell where it can be seen. A fault of size shows only if the layers share a scale."""
+        lesson = self.at_example(finding.example).at(Neuron(finding.stage, finding.neuron))
+        is_of_size = finding.kind in (Kind.VANISHING, Kind.EXPLODING)
+        is_backward = finding.backward and finding.kind is not Kind.NOT_FINITE
+        lesson = lesson.changed(direction="backward" if is_backward else "forward", marked=True)
+        return lesson.changed(
+            shift=None, cover=None, colours="shared" if is_of_size else self.viewpoint.colours
+        )
+
     def at_layer(self, layer: int) -> Self:
         return self.changed(layer=layer, through=None, pin=None)
 
     def with_source(self, source: Source) -> Self:
         """Another model keeps the input, the names and the scaling, as far as they fit it."""
-        view = replace(self.viewpoint, layer=0, through=None, origin=None, pair=None)
+        view = replace(self.viewpoint, layer=0, through=None, origin=None, pair=None, marked=False)
         lesson = self.changed(source=fitted_source(source), viewpoint=view, off=(), pin=None)
         try:
             inputs = lesson.inputs

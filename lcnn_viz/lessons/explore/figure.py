@@ -7,22 +7,24 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.explaining.fields import field_corners
-from lcnn_viz.lessons.explore.pictures import Position, Thumbnail, highest, spreads_of
+from lcnn_viz.lessons.explore.pictures import NEAR_ZERO, Position, Thumbnail, highest, spreads_of
 from lcnn_viz.lessons.explore.pointing import FIELD, Canvas, StageCells
 from lcnn_viz.lessons.explore.runs import ModelRun, turns_of
 from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.health import Finding
 from lcnn_viz.nn.outputs import OutputReading
-from lcnn_viz.player import Address, Expr, Marks, Part, Scene, table
+from lcnn_viz.player import Address, Expr, Marks, Part, Scale, Scene, table
 from lcnn_viz.player.selections import Kind
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress
 
 T = TypeVar("T")
-OFF = "#e5246b"
+ALARM = "#e5246b"  # For what is switched off, broken or found wrong.
 WIDTH, DETAIL = 57.0, 7.6  # In the scene's cells: the whole picture, and the height of its lower row.
 
 
@@ -39,6 +41,7 @@ class ModelFigure:
     backward: bool
     reading: OutputReading
     shares_scale: bool = False
+    findings: Sequence[Finding] = ()
 
     def __post_init__(self) -> None:
         asks = "layer", "cell", "weight"
@@ -60,7 +63,7 @@ class ModelFigure:
     @property
     def has_bars(self) -> bool:
         """Whether the network ends in a list of classes or of values."""
-        return self.stages.has_classes and not self.run.model.broken
+        return self.stages.has_classes and not self.run.model.broken and self.run.overflow is None
 
     def values(self, stage: int) -> Floats:
         return self._tensor(self.run.forward.values, stage)
@@ -69,6 +72,9 @@ class ModelFigure:
         return self._tensor(self.gradients, stage)
 
     def shown(self, stage: int) -> Floats:
+        """Past an overflow, 1 marks each cell that has one."""
+        if self.run.has_overflowed(stage):
+            return (~(abs(self.values(stage).astype(np.float64)) < limits.LARGEST_VALUE)).astype(np.float64)
         return self.gradient(stage) if self.backward else self.values(stage)
 
     def kept(self, name: Hashable, make: Callable[[], T]) -> T:
@@ -96,6 +102,11 @@ class ModelFigure:
         picture = Thumbnail(self.shown(stage), room, channels, through=self.through(stage), **more)
         if off := [each for each in self.run.off.get(stage, ()) if each in picture.channels]:
             self._cross_out(picture, stage, off)
+        if self.run.has_overflowed(stage):
+            picture.grid.scale = Scale((NEAR_ZERO, ALARM), 0, 1, legend=False)
+            self.scene.explain("fill", "NaN or infinite", ALARM)
+            self.cells(stage).show_in(picture, "")
+            return picture
         self.cells(stage).show_in(picture, ": gradient about " if self.backward else ": about ")
         self.canvas.coloured[picture.grid] = picture.is_blank
         return picture
@@ -162,11 +173,11 @@ class ModelFigure:
     def _cross_out(self, picture: Thumbnail, stage: int, channels: list[int]) -> None:
         sizes = self.stages.shape(stage)[:-1]
         if picture.is_flat:
-            self.scene.always.ring(picture.grid, table(channels), OFF)
+            self.scene.always.ring(picture.grid, table(channels), ALARM)
         else:
             low, high = [0] * len(sizes), [n - 1 for n in sizes]
-            picture.box(self.scene.always, low, high, table(picture.slot_of[channels]), OFF)
-        self.scene.explain("ring", "switched off", OFF)
+            picture.box(self.scene.always, low, high, table(picture.slot_of[channels]), ALARM)
+        self.scene.explain("ring", "switched off", ALARM)
 
     def _tensor(self, by_stage: list[Floats], stage: int) -> Floats:
         return by_stage[stage][:, 0].reshape(self.stages.shape(stage), order="F")

@@ -32,9 +32,11 @@ def _heading(stages: Stages, column: Column) -> Heading:
     first, last = (_without(column.block, end) for end in column_ends(stages, column))
     if len(column.steps) == 1:
         closing, maker = stages.layer(column.stage), column.steps[0].maker
-        is_named = first and not first[-1].isdecimal()
         followers = f"+ {closing.title}" if closing.role is Role.ACTIVATION and maker != column.stage else ""
-        return Heading(_clipped(first[-1] if is_named else stages.layer(maker).short_title), "", followers)
+        if first and not first[-1].isdecimal():
+            return Heading(_clipped(first[-1]), "", followers)
+        place = f" [{first[-1]}]" if first else ""  # In a Sequential.
+        return Heading(_clipped(stages.layer(maker).short_title) + place, "", followers)
     if not first or not last:
         return Heading(f"layers {column.layers[0]}–{column.stage}")
     if first == last:

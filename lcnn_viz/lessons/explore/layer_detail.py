@@ -44,11 +44,8 @@ def layer_summary(stages: Stages, stage: int) -> str:
 
 def _introduce(figure: ModelFigure) -> None:
     stages, stage = figure.stages, figure.layer
-    layer, name = stages.layer(stage), stages.network.names[stage - 1]
-    figure.tell(
-        strong(stages.name(stage), verbatim(f" ({name:.40})" if name else "")), layer_summary(stages, stage)
-    )
-    if line := model_line(layer):
+    figure.tell(strong(verbatim(stages.full_name(stage))), layer_summary(stages, stage))
+    if line := model_line(stages.layer(stage)):
         figure.tell("In PyTorch: ", code(verbatim(line)))
     weights = ", or a weight to see its edges" if filter_shape(stages, stage) else ""
     figure.tell(f"Click a cell to see how it comes about{weights}.")

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar, Self
 
 import numpy as np
@@ -26,7 +27,7 @@ from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.nn import Trace
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player import Scene
-from lcnn_viz.player.controls import Control, switch
+from lcnn_viz.player.controls import Control, button, note, switch
 from lcnn_viz.settings.fields import labelled
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import Job, finish
@@ -81,6 +82,22 @@ class Explore(Exploring):
         if self.viewpoint.direction not in OF_BATCH:
             yield from controls.input_choice(self)
 
+    def below(self) -> Iterator[Control]:
+        """Each finding in full, which the readout may have no room for."""
+        if self.viewpoint.direction != "health":
+            return
+        for number, finding in enumerate(self.findings_if_ready(), 1):
+            see = button("See it in one cell", partial(self.at_finding, finding), name=f"Finding {number}")
+            words = note(f"⚠ {finding.measured}", "strong"), note(f"{finding.why} {finding.advice}", "plain")
+            yield Control(
+                "panel",
+                f"Finding {number}",
+                None,
+                [*words, see],
+                name=f"On finding {number}",
+                subject=self.subject,
+            )
+
     def sidebar(self) -> Iterator[Control]:
         """If the model cannot be opened, the controls that choose another are still there."""
         for part in (
@@ -104,6 +121,11 @@ class Explore(Exploring):
         """A click goes to the thing. Letting go climbs from a cell to its layer, and then to the network."""
         index, view = event["index"], self.viewpoint
         match event.get("kind") if event["pin"] else None:
+            case "layer" if view.direction == "health":
+                return self._turned("forward").at_layer(index)
+            case "finding":
+                findings = self.findings_if_ready()
+                return self.at_finding(findings[index]) if index < len(findings) else self
             case "layer":
                 return self.at_layer(index)
             case "cell":
@@ -142,8 +164,10 @@ class Explore(Exploring):
         return self.changed(strokes=())
 
     def _turned(self, direction: str) -> Self:
-        """A view of the whole batch has no cell to rest on."""
+        """A view of the whole batch has no cell to rest on. Findings that were seen stay marked."""
         lesson = self.at_layer(self.viewpoint.layer) if direction in OF_BATCH else self
+        if self.viewpoint.direction == "health" and self.findings_if_ready():
+            lesson = lesson.changed(marked=True)
         return lesson.changed(direction=direction, through=None)
 
     def _pair(self, cell: int) -> Shape:

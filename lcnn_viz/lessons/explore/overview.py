@@ -5,7 +5,7 @@ from math import prod
 
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.lessons.explore.answer import answer_bars
-from lcnn_viz.lessons.explore.figure import WIDTH, ModelFigure
+from lcnn_viz.lessons.explore.figure import ALARM, WIDTH, ModelFigure
 from lcnn_viz.lessons.explore.flow import draw_skips, join
 from lcnn_viz.lessons.explore.folding import Column, columns_of
 from lcnn_viz.lessons.explore.headings import Heading, headings
@@ -20,7 +20,7 @@ from lcnn_viz.player.scene import FLOW
 TALL, LOW = 19.0, 7.4  # Alone, and above a row of detail.
 COLUMNS, GAP = 8, 2.0
 INPUT, PAD, ANSWER, VECTOR, MASK = 7.0, 10.0, 8.0, 3.0, 9.0  # Widths.
-HOLDS, BROKEN = "#12a594", "#e5246b"
+HOLDS = "#12a594"
 SIDES = {TALL: 56, LOW: 40}  # The most cells of a map's side that are sent.
 
 
@@ -28,7 +28,7 @@ def draw_overview(figure: ModelFigure, tall: bool, drawing: bool) -> None:
     """It holds still while one cell of a block after another is chosen, so it is drawn once for them all."""
     stages, chosen = figure.stages, figure.chosen
     with_original = tall and figure.run.given.original is not None and not figure.backward
-    has_mask = figure.reading.kind is OutputKind.MASK and not figure.backward
+    has_mask = figure.reading.kind is OutputKind.MASK and not figure.backward and figure.run.overflow is None
     columns = columns_of(stages, figure.layer, COLUMNS - with_original)
     if not chosen:
         _drawn(figure, columns, tall, has_mask, drawing)
@@ -36,7 +36,7 @@ def draw_overview(figure: ModelFigure, tall: bool, drawing: bool) -> None:
     # Only a class, or a cell that the slices of volumes must pass through, changes what it shows.
     focus = chosen if chosen.stage == stages.scores or len(stages.shape(chosen.stage)) > 3 else None
     plain = replace(figure, layer=0, chosen=focus)
-    key = stages.notation, focus, columns, figure.reading.kind, figure.shares_scale
+    key = stages.notation, focus, columns, figure.reading.kind, figure.shares_scale, len(figure.findings)
     figure.canvas = figure.kept(key, lambda: _drawn(plain, columns, tall, has_mask, drawing)).copy()
     _mark_column(figure, chosen)
 
@@ -79,6 +79,9 @@ def _drawn(
     draw_skips(figure, columns, panels)
     row += [item for extra in extras for item in ("→", extra)]
     _show_scales(figure, [grid for grid in (*first, *panels.values()) if grid in figure.canvas.coloured])
+    _mark_findings(
+        figure, {range(1): first[-1]} | {column.layers: panels[column.stage] for column in columns}
+    )
     _line_up([first[0], *list(panels.values())[1:], *extras])
     if opened := [column for column in columns if column.block]:
         scene.always.group(
@@ -170,12 +173,22 @@ def _show_scales(figure: ModelFigure, grids: list[Grid]) -> None:
             grid.colour_bar = True
 
 
+def _mark_findings(figure: ModelFigure, grids: dict[range, Grid]) -> None:
+    """A column names the gravest finding in its layers."""
+    for layers, grid in grids.items():
+        if finding := next((each for each in figure.findings if each.stage in layers), None):
+            first_line = str(grid.note).partition("\n")[0]
+            grid.note = f"{first_line}\n⚠ {finding.label}"
+            figure.scene.always.box(grid, 0, (grid.count or prod(grid.shape)) - 1, ALARM)
+            figure.scene.explain("ring", "⚠ a finding: see Health", ALARM)
+
+
 def _break(figure: ModelFigure) -> Grid:
     """Where a broken model's next layer would be."""
-    look = Scale((f"{BROKEN}50",), 0, 1, legend=False)
+    look = Scale((f"{ALARM}50",), 0, 1, legend=False)
     grid = Grid("breaks here", (1, 1), values=table([0])[CELL], scale=look, ticks=False, zoom=VECTOR)
     grid.textures = table([Texture.CROSSED])[CELL]
-    figure.scene.always.ring(grid, 0, BROKEN)
+    figure.scene.always.ring(grid, 0, ALARM)
     return grid
 
 

@@ -3,25 +3,28 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.data.readers.class_names import read_class_names
+from lcnn_viz.data.readers.reading import quoted
 from lcnn_viz.data.readers.text import decoded
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.models import examples_of, is_users
-from lcnn_viz.lessons.explore.runs import ModelRun
+from lcnn_viz.lessons.explore.runs import if_ready
 from lcnn_viz.lessons.explore.scalings import OTHER, name_of, scalings_for
 from lcnn_viz.lessons.explore.settings import MEANINGS, OWN
 from lcnn_viz.lessons.own_data import file_box, file_card
+from lcnn_viz.nn.importing.files import MissingWeights
 from lcnn_viz.nn.model import Scaling
 from lcnn_viz.nn.outputs import OutputKind, kinds_for
 from lcnn_viz.player.controls import Control, entry, guess, note, row
 from lcnn_viz.settings.fields import NUMBER, NUMBERS, Spelling, choice, labelled
 from lcnn_viz.settings.uploads import Upload
-from lcnn_viz.work.jobs import Job
 
 CHOOSE = "Choose an .onnx file, with its .data file if it has one"
+WEIGHTS_ENDINGS = ".data", "_data", ".weights"
 SCALING = "white", "mean", "deviation"
 TYPED_NAMES = Spelling(read_class_names, ", ".join)
 TAKEN_AS = {
@@ -82,7 +85,7 @@ def output_choice(lesson: Exploring) -> Iterator[Control]:
             lambda new: lesson.with_source(replace(lesson.source, output=new)),
         )
     yield from (note(each) for each in model.notes if each != model.broken)
-    if not model.broken and (run := _if_ready(lesson.run())):
+    if not model.broken and (run := if_ready(lesson.run())):
         kind, kinds = lesson.reading(run).kind, {each: MEANINGS[each] for each in kinds_for(model.network)}
         yield guess(
             TAKEN_AS[kind],
@@ -90,27 +93,48 @@ def output_choice(lesson: Exploring) -> Iterator[Control]:
         )
 
 
-def _if_ready(job: Job[ModelRun]) -> ModelRun | None:
-    try:
-        next(job)
-    except StopIteration as end:
-        run: ModelRun = end.value
-        return run
-    return None
-
-
 def _folded(lesson: Exploring) -> Iterator[Control]:
     source = lesson.source
 
-    def use(files: list[Upload]) -> Exploring:
-        in_order = sorted(files, key=lambda file: not _name(file).endswith(".onnx"))
-        return lesson.with_source(replace(source, model=OWN, onnx=tuple(in_order[:2]), output=None))
-
-    yield Control("list", children=[file_box("file", CHOOSE, use, "bytes", several=True)], alters=("onnx",))
+    yield Control(
+        "list",
+        children=[file_box("file", CHOOSE, partial(_with_files, lesson), "bytes", several=True)],
+        alters=("onnx",),
+    )
+    if waiting := next(filter(None, source.half), None):
+        yield note(_what_is_missing(waiting), "info")
     yield lesson.control("takes", placeholder="3,224,224")
     if is_users(source):
         yield from _class_names(lesson)
         yield from _scaling_numbers(lesson)
+
+
+def _with_files(lesson: Exploring, chosen: list[Upload]) -> Exploring:
+    """A model and its weights may come one after the other. The first waits, and the picture stays."""
+    if len(chosen) > 2:
+        raise InputError(f"These are {len(chosen)} files. Choose one .onnx file, and at most one of weights.")
+    source, files = lesson.source, sorted(chosen, key=lambda file: not _name(file).endswith(".onnx"))
+    files += filter(None, source.half)
+    graph = next((file for file in files if not _is_weights(file)), None)
+    weights = [file for file in files if file is not graph and (file in chosen or _is_weights(file))]
+    if graph is None:
+        return lesson.changed(half=(chosen[0],))
+    try:
+        return lesson.with_source(
+            replace(source, model=OWN, onnx=(graph, *weights[:1]), output=None, half=())
+        )
+    except MissingWeights:
+        return lesson.changed(half=(graph,))
+
+
+def _is_weights(file: Upload) -> bool:
+    return _name(file).lower().endswith(WEIGHTS_ENDINGS)
+
+
+def _what_is_missing(file: Upload) -> str:
+    if _is_weights(file):
+        return f"{quoted(_name(file))} has only weights. Now choose its .onnx file."
+    return f"{quoted(_name(file))} keeps its weights in a second file. Now choose that .data file."
 
 
 def _class_names(lesson: Exploring) -> Iterator[Control]:

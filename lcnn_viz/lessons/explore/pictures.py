@@ -132,7 +132,7 @@ class Thumbnail:
         up_to = np.bincount(abs(levels).ravel("K"), minlength=2)[1:].cumsum()  # Cells, by their level from 1.
         strong = self.unit * (1 + int(np.searchsorted(up_to, 0.98 * up_to[-1])))
         self.is_blank = not levels.any()
-        scale = value_scale(-strong if levels.min() < 0 else 0, strong)
+        scale = value_scale(-strong if levels.min() < 0 else max(float(values.min()), 0), strong)
         return {"values": self.levels[CELL] * self.unit, "scale": scale}
 
     def _laid_out(self, count: int, room: Room, across: int | None, look: dict[str, Any]) -> Grid:
@@ -149,11 +149,18 @@ class Thumbnail:
 
 
 def value_scale(low: float, high: float) -> Scale:
-    """Orange below 0 and blue above, up to a number of two digits."""
+    """Orange below 0 and blue above, to two digits. It starts at 0, unless all the values are far above it.
+
+    >>> scales = value_scale(-1, 2.34), value_scale(0.1, 2), value_scale(0.457, 0.5)
+    >>> [(each.low, each.high) for each in scales]
+    [(-2.3, 2.3), (0, 2.0), (0.45, 0.5)]
+    """
     end = float(f"{max(-low, high):.2g}")
     if low < 0:
         return Scale((BELOW, NEAR_ZERO, ABOVE), -end, end, legend=False)
-    return Scale((NEAR_ZERO, ABOVE), 0, end, legend=False)
+    digit = 10.0 ** (floor(log10(end)) - 1) if end else 1
+    start = float(f"{floor(low / digit) * digit:.2g}")
+    return Scale((NEAR_ZERO, ABOVE), start if end / 4 < start < end else 0, end, legend=False)
 
 
 def rgb_of(colour: str) -> Floats:

@@ -34,7 +34,7 @@ class StageCells:
         self.pictures += (picture,)
         self.part.pointed_at_place(picture.grid, picture.numbered(self.places))
         picture.ring(self.part, self.at, FIELD if picture.is_photograph else "")
-        if not picture.is_photograph:
+        if about and not picture.is_photograph:
             value = picture.value(self.at)
             self.about = where(value.equals(value), text(about, value), self.about)
 

@@ -36,14 +36,25 @@ class ModelRun:
     given: Given
     off: Off
     forward: Forward
+    overflow: int | None  # The first stage with a number that is not finite, or too large to work with.
     token: object = field(default_factory=object)  # Stands for the run in a key, and keeps none of it alive.
 
     @property
     def model(self) -> nn.Model:
         return self.inputs.model
 
+    @property
+    def overflow_text(self) -> str:
+        where = f"layer {self.overflow}" if self.overflow else "the input"
+        return f"The numbers overflow or become NaN in {where}. Check the input's scaling, and see Health."
+
+    def has_overflowed(self, stage: int) -> bool:
+        return self.overflow is not None and stage >= self.overflow
+
     def gradients(self, start: Neuron) -> Job[list[Floats]]:
         """Of one neuron, with respect to every stage."""
+        if self.overflow is not None:
+            raise InputError(f"{self.overflow_text} So there is no gradient.")
         sizes = self.model.network.sizes
         if start.stage >= len(sizes) or start.number >= sizes[start.stage]:
             raise InputError(f"There is no neuron {start.number + 1:,} in layer {start.stage} to start from.")
@@ -80,16 +91,15 @@ def model_run(source: Source, training: Training, experiment: Experiment) -> Job
         given, network, off = inputs.given(experiment), model.network, _channels_off(experiment)
         work = network.forward_in_slices(model.scaling.apply(given.picture).reshape(network.shape), off)
         forward = yield from in_turns(work, network, 1, "Going forward")
-        if not all(abs(each).max() < limits.LARGEST_VALUE for each in map(_extremes, forward.values)):
-            raise InputError("The model's numbers overflow on this input. Check the input's scaling.")
-        return ModelRun(key, (source, training, experiment.off), inputs, given, off, forward)
+        overflow = next((k for k, values in enumerate(forward.values) if _overflows(values)), None)
+        return ModelRun(key, (source, training, experiment.off), inputs, given, off, forward, overflow)
 
     model = yield from model_of(source, training)
     return (yield from shared(key, start))
 
 
-def _extremes(values: Floats) -> Floats:
-    return np.array([values.min(), values.max()], np.float64)
+def _overflows(values: Floats) -> bool:
+    return not -limits.LARGEST_VALUE < float(values.min()) <= float(values.max()) < limits.LARGEST_VALUE
 
 
 def _channels_off(experiment: Experiment) -> Off:
@@ -97,6 +107,16 @@ def _channels_off(experiment: Experiment) -> Off:
     for stage, channel in experiment.off:
         off.setdefault(stage, []).append(channel)
     return off
+
+
+def if_ready(job: Job[T]) -> T | None:
+    """For controls, which cannot wait for the scene's work."""
+    try:
+        next(job)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+    return None
 
 
 def turns_of(network: nn.Network, passes: int) -> int:

@@ -4,9 +4,12 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.explore import why
 from lcnn_viz.lessons.explore.answer import answer_text, neuron_name
 from lcnn_viz.lessons.explore.cell_detail import cell_detail
+from lcnn_viz.lessons.explore.checkup import health_of
 from lcnn_viz.lessons.explore.examples import examples_row
 from lcnn_viz.lessons.explore.figure import ModelFigure
+from lcnn_viz.lessons.explore.health import health_row
 from lcnn_viz.lessons.explore.layer_detail import layer_detail
+from lcnn_viz.lessons.explore.overflow import overflow_detail
 from lcnn_viz.lessons.explore.overview import draw_overview
 from lcnn_viz.lessons.explore.patches import patches
 from lcnn_viz.lessons.explore.settings import DRAW, OF_BATCH, Experiment, Viewpoint
@@ -31,6 +34,8 @@ def explore_scene(
     scene = figure.scene
     if view.direction == "why":
         scene.rows.append((yield from patches(figure)))
+    elif figure.run.has_overflowed(figure.layer) and (figure.layer or figure.chosen):
+        scene.rows.append(overflow_detail(figure))
     elif figure.chosen:
         scene.rows.append(cell_detail(figure, Sum(figure, figure.chosen, view.through)))
     elif figure.layer:
@@ -43,6 +48,8 @@ def explore_scene(
 
 
 def _instead_of_maps(figure: ModelFigure, view: Viewpoint, experiment: Experiment) -> Job[Row]:
+    if view.direction == "health":
+        return health_row(figure, (yield from health_of(figure.run, figure.reading)))
     if view.direction == "examples":
         if view.pair and len(view.pair) != 2:
             raise InputError("Give the pair as a label and an answer, as in 5,10.")
@@ -62,6 +69,8 @@ def introduce(figure: ModelFigure) -> None:
         figure.tell("Click a cell to see how its gradient arrives, or another class to start from there.")
         return
     figure.tell(strong(verbatim(answer_text(figure))))
+    if figure.findings:
+        figure.tell(verbatim(f"⚠ {figure.findings[0].measured} Health says why it matters, and what to try."))
     if figure.run.given.is_empty:
         figure.tell("Draw one digit in the black box, at any size, or load a picture that has one.")
     else:

@@ -27,7 +27,13 @@ from lcnn_viz.settings.fields import (
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.uploads import UPLOADS, Uploads
 
-DIRECTIONS = {"forward": "Forward", "backward": "Backward", "why": "Why this answer?", "examples": "Examples"}
+DIRECTIONS = {
+    "forward": "Forward",
+    "backward": "Backward",
+    "why": "Why this answer?",
+    "health": "Health",
+    "examples": "Examples",
+}
 OF_BATCH = ("health", "examples")  # The directions that show all the examples at once.
 METHODS = {"saliency": "Saliency", "gradcam": "Grad-CAM", "occlusion": "Occlusion", "patches": "Patches"}
 MEANINGS = {
@@ -69,6 +75,7 @@ class Source(Group):
     examples_read: DataReading = setting((), PAIRS)
     # The file's bytes, then those of a second file of weights.
     onnx: Uploads = setting((), UPLOADS, work="your model")
+    half: Uploads = setting((), UPLOADS)  # One of those two, while it waits for the other.
     takes: Shape | None = setting(None, optional(AXES), "Input's shape, if the file leaves it open")
     # Left open, each is the model's own.
     white: float | None = setting(None, optional(NUMBER), "Multiply by", work="your scaling")
@@ -115,5 +122,6 @@ class Viewpoint(Group):
     colours: str = setting("own", labelled(SCALES), "Colour scale")
     layer: int = setting(0, LAYER, "Layer")
     pair: Shape | None = setting(None, optional(AXES))  # A label and an answer, whose examples are on show.
+    marked: bool = setting(False, FLAG)  # Whether findings are marked, even if that takes time.
     through: int | None = setting(None, optional(NTH))  # Which of a cell's subtotals is written out.
     origin: Neuron | None = setting(None, optional(NEURON))  # Of the gradient. None is the answer.

@@ -100,6 +100,12 @@ class Stages:
     def name(self, stage: int) -> str:
         return f"Layer {stage}, {self.title(stage)}" if stage else "The input"
 
+    def full_name(self, stage: int) -> str:
+        """With the model's own name for it."""
+        name = self.network.names[stage - 1] if stage else ""
+        name = f"model[{name}]" if name.isdecimal() else name
+        return f"{self.name(stage)} ({name[-40:]})" if name else self.name(stage)
+
     def cell(self, neuron: Neuron) -> Shape:
         return cell_at(neuron.number + 1, self.shape(neuron.stage))
 
