@@ -62,9 +62,9 @@ def test_a_digit_drawn_with_the_mouse(app):
 def test_a_mistake_opens_from_examples_and_a_layer_from_health(app):
     page = app("explore?direction=examples")
     page.expect("of 2,000 MNIST digits")
-    page.ready().point("worst mistakes", 0)
+    page.ready().point("worst mistakes", 48 * 24 + 24)
     page.expect("and gets the answer")
-    page.click("worst mistakes", 0)
+    page.click("worst mistakes", 48 * 24 + 24)
     page.expect_link(r"explore\?input=\d+$")
     page.ready().push("Health")
     page.expect("Nothing was found wrong")
