@@ -65,16 +65,24 @@ def _passes(module: ResNet18, x: torch.Tensor, file: Path) -> None:
 
 
 def _captures(module: ResNet18, x: torch.Tensor, file: Path) -> None:
-    """TorchLens wraps PyTorch's functions, so it comes after everything else that calls them."""
+    """TorchLens wraps PyTorch's functions, so it comes after everything else that calls them.
+
+    Nothing is kept between two traces of a module. The first of a program also imports, and warms up.
+    """
     first = _once(lambda: lv.trace(module, x))
-    (again,), (opened,) = timed(lambda: lv.trace(module, x)), timed(lambda: lv.trace(file, x))
+    later, bare = timed(lambda: lv.trace(module, x), lambda: module(x))
+    (opened,) = timed(lambda: lv.trace(file, x).forward)
+    for name, ours in (("A program's first trace", first), ("A later trace", later)):
+        label = f"{name} of a module; peer: PyTorch's bare pass"
+        row(label, ms(ours), ms(bare), ratio(ours / bare, most=4), "4x as long")
     import torchlens
 
     their_first = _once(lambda: torchlens.trace(module, x))
     (theirs,) = timed(lambda: torchlens.trace(module, x))
-    for name, ours, peer in (
-        ("an opened model", opened, theirs),
-        ("the same module again", again, theirs),
-        ("a module for the first time", first, their_first),
+    for name, ours, peer, target in (
+        ("an opened model", opened, theirs, 4),
+        ("the same module again", later, theirs, 4),
+        ("a module for the first time", first, their_first, 10),
     ):
-        row(f"Capture {name}; peer: TorchLens", ms(ours), ms(peer), ratio(peer / ours, least=4), "4x as fast")
+        label = f"Capture {name}; peer: TorchLens"
+        row(label, ms(ours), ms(peer), ratio(peer / ours, least=target), f"{target}x as fast")

@@ -148,6 +148,18 @@ class Model:
         return cells[..., 0] if self.layout == "network" and len(maps) == 1 else cells
 
 
+def as_written(path: str, title: str) -> str:
+    """A layer's name. In a Sequential its path is only numbers, which would pass for those of our stages.
+
+    >>> as_written("features.3", "ReLU"), as_written("3.0", "ReLU"), as_written("3.conv", "convolution")
+    ('features.3', 'model[3][0] (ReLU)', 'model[3].conv (convolution)')
+    """
+    if not path[:1].isdigit():
+        return path
+    steps = (f"[{step}]" if step.isdigit() else f".{step}" for step in path.split("."))
+    return f"model{''.join(steps)} ({title})"
+
+
 def is_from_pytorch(value: Any, kind: str) -> bool:
     """Whoever has a tensor or a module has imported PyTorch, so we need not."""
     torch = sys.modules.get("torch")

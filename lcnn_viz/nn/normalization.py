@@ -154,7 +154,9 @@ class BatchNorm(Cellwise):
         if call.signature.is_module:
             return super().from_pytorch(call)
         statistics = call["running_mean"], call["running_var"]
-        return Made(cls(**call.settings), (call["weight"], call["bias"]), statistics)
+        gamma = np.ones_like(statistics[0]) if call["weight"] is None else call["weight"]
+        beta = np.zeros_like(gamma) if call["bias"] is None else call["bias"]
+        return Made(cls(**call.settings), (gamma, beta), statistics)
 
     @classmethod
     def from_onnx(cls, node: OnnxNode) -> Made:

@@ -69,7 +69,7 @@ CASES = [
     (
         nn.Sequential(nn.Conv2d(3, 4, 3), nn.ReLU(), nn.BatchNorm2d(8)),
         PICTURES,
-        "layer 2 (BatchNorm2d) expects 8 channels, and gets 4 from layer 0 (Conv2d). Set its num_features",
+        "model[2] (BatchNorm2d) expects 8 channels, and gets 4 from model[0] (Conv2d). Set its num_f",
     ),
     (
         Written(lambda m, x: m.conv(x) + x, conv=nn.Conv2d(3, 3, 3)),

@@ -134,6 +134,7 @@ MODULES = {
         lambda: Written(lambda m, x: x + m.offset.exp(), offset=nn.Parameter(torch.randn(1, 3, 1, 1))),
         "add",
     ),
+    "a batch norm with no weights": (lambda: nn.Sequential(conv(), nn.BatchNorm2d(4, affine=False)), "0 1"),
     "weight norm": (lambda: nn.Sequential(nn.utils.parametrizations.weight_norm(conv())), "0"),
     "old weight norm": (lambda: nn.Sequential(nn.utils.weight_norm(conv())), "0"),
     "detach": (lambda: Written(lambda m, x: m.a(x) * m.a(x).detach(), a=conv()), "a a detach:detach mul"),
@@ -206,7 +207,7 @@ def test_any_module_opens_with_the_students_names(case):
     assert found == expected or expected is None
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES[:-1])
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_the_classic_networks_need_no_opaque_layer(architecture):
     assert ":" not in layers_of(lv.trace(*example(architecture, 2)))
 
@@ -243,6 +244,16 @@ def test_words_reach_an_embedding_as_whole_numbers():
 def test_a_module_that_shapes_its_own_input_starts_from_the_picture(shape, step):
     trace = agrees(Written(lambda m, x: m.conv(step(x)), conv=conv()), shape)
     assert (trace.model.network.shape, trace.model.shape, layers_of(trace)) == ((6, 8, 3), shape, "conv")
+
+
+def test_it_may_scale_its_input_before_it_shapes_it():
+    module = Written(lambda m, x: m.conv((x / 2 - 1).permute(0, 3, 1, 2)), conv=conv())
+    trace = agrees(module, (6, 8, 3))
+    assert (trace.model.network.shape, layers_of(trace)) == ((6, 8, 3), "div sub conv")
+
+
+def test_a_recurrent_head_goes_by_its_own_name():
+    assert layers_of(agrees(MODULES["a recurrent head"][0]())) == "conv lstm:LSTM fc"
 
 
 def test_of_several_outputs_one_is_chosen():
@@ -342,7 +353,7 @@ def test_what_needs_our_own_layers_names_the_one_in_its_way():
     x = torch.randn(1, *PICTURE)
     opaque = lv.trace(nn.Sequential(conv(), nn.Mish()), x).model.network
     with pytest.raises(lv.InputError, match=r'cannot be saved.*"1" \(Mish\)'):
-        opaque.check_own_layers("saved")
+        lv.nn.save_network(opaque)
     shared = lv.trace(MODULES["a shared layer"][0](), x).model.network
     assert lv.nn.load_network(lv.nn.save_network(shared)).layers
     for network, message in (opaque, r'"1" \(Mish\)'), (shared, '"0" are shared'):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from lcnn_viz.nn.model import Model
+from lcnn_viz.nn.model import Model, as_written
 
 
 class Kind(StrEnum):
@@ -64,11 +64,11 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def layer_name(model: Model, stage: int) -> str:
-    """As in "conv1", "layer 3.0 (ReLU)" in a Sequential, or "layer 2 (ReLU)" if it has no name."""
+    """As the student wrote it, or as in "layer 2 (ReLU)" if it has no name."""
     if not stage:
         return "the input"
-    name = model.network.names[stage - 1] or str(stage)
-    return f"layer {name} ({model.network.layers[stage - 1].title})" if name[0].isdigit() else name
+    name, title = model.network.names[stage - 1], model.network.layers[stage - 1].title
+    return as_written(name, title) or f"layer {stage} ({title})"
 
 
 def size_text(number: float) -> str:

@@ -10,6 +10,7 @@ import torch
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.listening.calls import Call, Value
 from lcnn_viz.nn.listening.listener import Break
+from lcnn_viz.nn.model import as_written
 
 LIBRARIES = Path(torch.__file__).parent, Path(__file__).parents[2]
 
@@ -139,10 +140,9 @@ def _maker(value: Value, axes: slice = slice(1, None)) -> str:
 
 
 def _name(call: Call) -> str:
-    """In a Sequential, a layer's path is only a number."""
     if call.function_name == "forward" and not call.scope.leaf:
         return f"{call.scope.path or call.scope.class_name}'s forward"
-    return f"layer {call.name} ({call.title})" if call.name[0].isdigit() else call.name
+    return as_written(call.name, call.title)
 
 
 def _size(value: Value) -> str:

@@ -7,6 +7,7 @@ layer when a later call needs them as a stage, or else become part of that call'
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.layer import Layer
-from lcnn_viz.nn.listening.calls import Call, Scope, Value, leading_to
+from lcnn_viz.nn.listening.calls import Call, Scope, Value, leading_to, tensors_in
 from lcnn_viz.nn.listening.layouts import Layout, as_numpy, first_example, moved_from
 from lcnn_viz.nn.listening.listener import Recording
 from lcnn_viz.nn.listening.matching import Match, Neurons, fitted, match_of
@@ -27,6 +28,7 @@ from lcnn_viz.nn.listening.replay import Replay
 from lcnn_viz.nn.merging import Arithmetic
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.network import Network, Node
+from lcnn_viz.nn.normalization import Scale
 from lcnn_viz.nn.opaque import Opaque
 
 
@@ -95,20 +97,38 @@ class Builder:
         first = next((call for call in self.calls if self._convolves(call)), None)
         wanted, given = self._shape(first.reads[0]) if first else None, self._shape(self.input)
         value, cells = self.input, np.arange(self.input.tensor.numel()).reshape(self.input.tensor.shape)
+        scalings = []
         if wanted and wanted != given and (len(wanted) > len(given) or sorted(wanted) == sorted(given)):
-            for call in self.calls:
+            for done, call in enumerate(self.calls, 1):
                 if self.readers[value] > 1 or call.reads != [value]:
                     break
-                (value, *_), move = self._results(call), self.move(call)
-                if move is None:  # A step such as x / 255 stays a layer, on cells that have not moved yet.
+                value = self._results(call)[0]
+                if (move := self.move(call)) is not None:
+                    cells = cells.take(move)
+                elif self._scales_all_alike(call):
+                    scalings.append(call)
+                else:
                     break
-                cells = cells.take(move)
                 if self._shape(value) == wanted:
                     order = np.empty(given, np.int64)
                     order.flat[first_example(cells, self.batch)] = Layout(wanted).cells.ravel()
-                    self.calls = self.calls[self.calls.index(call) + 1 :]
-                    return value, order
+                    self.calls = self.calls[done:]
+                    return self._before_scalings(value, scalings, cells), order
         return self.input, Layout(given).cells
+
+    def _before_scalings(self, picture: Value, scalings: list[Call], cells: Ints) -> Value:
+        """(x / 255).view(…) is x.view(…) / 255, so those calls can follow the moves."""
+        for call in reversed(scalings):
+            earlier = Value(call.reads[0].tensor.take(torch.tensor(cells)), has_gradient=True)
+            self.readers[earlier] += 1
+            self.calls.insert(0, replace(call, args=(earlier, *call.args[1:]), results={0: picture}))
+            picture = earlier
+        return picture
+
+    def _scales_all_alike(self, call: Call) -> bool:
+        match, tensors = self.match(call), tensors_in((call.args, call.kwargs))
+        is_alone = len(tensors) == 1 and isinstance(call.args[0], Value)
+        return bool(is_alone and match and isinstance(match.layer, Scale))
 
     def _joined_scopes(self) -> set[Scope]:
         """A small module of the student's own, such as a norm, is one layer if any of its steps is opaque."""
@@ -225,7 +245,8 @@ class Builder:
                         self._rearranged(read)
                 wanted += reversed(each.call.reads)
         calls, layout = [call for call in self.calls if call in needed], layout or self._layout(value)
-        main = next((call for call in reversed(calls) if self.move(call) is None), value.call)
+        steps = [call for call in reversed(calls) if self.move(call) is None]
+        main = max(steps, key=lambda call: bool(call.parameters), default=value.call)  # It gives the name.
         name, title, path = (main.name, main.title, main.scope.path) if main else ("input", "transpose", "")
         layouts = {read: place.layout for read, place in reads.items()}
         layer = Opaque(title, Replay(name, layouts, calls, value, layout, self.batch), layout.maps)

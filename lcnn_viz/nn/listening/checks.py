@@ -16,7 +16,7 @@ from lcnn_viz.nn.listening.calls import Call, leading_to
 from lcnn_viz.nn.listening.layouts import as_numpy
 from lcnn_viz.nn.listening.listener import Recording
 from lcnn_viz.nn.listening.module import FEW, ListenedModule
-from lcnn_viz.nn.model import Model
+from lcnn_viz.nn.model import Model, as_written
 
 
 def findings(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
@@ -32,7 +32,7 @@ def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[F
     if gap := _gap(as_numpy(output.tensor), again, module):
         draws = (call for call in leading_to([output], recording.calls) if call.random_state is not None)
         call = next(draws, None)
-        where = f", since {call.name} draws random numbers" if call else ""
+        where = f", since {as_written(call.name, call.title)} draws random numbers" if call else ""
         yield _finding(
             model,
             call,
@@ -52,12 +52,13 @@ def _mixed_batch(module: ListenedModule, model: Model, x: NDArray[Any]) -> Itera
         return
     if first.shape[:1] == (3,) and (gap := _gap(first[1], second[1], module)):
         call = _first_to_mix(module, *map(module.listened, _two_batches(x, FEW)))
+        where = f", first in {as_written(call.name, call.title)}" if call else ""
         yield _finding(
             model,
             call,
             Kind.MIXED_BATCH,
             f"In evaluation, one example's output changes by up to {size_text(gap)} when the other examples "
-            f"change{f', first in {call.name}' if call else ''}.",
+            f"change{where}.",
             "Its answers depend on what happens to share their batch.",
             "Look for dim=0, a mean over everything, a view that moves the batch axis, a missing "
             "batch_first=True, or a batch norm that stays in training mode.",

@@ -148,6 +148,8 @@ class ListenedModule:
     def _notes(self, names: tuple[str, ...], output: int, value: Value) -> Iterator[str]:
         if len(names) > 1:
             yield f"{self.name} has {len(names)} outputs. This is {names[output]}."
+        if isinstance(self.copy, torch.jit.ScriptModule):
+            yield "A script's calls cannot be heard, so it is one layer. Trace the module itself."
         for path in dict.fromkeys(self.recording.steered):
             yield (
                 f"The forward of {path or self.name} takes numbers out of the pass, as `if x.sum() > 0` or "
