@@ -44,7 +44,9 @@ class Link(NamedTuple):
 
     @property
     def query(self) -> str:
-        return urlencode(self.parameters or {}, safe=",:;*")
+        return urlencode(
+            self.parameters or {}, safe=",:;*", errors="replace"
+        )  # A file may name half an emoji.
 
 
 class Member(NamedTuple):

@@ -98,6 +98,7 @@ def site_folder(tmp_path_factory):
     """The course, with a teacher's lesson and a link too heavy for a browser. It may fetch the runtime."""
     folder, own = tmp_path_factory.mktemp("host") / "a course", tmp_path_factory.mktemp("lessons")
     (own / "My strides.md").write_text(OWN_LESSON)
+    (own / "square.svg").write_text('<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>')
     command = [COMMAND[0], "export", folder, "--require-python", "--lessons", own, "--ahead", HEAVY]
     subprocess.run(command, check=True)
     return folder

@@ -13,7 +13,7 @@ A stride of $s_2 = 2$.
 ## Second
 Scene: ?window=4,2
 
-One window.
+One window. ![A square](square.svg)
 """
 
 

@@ -140,6 +140,17 @@ def test_the_first_picture_needs_no_python_and_changes_wait_in_order(site_start,
     lesson.expect("18, 19, 25, 26, 32, 33")
 
 
+def test_no_exported_picture_stands_in_for_the_tabs_own_question(site, site_start):
+    lesson = site("exercises?question=4").settled()
+    lesson.page.add_init_script(f"({HOLD_PYTHON})()")
+    lesson.page.goto(on_site(site_start, "windows"))
+    lesson.expect("Window (1,1)")
+    go_by_menu(lesson, "Exercises")
+    expect(lesson.main).to_have_attribute("data-blank", "true")
+    lesson.page.evaluate("release()")
+    expect(lesson.main).to_contain_text("Question 4")
+
+
 def test_the_first_picture_comes_with_the_page_and_ahead_of_python(site_start, new_page):
     """On a slow link, a second round trip or Python's megabytes would hold it up."""
     page = new_page()
@@ -168,6 +179,9 @@ def test_a_teachers_own_lesson_is_on_the_site(site):
     lesson = site("my-strides?step=2")
     lesson.expect("16, 17, 22, 23, 28, 29")
     expect(lesson.main.locator("math")).to_be_attached()
+    expect(lesson.main.get_by_alt_text("A square")).to_have_js_property("naturalWidth", 9)
+    lesson.push("Previous step")
+    assert not lesson.settled().alerts.count()
 
 
 def test_a_second_visit_downloads_nothing_large(site_start, browser, tmp_path):

@@ -35,7 +35,7 @@ def test_the_setting_survives_a_page_change_a_reload_back_and_a_pasted_link(app)
     lesson.set("Stride, axis 2", 1)
     lesson.expect_link("stride=1,1&window=3,2")  # That window is still there, so it stays pinned.
     lesson.page.go_back()
-    expect(lesson.page.get_by_label("Stride, axis 2")).to_have_value("2")
+    lesson.expect_link("windows.*stride=1,1")  # Back leads to the page, and undoes nothing.
 
 
 def test_every_control_changes_the_scene(app):

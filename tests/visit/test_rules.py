@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import pytest
 
+from lcnn_viz.data.readers.class_names import read_class_names
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.lessons.windows.lesson import Windows
 from lcnn_viz.player.controls import button, row
+from lcnn_viz.settings.link import Link
 from tests.visit.student import Student
 from tests.visit.walk import has
 
@@ -108,3 +110,8 @@ def test_a_tab_from_before_controls_had_keys_keeps_what_was_typed():
     student = Student("exercises?questions=1").press("Skip")
     student.tab["groups"]["tab"] = {"picked": '{"Your name":"Zoë","Share":false}'}
     assert student.press("Show my result")["Your name"]["value"] == "Zoë"
+
+
+def test_a_link_can_hold_a_class_name_with_half_an_emoji():
+    names = read_class_names('["cat \\ud83d", "dog"]')
+    assert Link("explore", {"classes": ",".join(names)}).query == "classes=cat+%3F,dog"
