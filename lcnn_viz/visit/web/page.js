@@ -152,7 +152,8 @@ export class Page {
   /** An entry that was given up leaves its box, so that what is shown is what is set. @param {string} text @param {string} tone */
   showStatus(text, tone) {
     this.showParts([{ kind: "note", name: "", label: "", value: text, tone }]);
-    this.main.dataset.waiting = String(this.connection.events.length > 0);
+    const isQueued = tone !== "error" && Boolean(this.view?.queued);
+    this.main.dataset.waiting = String(isQueued || this.connection.events.length > 0);
   }
 
   /** @param {Control[]} status A job's progress, or trouble on the way. */
