@@ -55,7 +55,7 @@ def guess_kind(network: Network, outputs: Floats, class_count: int = 0) -> Outpu
     ends_in_values = last.role is Role.ACTIVATION and not last.gives
     if not _is_flat(network, -1):
         first, made = tensor_shape(network.maps[0]), tensor_shape(network.maps[-1])
-        rivals = last.gives in (Gives.PROBABILITIES, Gives.LOG_PROBABILITIES)
+        rivals = made[-1] > 1 and last.gives in (Gives.PROBABILITIES, Gives.LOG_PROBABILITIES)
         segments = first[:-1] == made[:-1] and first[-1] != made[-1] and not ends_in_values
         return OutputKind.MASK if class_count or rivals or segments else OutputKind.MAPS
     if network.output_count == 1:

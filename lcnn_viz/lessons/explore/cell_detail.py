@@ -27,6 +27,7 @@ def cell_detail(figure: ModelFigure, cell: Sum) -> Row:
     whole = figure.picture(chosen.stage, MAP, [channel]).titled(
         "its map" if which else "its layer", f"layer {chosen.stage}{which}"
     )
+    whole.colour_bar = True
     if not len(cell.terms):
         return [whole]
     window = cell.window()
@@ -54,6 +55,7 @@ def _far_map(figure: ModelFigure, cell: Sum, window: Ints, part: Part) -> Row:
     if figure.stages.is_flat(stage) or ends.max() < 0:
         return []
     picture = figure.picture(stage, MAP, [channel])
+    picture.grid.colour_bar = True
     *along, _ = np.unravel_index(ends[ends >= 0], figure.stages.shape(stage), order="F")
     low, high = ([int(end(each)) for each in along] for end in (np.min, np.max))
     picture.box(figure.scene.always, low, high, 0, FIELD)

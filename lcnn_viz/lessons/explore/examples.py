@@ -60,11 +60,10 @@ def examples_row(figure: ModelFigure, pair: Pair | None) -> Job[Row]:
     if labels is not None and survey.answers is not None:
         row.append(_confusion(figure, part, labels, survey.answers, plots, pair))
     if shown:
-        row.append(
-            _gallery(
-                figure, part, title, shown, pictures, [_caption(figure, survey, labels, n) for n in shown]
-            )
-        )
+        captions = [_caption(figure, survey, labels, example) for example in shown]
+        row.append(gallery := _gallery(part, title, shown, pictures, captions))
+        has_mistakes = labels is not None and (labels != survey.answers)[shown].any()
+        gallery.note = "label → answer" if has_mistakes else " " if survey.answers is None else "answer"
     _summarize(figure, survey, labels, bool(plots))
     half = ceil(len(plots) / 2)
     return [*row, *(plots[first::half] for first in range(half))]
@@ -176,9 +175,7 @@ def _line(signal: Floats) -> Floats:
     return np.asarray(is_ink[..., None] * np.ones(3))
 
 
-def _gallery(
-    figure: ModelFigure, part: Part, title: str, shown: list[int], pictures: list[Floats], captions: list[str]
-) -> Grid:
+def _gallery(part: Part, title: str, shown: list[int], pictures: list[Floats], captions: list[str]) -> Grid:
     lines = max(each.count("\n") for each in captions) + 1
     gap, plane = 6 + 11 * lines, SIDE * SIDE
     grid = Grid(
@@ -193,7 +190,6 @@ def _gallery(
         slice_gap=gap,
         zoom=13 / (ACROSS * (SIDE + gap) - gap),
     )
-    grid.note = "label → answer" if any("→" in each for each in captions) else " "
     grid.height += gap
     grid.texts = [
         Label(left + SIDE / 2, top + SIDE + 8 + 12 * n, line)

@@ -84,6 +84,7 @@ class FilterSheet:
         note = ", ".join(
             filter(None, [self.notation.shape(self.shape), *([] if picture.is_flat else [some, down])])
         )
+        picture.grid.colour_bar = True
         return picture.titled("∂ filters" if figure.backward else "filters", note)
 
     def explain(self, weight: int) -> Row:
@@ -110,6 +111,7 @@ class FilterSheet:
             Thumbnail(values[..., None], (DETAIL, DETAIL)).titled(title, note)
             for title, note, values in zip((*names, "products"), notes, (read, paired, products), strict=True)
         )
+        left.colour_bar = right.colour_bar = both.colour_bar = True
         return [left, "×", right, "=", both]
 
     def _tied(self, tap: Shape, channel: int, number: int) -> tuple[Floats, Floats]:

@@ -30,7 +30,7 @@ def kept_with(network: nn.Network, key: Hashable, make: Callable[[], T]) -> T:
 
 def plain_convolution(layer: nn.Layer) -> nn.Convolution | None:
     """The layer, if it is a convolution whose filters have one shape and skip no window."""
-    if isinstance(layer, nn.Convolution) and not layer.banks[1:] and layer.banks[0].placed.chosen is None:
+    if isinstance(layer, nn.Convolution) and len(layer.banks) == 1 and layer.banks[0].placed.chosen is None:
         return layer
     return None
 

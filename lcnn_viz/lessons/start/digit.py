@@ -22,6 +22,6 @@ def digit_scene(explore: Exploring) -> Job[Scene]:
     )
     layers.say(strong(table(names)[stage]), table(texts)[stage], when=in_layer)
     layers.say("Press Enter to open it in Explore.", when=in_layer)
-    for own, grid in figure.canvas.columns.items():
-        layers.veil(grid, when=in_layer & ~((layers.index >= own.start) & (layers.index < own.stop)))
+    for held, grid in figure.canvas.columns.items():
+        layers.veil(grid, when=in_layer & ~((layers.index >= held.start) & (layers.index < held.stop)))
     return figure.finished()

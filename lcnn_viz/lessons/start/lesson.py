@@ -61,8 +61,8 @@ class Start(Lesson):
 
     def on_stroke(self, event: Event) -> Self:
         """The first one takes the place of our digit."""
-        own = self.on_clear(event) if self.welcome.sketch == THREE else self
-        return self.changed(sketch=own.explore.on_stroke(event).experiment.strokes, pin=None)
+        start = self.on_clear(event) if self.welcome.sketch == THREE else self
+        return self.changed(sketch=start.explore.on_stroke(event).experiment.strokes, pin=None)
 
     def on_clear(self, event: Event) -> Self:
         return self.changed(sketch=(), pin=None)
