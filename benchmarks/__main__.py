@@ -17,6 +17,8 @@ PARTS = {  # Each table's module and function.
         "jobs": "library.whole_jobs",
         "growth": "library.growth",
         "resnet": "models.resnet",
+        "findings": "findings.counts",
+        "findings-cost": "findings.cost",
     },
     "browser": {
         "pointing": "browser.pointing",

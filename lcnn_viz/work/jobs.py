@@ -80,22 +80,21 @@ class SharedJob(Generic[T]):
             raise copy(self._failure)  # The original would keep every caller's frames alive.
         return self._result
 
-    def run(self, seconds: float, gives_way: bool = True) -> T | None:
+    def run(self, seconds: float) -> T | None:
         """Go on for this long, and for one step at least."""
         with self._lock:
             if self._job:
-                self._advance(self._job, monotonic() + seconds, gives_way)
+                self._advance(self._job, monotonic() + seconds)
                 self.turns += 1
                 if not self._job:
                     CACHE.put(self.key, self)
         return self.result
 
-    def _advance(self, job: Job[T], deadline: float, gives_way: bool) -> None:
+    def _advance(self, job: Job[T], deadline: float) -> None:
         try:
             self.progress = next(job)
             while monotonic() < deadline:
-                if gives_way:
-                    PRIORITY.give_way()
+                PRIORITY.give_way()
                 self.progress = next(job)
             if monotonic() - self._weighed >= TURN_SECONDS:
                 self._weighed = monotonic()

@@ -19,7 +19,7 @@ from lcnn_viz.work.priority import PRIORITY
 
 RUNNING = 2  # Jobs at the head of each line. One works while the other's reply travels.
 SHORT_TURNS = 5  # After these, a job moves to the line of long jobs, and so holds no short one up.
-GLANCE_SHARE = 0.2  # Of a turn. A new job gets this at once, and a quick one needs no more.
+GLANCE_SHARE = 0.2  # Of a turn. A new job gets this ahead of the line, and a quick one needs no more.
 JOBS_SHARE, FILES_SHARE = 0.6, 0.35  # Of the cache. Once so much is held, no more jobs or files are admitted.
 ABSENT_SECONDS, LEFT_SECONDS = 3, 15  # A silent visitor is passed over, and then loses the ticket.
 LONGEST_WAIT = 1
@@ -79,7 +79,7 @@ class Queue:
                 ticket.job, ticket.turns, ticket.joined = job.key, 0, monotonic()
         try:
             if is_new and job.turns == 1 and self._place_of_job(ticket):
-                job.run(GLANCE_SHARE * jobs.TURN_SECONDS, gives_way=False)
+                self._run(job, GLANCE_SHARE * jobs.TURN_SECONDS)
             if job.progress and (place := self._place_of_job(ticket)):
                 return Turn(job.progress._replace(label=_waiting("Waiting", place)), _wait_at(place), True)
             wait = self._take_turn(job, ticket) if job.progress else 0
@@ -123,17 +123,23 @@ class Queue:
             self._tickets[visitor] = ticket
             self._cache.hold(ticket, ticket.held)
 
-    def _take_turn(self, job: SharedJob[Any], ticket: Ticket) -> float:
-        """One job works at a time. The result is the seconds to wait: many who share one need not all ask."""
+    def _run(self, job: SharedJob[Any], seconds: float) -> bool:
+        """One job works at a time, since a single step may take much memory. False if another keeps at it."""
         PRIORITY.give_way()
-        if self._turn.acquire(timeout=2 * jobs.TURN_SECONDS):
-            try:
-                job.run(jobs.TURN_SECONDS)
-            finally:
-                self._turn.release()
+        if not self._turn.acquire(timeout=2 * jobs.TURN_SECONDS):
+            return False
+        try:
+            job.run(seconds)
+        finally:
+            self._turn.release()
+        return True
+
+    def _take_turn(self, job: SharedJob[Any], ticket: Ticket) -> float:
+        """The result is the seconds to wait: many who share a job need not all ask."""
+        has_run = self._run(job, jobs.TURN_SECONDS)
         with self._lock:
-            ticket.turns += 1
-            if ticket.turns == SHORT_TURNS:
+            ticket.turns += has_run
+            if has_run and ticket.turns == SHORT_TURNS:
                 ticket.joined = monotonic()
             return _wait_at(sum(each.job == job.key for each in self._present()) - 1)
 

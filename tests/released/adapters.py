@@ -79,7 +79,7 @@ def volumes(settings):
     _, stack = settings.numbers()
     activations = finish(settings.activations())
     arrays = {f"volume {n}": activations.volume(n) for n in range(len(stack.shapes))}
-    return arrays | {f"filters {n}": stack.filters(n) for n in activations.stored if n}
+    return arrays | {f"filters {n}": stack.filters(n) for n in stack.convolutions}
 
 
 def exercises(settings):

@@ -87,6 +87,13 @@ def test_those_who_wait_see_their_place_and_move_up():
     assert QUEUE.place_of("c")[0] is None and "number 1 " in QUEUE.place_of("d")[0]
 
 
+def test_no_step_after_the_checks_is_taken_beside_another_jobs():
+    log = []
+    with QUEUE._turn:
+        assert all(ask(visitor, log).progress for visitor in "abcd")
+    assert not log
+
+
 def test_a_short_job_does_not_wait_for_long_ones():
     log = []
     for visitor in "abc":
