@@ -131,3 +131,8 @@ def test_a_pair_shows_what_it_says(name):
     pair = PAIRS[name]
     run, twin = (finish(run_of(each).history(None))[-1].held_out.accuracy for each in (pair.run, pair.twin))
     assert (run - twin if pair.helps else twin - run) > 0.03
+
+
+def test_a_model_that_is_too_large_to_train_is_refused_by_its_size():
+    student = Student(f"train?{QUICK}").unfold("Your data or network")
+    assert "takes 21 MB" in student.upload("Load a network", bytes(21_000_000)).messages[0]

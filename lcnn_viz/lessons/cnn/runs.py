@@ -32,6 +32,8 @@ from lcnn_viz.settings.link import Link
 from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress, map_progress
 
+# The most parameters in float64, with room for the graph. A larger file is refused before it is read.
+LARGEST_MODEL_BYTES = 10 * limits.PARAMETERS.most
 EXAMINED = 64  # Examples.
 LENET_RATE = 0.001  # Larger steps undo what it has learnt.
 
@@ -224,6 +226,11 @@ def _given_network(training: Training) -> Network:
         content, *weights = (file.content for file in files)
         if content.removeprefix(BOM_UTF8).lstrip().startswith((b"{", b"[")):
             return load_network(content)
+        if (size := sum(len(file.content) for file in files)) > LARGEST_MODEL_BYTES:
+            raise InputError(
+                f"This model takes {size / 1e6:,.0f} MB, and Train's limit is {limits.PARAMETERS.most:,} "
+                "parameters. Load a smaller one, or open this one in Explore."
+            )
         return load_model(content, weights=next(iter(weights), None)).network
 
     network = CACHE.get(("network", files), load)

@@ -13,7 +13,7 @@ from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.maps import Vector, neuron_count
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.pasting.reader import read_pasted
-from lcnn_viz.nn.pasting.recording import Use, Written
+from lcnn_viz.nn.pasting.recording import LayerUse, Written
 from lcnn_viz.nn.pytorch_lines import misfit
 
 
@@ -67,7 +67,7 @@ def fitted_steps(text: str, shape: Shape, classes: int) -> Fitted:
     )
 
 
-def _refuse_shared_weights(uses: list[Use], network: Network) -> None:
+def _refuse_shared_weights(uses: list[LayerUse], network: Network) -> None:
     weighted = [
         use.written for use, layer in zip(uses, network.layers, strict=False) if layer.parameter_count
     ]
@@ -79,7 +79,7 @@ def _refuse_shared_weights(uses: list[Use], network: Network) -> None:
             )
 
 
-def _other_rank(uses: list[Use], network: Network) -> Iterator[str]:
+def _other_rank(uses: list[LayerUse], network: Network) -> Iterator[str]:
     """Said once, of the first layer that has windows."""
     rank = len(network.maps[0][0])
     first = next((written for written, step in uses if written.call.rank and "size" in step.settings), None)

@@ -14,7 +14,7 @@ from typing import Any
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.calls import Arriving
-from lcnn_viz.nn.pasting.recording import Recording, Written
+from lcnn_viz.nn.pasting.recording import CallLog, Written
 from lcnn_viz.nn.pasting.source import PASTE_THE_CLASS, code_text, on_line, parsed
 from lcnn_viz.nn.pytorch_calls import literal
 
@@ -47,7 +47,7 @@ class _Instance:
     attributes: Names = field(default_factory=lambda: {"training": True})
 
 
-def read_pasted(text: str) -> Recording:
+def read_pasted(text: str) -> CallLog:
     """
     >>> recording = read_pasted('''
     ... class Net(nn.Module):
@@ -77,12 +77,12 @@ def _method(definition: ast.ClassDef, name: str) -> ast.FunctionDef | None:
 
 class _Reader:
     def __init__(self) -> None:
-        self.recording = Recording()
+        self.recording = CallLog()
         self.classes: dict[str, ast.ClassDef] = {}
         self.constants: Names = {}
         self.calls = 0
 
-    def read(self, statements: list[ast.stmt]) -> Recording:
+    def read(self, statements: list[ast.stmt]) -> CallLog:
         self.classes = {each.name: each for each in statements if isinstance(each, ast.ClassDef)}
         model = self._class_in(statements) if self.classes else self._layers_in(statements)
         self.recording.end(self._applied(model, [Arriving(source=0)]))

@@ -23,15 +23,15 @@ class Written:
     in_place: bool
 
 
-class Use(NamedTuple):
+class LayerUse(NamedTuple):
     written: Written
     step: Step
 
 
-class Recording:
+class CallLog:
     def __init__(self) -> None:
         self.made: list[Written] = []
-        self.uses: list[Use] = []
+        self.uses: list[LayerUse] = []
         self._overwritten: dict[int, int] = {}  # A stage that was changed in place, and the one that did so.
 
     def make(self, name: str, arguments: Sequence[Any], keywords: Mapping[str, Any], line: int) -> Written:
@@ -51,7 +51,7 @@ class Recording:
         with on_line(written.line):
             step = step_of(written.call)
         reads = tuple(self._stage_of(each) - stage for each in tensors)
-        self.uses.append(Use(written, replace(step, reads=reads)))
+        self.uses.append(LayerUse(written, replace(step, reads=reads)))
         result = Arriving(source=stage)
         if written.in_place:
             self.overwrite(tensors[0], result)
