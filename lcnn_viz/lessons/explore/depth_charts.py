@@ -50,7 +50,7 @@ def share_chart(title: str, first: Sequence[float], second: Sequence[float]) -> 
 def name_layers(plot: Plot, names: Sequence[str]) -> None:
     """Along its foot, as many as there is room for."""
     room = (WIDTH - LEFT) / max(len(names) - 1, 1)
-    every = ceil((0.42 * max(map(len, names)) + 0.5) / room)
+    every = ceil((0.65 * max(map(len, names)) + 0.5) / room)
     labels = [
         Label(x, HEIGHT + FOOT / 2, name) for x, name in zip(plot.x[::every], names[::every], strict=True)
     ]

@@ -149,7 +149,7 @@ def _caption(figure: ModelFigure, survey: Survey, labels: Ints | None, example: 
     if labels is None or labels[example] == survey.answers[example]:
         return f"{answer:.11}"
     label = class_name(figure, labels[example])
-    return f"{label} → {answer}" if len(label + answer) <= 9 else f"{label:.11}\n→ {answer:.9}"
+    return f"{label} → {answer}" if len(label + answer) <= 9 else f"{label:.11}\n→ {answer:.10}"
 
 
 def _small(figure: ModelFigure, example: int) -> Floats:
@@ -221,7 +221,7 @@ def _confusion(
     counts = np.bincount(cells[cells >= 0], minlength=size * size).reshape(size, size, order="F")
     is_right = np.eye(size, dtype=bool)
     strength = np.where(is_right, counts / max(counts.max(), 1), -counts / max((counts * ~is_right).max(), 1))
-    zoom, longest = min(13 / size, 2.6), min(max(map(len, names)), 12)
+    zoom, longest = min(13 / size, 4.6), min(max(map(len, names)), 12)
     margin = ceil((0.42 * longest + 0.4) / zoom)
     grid = Grid(
         "confusion",

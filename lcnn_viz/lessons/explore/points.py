@@ -12,9 +12,10 @@ from lcnn_viz.nn.embedding import squared_distances, t_sne
 from lcnn_viz.player import CELL, Plot, Scale, table, verbatim
 from lcnn_viz.work.jobs import Job, Progress, map_progress, shared
 
-PLOTS, NAMED = 4, 10  # NAMED classes have their name among their points.
+PLOTS = 4
+LETTER, LINE = 0.45, 0.9  # The room that a name takes.
 WIDTH, HEIGHT, MARGIN = 11.5, 9.6, 0.8
-# The commonest classes get the first, which are the easiest to tell apart.
+# The first are the easiest to tell apart. Past the last, they repeat.
 COLOURS = tuple(CELL_COLOURS[n] for n in (0, 1, 2, 5, 8, 3, 11, 7, 10, 6, 9, 4))
 SCALE = Scale(COLOURS, 0, len(COLOURS) - 1, legend=False)
 
@@ -55,15 +56,23 @@ def _plot(figure: ModelFigure, stage: int, points: Floats, features: Floats, cla
     plot.values = table(np.zeros(len(x)))[CELL]
     if classes is None:
         return plot
-    present = np.argsort(-np.bincount(classes), kind="stable")[: len(np.unique(classes))]
+    present = np.unique(classes)
     colours = np.zeros(classes.max() + 1, np.int64)
     colours[present] = np.arange(len(present)) % len(COLOURS)
     plot.values = table(colours[classes])[CELL]
     nearest = squared_distances(features.astype(np.float64)).argmin(axis=1)
     plot.note = f"{(classes[nearest] == classes).mean():.0%} nearest to their class"
-    middles = [_middle(points, np.flatnonzero(classes == each)) for each in present[:NAMED]]
-    names = [f"{class_name(figure, each):.12}" for each in present[:NAMED]]
-    figure.scene.always.badge(plot, table(middles), table(names))
+    named: dict[int, str] = {}  # By the point that bears the name. One that would cover another is left out.
+    for each in present[: len(COLOURS)]:
+        name, middle = f"{class_name(figure, each):.12}", _middle(points, np.flatnonzero(classes == each))
+        figure.scene.explain("fill", name, COLOURS[colours[each]])
+        if all(
+            abs(y[middle] - y[other]) > LINE
+            or abs(x[middle] - x[other]) > LETTER * len(name + word) / 2 + 0.4
+            for other, word in named.items()
+        ):
+            named[middle] = name
+    figure.scene.always.badge(plot, table(list(named)), table(list(named.values())))
     return plot
 
 

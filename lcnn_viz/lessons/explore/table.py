@@ -64,5 +64,8 @@ def layers_table(stages: Stages) -> str:
         "",
         "",
     )
+    rows = [heading, *rows, totals]
+    if not any(stages.network.names):
+        rows = [(*row[:2], *row[3:]) for row in rows]
     key = "Parameters include the biases. A receptive field is that of a middle cell, padding included."
-    return f"### Every layer\n{markdown_table(heading, *rows, totals)}\n\n{key}"
+    return f"### Every layer\n{markdown_table(list(map(str, rows[0])), *rows[1:])}\n\n{key}"
