@@ -34,6 +34,10 @@ _EITHER = re.compile(r"\{([^{|]*)\|([^}]*)\}")
 _TERM = re.compile(rf"\b(a )?({'|'.join(EVERYDAY)})(s?)\b(?!\]\()", re.IGNORECASE)  # But not a link's text.
 
 
+class UsersWords(str):
+    """Text that no notation may change, such as a class called "filter"."""
+
+
 @dataclass(frozen=True)
 class Notation:
     """Its methods take shapes, cells and per-axis values as they are stored, and write them its own way.
@@ -137,6 +141,8 @@ class Notation:
         >>> PYTORCH.worded("Filters count from {1|0}."), PAPER.worded("A filter, a filter.", introduce=True)
         ('Kernels count from 0.', 'A filter (kernel), a filter.')
         """
+        if isinstance(text, UsersWords):
+            return text
         strangers = set(EVERYDAY) if introduce else set()
 
         def word(match: re.Match[str]) -> str:

@@ -74,6 +74,11 @@ def test_the_accuracy_the_confusion_and_the_worst_mistake_are_pytorchs():
     assert pin(student, "example", worst).link.endswith(f"&input={worst + 1}")
 
 
+def test_no_notation_rewords_a_class():
+    lesson = traced().lesson.changed(direction="examples", classes=("filter", "{a|b}", "bag"))
+    assert {"filter", "{a|b}"} <= {meaning for _, meaning, _ in Reader(scene_of(lesson)).scene["legend"]}
+
+
 def test_any_layer_can_be_drawn_as_points():
     titles = [words(each.title) for each in scene_of(Explore.from_query("direction=examples&layer=4")).panels]
     assert "▸ 4 convolution" in titles and "input" in titles and "12 dense" in titles

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
+from lcnn_viz.core.notation import UsersWords
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.explore.answer import class_name
 from lcnn_viz.lessons.explore.figure import ModelFigure
@@ -65,7 +66,7 @@ def _plot(figure: ModelFigure, stage: int, points: Floats, features: Floats, cla
     named: dict[int, str] = {}  # By the point that bears the name. One that would cover another is left out.
     for each in present[: len(COLOURS)]:
         name, middle = f"{class_name(figure, each):.12}", _middle(points, np.flatnonzero(classes == each))
-        figure.scene.explain("fill", name, COLOURS[colours[each]])
+        figure.scene.explain("fill", UsersWords(name), COLOURS[colours[each]])
         if all(
             abs(y[middle] - y[other]) > LINE
             or abs(x[middle] - x[other]) > LETTER * len(name + word) / 2 + 0.4
