@@ -10,9 +10,9 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.nn.explaining import Edges, Form
+from lcnn_viz.nn.graph import Graph
 from lcnn_viz.nn.layer import Layer, Stage
 from lcnn_viz.nn.maps import Maps, distinct, first_neurons
-from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.rounding import as_by_hand
 
@@ -69,7 +69,7 @@ def sums_by(groups: Ints, amounts: Floats, count: int = 0) -> Floats:
 def entering(stage: Stage, outputs: Ints) -> Terms:
     """What these outputs are made from.
 
-    >>> from lcnn_viz.nn import Convolution
+    >>> from lcnn_viz.nn import Convolution, Network
     >>> forward = Network((3,), [Convolution([[1, 10]], padding=1)]).forward([4, 5, 6])
     >>> terms = entering(forward.stages[0], np.array([0]))
     >>> terms.ends, terms.products
@@ -115,7 +115,7 @@ def winners_of(stage: Stage) -> Ints:
     return np.asarray(stage.layer.switches(stage))[:, 0]
 
 
-def located(network: Network, stage: int, inputs: Ints) -> tuple[Ints, Ints]:
+def located(network: Graph, stage: int, inputs: Ints) -> tuple[Ints, Ints]:
     """The stage, and the neuron in it, that each of a layer's inputs is. Padding stays padding."""
     stages, starts = np.array([(k, rows.start) for k, rows in network.parts_read[stage - 1]]).T
     part = (np.searchsorted(starts, inputs, "right") - 1).clip(0)
@@ -139,14 +139,14 @@ def passes_on(layer: Layer) -> bool:
     return layer.cellwise or layer.copies
 
 
-def source_of(network: Network, neuron: Neuron) -> Neuron:
+def source_of(network: Graph, neuron: Neuron) -> Neuron:
     """In a layer that passes on."""
     inputs = network.layers[neuron.stage - 1].sources(np.array([neuron.number]))
     stages, numbers = located(network, neuron.stage, inputs)
     return Neuron(int(stages[0]), int(numbers[0]))
 
 
-def skip_into(network: Network, stage: int) -> int | None:
+def skip_into(network: Graph, stage: int) -> int | None:
     """Of the stages that a layer joins, the one that comes by the shortest way, if it skips any layer."""
     depths = [0]
     for reads in network.reads[:stage]:

@@ -6,7 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from lcnn_viz.nn.passes import Backward, Forward
+from lcnn_viz.nn.passes import Backward, Forward, checked_pass
+from lcnn_viz.work.jobs import finish
 
 NUDGES = 1e-5, 1e-7  # The second is for a kink that is near, but not here.
 TOLERANCE = 1e-5
@@ -45,7 +46,7 @@ def check_parameter(backward: Backward, index: int) -> Check:
     def nudged(by: float) -> Forward:
         other = network.with_parameters(network.parameters)
         other.parameters[index] += by
-        return other.forward(other.tensors_of(inputs))
+        return finish(checked_pass(other, other.tensors_of(inputs)))
 
     return _check(backward, nudged, float(backward.parameters[index]))
 
@@ -57,7 +58,7 @@ def check_input(backward: Backward, neuron: int, example: int = 0) -> Check:
     def nudged(by: float) -> Forward:
         inputs = backward.forward.values[0].copy()
         inputs[neuron, example] += by
-        return network.forward(network.tensors_of(inputs))
+        return finish(checked_pass(network, network.tensors_of(inputs)))
 
     return _check(backward, nudged, float(backward.gradients[0][neuron, example]))
 

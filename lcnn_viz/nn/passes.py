@@ -1,21 +1,22 @@
-"""The record of a pass: every stage's values going forward, and its gradients going back."""
+"""A pass, and its record: every stage's values going forward, and its gradients going back."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from lcnn_viz.core.arrays import Floats, Mask, as_tensor
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.nn.graph import Graph
 from lcnn_viz.nn.layer import Stage
 from lcnn_viz.nn.maps import stacked
-from lcnn_viz.work.jobs import Work, finish
+from lcnn_viz.nn.rounding import as_by_hand
+from lcnn_viz.work.jobs import Work, as_share, finish
 
-if TYPE_CHECKING:
-    from lcnn_viz.nn.network import Network
+Off = Mapping[int, Sequence[int]]  # For some stages, the channels that are switched off. They count from 0.
 
 
 @dataclass(eq=False)
@@ -25,7 +26,7 @@ class Forward:
     `off` marks the neurons that are switched off. They are 0 in `values`; a Stage has what its layer made.
     """
 
-    network: "Network"
+    network: Graph
     values: list[Floats]
     stages: list[Stage]
     off: dict[int, Mask] = field(default_factory=dict)
@@ -138,6 +139,50 @@ class Backward(Gradients):
 
     targets: Floats
     loss: float
+
+
+def checked_pass(
+    network: Graph, inputs: ArrayLike, off: Off | None = None, by_hand: bool = True
+) -> Work[Forward]:
+    """In float64, sums that are equal `by_hand` come out equal, so rounding decides no tie and no ReLU.
+
+    That takes each sum twice.
+    """
+    record, done = _start(network, network.neurons_of(inputs), off), 0
+    for layer, weights, reads in network.steps:
+        arriving = record.read(reads)
+        work = layer.forward_in_slices(arriving, weights)
+        outputs, memo = yield from as_share(work, done, layer.work, network.work)
+        if by_hand and layer.adds_up and network.dtype == np.float64:
+            outputs = as_by_hand(outputs, layer.forward(abs(arriving), [abs(w) for w in weights])[0])
+        record.add(Stage(layer, weights, arriving, outputs, memo))
+        done += layer.work
+    return record
+
+
+def bare_pass(
+    network: Graph, neurons: Floats, off: Off | None = None, training: np.random.RandomState | None = None
+) -> Forward:
+    """On inputs that are already checked and numbered, one column per example.
+
+    With `training`, dropout draws from it, and batch norm measures the batch and updates `statistics`.
+    """
+    record = _start(network, neurons.astype(network.dtype, copy=False), off)
+    for layer, weights, reads in network.steps:
+        arriving = record.read(reads)
+        if training:
+            outputs, memo = layer.forward_in_training(arriving, weights, training)
+        else:
+            outputs, memo = layer.forward(arriving, weights)
+        record.add(Stage(layer, weights, arriving, outputs, memo))
+    return record
+
+
+def _start(network: Graph, neurons: Floats, off: Off | None) -> Forward:
+    if not off:
+        return Forward(network, [neurons], [], {})
+    masks = {stage: network.switched_off(stage, channels) for stage, channels in off.items()}
+    return Forward(network, [without(masks.get(0), neurons)], [], masks)
 
 
 def without(off: Mask | None, values: Floats) -> Floats:

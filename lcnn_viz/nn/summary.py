@@ -8,9 +8,9 @@ import numpy as np
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.graph import Graph
 from lcnn_viz.nn.layer import Box, Layer
 from lcnn_viz.nn.maps import Maps, maps_text
-from lcnn_viz.nn.network import Network
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Summary:
         return "\n".join(columns.format(*line).rstrip() for line in lines)
 
 
-def summarize(network: Network) -> Summary:
+def summarize(network: Graph) -> Summary:
     rows = []
     for stage, (name, layer) in enumerate(zip(network.names, network.layers, strict=True), 1):
         counts = network.parameter_counts[stage - 1], layer.multiply_adds
@@ -56,7 +56,7 @@ def summarize(network: Network) -> Summary:
     return Summary(tuple(rows), network.parameter_count)
 
 
-def field_size(network: Network, stage: int) -> Shape | None:
+def field_size(network: Graph, stage: int) -> Shape | None:
     """How far the middle cell of a stage sees on each axis of the input, padding included.
 
     None after a layer that has no windows, such as a dense one or a global pooling.
@@ -66,7 +66,7 @@ def field_size(network: Network, stage: int) -> Shape | None:
     return None if box is None else tuple(np.maximum(box[1] - box[0] + 1, 0).tolist())
 
 
-def reach_back(network: Network, stage: int, cells: Box, padded: bool = True) -> dict[int, Box]:
+def reach_back(network: Graph, stage: int, cells: Box, padded: bool = True) -> dict[int, Box]:
     """The box that a box of cells reads in each earlier stage, as far back as the layers have windows."""
     boxes = {stage: cells}
     for number in range(stage, 0, -1):
@@ -91,7 +91,7 @@ def without_padding(box: Box, layer: Layer) -> Box:
     return box.clip(0, last)
 
 
-def field_box(network: Network, stage: int, neuron: int) -> tuple[range, ...]:
+def field_box(network: Graph, stage: int, neuron: int) -> tuple[range, ...]:
     """On each axis of the input's maps, the positions from the first to the last that one neuron depends on.
 
     All count from 0. The ranges are empty if it reads padding alone.

@@ -15,9 +15,9 @@ from lcnn_viz.drawing.explaining.equations import sum_of
 from lcnn_viz.drawing.grids import plural
 from lcnn_viz.nn.edges import skip_into
 from lcnn_viz.nn.explaining import Form
+from lcnn_viz.nn.graph import Graph
 from lcnn_viz.nn.layer import Stage
 from lcnn_viz.nn.maps import Vector
-from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward, Gradients
 from lcnn_viz.player import Expr, Part, concat, result, strong, text, where
 from lcnn_viz.player.expressions import Value
@@ -27,7 +27,7 @@ ALL_TERMS = 8  # A longer sum of gradients leaves out its zeros.
 OPAQUE_COST = 500  # Each output of an opaque layer takes a backward pass, worth so many edges at least.
 
 
-def large_layers(network: Network) -> set[int]:
+def large_layers(network: Graph) -> set[int]:
     """Those whose edges are not all sent. The smallest go first, until the limit is reached."""
     costs = {}
     for k, layer in enumerate(network.layers, 1):

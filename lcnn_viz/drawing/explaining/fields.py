@@ -14,9 +14,9 @@ from lcnn_viz.core.arrays import Ints, Shape
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.drawing.explaining.explanation import Explanation
 from lcnn_viz.nn.explaining import Form
+from lcnn_viz.nn.graph import Graph
 from lcnn_viz.nn.layer import Box, Layer
 from lcnn_viz.nn.maps import neuron_count, tensor_shape
-from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.summary import reach_back, without_padding
 from lcnn_viz.player import Expr, concat, span, table
 
@@ -25,10 +25,10 @@ MOST_FOLLOWED = 200_000  # Edges that the player follows to find one field.
 
 Tables = dict[int, Ints | None]  # By stage.
 # By their positions, and the stage that the boxes lie in: None is each layer's own input.
-_KEPT: WeakKeyDictionary[Network, dict[tuple[int, int | None], Tables]] = WeakKeyDictionary()
+_KEPT: WeakKeyDictionary[Graph, dict[tuple[int, int | None], Tables]] = WeakKeyDictionary()
 
 
-def shared_field(network: Network, stage: int) -> Ints | None:
+def shared_field(network: Graph, stage: int) -> Ints | None:
     """The input cells that every neuron of a stage depends on, if all have one field, as in a dense layer."""
     while stage and not _reads_all(network.layers[stage - 1]):
         if not network.layers[stage - 1].cellwise:
@@ -37,7 +37,7 @@ def shared_field(network: Network, stage: int) -> Ints | None:
     return network.receptive_field(stage, [0])[0] if stage else None
 
 
-def field_cells(network: Network, stage: int, neuron: Expr, layers: Mapping[int, Explanation]) -> Expr | None:
+def field_cells(network: Graph, stage: int, neuron: Expr, layers: Mapping[int, Explanation]) -> Expr | None:
     """The input cells that a neuron depends on. None if a layer before it has no table of all its edges,
     or if they would take too long to follow. Those that are not among the `layers` change no number."""
     if any(each.outputs is not None and not each.layer.cellwise for k, each in layers.items() if k <= stage):
@@ -62,7 +62,7 @@ def field_cells(network: Network, stage: int, neuron: Expr, layers: Mapping[int,
     return found[0]
 
 
-def box_cells(network: Network, stage: int, neuron: Expr, most: int) -> Expr:
+def box_cells(network: Graph, stage: int, neuron: Expr, most: int) -> Expr:
     """The input cells in the box that a neuron reads. Empty if it has none, or one with more than `most`."""
     *along, channel = neuron.unravel(tensor_shape(network.maps[stage]))
     boxes, shape = _boxes(network, stage, 0), tensor_shape(network.maps[0])
@@ -77,7 +77,7 @@ def box_cells(network: Network, stage: int, neuron: Expr, most: int) -> Expr:
     return cells
 
 
-def input_field(network: Network, stage: int, along: Shape) -> Box | None:
+def input_field(network: Graph, stage: int, along: Shape) -> Box | None:
     """The box of the input that a cell of a map reads, without the padding."""
     if (boxes := _boxes(network, stage, 0)) is None:
         return None
@@ -87,7 +87,7 @@ def input_field(network: Network, stage: int, along: Shape) -> Box | None:
 
 
 def field_corners(
-    network: Network, stage: int, along: Sequence[Expr | int], earlier: int, exact: bool = False
+    network: Graph, stage: int, along: Sequence[Expr | int], earlier: int, exact: bool = False
 ) -> list[list[Expr]]:
     """The first and the last position, on each axis of an earlier stage. Empty if there is no box."""
     positions = limits.CELLS.most if exact else POSITIONS
@@ -97,12 +97,12 @@ def field_corners(
     return [[table(boxes[:, end, axis])[row] for axis, row in enumerate(rows)] for end in (0, 1)]
 
 
-def is_upper_bound(network: Network, stage: int) -> bool:
+def is_upper_bound(network: Graph, stage: int) -> bool:
     """Whether a field may be smaller than it is found to be: an opaque layer is taken to read everything."""
     return any(layer.form is Form.OPAQUE and not layer.cellwise for layer in network.layers[:stage])
 
 
-def has_exact_boxes(network: Network, stage: int) -> bool:
+def has_exact_boxes(network: Graph, stage: int) -> bool:
     return all(n <= POSITIONS for k in range(stage + 1) for n in _sides(network, k))
 
 
@@ -120,7 +120,7 @@ def _reads_all(layer: Layer) -> bool:
     return all(len(layer.sources(np.array([each]))) == inputs for each in (0, outputs - 1))
 
 
-def _boxes(network: Network, stage: int, earlier: int, positions: int = POSITIONS) -> Ints | None:
+def _boxes(network: Graph, stage: int, earlier: int, positions: int = POSITIONS) -> Ints | None:
     """Each stage's table follows from those of the stages that it reads."""
     tables = _KEPT.setdefault(network, {}).setdefault((positions, earlier), {})
     for k in range(earlier, stage + 1):
@@ -131,7 +131,7 @@ def _boxes(network: Network, stage: int, earlier: int, positions: int = POSITION
     return tables.get(stage)
 
 
-def _through(network: Network, stage: int, tables: Tables, positions: int) -> Ints | None:
+def _through(network: Graph, stage: int, tables: Tables, positions: int) -> Ints | None:
     alone = _KEPT[network].setdefault((positions, None), {})
     if stage not in alone:
         alone[stage] = _windows(network, stage, positions)
@@ -153,7 +153,7 @@ def _spanned(boxes: Ints, runs: Ints) -> Ints:
     return spans
 
 
-def _windows(network: Network, stage: int, positions: int) -> Ints | None:
+def _windows(network: Graph, stage: int, positions: int) -> Ints | None:
     """The table of one layer alone, if it has windows."""
     layer, cells = network.layers[stage - 1], _diagonal(network, stage, positions)
     if cells is None or layer.reach(cells[0]) is None:
@@ -161,7 +161,7 @@ def _windows(network: Network, stage: int, positions: int) -> Ints | None:
     return np.array([without_padding(np.asarray(layer.reach(cell)), layer) for cell in cells])
 
 
-def _diagonal(network: Network, stage: int, positions: int) -> Ints | None:
+def _diagonal(network: Graph, stage: int, positions: int) -> Ints | None:
     """Each cell as a box of its own."""
     if not (sides := _sides(network, stage)):
         return None
@@ -169,9 +169,9 @@ def _diagonal(network: Network, stage: int, positions: int) -> Ints | None:
     return np.stack([np.minimum(cells, np.subtract(sides, 1))] * 2, axis=1)
 
 
-def _intervals(network: Network, stage: int, positions: int) -> list[int]:
+def _intervals(network: Graph, stage: int, positions: int) -> list[int]:
     return [ceil(n / positions) for n in _sides(network, stage)]
 
 
-def _sides(network: Network, stage: int) -> Shape:
+def _sides(network: Graph, stage: int) -> Shape:
     return tensor_shape(network.maps[stage])[:-1]
