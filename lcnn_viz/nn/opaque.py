@@ -7,7 +7,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.nn.explaining import Words
-from lcnn_viz.nn.layer import Layer, Stage, Weights
+from lcnn_viz.nn.layer import Cellwise, Layer, Stage, Weights
 from lcnn_viz.nn.maps import Maps
 
 
@@ -46,3 +46,11 @@ class Opaque(Layer):
 
     def backward(self, stage: Stage, gradient: Floats) -> Floats:
         return np.stack(list(map(self.function.gradient, stage.inputs.T, gradient.T)), axis=1)
+
+
+class CellwiseOpaque(Opaque, Cellwise):
+    """Such as an activation that we lack. Its maps stay apart, and receptive fields reach through it."""
+
+
+# A file cannot hold their functions, so it may not name them.
+del Layer.kinds["Opaque"], Layer.kinds["CellwiseOpaque"]

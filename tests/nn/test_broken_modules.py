@@ -40,6 +40,7 @@ def test_wrong_features_name_the_layer_the_line_both_sizes_and_the_fix():
     assert line == f"Line {number} of test_broken_modules.py, in forward: return self.fc1(self.flatten(x))"
     before = error.trace
     assert before.model.network.names == ["conv1", "relu", "pool", "conv2", "relu", "pool", "flatten"]
+    assert before.model.network.parameter_count == 456 + 2416
     module.fc1 = nn.Identity()
     np.testing.assert_allclose(before.output, module(torch.tensor(before.inputs)).detach(), atol=1e-6)
     assert before.model.broken == str(error)
@@ -95,7 +96,7 @@ def test_a_notebook_shows_the_network_up_to_the_break(monkeypatch):
     shown = []
     monkeypatch.setattr("IPython.display.display", lambda *things, **_: shown.extend(things))
     error = refusal(Net(256), *PICTURES)
-    assert error._render_traceback_() == [f"InputError: {error}"]
+    assert error._render_traceback_() == error._render_traceback_() == [f"InputError: {error}"]
     picture, widget = shown
     assert 'title="Explore"' in picture["text/html"]
     assert OPENED[widget.lesson.link().query.split("model=")[1].split("&")[0]].broken == str(error)

@@ -349,13 +349,21 @@ def test_an_opaque_layer_has_edges():
     assert finish(trace.forward.chain_rule(2, np.ones((2, 1))))[0].ravel().tolist() == [0.5, 0, 0, 0]
 
 
+def test_receptive_fields_reach_through_an_opaque_layer_that_works_cell_by_cell():
+    for part, field in (nn.Mish(), (3, 3)), (nn.RMSNorm(6), None), (Written(lambda _, x: x.flip(1)), None):
+        network = lv.trace(nn.Sequential(conv(), part), torch.zeros(1, *PICTURE)).model.network
+        assert isinstance(network.layers[1], Opaque) and lv.nn.field_size(network, 2) == field
+
+
 def test_what_needs_our_own_layers_names_the_one_in_its_way():
     x = torch.randn(1, *PICTURE)
     opaque = lv.trace(nn.Sequential(conv(), nn.Mish()), x).model.network
     with pytest.raises(lv.InputError, match=r'cannot be saved.*"1" \(Mish\)'):
         lv.nn.save_network(opaque)
     shared = lv.trace(MODULES["a shared layer"][0](), x).model.network
-    assert lv.nn.load_network(lv.nn.save_network(shared)).layers
+    assert lv.nn.load_network(saved := lv.nn.save_network(shared)).layers
+    with pytest.raises(lv.InputError, match="unknown kind 'Opaque'"):
+        lv.nn.load_network(saved.replace(b'"Tanh"', b'"Opaque"'))
     for network, message in (opaque, r'"1" \(Mish\)'), (shared, '"0" are shared'):
         with pytest.raises(lv.InputError, match=f"cannot be trained.*{message}"):
             network.check_trainable()

@@ -78,8 +78,11 @@ class LiveTrace(tracing.Trace):
 class LiveBreak(tracing.BrokenModel):
     """Uncaught in a notebook, it displays the network up to the break, and its message for a traceback."""
 
+    is_shown = False  # Jupyter asks twice.
+
     def _render_traceback_(self) -> list[str]:
-        if isinstance(self.trace, LiveTrace):
+        if isinstance(self.trace, LiveTrace) and not self.is_shown:
+            self.is_shown = True
             with suppress(InputError):  # The message matters more than the picture.
                 self.trace._ipython_display_()
         return [f"InputError: {self}"]

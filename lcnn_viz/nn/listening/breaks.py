@@ -158,6 +158,8 @@ def _line(error: Exception) -> str:
     """The last line of the student's own code that the error passed through."""
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if not any(map(Path(frame.filename).is_relative_to, LIBRARIES)):
-            where = f"\nLine {frame.lineno} of {Path(frame.filename).name}, in {frame.name}"
+            file = Path(frame.filename)  # Jupyter names a cell's file by a number.
+            source = "its cell" if file.stem.isdigit() else file.name
+            where = f"\nLine {frame.lineno} of {source}, in {frame.name}"
             return f"{where}: {frame.line:.200}" if frame.line else f"{where}."
     return ""

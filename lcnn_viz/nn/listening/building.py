@@ -29,7 +29,7 @@ from lcnn_viz.nn.merging import Arithmetic
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.normalization import Scale
-from lcnn_viz.nn.opaque import Opaque
+from lcnn_viz.nn.opaque import CellwiseOpaque, Opaque
 
 
 class Place(NamedTuple):
@@ -45,6 +45,7 @@ class Builder:
     def __init__(self, recording: Recording, ends: Sequence[Value], sizes: dict[str, int]) -> None:
         self.input, self.ends, self.uncounted = recording.input, ends, dict(sizes)
         self.batch, self.parameter_count = len(self.input.tensor), sum(sizes.values())
+        self.is_broken = bool(recording.failure)
         self.dtype = np.dtype(np.float64 if self.input.tensor.dtype == torch.float64 else np.float32)
         self.calls = leading_to(ends, recording.calls)
         self.readers = Counter([*ends, *(value for call in self.calls for value in call.reads)])
@@ -79,7 +80,8 @@ class Builder:
         shape = (*layout.shape[1:], layout.shape[0]) if has_maps else layout.shape or (1,)
         network = Network(shape, self.nodes, channels=has_maps, dtype=self.dtype)
         network.borrow(self.weights, self.statistics)
-        network.parameter_counts, network.parameter_count = self.counts, self.parameter_count
+        network.parameter_counts = self.counts
+        network.parameter_count = sum(self.counts) if self.is_broken else self.parameter_count
         return Model(
             name,
             network,
@@ -249,7 +251,8 @@ class Builder:
         main = max(steps, key=lambda call: bool(call.parameters), default=value.call)  # It gives the name.
         name, title, path = (main.name, main.title, main.scope.path) if main else ("input", "transpose", "")
         layouts = {read: place.layout for read, place in reads.items()}
-        layer = Opaque(title, Replay(name, layouts, calls, value, layout, self.batch), layout.maps)
+        replay = Replay(name, layouts, calls, value, layout, self.batch)
+        layer = (CellwiseOpaque if replay.is_cellwise() else Opaque)(title, replay, layout.maps)
         return Place(self._add(layer, [place.stage for place in reads.values()], name, path, calls), layout)
 
     def _add(self, layer: Layer, stages: list[int], name: str, path: str, calls: list[Call]) -> int:

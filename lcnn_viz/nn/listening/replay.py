@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.listening.calls import Call, Tensor, Value
 from lcnn_viz.nn.listening.layouts import Layout, as_numpy, first_example
@@ -36,6 +37,19 @@ class Replay:
                 return np.zeros_like(inputs)
             seed = torch.tensor(arriving).to(outputs)
             return as_numpy(torch.autograd.grad(outputs, leaf, seed, materialize_grads=True)[0])
+
+    def is_cellwise(self) -> bool:
+        """Whether each cell reads only the one in its place: changing half of them leaves the rest."""
+        (value, layout), *others = self.reads.items()
+        if others or layout != self.layout or not value.tensor.is_floating_point():
+            return False
+        random, size = seeded(0), prod(layout.shape)
+        inputs, half = random.uniform(0.5, 2, size), random.permutation(size) % 2 == 0
+        try:
+            before, *after = map(self.value, (inputs, inputs + 3 * half, inputs + 3 * ~half))
+        except InputError:
+            return False
+        return np.array_equal(before, np.where(half, after[1], after[0]))
 
     def _run(self, neurons: Tensor) -> Tensor:
         tensors = {}
