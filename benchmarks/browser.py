@@ -99,7 +99,6 @@ def changes(seed: int) -> None:
         )
         compare("A setting: channels", "channels", _in_boxes("Channels", "Filters"), peers["windows", "6,7"])
         compare("Edit a cell: windows, 6×7", "windows?cell=4,3", _editing, peers["windows", "6,7"])
-        compare("Draw a stroke: forward, a digit", "forward?net=trained", _drawing, peers["forward", "6,7"])
 
 
 def explore() -> None:
@@ -170,11 +169,6 @@ _resizing = _in_boxes(SIZE, OTHER_SIZE)
 def _editing(page: Page) -> float:
     page.locator("[data-scene]").focus()
     return _entering(page, "page", lambda n: page.keyboard.type(str(100 + n)))
-
-
-def _drawing(page: Page) -> float:
-    places = page.evaluate("stopwatch.canvasCells()")
-    return measure(page, "pointerdown", "page", lambda n: page.mouse.click(*places[3 * n])).latency
 
 
 def _next_digit(page: Page) -> float:

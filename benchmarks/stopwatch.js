@@ -50,14 +50,6 @@ globalThis.stopwatch = {
   messages: 0,
   tried: 0,
   cells: new Set(),
-  /** The middle of each cell of the panel that can be drawn on. */
-  canvasCells() {
-    const { stage } = document.querySelector("[data-scene]").player,
-      { left, top } = stage.element.getBoundingClientRect();
-    const panel = stage.panels.find(({ data }) => data.brush),
-      boxes = panel.shown().cells.map((cell) => panel.boxOf(cell));
-    return boxes.map(({ x, y, width, height }) => [left + x + width / 2, top + y + height / 2]);
-  },
   /** From the start of navigation. */
   firstPicture: async (probe) => (await changeOf(probe, [])).end,
   /** Two points of the last panel that can be pointed at, which select different things. */

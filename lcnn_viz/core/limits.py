@@ -78,7 +78,7 @@ QUESTIONS = Limit(100, "questions", "Ask for fewer, or make a second sheet with 
 
 # The Channels lesson, which draws every cell.
 CELLS_BY_HAND = Limit(1_000, "cells", "Use a smaller one, or the Windows lesson.")
-CHANNELS_BY_HAND = Limit(FILTERS.most, "channels", "Use fewer, or the Volumes lesson.")
+CHANNELS_BY_HAND = Limit(FILTERS.most, "channels", "Use fewer, or the Stacked layers page.")
 PRODUCTS_BY_HAND = Limit(40_000, "products", "Use fewer channels or filters, or a smaller input.")
 MATRIX_BY_HAND = Limit(100_000, "entries", "Use fewer channels or filters, or a smaller input.")
 SIDE_BY_HAND = 10  # An own picture is scaled down to this.

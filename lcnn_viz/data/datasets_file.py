@@ -21,7 +21,7 @@ from lcnn_viz.data.labelled import cifar
 from lcnn_viz.data.labelled.class_folders import has_class_folders, read_class_folders
 from lcnn_viz.data.labelled.layout import laid_out
 from lcnn_viz.data.labelled.parts import (
-    Part,
+    Subset,
     joined,
     sample_of,
     share_that_fits,
@@ -31,7 +31,7 @@ from lcnn_viz.data.labelled.parts import (
 from lcnn_viz.data.labelled.spellings import unified
 from lcnn_viz.data.readers.archives import ZIP, File, contents
 from lcnn_viz.data.readers.arrays import Arrays, arrays_in
-from lcnn_viz.data.readers.folders import Member, archive_members, folder_members, role_of
+from lcnn_viz.data.readers.folders import FolderFile, archive_members, folder_members, role_of
 from lcnn_viz.data.readers.foreign import refuse_foreign
 from lcnn_viz.data.readers.labelled_rows import are_bytes, read_labelled_rows
 from lcnn_viz.data.readers.pictures import PICTURE
@@ -96,9 +96,9 @@ def read_data_set(files: File | Sequence[File | Named], **options: Unpack[DataOp
         return DataSet(data.classes, training, held, *account.closed())
 
 
-def _parts(given: Sequence[File | Named], account: Account) -> list[Part]:
+def _parts(given: Sequence[File | Named], account: Account) -> list[Subset]:
     limits.DATA_FILES.check(len(given), "The data set")
-    parts: list[Part] = []
+    parts: list[Subset] = []
     files: list[Named] = []
     for each in given:
         name, file = (
@@ -119,7 +119,7 @@ def _parts(given: Sequence[File | Named], account: Account) -> list[Part]:
     return parts + _parts_of_files(files, account)
 
 
-def _data_files(members: list[Member], folder: str, account: Account) -> Iterator[Named]:
+def _data_files(members: list[FolderFile], folder: str, account: Account) -> Iterator[Named]:
     used = [each for each in members if not NO_DATA.fullmatch(each.path[-1])]
     if not used:
         raise InputError(f"The folder has no classes' folders, and no file of examples. {HOW_TO_SAVE}")
@@ -135,7 +135,7 @@ def _data_files(members: list[Member], folder: str, account: Account) -> Iterato
         yield name, data
 
 
-def _parts_of_files(files: list[Named], account: Account) -> list[Part]:
+def _parts_of_files(files: list[Named], account: Account) -> list[Subset]:
     parts = [batch for name, data in files if (batch := cifar.read_batch(data, name))]
     if parts:
         return _with_class_names(parts, [file for file in files if not cifar.read_batch(file[1], "")])
@@ -157,7 +157,7 @@ def _naming(file: str) -> Iterator[None]:
         raise InputError(f"{quoted(file)}: {error}" if file else str(error)) from None
 
 
-def _with_class_names(batches: list[Part], others: list[Named]) -> list[Part]:
+def _with_class_names(batches: list[Subset], others: list[Named]) -> list[Subset]:
     """Of CIFAR-100's two lists of names, the longer is for the fine labels."""
     lists = [cifar.class_names(data) or [] for _, data in others]
     if not lists:
@@ -170,19 +170,19 @@ def _with_class_names(batches: list[Part], others: list[Named]) -> list[Part]:
     return [each._replace(labels=np.array(names)[each.labels]) for each in batches]
 
 
-def _table_part(data: bytes, name: str, account: Account) -> Part:
+def _table_part(data: bytes, name: str, account: Account) -> Subset:
     if PICTURE.match(data):
         raise InputError(f"The file is one picture, not a set of labelled examples. {HOW_TO_SAVE}")
     if data.startswith(ZIP):
-        return Part(*read_labelled_rows(workbook_table(data, account, labelled=True), account), name)
+        return Subset(*read_labelled_rows(workbook_table(data, account, labelled=True), account), name)
     text = plain(decoded(data))
     limits.TEXT_ROWS.check(text.count("\n"), "The table")
     lines = text.split("\n")
     limits.DATA_ROW.check(max(map(len, lines)), "A row")
-    return Part(*read_labelled_rows(find_table(lines, account, labelled=True), account), name)
+    return Subset(*read_labelled_rows(find_table(lines, account, labelled=True), account), name)
 
 
-def _named_parts(arrays: Arrays, file: str, account: Account) -> list[Part]:
+def _named_parts(arrays: Arrays, file: str, account: Account) -> list[Subset]:
     """Other arrays are never unpacked."""
     found = {name.lower(): array for name, array in arrays.items()}
 
@@ -191,17 +191,17 @@ def _named_parts(arrays: Arrays, file: str, account: Account) -> list[Part]:
             return found[name]()
         raise InputError(f"The file has no {names[0]}, only {quoted(', '.join(arrays))}. {HOW_TO_SAVE}")
 
-    training = _examples_first(Part(first(INPUT_NAMES), first(LABEL_NAMES), file), account)
+    training = _examples_first(Subset(first(INPUT_NAMES), first(LABEL_NAMES), file), account)
     if "val_images" in found:
         account.notes.append("Its validation set is not used.")
     for x, y in TEST_NAMES:
         if x in found and y in found and uses_test_set(account):
-            test = _examples_first(Part(found[x](), found[y](), x), account)
+            test = _examples_first(Subset(found[x](), found[y](), x), account)
             return [training._replace(name=x.replace("test", "train")), test]
     return [training]
 
 
-def _examples_first(part: Part, account: Account) -> Part:
+def _examples_first(part: Subset, account: Account) -> Subset:
     """MATLAB's custom is to have them along the last axis. SVHN does, and labels the digit 0 as 10."""
     inputs, labels, name = part
     is_svhn = inputs.shape[:-1] == (32, 32, 3)
@@ -213,10 +213,10 @@ def _examples_first(part: Part, account: Account) -> Part:
     if is_digits and account.choose("zero", "The label 10 is the digit 0", YES_OR_NO, True):
         account.notes.append("The label 10 is the digit 0, as in SVHN.")
         labels = labels % 10
-    return Part(np.moveaxis(inputs, -1, 0), labels, name)
+    return Subset(np.moveaxis(inputs, -1, 0), labels, name)
 
 
-def _paired(arrays: list[tuple[str, NDArray[Any]]]) -> list[Part]:
+def _paired(arrays: list[tuple[str, NDArray[Any]]]) -> list[Subset]:
     """Files of one array each: images go with the labels of the same length, and if named, the same role."""
     has_roles = all(role_of(name) for name, _ in arrays)
     pairs = defaultdict(list)
@@ -230,15 +230,15 @@ def _paired(arrays: list[tuple[str, NDArray[Any]]]) -> list[Part]:
                 f"Give a file of images together with its file of labels. The files hold {shapes} values."
             )
         (name, inputs), (_, labels) = sorted(pair, key=lambda each: each[1].size, reverse=True)
-        parts.append(Part(inputs, labels, name))
+        parts.append(Subset(inputs, labels, name))
     return parts
 
 
-def _within_the_limit(parts: list[Part], account: Account) -> list[Part]:
+def _within_the_limit(parts: list[Subset], account: Account) -> list[Subset]:
     share = share_that_fits(sum(each.inputs.size for each in parts), account)
     if share == 1 or any(len(x) != len(y) for x, y, _ in parts):  # data_set refuses those.
         return parts
-    return [Part(x[some := sample_of(len(x), share)], y[some], name) for x, y, name in parts]
+    return [Subset(x[some := sample_of(len(x), share)], y[some], name) for x, y, name in parts]
 
 
 def _note_lone_examples(data: DataSet, account: Account) -> None:

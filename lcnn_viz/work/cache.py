@@ -19,7 +19,7 @@ from lcnn_viz.core import limits
 
 T = TypeVar("T")
 CODE = type, ModuleType, FunctionType  # It stays whatever the cache holds.
-BLOCK_BYTES = 4096  # A larger object is charged once, however many entries refer to it.
+LARGE_BYTES = 4096  # A larger object is charged once, however many entries refer to it.
 SPARE_SHARE = 0.1  # Of the budget. Quick requests have this much, whatever is held.
 
 
@@ -30,18 +30,18 @@ class FileKey(NamedTuple):
     reading: Hashable = None
 
 
-class Block(NamedTuple):
+class LargeObject(NamedTuple):
     address: int
     size: int
 
 
 class Weight(NamedTuple):
-    blocks: frozenset[Block]
+    large: frozenset[LargeObject]
     rest: int  # The bytes of all the small objects.
 
     @property
     def size(self) -> int:
-        return self.rest + sum(block.size for block in self.blocks)
+        return self.rest + sum(each.size for each in self.large)
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Cache:
     def __init__(self, budget: int) -> None:
         self.budget, self.size = budget, 0
         self._entries: OrderedDict[Hashable, Entry] = OrderedDict()
-        self._referrers: Counter[Block] = Counter()
+        self._referrers: Counter[LargeObject] = Counter()
         self._holds: dict[Hashable, set[Hashable]] = {}  # By their holder.
         self._in_use: ContextVar[set[Hashable]] = ContextVar("in use")
         self._makers: WeakValueDictionary[Hashable, RLock] = WeakValueDictionary()
@@ -85,8 +85,8 @@ class Cache:
         with self._lock:
             self._remove(key)
             self._entries[key] = Entry(value, weight, monotonic())
-            self.size += weight.rest + sum(each.size for each in weight.blocks if each not in self._referrers)
-            self._referrers.update(weight.blocks)
+            self.size += weight.rest + sum(each.size for each in weight.large if each not in self._referrers)
+            self._referrers.update(weight.large)
             self._in_use.get(set()).add(key)
             if self.size > self.budget:
                 self._evict(self.budget, key)
@@ -148,8 +148,8 @@ class Cache:
 
     def _size_of(self, keys: Iterable[Hashable]) -> int:
         weights = [entry.weight for entry in map(self._entries.get, keys) if entry]
-        blocks = frozenset[Block]().union(*(each.blocks for each in weights))
-        return Weight(blocks, sum(each.rest for each in weights)).size
+        large = frozenset[LargeObject]().union(*(each.large for each in weights))
+        return Weight(large, sum(each.rest for each in weights)).size
 
     def _evict(self, wanted: int, newest: Hashable = None) -> None:
         held = set[Hashable]().union(*self._holds.values())
@@ -167,11 +167,11 @@ class Cache:
     def _remove(self, key: Hashable) -> None:
         if entry := self._entries.pop(key, None):
             self.size -= entry.weight.rest
-            for block in entry.weight.blocks:
-                self._referrers[block] -= 1
-                if not self._referrers[block]:
-                    del self._referrers[block]
-                    self.size -= block.size
+            for each in entry.weight.large:
+                self._referrers[each] -= 1
+                if not self._referrers[each]:
+                    del self._referrers[each]
+                    self.size -= each.size
 
 
 def files_among(keys: Iterable[Hashable]) -> set[Hashable]:
@@ -191,8 +191,8 @@ def weigh(*values: object) -> Weight:
         new = [each for each in map(found.get, found.keys() - sizes.keys()) if not isinstance(each, CODE)]
         sizes.update(zip(map(id, new), map(sys.getsizeof, new), strict=True))
         reached = gc.get_referents(*new) + [each.base for each in new if isinstance(each, np.ndarray)]
-    blocks = frozenset(Block(address, size) for address, size in sizes.items() if size > BLOCK_BYTES)
-    return Weight(blocks, sum(sizes.values()) - sum(block.size for block in blocks))
+    large = frozenset(LargeObject(address, size) for address, size in sizes.items() if size > LARGE_BYTES)
+    return Weight(large, sum(sizes.values()) - sum(each.size for each in large))
 
 
 CACHE = Cache(limits.CACHE_BYTES)

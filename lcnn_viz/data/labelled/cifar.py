@@ -4,21 +4,21 @@ import re
 
 import numpy as np
 
-from lcnn_viz.data.labelled.parts import Part
+from lcnn_viz.data.labelled.parts import Subset
 from lcnn_viz.data.readers.arrays import is_whole_idx
 
 SHAPE, CELLS = (3, 32, 32), 3072
 CLASS_COUNTS = (10,), (20, 100)  # Of each label in a record.
 
 
-def read_batch(data: bytes, name: str) -> Part | None:
+def read_batch(data: bytes, name: str) -> Subset | None:
     """None for any other file. A batch has no header, so its length and its labels tell."""
     for counts in CLASS_COUNTS:
         if len(data) % (len(counts) + CELLS) == 0 and not is_whole_idx(data):
             records = np.frombuffer(data, np.uint8).reshape(-1, len(counts) + CELLS)
             if (records[:, : len(counts)] < counts).all():
                 pictures = np.moveaxis(records[:, len(counts) :].reshape(-1, *SHAPE), 1, -1)
-                return Part(pictures, records[:, len(counts) - 1], name)
+                return Subset(pictures, records[:, len(counts) - 1], name)
     return None
 
 

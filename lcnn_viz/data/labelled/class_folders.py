@@ -13,8 +13,8 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Shape, whole_numbers
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, shape_text
-from lcnn_viz.data.labelled.parts import Part, sample_of, share_that_fits
-from lcnn_viz.data.readers.folders import Member, role_of
+from lcnn_viz.data.labelled.parts import Subset, sample_of, share_that_fits
+from lcnn_viz.data.readers.folders import FolderFile, role_of
 from lcnn_viz.data.readers.pictures import read_picture
 from lcnn_viz.data.readers.reading import Account, quoted
 from lcnn_viz.data.resizing import cubic_weights, mixed
@@ -22,18 +22,18 @@ from lcnn_viz.data.resizing import cubic_weights, mixed
 PICTURE_NAME = re.compile(r".*\.(png|jpe?g|jfif|webp|gif|bmp|tiff?|hei[cf])", re.IGNORECASE)
 SIDES, LARGEST_KEPT, USUAL_SIDE = (28, 32, 64, 96, 128, 224), 128, 64
 LOOKED_AT = 12  # Pictures enough to tell their sizes.
-Labelled = list[tuple[Member, str]]
+Labelled = list[tuple[FolderFile, str]]
 
 
-def pictures_among(members: Sequence[Member]) -> list[Member]:
+def pictures_among(members: Sequence[FolderFile]) -> list[FolderFile]:
     return [each for each in members if PICTURE_NAME.fullmatch(each.path[-1])]
 
 
-def has_class_folders(members: Sequence[Member]) -> bool:
+def has_class_folders(members: Sequence[FolderFile]) -> bool:
     return len({each.path[:-1] for each in pictures_among(members)}) > 1
 
 
-def read_class_folders(members: Sequence[Member], account: Account) -> list[Part]:
+def read_class_folders(members: Sequence[FolderFile], account: Account) -> list[Subset]:
     sets = _sets(pictures_among(members))
     used = [member for labelled in sets.values() for member, _ in labelled]
     if not used:
@@ -52,13 +52,13 @@ def read_class_folders(members: Sequence[Member], account: Account) -> list[Part
     pictures = {name: [_fitted(file, size, account) for file, _ in each] for name, each in sets.items()}
     is_colour = any(picture.ndim == 3 for each in pictures.values() for picture in each)
     return [
-        Part(_stacked(pictures[name], is_colour), np.array([label for _, label in each]), name)
+        Subset(_stacked(pictures[name], is_colour), np.array([label for _, label in each]), name)
         for name, each in sets.items()
         if each
     ]
 
 
-def _sets(pictures: list[Member]) -> dict[str, Labelled]:
+def _sets(pictures: list[FolderFile]) -> dict[str, Labelled]:
     """By their folders' names. A folder called "train" with no folders in it is a class, of vehicles."""
     depth = _shared_depth(pictures)
     tops = {name: list(inside) for name, inside in groupby(pictures, lambda each: each.path[depth])}
@@ -70,13 +70,13 @@ def _sets(pictures: list[Member]) -> dict[str, Labelled]:
     return sets or {"": _labelled(pictures, depth)}
 
 
-def _shared_depth(members: list[Member]) -> int:
+def _shared_depth(members: list[FolderFile]) -> int:
     """How many folders all of them lie in. They are sorted, so the first and the last tell."""
     pairs = list(zip(members[0].path[:-1], members[-1].path[:-1], strict=False))
     return next((n for n, (first, last) in enumerate(pairs) if first != last), len(pairs))
 
 
-def _labelled(members: list[Member], depth: int) -> Labelled:
+def _labelled(members: list[FolderFile], depth: int) -> Labelled:
     return [(each, each.path[depth]) for each in members if len(each.path) > depth + 1]
 
 
@@ -94,7 +94,7 @@ def _common_size(shapes: list[Shape], account: Account) -> Shape:
     return shapes[0][:2] if side == "stored" else (side, side)
 
 
-def _picture(member: Member, longest_side: int) -> Floats:
+def _picture(member: FolderFile, longest_side: int) -> Floats:
     try:
         values = read_picture(member.read(), longest_side).values
         if values.min() < 0 or values.max() > 1 or values.shape[2:] not in ((), (3,)):
@@ -104,7 +104,7 @@ def _picture(member: Member, longest_side: int) -> Floats:
     return values
 
 
-def _fitted(member: Member, size: Shape, account: Account) -> NDArray[np.uint8]:
+def _fitted(member: FolderFile, size: Shape, account: Account) -> NDArray[np.uint8]:
     """Scaled until it just covers that size, and cut to its middle."""
     picture = _picture(member, 3 * max(size))
     if picture.shape[:2] != size:

@@ -15,13 +15,13 @@ from lcnn_viz.data.readers.folders import role_of
 from lcnn_viz.data.readers.reading import YES_OR_NO, Account, quoted
 
 
-class Part(NamedTuple):
+class Subset(NamedTuple):
     inputs: NDArray[Any]
     labels: NDArray[Any]
     name: str = ""  # Of its file or folder.
 
 
-def training_and_test(parts: Sequence[Part], account: Account) -> list[Part]:
+def training_and_test(parts: Sequence[Subset], account: Account) -> list[Subset]:
     """The training set, then any test set. Their names say which is which; if not, the larger trains."""
     sets = list(parts)
     if len(batches := [each for each in sets if role_of(each.name) == "training"]) > 1:
@@ -52,7 +52,7 @@ def uses_test_set(account: Account) -> bool:
     return bool(account.choose("split", "Held out", options, True))
 
 
-def joined(parts: Sequence[Part]) -> Part:
+def joined(parts: Sequence[Subset]) -> Subset:
     if len(parts) == 1:
         return parts[0]
     forms = {
@@ -63,7 +63,7 @@ def joined(parts: Sequence[Part]) -> Part:
         sizes = " and ".join(f"{shape_text(x.shape)} with {shape_text(y.shape)} labels" for x, y, _ in parts)
         raise InputError(f"The training and the test set do not match: they are {sizes}. Pass split=False.")
     limits.DATA_BYTES.check(sum(each.inputs.nbytes for each in parts), "The data set")
-    return Part(np.concatenate([x for x, _, _ in parts]), np.concatenate([y for _, y, _ in parts]))
+    return Subset(np.concatenate([x for x, _, _ in parts]), np.concatenate([y for _, y, _ in parts]))
 
 
 def share_that_fits(cells: int, account: Account) -> float:

@@ -24,7 +24,7 @@ HIDDEN = re.compile(r"\.[^.]|__MACOSX$|Thumbs\.db$|desktop\.ini$")
 DAMAGED = "The file is not a whole .npz, .zip or .tar archive, or it has a password. Pack it again."
 
 
-class Member(NamedTuple):
+class FolderFile(NamedTuple):
     path: tuple[str, ...]
     size: int
     unpack: Callable[[], bytes]
@@ -53,14 +53,14 @@ def role_of(name: str) -> Role:
     return None
 
 
-def folder_members(folder: Path) -> list[Member]:
+def folder_members(folder: Path) -> list[FolderFile]:
     files = islice(filter(Path.is_file, folder.rglob("*")), limits.FOLDER_FILES.most + 1)
     return _listed(
-        Member(each.relative_to(folder).parts, each.stat().st_size, each.read_bytes) for each in files
+        FolderFile(each.relative_to(folder).parts, each.stat().st_size, each.read_bytes) for each in files
     )
 
 
-def archive_members(data: bytes) -> list[Member] | None:
+def archive_members(data: bytes) -> list[FolderFile] | None:
     """None unless it is a folder in an archive. An .npz file and a workbook are ZIP archives too."""
     with decoding(DAMAGED):
         if data[257:262] == b"ustar":
@@ -73,16 +73,16 @@ def archive_members(data: bytes) -> list[Member] | None:
         return None
     files = (each for each in archive.infolist() if not each.filename.endswith("/"))
     return _listed(
-        Member(_parts(each.filename), each.file_size, partial(archive.read, each)) for each in files
+        FolderFile(_parts(each.filename), each.file_size, partial(archive.read, each)) for each in files
     )
 
 
-def _tar_members(archive: tarfile.TarFile) -> Iterable[Member]:
+def _tar_members(archive: tarfile.TarFile) -> Iterable[FolderFile]:
     def read(member: tarfile.TarInfo) -> bytes:
         return cast(IO[bytes], archive.extractfile(member)).read()
 
     files = islice((each for each in archive if each.isfile()), limits.FOLDER_FILES.most + 1)
-    return (Member(_parts(each.name), each.size, partial(read, each)) for each in files)
+    return (FolderFile(_parts(each.name), each.size, partial(read, each)) for each in files)
 
 
 def _parts(name: str) -> tuple[str, ...]:
@@ -92,7 +92,7 @@ def _parts(name: str) -> tuple[str, ...]:
     )
 
 
-def _listed(members: Iterable[Member]) -> list[Member]:
+def _listed(members: Iterable[FolderFile]) -> list[FolderFile]:
     """By name, without what an operating system hides."""
     limits.FOLDER_FILES.check(len(found := list(members)), "The folder")
     shown = (each for each in found if each.path and not any(map(HIDDEN.match, each.path)))
