@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from lcnn_viz.core import limits
 from lcnn_viz.lessons.catalogue import LESSONS
 from lcnn_viz.lessons.lesson import Lesson
-from lcnn_viz.settings.files import read_upload
+from lcnn_viz.settings.files import read_again
 from lcnn_viz.settings.group import Parameters
 from lcnn_viz.settings.uploads import Origin, Upload
 
@@ -142,7 +142,7 @@ class Memory:
     def attached(self, digest: str) -> Upload | None:
         """None if the browser does not name it, or names it in a way that no longer reads."""
         with suppress(KeyError, TypeError, ValueError):
-            return read_upload(self.origins[digest])
+            return read_again(self.origins[digest], digest)
         return next((each for each in self.given if each.digest == digest), None)
 
     def read(self, lesson: type[L], undone: Mapping[str, Parameters] = {}) -> tuple[L, list[str]]:

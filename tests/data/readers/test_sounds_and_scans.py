@@ -11,8 +11,7 @@ from lcnn_viz import InputError
 from lcnn_viz.core import limits
 from lcnn_viz.data.downloads import written
 from lcnn_viz.data.readers import read_bytes
-from lcnn_viz.settings.files import hold, read_again, read_upload
-from lcnn_viz.settings.uploads import Origin, Upload
+from tests.visit.student import Student
 
 VOLUME = np.arange(5 * 6 * 7, dtype=np.uint8).reshape(5, 6, 7)
 
@@ -92,9 +91,10 @@ def test_a_tiff_stack_is_a_scan():
 
 
 def test_an_upload_that_gave_its_first_frame_still_does():
-    hold("a stack", tiff(np.moveaxis(VOLUME, 2, 0)))
-    origin = Origin(file="a stack", name="a.tif", reader="tensor", options={"longest_side": 99})
-    assert read_upload(origin).values.shape == VOLUME.shape
-    earlier = read_again(origin, Upload(VOLUME[..., 0] / 255).digest)
-    assert np.array_equal(earlier.values, VOLUME[..., 0] / 255)
-    assert earlier.origin["options"]["frames"] == "first"
+    frames = np.random.RandomState(0).randint(0, 256, (5, 20, 20), np.uint8)
+    student = Student("windows").load(tiff(frames))
+    assert "shape=20,20,5" in student.link
+    student.set("Input frames", "first")
+    for origin in student.browser["origins"].values():
+        origin["options"].pop("frames", None)  # As it was stored when there was no such choice.
+    assert np.array_equal(student.reload().lesson.convolution.upload_of(0).values, frames[0] / 255)
