@@ -132,6 +132,7 @@ def faulty(kit: Kit, trained: Callable[[str], Any]) -> Iterator[Case]:
     yield case("a dead dense layer, trained", "dead", changed(trained("lenet"), "4.bias", -50), y=y, loss=ce)
     yield case("trained at a rate of 3", "dead", kit.trained(kit.stack(3), 20, 3), y=y, loss=ce)
     yield case("all weights 0", "dead", changed(scaled(kit.stack(), 0), "0.bias", 0))
+    yield case("tanh with all weights 0", "dead", scaled(kit.lenet(nn.Tanh), 0), y=y, loss=ce)
     yield case("tanh with weights ×30", "saturated", scaled(kit.stack(3, nn.Tanh), 30), y=y, loss=ce)
     yield case("sigmoid with biases of 10", "saturated", changed(kit.lenet(nn.Sigmoid), "4.bias", 10))
     yield case("8 sigmoids", "vanishing", kit.stack(8, nn.Sigmoid), y=y, loss=ce)

@@ -42,7 +42,7 @@ def cost() -> None:
     for name, module, shape in (
         ("4 convolutions with batch norm", Kit(2).stack(4, norm=True), (64, 1, 28, 28)),
         ("The same", Kit(2).stack(4, norm=True), (512, 1, 28, 28)),
-        ("ResNet-18", resnet, (16, 3, 224, 224)),
+        ("ResNet-18", resnet, (8, 3, 224, 224)),
     ):
         _cost(f"{name}, on {shape[0]} examples", module, torch.randn(shape), torch.arange(shape[0]) % 4)
 

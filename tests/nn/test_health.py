@@ -10,7 +10,8 @@ from torch import nn
 import lcnn_viz as lv
 from benchmarks.faulty_networks import Kit, cases, changed, scaled, step
 from benchmarks.findings import mistakes
-from lcnn_viz.nn.health import Kind, examine, statistics
+from benchmarks.timing import one_thread
+from lcnn_viz.nn.health import FindingKind, examine, statistics
 from lcnn_viz.work.jobs import finish
 
 
@@ -58,9 +59,10 @@ def test_the_statistics_are_pytorchs(kit, monkeypatch, norm, most, loss):
             assert found.dead is found.saturated is None
 
 
+@one_thread()
 def test_every_planted_fault_is_named_first_and_no_sound_network_has_a_finding():
     tried = list(cases(rank=1, seed=0))
-    assert {each.kind for each in tried} == {"", *Kind}
+    assert {each.kind for each in tried} == {"", *FindingKind}
     assert [(case.name, found) for case, found in mistakes(tried)] == []
 
 

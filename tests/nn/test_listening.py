@@ -361,7 +361,8 @@ def test_what_needs_our_own_layers_names_the_one_in_its_way():
     with pytest.raises(lv.InputError, match=r'cannot be saved.*"1" \(Mish\)'):
         lv.nn.save_network(opaque)
     shared = lv.trace(MODULES["a shared layer"][0](), x).model.network
-    assert lv.nn.load_network(saved := lv.nn.save_network(shared)).layers
+    saved = lv.nn.save_network(shared)
+    assert lv.nn.load_network(saved).layers
     with pytest.raises(lv.InputError, match="unknown kind 'Opaque'"):
         lv.nn.load_network(saved.replace(b'"Tanh"', b'"Opaque"'))
     for network, message in (opaque, r'"1" \(Mish\)'), (shared, '"0" are shared'):

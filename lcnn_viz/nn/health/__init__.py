@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike
 
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.nn.health import flow, structure
-from lcnn_viz.nn.health.finding import Finding, Kind, gravest_first
+from lcnn_viz.nn.health.finding import Finding, FindingKind, gravest_first
 from lcnn_viz.nn.health.statistics import Histogram, Measuring, StageHealth
 from lcnn_viz.nn.health.targets import Targets
 from lcnn_viz.nn.model import Model
 from lcnn_viz.work.jobs import Work
 
-__all__ = ["Finding", "Health", "Histogram", "Kind", "StageHealth", "examine"]
+__all__ = ["Finding", "FindingKind", "Health", "Histogram", "Kind", "StageHealth", "examine"]
+Kind = FindingKind
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def examine(
     yield from measuring.run(examples, targets.first_gradient)
     findings = [
         *targets.findings(),
-        *flow.findings(model, measuring, targets.has_learnt()),
+        *flow.findings(model, measuring, targets.progress()),
         *structure.findings(model),
     ]
     layers = tuple(tally.health() for tally in measuring.tallies)

@@ -8,7 +8,7 @@ from typing import Any
 from lcnn_viz.nn.model import Model, as_written
 
 
-class Kind(StrEnum):
+class FindingKind(StrEnum):
     """The gravest come first, and a cause before what it leads to."""
 
     NOT_FINITE = "not finite"
@@ -35,7 +35,7 @@ class Finding:
     It can be seen at one `neuron` of `stage`, for one `example`: in its gradient if `backward`.
     """
 
-    kind: Kind
+    kind: FindingKind
     layer: str
     label: str
     measured: str
@@ -47,7 +47,9 @@ class Finding:
     backward: bool = False
 
     @classmethod
-    def at(cls, model: Model, stage: int, kind: Kind, label: str, *words: str, **cell: Any) -> "Finding":
+    def at(
+        cls, model: Model, stage: int, kind: FindingKind, label: str, *words: str, **cell: Any
+    ) -> "Finding":
         measured, why, advice = words
         path = (model.paths or model.network.names)[stage - 1] if stage else ""
         return cls(kind, path, label, measured, why, advice, stage, **cell)
@@ -60,7 +62,7 @@ class Finding:
 
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda each: list(Kind).index(each.kind))
+    return sorted(findings, key=lambda each: list(FindingKind).index(each.kind))
 
 
 def layer_name(model: Model, stage: int) -> str:

@@ -12,39 +12,45 @@ import numpy as np
 
 from lcnn_viz.core.words import counted
 from lcnn_viz.nn.explaining import Role
-from lcnn_viz.nn.health.finding import Finding, Kind, layer_name, size_text
-from lcnn_viz.nn.health.statistics import Cell, Measuring, Tally
+from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name, size_text
+from lcnn_viz.nn.health.statistics import Measuring, Sighting, Tally
 from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.outputs import closing_stage, scores_stage
 
 LARGE_INPUT, LARGE_SUMS, SMALL_INPUT = 20, 5, 0.01
 LARGE_SCORES = 50
 MORE_THAN_USUAL, LESS_THAN_USUAL = 10, 1 / 30  # Against what a batch norm has measured in training.
-DEAD_SHARE, SATURATED_SHARE = 0.85, 0.7
+DEAD_SHARE, SATURATED_SHARE = 0.85, 0.8
+LEARNT, GUESSING = 0.7, 0.25  # Of the way from one fixed answer to always being right.
+# Trained networks can reach these two, so they count only for one that is shown to be guessing.
+SATURATED_IF_GUESSING, GROWN_IF_GUESSING = 0.6, 50
 ENOUGH_VALUES = 8  # Of one channel, to say that it never opens.
 VANISHED, GROWN_GRADIENT, GROWN_SIGNAL = 3e-5, 3000, 1000
 
 
-def findings(model: Model, measuring: Measuring, has_learnt: bool) -> list[Finding]:
-    """A cause is given without what follows from it. A network that `has_learnt` passes enough on."""
-    flow = Flow(model, measuring, has_learnt)
+def findings(model: Model, measuring: Measuring, progress: float | None) -> list[Finding]:
+    """A cause is given without what follows from it. A network that has learnt passes enough on."""
+    flow = Flow(model, measuring, progress)
     causes = [*flow.not_finite()] or ([*flow.input_scale()] if flow.varies else [])
-    if causes or has_learnt or not flow.varies:
+    if causes or flow.has_learnt or not flow.varies:
         return causes
     trend = [*flow.grown_signal()] or [*flow.gradient_trend()]
     # Where the signal fades, biases alone decide which channels open.
-    is_fading = any(each.kind is Kind.VANISHING for each in trend)
-    return [*flow.dead(1 if is_fading else DEAD_SHARE), *flow.saturated(), *trend]
+    is_fading = any(each.kind is FindingKind.VANISHING for each in trend)
+    dead = [*flow.blank()] or flow.dead(1 if is_fading else DEAD_SHARE)
+    return [*dead, *flow.saturated(), *trend]
 
 
 @dataclass
 class Flow:
     model: Model
     measuring: Measuring
-    has_learnt: bool
+    progress: float | None
 
     def __post_init__(self) -> None:
         self.network, self.tallies = self.model.network, self.measuring.tallies
+        self.has_learnt = self.progress is not None and self.progress >= LEARNT
+        self.guesses = self.progress is not None and self.progress < GUESSING
         self.varies = self.tallies[0].values.spread > 0  # A blank input says nothing of a network.
 
     @cached_property
@@ -82,7 +88,9 @@ class Flow:
                 advice = "Look for a log or a root of 0 or less, a division by 0, or numbers that overflow."
             else:
                 continue
-            yield self._at(stage, cell or Cell(), Kind.NOT_FINITE, "not finite", measured, why, advice)
+            yield self._at(
+                stage, cell or Sighting(), FindingKind.NOT_FINITE, "not finite", measured, why, advice
+            )
             return
         if spoilt := [k for k in self.weighing if self.tallies[k].gradients.not_finite]:
             last = max(k for k, tally in enumerate(self.tallies) if tally.gradients.not_finite)
@@ -92,7 +100,9 @@ class Flow:
                 f"{layer_name(self.model, stage)}, and reaches {layer_name(self.model, spoilt[-1])}."
             )
             advice = "A root or a log has no slope at 0: add a small number, such as 1e-6, before it."
-            yield self._at(stage, Cell(), Kind.NOT_FINITE, "gradient not finite", measured, why, advice, True)
+            yield self._at(
+                stage, Sighting(), FindingKind.NOT_FINITE, "gradient not finite", measured, why, advice, True
+            )
 
     def input_scale(self) -> Iterator[Finding]:
         given = self.tallies[0].values
@@ -102,12 +112,30 @@ class Flow:
             yield self._at(
                 0,
                 given.peak,
-                Kind.INPUT_SCALE,
-                f"up to {size_text(given.largest)}",
+                FindingKind.INPUT_SCALE,
+                f"up to {given.largest:,.3g}",
                 f"The input runs from {given.low:,.3g} to {given.high:,.3g}, {reason}.",
                 "Weights suit one scale of input: at another, the answers and their confidence mislead.",
                 f"It looks like bytes: divide by 255. {advice}" if is_bytes else advice,
             )
+
+    def blank(self) -> Iterator[Finding]:
+        """The last layer, and a side branch, may rightly start at 0."""
+        for stage in filter(self.trunk.__contains__, self.weighing[:-1]):
+            layer, weights = self.network.layers[stage - 1], self.network.weights[stage - 1]
+            if not self._gradient_length(self.network.reads[stage - 1][0]):
+                biases = layer.biases(weights)
+                if sum(map(np.count_nonzero, weights)) == (0 if biases is None else np.count_nonzero(biases)):
+                    yield self._at(
+                        stage,
+                        Sighting(),
+                        FindingKind.DEAD,
+                        "all weights 0",
+                        f"All the weights of {layer_name(self.model, stage)} are 0.",
+                        "It passes nothing of the input on, and no gradient back.",
+                        "Start from random weights, as PyTorch does by itself.",
+                    )
+                    return
 
     def dead(self, least: float) -> Iterator[Finding]:
         for stage, tally in self._activations():
@@ -121,8 +149,8 @@ class Flow:
             if is_dead:
                 yield self._at(
                     stage,
-                    Cell(0, int(closed.argmax()) * (self.network.sizes[stage] // channels)),
-                    Kind.DEAD,
+                    Sighting(0, int(closed.argmax()) * (self.network.sizes[stage] // channels)),
+                    FindingKind.DEAD,
                     f"{dead:,} of {channels:,} dead",
                     f"In {layer_name(self.model, stage)}, {dead:,} of {channels:,} "
                     f"{'channels' if cells > 1 else 'neurons'} never open "
@@ -134,16 +162,17 @@ class Flow:
 
     def saturated(self) -> Iterator[Finding]:
         """A closing sigmoid that is saturated is only confident."""
+        least = SATURATED_IF_GUESSING if self.guesses else SATURATED_SHARE
         for stage, tally in self._activations():
             is_inner = stage != closing_stage(self.network) and (
                 stage in self.trunk or self._cells(stage) > 1
             )
-            if is_inner and tally.values.count >= 2 * ENOUGH_VALUES and tally.saturated >= SATURATED_SHARE:
+            if is_inner and tally.values.count >= 2 * ENOUGH_VALUES and tally.saturated >= least:
                 sums = self.tallies[self.network.reads[stage - 1][0]].values
                 yield self._at(
                     stage,
                     sums.peak,
-                    Kind.SATURATED,
+                    FindingKind.SATURATED,
                     f"{tally.saturated:.0%} saturated",
                     f"In {layer_name(self.model, stage)}, {tally.saturated:.0%} of the values lie at a flat "
                     f"end, since its inputs are about {size_text(sums.size)} in size.",
@@ -157,14 +186,15 @@ class Flow:
         if not self.weighing:
             return
         first = max(self.tallies[self.weighing[0]].values.size, 1)
-        inner = range(self.weighing[0], self.weighing[-1] + (len(self.weighing) > 4))
+        inner = range(self.weighing[0], self.weighing[-1] + (len(self.weighing) > 4 or self.guesses))
+        bound = max(GROWN_IF_GUESSING * first, GROWN_SIGNAL / 5) if self.guesses else GROWN_SIGNAL * first
         sizes = {stage: self.tallies[stage].values.size for stage in inner}
-        if stage := next((k for k in inner if sizes[k] > GROWN_SIGNAL * first), 0):
+        if stage := next((k for k in inner if sizes[k] > bound), 0):
             largest = max(sizes, key=sizes.__getitem__)
             yield self._at(
                 stage,
                 self.tallies[stage].values.peak,
-                Kind.EXPLODING,
+                FindingKind.EXPLODING,
                 f"grows to {size_text(sizes[largest])}",
                 f"The values grow from about {size_text(sizes[inner[0]])} "
                 f"in {layer_name(self.model, inner[0])} "
@@ -196,7 +226,7 @@ class Flow:
             else:
                 why = "No learning rate suits both ends: the first layers jump while the last ones crawl."
                 advice = "Use smaller first weights, fewer layers, or skip connections."
-            kind = Kind.VANISHING if has_vanished else Kind.EXPLODING
+            kind = FindingKind.VANISHING if has_vanished else FindingKind.EXPLODING
             yield self._at(stage, cell, kind, label, measured, why, advice, True)
 
     def _against_vanishing(self) -> str:
@@ -260,8 +290,8 @@ class Flow:
     def _at(
         self,
         stage: int,
-        cell: Cell,
-        kind: Kind,
+        cell: Sighting,
+        kind: FindingKind,
         label: str,
         measured: str,
         why: str,

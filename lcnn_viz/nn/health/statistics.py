@@ -47,7 +47,9 @@ class StageHealth(NamedTuple):
     histogram: Histogram
 
 
-class Cell(NamedTuple):
+class Sighting(NamedTuple):
+    """Where in a stage a number was seen."""
+
     example: int = 0
     neuron: int = 0
 
@@ -57,14 +59,14 @@ class Moments:
 
     def __init__(self) -> None:
         self.count, self.sum, self.squares = 0, 0.0, 0.0
-        self.low, self.high, self.peak = inf, -inf, Cell()
-        self.not_finite: Cell | None = None
+        self.low, self.high, self.peak = inf, -inf, Sighting()
+        self.not_finite: Sighting | None = None
         self.has_nan_or_plus_infinity = False
 
     def add(self, values: Floats, first_example: int) -> None:
-        def cell(place: np.intp) -> Cell:
+        def cell(place: np.intp) -> Sighting:
             neuron, example = divmod(int(place), values.shape[1])
-            return Cell(first_example + example, neuron)
+            return Sighting(first_example + example, neuron)
 
         flat, size = values.ravel(), values.size
         lowest, highest = flat.argmin(), flat.argmax()

@@ -11,7 +11,7 @@ from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.explaining import Form, Role
 from lcnn_viz.nn.flatten import Flatten
-from lcnn_viz.nn.health.finding import Finding, Kind, layer_name
+from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.network import Network
@@ -30,7 +30,7 @@ def findings(model: Model) -> Iterator[Finding]:
         yield Finding.at(
             model,
             pairs[0][1],
-            Kind.NO_ACTIVATION,
+            FindingKind.NO_ACTIVATION,
             "no activation before it",
             f"There is no activation between {names[0]} and {names[1]}.{more}",
             "A sum of sums is one sum, so the two can do no more than a single layer.",
@@ -43,7 +43,7 @@ def findings(model: Model) -> Iterator[Finding]:
     for stage, count in enumerate(network.parameter_counts, 1):
         if count and stage not in used and not model.broken:
             measured = f"The output does not depend on {layer_name(model, stage)}, with {count:,} parameters."
-            yield Finding.at(model, stage, Kind.UNUSED, "unused", measured, UNUSED_WHY, UNUSED_ADVICE)
+            yield Finding.at(model, stage, FindingKind.UNUSED, "unused", measured, UNUSED_WHY, UNUSED_ADVICE)
             break
 
 

@@ -14,14 +14,14 @@ from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.explaining import Gives
-from lcnn_viz.nn.health.finding import Finding, Kind, layer_name
+from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name
 from lcnn_viz.nn.losses import Loss, log_softmax
 from lcnn_viz.nn.maps import channel_count
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.outputs import closing_stage, scores_stage
 from lcnn_viz.nn.passes import Forward, one_hot
 
-LEARNT, ENOUGH_EXAMPLES = 0.7, 8  # The share is of the way from one fixed answer to always being right.
+ENOUGH_EXAMPLES = 8
 
 
 class Takes(Enum):
@@ -56,7 +56,8 @@ class Targets:
         self.classes = channel_count(self.network.maps[-1])
         self.closing = closing_stage(self.network)
         self.last = self.network.layers[self.closing - 1]
-        self.random, self.right, self.failure = seeded(0), 0, ""
+        self.random, self.failure = seeded(0), ""
+        self.right = self.judged = 0
         self.gives = {Gives.PROBABILITIES, Gives.LOG_PROBABILITIES}  # What every output so far could be.
         self.lowest, self.highest = inf, -inf
         self.wrong_labels = self._wrong_labels()
@@ -86,18 +87,25 @@ class Targets:
                 return stage, np.exp(log_softmax(forward.values[stage])) - wanted
         return stage, self.random.normal(0, len(forward.outputs) ** -0.5, forward.values[stage].shape)
 
-    def has_learnt(self) -> bool:
-        if self.labels is None or len(self.labels) < ENOUGH_EXAMPLES or not self.right:
-            return False
+    def progress(self) -> float | None:
+        """How far it has come from one fixed answer (0) to always being right (1), if the labels tell."""
+        if (
+            self.labels is None
+            or self.judged < ENOUGH_EXAMPLES
+            or (self.classes == 1 and not np.isin(self.labels, (0, 1)).all())
+        ):
+            return None
         chance = np.unique(self.labels, return_counts=True)[1].max() / self.labels.size
-        return bool(chance < 0.9 and self.right / self.labels.size >= chance + LEARNT * (1 - chance))
+        return float((self.right / self.judged - chance) / (1 - chance)) if chance < 0.9 else None
 
     def findings(self) -> Iterator[Finding]:
         mismatch = self._mismatch()
         if self.wrong_labels and not (mismatch and self.classes == 1 and self.takes is Takes.LOGITS):
             yield self.wrong_labels
         if mismatch:
-            yield Finding.at(self.model, self.closing, Kind.LOSS, f"not for {self.loss_name}", *mismatch)
+            yield Finding.at(
+                self.model, self.closing, FindingKind.LOSS, f"not for {self.loss_name}", *mismatch
+            )
 
     def _note(self, outputs: Floats, labels: NDArray[Any] | None) -> None:
         by_class = outputs.reshape(self.classes if len(outputs) % self.classes == 0 else 1, -1)
@@ -106,7 +114,9 @@ class Targets:
             self.gives.discard(Gives.PROBABILITIES)
         if not np.allclose(np.exp(by_class).sum(axis=0), 1, atol=1e-3):
             self.gives.discard(Gives.LOG_PROBABILITIES)
-        if labels is not None and labels[0].size == 1 and len(outputs) == self.classes:
+        picks_a_class = self.names_classes or (self.classes == 1 and self.takes is not Takes.VALUES)
+        if labels is not None and picks_a_class and labels[0].size == 1 and len(outputs) == self.classes:
+            self.judged += len(labels)
             middle = 0.5 if self.last.gives is Gives.CHANCES else 0
             answers = outputs.argmax(axis=0) if self.classes > 1 else outputs[0] > middle
             self.right += int((answers == labels.ravel()).sum())
@@ -158,7 +168,7 @@ class Targets:
         return Finding.at(
             self.model,
             len(self.network.layers),
-            Kind.LABELS,
+            FindingKind.LABELS,
             f"no output for {float(labels[wrong][0]):g}",
             f"The outputs can give {gives}, but {examples.sum():,} of {counted(len(labels), 'example')} "
             f"have other labels, such as {float(labels[wrong][0]):g}.",

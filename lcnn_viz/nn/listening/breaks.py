@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from lcnn_viz.core.words import counted, shape_text
-from lcnn_viz.nn.listening.calls import Call, Value
+from lcnn_viz.nn.listening.calls import HeardCall, Snapshot
 from lcnn_viz.nn.listening.listener import Break
 from lcnn_viz.nn.model import as_written
 
@@ -25,14 +25,14 @@ def explain(failure: Break) -> str:
     return reason + _line(error)
 
 
-def lacks_an_axis(call: Call, shape: tuple[int, ...]) -> bool:
+def lacks_an_axis(call: HeardCall, shape: tuple[int, ...]) -> bool:
     """Whether a convolution gets the input, of this shape, with an axis too few. PyTorch lets that pass."""
     return (
         _convolves(call) and call.reads[0].tensor.shape[1:] == shape[1:] and len(shape) < _weight(call).ndim
     )
 
 
-def _sizes(call: Call) -> str | None:
+def _sizes(call: HeardCall) -> str | None:
     """The mistakes that most students make."""
     name, shape = call.function_name, call.reads[0].tensor.shape
     if name == "linear" and _weight(call).shape[-1] != shape[-1]:
@@ -55,7 +55,7 @@ def _sizes(call: Call) -> str | None:
     return None
 
 
-def _features(call: Call) -> str:
+def _features(call: HeardCall) -> str:
     value, (outputs, expected) = call.reads[0], _weight(call).shape
     shape = value.tensor.shape
     if len(shape) > 2:
@@ -79,7 +79,7 @@ def _features(call: Call) -> str:
     )
 
 
-def _channels(call: Call, expected: int, setting: str) -> str:
+def _channels(call: HeardCall, expected: int, setting: str) -> str:
     value = call.reads[0]
     found, maker = value.tensor.shape[1], _maker(value, axes=slice(1, 2))
     way_out = f"Set its {setting} to {found}, or make {maker} have {expected}."
@@ -88,7 +88,7 @@ def _channels(call: Call, expected: int, setting: str) -> str:
     return f"{_name(call)} expects {counted(expected, 'channel')}, and gets {found:,} from {maker}. {way_out}"
 
 
-def _kernel(call: Call, size: Any, places: tuple[int, int]) -> str | None:
+def _kernel(call: HeardCall, size: Any, places: tuple[int, int]) -> str | None:
     """`places` are those of the padding and the dilation among the call's arguments."""
     value = call.reads[0]
     sides = value.tensor.shape[2:]
@@ -111,26 +111,26 @@ def _kernel(call: Call, size: Any, places: tuple[int, int]) -> str | None:
     )
 
 
-def _row(call: Call) -> int | None:
+def _row(call: HeardCall) -> int | None:
     """The n of view(-1, n) or view(batch, n)."""
     sizes = call.args[1] if len(call.args) == 2 else call.args[1:]
     return sizes[1] if isinstance(sizes, tuple | list) and len(sizes) == 2 and sizes[1] > 0 else None
 
 
-def _convolves(call: Call) -> bool:
+def _convolves(call: HeardCall) -> bool:
     return call.function_name.startswith("conv") and hasattr(_weight(call), "ndim")
 
 
-def _weight(call: Call) -> Any:
+def _weight(call: HeardCall) -> Any:
     return _argument(call, 1, "weight")
 
 
-def _argument(call: Call, place: int, name: str, default: Any = None) -> Any:
+def _argument(call: HeardCall, place: int, name: str, default: Any = None) -> Any:
     found = call.args[place] if place < len(call.args) else call.kwargs.get(name, default)
-    return found.tensor if isinstance(found, Value) else found
+    return found.tensor if isinstance(found, Snapshot) else found
 
 
-def _maker(value: Value, axes: slice = slice(1, None)) -> str:
+def _maker(value: Snapshot, axes: slice = slice(1, None)) -> str:
     """The layer that gave a value its size on these axes."""
     while value.call and value.call.reads[0].tensor.shape[axes] == value.tensor.shape[axes]:
         if value.call.function_name == "linear" or _convolves(value.call):
@@ -139,13 +139,13 @@ def _maker(value: Value, axes: slice = slice(1, None)) -> str:
     return _name(value.call) if value.call else "the input"
 
 
-def _name(call: Call) -> str:
+def _name(call: HeardCall) -> str:
     if call.function_name == "forward" and not call.scope.leaf:
         return f"{call.scope.path or call.scope.class_name}'s forward"
     return as_written(call.name, call.title)
 
 
-def _size(value: Value) -> str:
+def _size(value: Snapshot) -> str:
     shape = value.tensor.shape
     return shape_text(shape[1:] if len(shape) > 1 else shape) if shape else "one number"
 

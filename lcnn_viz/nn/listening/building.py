@@ -20,10 +20,10 @@ from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.layer import Layer
-from lcnn_viz.nn.listening.calls import Call, Scope, Value, leading_to, tensors_in
+from lcnn_viz.nn.listening.calls import HeardCall, Scope, Snapshot, leading_to, tensors_in
 from lcnn_viz.nn.listening.layouts import Layout, as_numpy, first_example, moved_from
 from lcnn_viz.nn.listening.listener import Recording
-from lcnn_viz.nn.listening.matching import Match, Neurons, fitted, match_of
+from lcnn_viz.nn.listening.matching import Match, StageValues, fitted, match_of
 from lcnn_viz.nn.listening.replay import Replay
 from lcnn_viz.nn.merging import Arithmetic
 from lcnn_viz.nn.model import Model
@@ -32,17 +32,17 @@ from lcnn_viz.nn.normalization import Scale
 from lcnn_viz.nn.opaque import CellwiseOpaque, Opaque
 
 
-class Place(NamedTuple):
+class Placement(NamedTuple):
     """The stage that a value is."""
 
     stage: int
     layout: Layout
 
 
-class Builder:
+class NetworkBuilder:
     """The network that ends in the last of some values. `sizes` has each parameter's, by its name."""
 
-    def __init__(self, recording: Recording, ends: Sequence[Value], sizes: dict[str, int]) -> None:
+    def __init__(self, recording: Recording, ends: Sequence[Snapshot], sizes: dict[str, int]) -> None:
         self.input, self.ends, self.uncounted = recording.input, ends, dict(sizes)
         self.batch, self.parameter_count = len(self.input.tensor), sum(sizes.values())
         self.is_broken = bool(recording.failure)
@@ -54,12 +54,12 @@ class Builder:
         self.counts: list[int] = []
         self.weights: list[list[Floats]] = []
         self.statistics: list[list[Floats]] = []
-        self.places: dict[Value, Place] = {}
+        self.places: dict[Snapshot, Placement] = {}
         self.match, self.move, self.neurons = cache(self._match), cache(self._move), cache(self._neurons)
 
     def model(self, name: str) -> Model:
         picture, input_order = self._picture()
-        self.places[picture] = Place(0, layout := Layout(self._shape(picture)))
+        self.places[picture] = Placement(0, layout := Layout(self._shape(picture)))
         joined = self._joined_scopes()
         for call in self.calls:
             for read in filter(self._is_batch, call.reads):
@@ -91,7 +91,7 @@ class Builder:
             paths=tuple(self.paths),
         )
 
-    def _picture(self) -> tuple[Value, Ints]:
+    def _picture(self) -> tuple[Snapshot, Ints]:
         """Stage 0, and its neuron at each cell of the input.
 
         If the module gives its input more axes, or turns them, for its first convolution, that is stage 0.
@@ -118,18 +118,18 @@ class Builder:
                     return self._before_scalings(value, scalings, cells), order
         return self.input, Layout(given).cells
 
-    def _before_scalings(self, picture: Value, scalings: list[Call], cells: Ints) -> Value:
+    def _before_scalings(self, picture: Snapshot, scalings: list[HeardCall], cells: Ints) -> Snapshot:
         """(x / 255).view(…) is x.view(…) / 255, so those calls can follow the moves."""
         for call in reversed(scalings):
-            earlier = Value(call.reads[0].tensor.take(torch.tensor(cells)), has_gradient=True)
+            earlier = Snapshot(call.reads[0].tensor.take(torch.tensor(cells)), has_gradient=True)
             self.readers[earlier] += 1
             self.calls.insert(0, replace(call, args=(earlier, *call.args[1:]), results={0: picture}))
             picture = earlier
         return picture
 
-    def _scales_all_alike(self, call: Call) -> bool:
+    def _scales_all_alike(self, call: HeardCall) -> bool:
         match, tensors = self.match(call), tensors_in((call.args, call.kwargs))
-        is_alone = len(tensors) == 1 and isinstance(call.args[0], Value)
+        is_alone = len(tensors) == 1 and isinstance(call.args[0], Snapshot)
         return bool(is_alone and match and isinstance(match.layer, Scale))
 
     def _joined_scopes(self) -> set[Scope]:
@@ -144,11 +144,11 @@ class Builder:
             if len(matches) > 1 and None in matches and not any(each and each.weights for each in matches)
         }
 
-    def _waits(self, call: Call, result: Value) -> bool:
+    def _waits(self, call: HeardCall, result: Snapshot) -> bool:
         only_uses_shape = call.with_gradient and not result.has_gradient  # As zeros_like or a mask does.
         return only_uses_shape or self.move(call) is not None
 
-    def _add_ours(self, call: Call, result: Value) -> bool:
+    def _add_ours(self, call: HeardCall, result: Snapshot) -> bool:
         if not (match := self.match(call)):
             return False
         for read in match.reads:
@@ -166,26 +166,26 @@ class Builder:
         self.weights[-1], self.statistics[-1] = list(match.weights), list(match.statistics)
         if match.layer.maps_out != layouts[result].maps:
             stage = self._add(Flatten("pytorch"), [stage], call.name, call.scope.path, [])
-        self.places[result] = Place(stage, layouts[result])
+        self.places[result] = Placement(stage, layouts[result])
         return True
 
-    def _fitted(self, match: Match, result: Value, layouts: dict[Value, Layout]) -> Match | None:
+    def _fitted(self, match: Match, result: Snapshot, layouts: dict[Snapshot, Layout]) -> Match | None:
         *reads, made = (self.neurons(each, layouts[each]) for each in (*match.reads, result))
         return fitted(match, reads, made, torch.finfo(result.tensor.dtype).eps)
 
-    def _place(self, value: Value) -> Place:
+    def _place(self, value: Snapshot) -> Placement:
         """Its stage, which is made now if there is none yet."""
         if not self._rearranged(value):
             self.places[value] = self._add_opaque(value)
         return self.places[value]
 
-    def _stage_as(self, value: Value, layout: Layout) -> int:
+    def _stage_as(self, value: Snapshot, layout: Layout) -> int:
         """Its stage in this layout. If it has another so far, a layer turns it."""
         if not self._rearranged(value) or self.places[value].layout != layout:
             self.places[value] = self._add_opaque(value, layout)
         return self.places[value].stage
 
-    def _rearranged(self, value: Value) -> bool:
+    def _rearranged(self, value: Snapshot) -> bool:
         """Whether it has a stage, or gets one by a plain flattening or reshaping of another."""
         if value in self.places:
             return True
@@ -204,23 +204,23 @@ class Builder:
                 main = next(
                     (each for each in moves if each.reads[0].tensor.ndim != value.tensor.ndim), moves[0]
                 )
-                self.places[value] = Place(
+                self.places[value] = Placement(
                     self._add(layer, [place.stage], main.name, main.scope.path, []), layout
                 )
                 return True
         return False
 
-    def _same_stage(self, value: Value) -> Place | None:
+    def _same_stage(self, value: Snapshot) -> Placement | None:
         """The stage that a value is, if moves have at most taken its channels to the other end."""
         if source := self._source(value):
             place, cells, _ = source
             for last in (False, True):
                 layout = Layout(self._shape(value), last)
                 if layout.maps == place.layout.maps and np.array_equal(layout.cells, cells):
-                    return Place(place.stage, layout)
+                    return Placement(place.stage, layout)
         return None
 
-    def _source(self, value: Value) -> tuple[Place, Ints, list[Call]] | None:
+    def _source(self, value: Snapshot) -> tuple[Placement, Ints, list[HeardCall]] | None:
         """If it is a stage with its cells moved: the stage, each cell's neuron, and the moves."""
         moves, origins = [], None
         while value not in self.places:
@@ -233,9 +233,9 @@ class Builder:
             return None
         return (place, place.layout.cells.take(origins), moves) if origins.max() < origins.size else None
 
-    def _add_opaque(self, value: Value, layout: Layout | None = None) -> Place:
+    def _add_opaque(self, value: Snapshot, layout: Layout | None = None) -> Placement:
         """It takes in the waiting calls that lead to the value."""
-        reads: dict[Value, Place] = {}
+        reads: dict[Snapshot, Placement] = {}
         needed, wanted = set(), [value]
         while wanted:
             if (each := wanted.pop()) in self.places:
@@ -253,9 +253,11 @@ class Builder:
         layouts = {read: place.layout for read, place in reads.items()}
         replay = Replay(name, layouts, calls, value, layout, self.batch)
         layer = (CellwiseOpaque if replay.is_cellwise() else Opaque)(title, replay, layout.maps)
-        return Place(self._add(layer, [place.stage for place in reads.values()], name, path, calls), layout)
+        return Placement(
+            self._add(layer, [place.stage for place in reads.values()], name, path, calls), layout
+        )
 
-    def _add(self, layer: Layer, stages: list[int], name: str, path: str, calls: list[Call]) -> int:
+    def _add(self, layer: Layer, stages: list[int], name: str, path: str, calls: list[HeardCall]) -> int:
         """A parameter counts for the first layer that uses it."""
         self.nodes.append(Node(layer, stages, name))
         self.paths.append(path)
@@ -264,7 +266,7 @@ class Builder:
         self.statistics.append([])
         return len(self.nodes)
 
-    def _layout(self, value: Value) -> Layout:
+    def _layout(self, value: Snapshot) -> Layout:
         """PyTorch does not say which axis holds channels. A value has them where those before it had."""
         if place := self.places.get(value):
             return place.layout
@@ -276,31 +278,31 @@ class Builder:
             return next(alike, Layout(shape))
         return Layout(shape, last=True)
 
-    def _shape(self, value: Value) -> Shape:
+    def _shape(self, value: Snapshot) -> Shape:
         return tuple(first_example(value.tensor, self.batch).shape)
 
-    def _results(self, call: Call) -> list[Value]:
+    def _results(self, call: HeardCall) -> list[Snapshot]:
         return [each for each in call.results.values() if self.readers[each]]
 
-    def _is_batch(self, value: Value) -> bool:
+    def _is_batch(self, value: Snapshot) -> bool:
         tensor = value.tensor
         has_examples = tensor.shape[:1] == (self.batch,) or tensor.ndim == self.batch == 1
         return bool(has_examples and tensor.numel() and tensor.is_floating_point())
 
-    def _convolves(self, call: Call) -> bool:
+    def _convolves(self, call: HeardCall) -> bool:
         return bool((match := self.match(call)) and isinstance(match.layer, Convolution))
 
-    def _match(self, call: Call) -> Match | None:
+    def _match(self, call: HeardCall) -> Match | None:
         result, *others = self._results(call)
         keeps_old_gradient = result.has_gradient and not call.with_gradient
         if others or keeps_old_gradient or not all(map(self._is_batch, [result, *call.reads])):
             return None
         return match_of(call, self._shape)
 
-    def _move(self, call: Call) -> Ints | None:
+    def _move(self, call: HeardCall) -> Ints | None:
         result, *others = self._results(call)
         return None if others else moved_from(call, result)
 
-    def _neurons(self, value: Value, layout: Layout) -> Neurons:
+    def _neurons(self, value: Snapshot, layout: Layout) -> StageValues:
         neurons = layout.neurons(first_example(value.tensor, self.batch))
-        return Neurons(layout.maps, as_numpy(neurons).astype(self.dtype, copy=False)[:, None])
+        return StageValues(layout.maps, as_numpy(neurons).astype(self.dtype, copy=False)[:, None])

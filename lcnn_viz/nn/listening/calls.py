@@ -11,12 +11,12 @@ Tensor = Any
 
 
 @dataclass(eq=False)
-class Value:
-    """A copy of a tensor that follows from the input. A tensor that is changed in place gets a new Value."""
+class Snapshot:
+    """A copy of a tensor that follows from the input. Each change in place makes a new one."""
 
     tensor: Tensor
     has_gradient: bool
-    call: "Call | None" = None  # The input has none.
+    call: "HeardCall | None" = None  # The input has none.
 
 
 @dataclass(eq=False)
@@ -26,12 +26,12 @@ class Scope:
     path: str
     class_name: str
     leaf: bool
-    returns: list[Value] = field(default_factory=list)
+    returns: list[Snapshot] = field(default_factory=list)
 
 
 @dataclass(eq=False)
-class Call:
-    """In `args` and `kwargs`, a Value stands for each tensor that follows from the input."""
+class HeardCall:
+    """In `args` and `kwargs`, a Snapshot stands for each tensor that follows from the input."""
 
     function: Callable[..., Any]
     args: tuple[Any, ...]
@@ -41,11 +41,11 @@ class Call:
     with_gradient: bool  # False under torch.no_grad().
     changes: tuple[int, ...] = ()  # Which of its tensors it changes in place.
     random_state: Tensor | None = None  # Before it, if it draws random numbers.
-    results: dict[int, Value] = field(default_factory=dict)  # By their place in what `run` gives.
+    results: dict[int, Snapshot] = field(default_factory=dict)  # By their place in what `run` gives.
 
     @cached_property
-    def reads(self) -> list[Value]:
-        return [each for each in tensors_in((self.args, self.kwargs)) if isinstance(each, Value)]
+    def reads(self) -> list[Snapshot]:
+        return [each for each in tensors_in((self.args, self.kwargs)) if isinstance(each, Snapshot)]
 
     @cached_property
     def function_name(self) -> str:
@@ -64,11 +64,11 @@ class Call:
     def title(self) -> str:
         return self.scope.class_name if self.scope.leaf else self.function_name
 
-    def run(self, tensors: Mapping[Value, Tensor]) -> list[Tensor]:
+    def run(self, tensors: Mapping[Snapshot, Tensor]) -> list[Tensor]:
         """Call it again, on other tensors. It gives those that it returns, and then those that it changes."""
 
         def given(each: Any) -> Tensor:
-            tensor = tensors[each] if isinstance(each, Value) else each
+            tensor = tensors[each] if isinstance(each, Snapshot) else each
             return tensor.clone() if self.changes else tensor
 
         args, kwargs = with_tensors((self.args, self.kwargs), given)
@@ -83,7 +83,7 @@ class Call:
         return tensors_in(returned) + [arguments[k] for k in self.changes]
 
 
-def leading_to(values: Iterable[Value], calls: list[Call]) -> list[Call]:
+def leading_to(values: Iterable[Snapshot], calls: list[HeardCall]) -> list[HeardCall]:
     """The calls that these values depend on, in order."""
     needed = {each.call for each in values}
     for call in reversed(calls):
@@ -93,12 +93,12 @@ def leading_to(values: Iterable[Value], calls: list[Call]) -> list[Call]:
 
 
 def named_tensors(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """The tensors and Values in any nest of containers, each with the Python that reaches it.
+    """The tensors and Snapshots in any nest of containers, each with the Python that reaches it.
 
     >>> [name for name, _ in named_tensors((torch.ones(1), {"mask": torch.ones(1)}, 5), "output")]
     ['output[0]', "output[1]['mask']"]
     """
-    if isinstance(tree, torch.Tensor | Value):
+    if isinstance(tree, torch.Tensor | Snapshot):
         yield name, tree
     elif isinstance(tree, dict):
         for key, each in tree.items():
@@ -117,8 +117,8 @@ def tensors_in(tree: Any) -> list[Any]:
 
 
 def with_tensors(tree: Any, change: Callable[[Any], Any]) -> Any:
-    """The same arguments, with each tensor or Value changed."""
-    if isinstance(tree, torch.Tensor | Value):
+    """The same arguments, with each tensor or Snapshot changed."""
+    if isinstance(tree, torch.Tensor | Snapshot):
         return change(tree)
     if isinstance(tree, dict):
         return {key: with_tensors(each, change) for key, each in tree.items()}

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted
-from lcnn_viz.nn.health.finding import Finding, Kind, size_text
+from lcnn_viz.nn.health.finding import Finding, FindingKind, size_text
 from lcnn_viz.nn.health.structure import UNUSED_ADVICE, UNUSED_WHY
-from lcnn_viz.nn.listening.calls import Call, leading_to
+from lcnn_viz.nn.listening.calls import HeardCall, leading_to
 from lcnn_viz.nn.listening.layouts import as_numpy
 from lcnn_viz.nn.listening.listener import Recording
 from lcnn_viz.nn.listening.module import FEW, ListenedModule
@@ -36,7 +36,7 @@ def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[F
         yield _finding(
             model,
             call,
-            Kind.RANDOM,
+            FindingKind.RANDOM,
             f"In evaluation, two runs on the same input differ by up to {size_text(gap)}{where}.",
             "Its answers and its test score change from run to run, and are worse than they could be.",
             "Use nn.Dropout made in __init__, or F.dropout(x, p, training=self.training). "
@@ -56,7 +56,7 @@ def _mixed_batch(module: ListenedModule, model: Model, x: NDArray[Any]) -> Itera
         yield _finding(
             model,
             call,
-            Kind.MIXED_BATCH,
+            FindingKind.MIXED_BATCH,
             f"In evaluation, one example's output changes by up to {size_text(gap)} when the other examples "
             f"change{where}.",
             "Its answers depend on what happens to share their batch.",
@@ -74,7 +74,7 @@ def _two_batches(x: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any]
     return first, second
 
 
-def _first_to_mix(module: ListenedModule, first: Recording, second: Recording) -> Call | None:
+def _first_to_mix(module: ListenedModule, first: Recording, second: Recording) -> HeardCall | None:
     for call, twin in zip(first.calls, second.calls, strict=False):
         for value, other in zip(call.results.values(), twin.results.values(), strict=False):
             is_batch = value.tensor.shape[:1] == (FEW,) and value.tensor.is_floating_point()
@@ -100,7 +100,7 @@ def _unused(module: ListenedModule, x: NDArray[Any]) -> Iterator[Finding]:
             f"with {counted(counts.total(), 'parameter')}."
         )
         layer = "" if paths[0] in module.sizes else paths[0]
-        yield Finding(Kind.UNUSED, layer, f"{paths[0]} unused", measured, UNUSED_WHY, UNUSED_ADVICE)
+        yield Finding(FindingKind.UNUSED, layer, f"{paths[0]} unused", measured, UNUSED_WHY, UNUSED_ADVICE)
 
 
 def _used(recording: Recording) -> set[str]:
@@ -118,7 +118,9 @@ def _gap(first: NDArray[Any], second: NDArray[Any], module: ListenedModule) -> f
     return gap if gap > min(100 * epsilon, 0.05) * abs(first).max() else 0
 
 
-def _finding(model: Model, call: Call | None, kind: Kind, measured: str, why: str, advice: str) -> Finding:
+def _finding(
+    model: Model, call: HeardCall | None, kind: FindingKind, measured: str, why: str, advice: str
+) -> Finding:
     names = model.network.names
     stage = names.index(call.name) + 1 if call and call.name in names else len(names)
     return Finding(kind, call.scope.path if call else "", kind.value, measured, why, advice, stage)

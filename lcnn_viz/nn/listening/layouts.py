@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Ints, Shape
-from lcnn_viz.nn.listening.calls import Call, Tensor, Value, tensors_in, with_tensors
+from lcnn_viz.nn.listening.calls import HeardCall, Snapshot, Tensor, tensors_in, with_tensors
 from lcnn_viz.nn.maps import Maps, Vector
 
 
@@ -57,7 +57,7 @@ def as_numpy(tensor: Tensor) -> NDArray[Any]:
     return np.asarray((tensor.float() if is_short else tensor).numpy(force=True))
 
 
-def moved_from(call: Call, result: Value) -> Ints | None:
+def moved_from(call: HeardCall, result: Snapshot) -> Ints | None:
     """If a call only moves cells, as `view` and `permute` do, where each cell of its result was.
 
     We let it move numbers that tell their places. Their signs and halves give any arithmetic away, and the

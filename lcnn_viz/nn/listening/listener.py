@@ -14,10 +14,10 @@ from torch import nn
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.listening.calls import (
-    Call,
+    HeardCall,
     Scope,
+    Snapshot,
     Tensor,
-    Value,
     named_tensors,
     tensors_in,
     with_tensors,
@@ -42,14 +42,14 @@ class Break(NamedTuple):
     """`call` is the one that raised the error, or else that of the module whose own code did."""
 
     error: Exception
-    call: Call
+    call: HeardCall
 
 
 @dataclass(eq=False)
 class Recording:
-    input: Value
-    calls: list[Call] = field(default_factory=list)
-    outputs: dict[str, Value] = field(default_factory=dict)
+    input: Snapshot
+    calls: list[HeardCall] = field(default_factory=list)
+    outputs: dict[str, Snapshot] = field(default_factory=dict)
     steered: list[str] = field(default_factory=list)  # The modules whose Python reads numbers of the pass.
     returned_parameters: set[str] = field(default_factory=set)  # Those in outputs that no input changes.
     failure: Break | None = None
@@ -96,11 +96,11 @@ class Listener(Detaching):
         self.steered: set[Scope] = set()
         self.weights = {id(each): name for name, each in module.named_parameters()}
         # These three go by a tensor's id. Each entry holds its tensor, so that the id is not used again.
-        self.values: dict[int, tuple[Tensor, Value, int]] = {id(x): (x, self.recording.input, 0)}
+        self.values: dict[int, tuple[Tensor, Snapshot, int]] = {id(x): (x, self.recording.input, 0)}
         self.constants: dict[int, tuple[Tensor, frozenset[str]]] = {}
-        self.from_functions: dict[int, tuple[Tensor, Call]] = {}
-        self.functions: dict[FrameType, Call] = {}
-        self.writes: dict[int, list[tuple[Tensor, Value]]] = {}  # Changes in place, by block of memory.
+        self.from_functions: dict[int, tuple[Tensor, HeardCall]] = {}
+        self.functions: dict[FrameType, HeardCall] = {}
+        self.writes: dict[int, list[tuple[Tensor, Snapshot]]] = {}  # Changes in place, by block of memory.
 
     def stop(self) -> None:
         self.is_deaf = True
@@ -155,7 +155,7 @@ class Listener(Detaching):
             self.scopes.pop()
         return returned
 
-    def call_of(self, function: Any, args: Any, kwargs: dict[str, Any]) -> Call:
+    def call_of(self, function: Any, args: Any, kwargs: dict[str, Any]) -> HeardCall:
         parameters: set[str] = set()
 
         def kept(tensor: Tensor) -> Any:
@@ -168,9 +168,11 @@ class Listener(Detaching):
             return tensor.detach().clone()
 
         args, kwargs = with_tensors((args, kwargs), kept)
-        return Call(function, args, kwargs, self.scopes[-1], frozenset(parameters), torch.is_grad_enabled())
+        return HeardCall(
+            function, args, kwargs, self.scopes[-1], frozenset(parameters), torch.is_grad_enabled()
+        )
 
-    def value_read(self, tensor: Tensor) -> Value | None:
+    def value_read(self, tensor: Tensor) -> Snapshot | None:
         """Where a value leaves a block under torch.no_grad(), a call to `detach` says so."""
         value = self._value(tensor)
         made_without = value and value.call and not value.call.with_gradient and not value.has_gradient
@@ -178,13 +180,15 @@ class Listener(Detaching):
             return self._add(torch.Tensor.detach, (value,), tensor)
         return value
 
-    def failed(self, error: Exception, call: Call) -> None:
+    def failed(self, error: Exception, call: HeardCall) -> None:
         """The innermost call that an error passes through is its cause."""
         if not self.recording.failure or self.recording.failure.error is not error:
             self.recording.failure = Break(error, call)
 
-    def _run(self, call: Call, run: Callable[[], Any], arguments: list[Tensor]) -> tuple[Any, list[Tensor]]:
-        """What the call returns, and its tensors as `Call.run` lists them."""
+    def _run(
+        self, call: HeardCall, run: Callable[[], Any], arguments: list[Tensor]
+    ) -> tuple[Any, list[Tensor]]:
+        """What the call returns, and its tensors as `HeardCall.run` lists them."""
         with self._deaf():
             versions, state = list(map(_version, arguments)), torch.get_rng_state()
         try:
@@ -197,7 +201,7 @@ class Listener(Detaching):
             call.random_state = None if state.equal(torch.get_rng_state()) else state
         return returned, tensors_in(returned) + [arguments[k] for k in call.changes]
 
-    def _keep(self, call: Call, made: list[Tensor]) -> None:
+    def _keep(self, call: HeardCall, made: list[Tensor]) -> None:
         changed = made[len(made) - len(call.changes) :]
         for place, tensor in enumerate(made):
             if not any(tensor is each for each in made[:place]):
@@ -205,7 +209,7 @@ class Listener(Detaching):
         if made:
             self.recording.calls.append(call)
 
-    def _bind(self, tensor: Tensor, call: Call, is_changed: bool = False) -> Value:
+    def _bind(self, tensor: Tensor, call: HeardCall, is_changed: bool = False) -> Snapshot:
         self.cells += tensor.numel()
         limits.NETWORK_NEURONS.check(self.cells, f"Up to {call.name}, the pass")
         value = _copy(tensor, call)
@@ -214,13 +218,13 @@ class Listener(Detaching):
         self.values[id(tensor)] = tensor, value, len(self.writes.get(_memory(tensor), ()))
         return value
 
-    def _add(self, function: Any, args: tuple[Any, ...], tensor: Tensor) -> Value:
+    def _add(self, function: Any, args: tuple[Any, ...], tensor: Tensor) -> Snapshot:
         """A call that the module did not make, but which gives this tensor."""
-        call = Call(function, args, {}, self.scopes[-1], frozenset(), with_gradient=True)
+        call = HeardCall(function, args, {}, self.scopes[-1], frozenset(), with_gradient=True)
         self._keep(call, [tensor])
         return call.results[0]
 
-    def _value(self, tensor: Tensor) -> Value | None:
+    def _value(self, tensor: Tensor) -> Snapshot | None:
         """What a tensor holds now. None for a constant."""
         if found := self.from_functions.pop(id(tensor), None):
             found[1].results[tensor.output_nr] = self._bind(tensor, found[1])
@@ -237,7 +241,7 @@ class Listener(Detaching):
             self.lost.add(self.scopes[-1])
         return value
 
-    def _own_function(self) -> Call | None:
+    def _own_function(self) -> HeardCall | None:
         """The call of the torch.autograd.Function that is running. It has a backward of its own."""
         frame: FrameType | None = None if torch.is_grad_enabled() else sys._getframe()
         outermost = None
@@ -269,8 +273,8 @@ def overwrite(tensors: tuple[Tensor, ...], places: list[Any], size: int) -> Tens
     return memory.as_strided(*places[0][:3]).clone()
 
 
-def _copy(tensor: Tensor, call: Call | None = None) -> Value:
-    return Value(tensor.detach().clone(), tensor.requires_grad, call)
+def _copy(tensor: Tensor, call: HeardCall | None = None) -> Snapshot:
+    return Snapshot(tensor.detach().clone(), tensor.requires_grad, call)
 
 
 def _version(tensor: Tensor) -> int:

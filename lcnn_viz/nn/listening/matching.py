@@ -9,7 +9,7 @@ from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.nn.calls import Arriving
 from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.layer import Layer, Weights
-from lcnn_viz.nn.listening.calls import Call, Value, with_tensors
+from lcnn_viz.nn.listening.calls import HeardCall, Snapshot, with_tensors
 from lcnn_viz.nn.listening.layouts import as_numpy
 from lcnn_viz.nn.maps import Maps, neuron_count, stacked
 from lcnn_viz.nn.pytorch_calls import heard
@@ -22,21 +22,21 @@ class Match(NamedTuple):
     layer: Layer
     weights: Weights
     statistics: Weights
-    reads: list[Value]
+    reads: list[Snapshot]
 
 
-class Neurons(NamedTuple):
+class StageValues(NamedTuple):
     """One example's, as a column."""
 
     maps: Maps
     values: Floats
 
 
-def match_of(call: Call, shape_of: Callable[[Value], Shape], last: bool = False) -> Match | None:
+def match_of(call: HeardCall, shape_of: Callable[[Snapshot], Shape], last: bool = False) -> Match | None:
     """If its tensors have their channels `last`, the layer is told of them with their channels first."""
 
     def plain(each: Any) -> Any:
-        if isinstance(each, Value):
+        if isinstance(each, Snapshot):
             shape = shape_of(each)
             return Arriving((shape[-1], *shape[:-1]) if last else shape, each)
         if last:
@@ -53,7 +53,7 @@ def match_of(call: Call, shape_of: Callable[[Value], Shape], last: bool = False)
     return Match(made.layer, made.weights, made.statistics, [each.source for each in reads])
 
 
-def fitted(match: Match, reads: Sequence[Neurons], result: Neurons, epsilon: float) -> Match | None:
+def fitted(match: Match, reads: Sequence[StageValues], result: StageValues, epsilon: float) -> Match | None:
     """The match with its arrays in the layer's own shapes, if that gives PyTorch's result."""
     layer, dtype = match.layer, result.values.dtype
 

@@ -16,8 +16,8 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.listening import breaks
-from lcnn_viz.nn.listening.building import Builder
-from lcnn_viz.nn.listening.calls import Tensor, Value, named_tensors
+from lcnn_viz.nn.listening.building import NetworkBuilder
+from lcnn_viz.nn.listening.calls import Snapshot, Tensor, named_tensors
 from lcnn_viz.nn.listening.copies import copy_of
 from lcnn_viz.nn.listening.layouts import as_numpy, first_example
 from lcnn_viz.nn.listening.listener import Detaching, Recording, class_name, listen
@@ -133,7 +133,7 @@ class ListenedModule:
             f"is the batch: for one example, give x[None], which is {shape_text((1, *x.shape))}.{otherwise}"
         )
 
-    def _before_break(self) -> list[Value]:
+    def _before_break(self) -> list[Snapshot]:
         """What the failed call reads or, if a module's own code failed, the last value that was made."""
         assert self.recording.failure
         call, calls = self.recording.failure.call, self.recording.calls
@@ -141,11 +141,11 @@ class ListenedModule:
             return list(calls[-1].results.values())[:1]
         return call.reads
 
-    def _built(self, ends: Sequence[Value]) -> Model:
+    def _built(self, ends: Sequence[Snapshot]) -> Model:
         with limits.own_computer(), self._running(), np.errstate(all="ignore"):
-            return Builder(self.recording, ends, self.sizes).model(self.name)
+            return NetworkBuilder(self.recording, ends, self.sizes).model(self.name)
 
-    def _notes(self, names: tuple[str, ...], output: int, value: Value) -> Iterator[str]:
+    def _notes(self, names: tuple[str, ...], output: int, value: Snapshot) -> Iterator[str]:
         if len(names) > 1:
             yield f"{self.name} has {len(names)} outputs. This is {names[output]}."
         if isinstance(self.copy, torch.jit.ScriptModule):

@@ -11,7 +11,7 @@ import torch
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.listening.calls import Call, Tensor, Value
+from lcnn_viz.nn.listening.calls import HeardCall, Snapshot, Tensor
 from lcnn_viz.nn.listening.layouts import Layout, as_numpy, first_example
 
 
@@ -20,9 +20,9 @@ class Replay:
     """The calls have their `batch` size built in, so the example takes the first place in that batch."""
 
     name: str
-    reads: dict[Value, Layout]
-    calls: list[Call]
-    result: Value
+    reads: dict[Snapshot, Layout]
+    calls: list[HeardCall]
+    result: Snapshot
     layout: Layout
     batch: int
 
