@@ -12,6 +12,7 @@ from lcnn_viz.core.words import counted
 from lcnn_viz.drawing.matrix import NetworkEdges, edge_colours, renumbered
 from lcnn_viz.drawing.style import FILTER_COLOURS
 from lcnn_viz.player import CELL, Expr, Part, Plot, Texture, concat, span, table, where
+from lcnn_viz.player.ranks import WidePlot
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 MOST_NEURONS, MOST_EDGES = 72, 700  # Per layer, and in all, for the whole graph.
 FAN_NEURONS, FAN_LABELS = 128, 12
 WIDTH = 42
+READABLE = 24  # Neurons in a row. A graph with more can be zoomed.
 
 EdgeItem = Callable[[Expr, Expr], Expr]
 """From an input neuron and a sop neuron to the item that stands for their edge."""
@@ -66,7 +68,10 @@ class WholeGraph:
         number = {node: n for n, node in enumerate(nodes)}
         width = max(inputs, network.sop_count)
         zoom = min(1, WIDTH / width * 0.9)
-        height, big = (6.8 if width > 24 else 4.6) / zoom, min(width / network.sop_count * 0.9, 1.15 / zoom)
+        height, big = (
+            (6.8 if width > READABLE else 4.6) / zoom,
+            min(width / network.sop_count * 0.9, 1.15 / zoom),
+        )
         x = spread(graph, [nodes[:inputs], nodes[inputs:]], width)
         y = [0.55] * inputs + [height - big / 2 - 0.1] * network.sop_count
         tails, heads = ([number[edge[end]] for edge in graph.edges] for end in (0, 1))
@@ -76,7 +81,7 @@ class WholeGraph:
             FILTER_COLOURS[colour_of[head - inputs, tail]] for tail, head in zip(tails, heads, strict=True)
         ]
         self.tails, self.heads = table(tails), table(heads)
-        self.plot = Plot(
+        self.plot = WidePlot(
             f"{counted(inputs, 'input neuron')}, {counted(len(tails), 'edge')}, "
             f"{counted(network.sop_count, 'sop neuron')}",
             width,
@@ -93,6 +98,7 @@ class WholeGraph:
             labels=where(inputs > CELL, CELL, CELL - inputs) + notation.base,
             traces=line_traces(segments, colours),
             zoom=zoom,
+            zooms=width > READABLE,
             stretch=True,
         )
 

@@ -18,7 +18,19 @@ from lcnn_viz.player.space import Solid, Space
 from lcnn_viz.player.tables import LongTable, Use
 
 S = TypeVar("S", bound=SceneContent)
-EXPRESSIONS = {"title", "note", "values", "labels", "textures", "cells", "ends", "entries", "colours"}
+EXPRESSIONS = {
+    "title",
+    "note",
+    "values",
+    "labels",
+    "textures",
+    "cells",
+    "ends",
+    "entries",
+    "colours",
+    "pixels",
+}
+LISTS_OF_EXPRESSIONS = {"thinned", "shades"}
 LONG = 4000  # Bytes. A longer table is set aside, and its node only names it.
 NAMED_TABLE = re.compile(r'\["table","(\w\d)","([0-9a-f]+)",\d+\]')
 MANY_CELLS, SHADES = 10_000, 254
@@ -208,14 +220,14 @@ class _Writer:
     def record(self, source: Any) -> dict[str, Any]:
         """A dataclass's fields, under their JavaScript names."""
         record = {}
-        is_picture = (
-            isinstance(source, Grid) and source.scale and not source.rgb and source.view == source.shape
-        )
+        is_picture = type(source) is Grid and source.scale and not source.rgb and source.view == source.shape
         for name, value in vars(source).items():
             if name == "values" and value is not None and is_picture:
                 value = self.picture(value, source.scale)
             if value is not None and name in EXPRESSIONS:
                 value = self.program.add(value)
+            elif name in LISTS_OF_EXPRESSIONS:
+                value = list(map(self.program.add, value))
             elif isinstance(value, Panel):
                 value = self.numbers[value]
             elif isinstance(value, Scale):

@@ -104,7 +104,7 @@ def test_network():
 
 def test_picture():
     point(student := Student("picture"), "sop")
-    changes(student.press("Edges"), lambda: student.edit("F1", 0, 2))
+    changes(student.press("Edge detection"), lambda: student.edit("F1", 0, 2))
     tensor, network = student.press("Colour").lesson.numbers()
     assert tensor.ndim == 3 and all(each.windows.counts[2] == 1 for each in network.filters)
 

@@ -22,7 +22,7 @@ SMALL = {
     "picture": "side=12",
     "volumes": "pixels=9&stack=conv:2;conv:2,2;up:2",
 }
-SLOW = ("Example 3", "Article", "Section 6", "Edges", "Blur", "Colour", "Default settings")
+SLOW = ("Example 3", "Article", "Section 6", "Edge detection", "Blur", "Colour", "Default settings")
 TEXTS = "1", "2", "3", "2,2", "1,1", "1,*", "0.01", "9", "0", "-1", "", "two", "<b>", "1e99", "9" * 15
 TYPED = "7", "-2.5", "0", "x", "", "seven", "1e99"
 FILES = (

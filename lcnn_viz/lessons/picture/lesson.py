@@ -1,23 +1,39 @@
 """The paper's section 6, on any photograph and filters."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Shape
+from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.indices import checked_cell
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.data.photos import PHOTOS, Channel
 from lcnn_viz.data.scaling import fitted
+from lcnn_viz.data.scans import BRAIN_CREDIT, HEARTBEAT_CREDIT
 from lcnn_viz.lessons.convolution.pytorch import pytorch_note
 from lcnn_viz.lessons.convolution.results import convolution_results
 from lcnn_viz.lessons.downloads import downloads
 from lcnn_viz.lessons.lesson import Event, Lesson, markdown_table
 from lcnn_viz.lessons.own_data import Slot, own_data
+from lcnn_viz.lessons.picture.recordings import (
+    PHOTO,
+    SCAN,
+    SIGNAL,
+    Scan,
+    Signal,
+    Subject,
+    as_leads,
+    subject_of,
+)
+from lcnn_viz.lessons.picture.scan import scan_scene
 from lcnn_viz.lessons.picture.scene import picture_scene
 from lcnn_viz.lessons.picture.settings import NAMED, Filters, Photo, edits_for
+from lcnn_viz.lessons.picture.signal import signal_scene
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, entry, guess, row
 from lcnn_viz.settings.fields import WHOLE, labelled
@@ -26,6 +42,11 @@ from lcnn_viz.settings.spots import INPUT, OWNERS
 from lcnn_viz.settings.uploads import Upload
 
 OWN = "own"
+OPENED_AS = {
+    PHOTO: "That is shown as a picture.",
+    SIGNAL: "That is shown as a signal, with time along its longest axis.",
+    SCAN: "That is shown as a scan.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,26 +99,58 @@ class PhotoLesson(Lesson):
 @dataclass(frozen=True, kw_only=True)
 class Picture(PhotoLesson):
     slug: ClassVar = "picture"
-    title: ClassVar = "Picture"
-    lead: ClassVar = "On a photograph, sliding the filters and multiplying by W give the same maps."
+    title: ClassVar = "Filters on real data"
+    lead: ClassVar = "One sliding sum, on a photograph, a heartbeat and a brain."
     switches: ClassVar = ("channel", "maps")
     examples: ClassVar = {
         "Section 6": "photo=cat&channel=red&maps=compare",
-        "Edges": "photo=camera&channel=grey&kernels=vertical;horizontal;outline&strides=1,1&maps=large",
+        "Edge detection": (
+            "photo=camera&channel=grey&kernels=vertical;horizontal;outline&strides=1,1&maps=large"
+        ),
         "Blur": "photo=cat&channel=grey&kernels=gaussian;motion;sharpen&strides=1,1&maps=large",
         "Colour": "photo=coffee&channel=colour&kernels=vertical;redness&strides=1,1&maps=large",
+        "Heartbeat": "input=signal",
+        "Brain": "input=scan",
     }
 
+    showing: Subject = group(Subject(), key="picture input", local=True)
     picture: Filters = group(Filters())
+    signals: Signal = group(Signal(), key="signal", local=True)
+    scans: Scan = group(Scan(), key="scan", local=True)
+
+    def hidden(self) -> Collection[str]:
+        groups = {PHOTO: ("source", "picture"), SIGNAL: ("signals",), SCAN: ("scans",)}
+        return [name for each, names in groups.items() if each != self.showing.input for name in names]
 
     @property
     def subject(self) -> str:
-        return str((self.picture.kernels, self.picture.channel == "colour"))
+        if self.showing.input == PHOTO:
+            return str((self.picture.kernels, self.picture.channel == "colour"))
+        upload = (self.signals if self.showing.input == SIGNAL else self.scans).upload
+        return f"{self.showing.input} {upload.digest if upload else ''}"
+
+    def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
+        """A scan's cuts pass through the pin, so there it is part of the scene."""
+        return self.for_link().changed(pin=self.pin if self.showing.input == SCAN else None)
 
     def numbers(self) -> tuple[Floats, PartialNetwork]:
         return self.picture.numbers(self.source)
 
     def scene(self) -> Scene:
+        if self.showing.input == SIGNAL:
+            return signal_scene(self.signals, self.notation)
+        if self.showing.input == SCAN:
+            return scan_scene(self.scans, self._chosen_cell(), self.notation)
+        return self._photo_scene()
+
+    def _chosen_cell(self) -> Shape:
+        """From 0. A pin that does not fit is left for the scene to report."""
+        with suppress(InputError):
+            if self.pin and self.pin.kind == "cell" and self.pin.cell:
+                return tuple(at - 1 for at in checked_cell(self.pin.cell, self.scans.values.shape, "cell"))
+        return ()
+
+    def _photo_scene(self) -> Scene:
         tensor, network = self.numbers()
         scene = picture_scene(
             tensor, network, self.picture.channel, self.picture.maps == "compare", self.notation
@@ -111,6 +164,10 @@ class Picture(PhotoLesson):
         return scene
 
     def notes(self) -> str:
+        if self.showing.input == SIGNAL:
+            return "" if self.signals.upload else f"Heartbeat: {HEARTBEAT_CREDIT}."
+        if self.showing.input == SCAN:
+            return "" if self.scans.upload else f"Brain: {BRAIN_CREDIT}."
         _, network = self.numbers()
         rows = [
             (
@@ -143,10 +200,32 @@ class Picture(PhotoLesson):
             effect += f" It spans three colours, so this is only what it does to {picture.channel}."
         return effect
 
+    def above(self) -> Iterator[Control]:
+        yield self.switch_of("input", pin=None, panel=0)
+        if self.showing.input == PHOTO:
+            yield from super().above()
+
     def sidebar(self) -> Iterator[Control]:
+        yield self.example_buttons()
+        controls = {PHOTO: self._photo_controls, SIGNAL: self._signal_controls, SCAN: self._scan_controls}
+        yield from controls[self.showing.input]()
+
+    def _signal_controls(self) -> Iterator[Control]:
+        upload = self.signals.upload
+        if upload and (leads := as_leads(upload).shape[1]) > 1:
+            names = labelled({n + 1: str(n + self.notation.base) for n in range(leads)})
+            yield entry("Lead to filter", names, self.signals.lead, self.setter("lead"), name="lead")
+        yield from map(self.control, ("smooth", "pattern", "threshold"))
+        yield from own_data(self, [Slot("Signal", upload, self.with_picture)], limits.MOST_SIDE)
+
+    def _scan_controls(self) -> Iterator[Control]:
+        if not self.scans.upload:
+            yield self.control("tissue")
+        yield from own_data(self, [Slot("Scan", self.scans.upload, self.with_picture)], limits.MOST_SIDE)
+
+    def _photo_controls(self) -> Iterator[Control]:
         kernels, (down, across) = self.picture.kernels, (self.picture.strides * 2)[:2]
         titles, count = {name: each.title for name, each in NAMED.items()}, len(kernels)
-        yield self.example_buttons()
         yield row(self.photo_menu(), self.control("side"))
         yield row(
             entry("Stride down", WHOLE, down, lambda new: self.changed(strides=(new, across))),
@@ -179,6 +258,18 @@ class Picture(PhotoLesson):
         yield downloads(self, lambda: convolution_results(*self.numbers(), self.notation))
 
     def with_picture(self, upload: Upload | None) -> Self:
+        """A signal or a scan opens as one, whatever was on show. With no upload, that is ours again."""
+        subject = subject_of(upload, self.showing.input) if upload else self.showing.input
+        lesson, uploads = self.changed(input=subject), (upload,) if upload else ()
+        if subject == SIGNAL:
+            lesson = lesson.changed(signal=uploads, lead=1, match=None, pin=None)
+        elif subject == SCAN:
+            lesson = lesson.changed(scan=uploads, tissue=False, pin=None)
+        else:
+            lesson = lesson._with_photo(upload)
+        return lesson if subject == self.showing.input else lesson.remarked(OPENED_AS[subject])
+
+    def _with_photo(self, upload: Upload | None) -> Self:
         """The Size makes room for a table, as far as it can."""
         loaded = super().with_picture(upload)
         side = min(max(loaded.source.own_size, default=0), limits.MOST_SIDE)
@@ -203,6 +294,11 @@ class Picture(PhotoLesson):
             kernels=(*kernels[: number - 1], *name, *kernels[number:])
         )
         return changed._with_channel("colour") if name and NAMED[name[0]].values.ndim == 3 else changed
+
+    def on_match(self, event: Event) -> Self:
+        """The matched filter's pattern is cut around the selected sample."""
+        is_sample = self.showing.input == SIGNAL and event["pin"]
+        return self.changed(match=event["index"] + 1, pin=event["pin"]) if is_sample else self
 
     def on_edit(self, event: Event) -> Self:
         if (owner := OWNERS.index(event["name"])) > len(self.picture.kernels):

@@ -120,6 +120,7 @@ function twinOf(stage, element, { omitted, legend }, isStill) {
     stage.theme,
   );
   Object.assign(twin, { enlarged: stage.enlarged, omitted, camera: stage.camera });
+  twin.zoom.carryOn(stage.zoom);
   stage.panels.forEach((panel, n) => {
     twin.panels[n].origin = panel.origin;
     const revealed = stage.revealed.get(panel);

@@ -5,6 +5,7 @@ import { drawnAxis, listenForCoordinates, moveAlong, selectedCell } from "./coor
 import { listenForStrokes, openEditor } from "./editing.js";
 import { drawnPages, listPanels, paintedSteps, saveStill } from "./exports.js";
 import { listenForTurning, toggleUnrolled, turnBy } from "./turning.js";
+import { listenForZooming, panBy, zoomBy } from "./zooming.js";
 
 /** What each button does, by its `data-do`. @type {Record<string, (player: Player) => void>} */
 const COMMANDS = {
@@ -20,8 +21,11 @@ const COMMANDS = {
   left: (player) => moveAlong(player, drawnAxis(player, 1), -1),
   right: (player) => moveAlong(player, drawnAxis(player, 1), 1),
   unroll: toggleUnrolled,
-  turnLeft: (player) => turnBy(player, 0.15, 0),
-  turnRight: (player) => turnBy(player, -0.15, 0),
+  turnLeft: (player) => player.stage.space ? turnBy(player, 0.15, 0) : panBy(player, -0.25),
+  turnRight: (player) => player.stage.space ? turnBy(player, -0.15, 0) : panBy(player, 0.25),
+  zoomIn: (player) => zoomBy(player, 2),
+  zoomOut: (player) => zoomBy(player, 0.5),
+  zoomAll: (player) => zoomBy(player, 0),
   go: (player) => player.find(".go input").focus(),
   keys: (player) => player.find("#lcnn-keys").togglePopover(),
   pin: (player) => player.pin(player.choice),
@@ -77,6 +81,11 @@ const KEYS = {
   u: "unroll",
   "[": "turnLeft",
   "]": "turnRight",
+  "+": "zoomIn",
+  "=": "zoomIn",
+  "-": "zoomOut",
+  _: "zoomOut",
+  a: "zoomAll",
   "?": "keys",
 };
 /** @type {Record<string, string>} */
@@ -143,14 +152,15 @@ export function listen(player) {
   stage.ondblclick = () => openEditor(player);
   listenForStrokes(player, stage, place);
   listenForTurning(player, stage);
+  listenForZooming(player, stage, place);
 
   listenForCoordinates(player);
 
   document.addEventListener("keydown", (event) => {
     if (!hears(player, event)) return;
     const command = event.shiftKey && SHIFTED_KEYS[event.key] || KEYS[event.key];
-    if (command) COMMANDS[command](player);
-    else if (/^[-\d.]$/.test(event.key)) openEditor(player, event.key);
+    if (/^[-\d.]$/.test(event.key) && player.part?.editor) openEditor(player, event.key);
+    else if (command) COMMANDS[command](player);
     else return;
     event.preventDefault();
     // Whoever steps with the arrows means the picture by Enter and Esc too.
@@ -185,6 +195,7 @@ export function setUpControls(player) {
   player.find(".stage").ariaLabel = player.stage.panels.map(({ data }) => data.title)
     .filter((title) => !player.stage.expressions.uses[title].size)
     .map((title) => player.stage.expressions.value(title)[0]).filter(Boolean).join("; ") || scene.title;
+  player.find(".zoom").hidden = !player.stage.zoom.isPossible;
   root.classList.toggle("acting", Object.keys(scene.actions).length > 0);
   refill(player.find(".kinds"), scene.kinds.map(({ name, plural }) => new Option(plural, name)));
   player.find(".kinds").hidden = scene.kinds.length < 2;
@@ -229,5 +240,10 @@ export function refreshControls(player) {
   player.find("[data-do=play]").ariaPressed = String(player.playing);
   player.find("[data-do=predict]").ariaPressed = String(player.predicting);
   player.find("[data-do=enlarge]").ariaPressed = String(player.stage.enlarged >= 0);
+  const { width, narrowest } = player.stage.zoom;
+  player.find("[data-do=zoomIn]").ariaDisabled = String(width <= narrowest);
+  for (const name of ["zoomOut", "zoomAll"]) {
+    player.find(`[data-do=${name}]`).ariaDisabled = String(width === 1);
+  }
   player.find("[data-do=edit]").disabled = !player.part?.editor;
 }

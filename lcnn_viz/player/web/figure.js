@@ -18,6 +18,7 @@ function loadPlotly() {
 /** A scene with no traces never loads plotly.js. @param {Stage} stage */
 export async function drawFigure(stage) {
   owners.set(stage.figure, stage);
+  stage.tracedFor = stage.zoom.state;
   if (!stage.hasTraces) return globalThis.Plotly?.purge(stage.figure);
   if (!globalThis.Plotly) await loadPlotly();
   if (stage !== owners.get(stage.figure)) return;
@@ -39,8 +40,27 @@ export async function drawFigure(stage) {
 }
 
 /** A trace that Python drew in the panel's units. @param {StagePanel["data"]["traces"][0]} trace @param {StagePanel} panel */
-function placed(trace, { body, unitX, unitY }) {
+function placed(trace, panel) {
+  const { body, unitX, unitY } = panel, origin = panel.box(0, 0);
   /** @param {(number | null)[]} values @param {number} start @param {number} unit */
   const scaled = (values, start, unit) => values.map((value) => value === null ? null : start + value * unit);
-  return { ...trace, x: scaled(trace.x, body.x, unitX), y: scaled(trace.y, body.y, unitY) };
+  const [x, y] = [scaled(trace.x, origin.x, unitX), scaled(trace.y, origin.y, unitY)];
+  return { ...trace, ...panel.data.zooms ? cutOff(x, y, body.x, body.x + body.width) : { x, y } };
+}
+
+/**
+ * What lies between two sides, of straight edges. Each is two points and a null.
+ * @param {(number | null)[]} x @param {(number | null)[]} y @param {number} left @param {number} right
+ */
+function cutOff(x, y, left, right) {
+  /** @type {Record<"x" | "y", (number | null)[]>} */
+  const kept = { x: [], y: [] };
+  for (let n = 0; n < x.length; n += 3) {
+    const [x0, x1, y0, y1] = [x[n], x[n + 1], y[n], y[n + 1]].map(Number);
+    if (Math.max(x0, x1) < left || Math.min(x0, x1) > right) continue;
+    const ends = [x0, x1].map((end) => Math.min(Math.max(end, left), right));
+    kept.x.push(...ends, null);
+    kept.y.push(...x0 === x1 ? [y0, y1] : ends.map((end) => y0 + (y1 - y0) * (end - x0) / (x1 - x0)), null);
+  }
+  return kept;
 }

@@ -59,12 +59,16 @@ function measure(panel, unit, { margins, width, height, em, alone }) {
       : Math.min(unit * data.zoom, (data.largest ?? Infinity) * em);
   const wanted = data.stretch ? natural : Math.min(natural, (width - left) / data.width / aspect);
   // A graph that is squeezed keeps some of its height, so that its edges can still be told apart.
-  const tall = data.grid ? wanted : Math.min(natural, 2 * wanted);
+  const tall = data.grid && !data.timeline ? wanted : Math.min(natural, 2 * wanted);
   const [unitX, unitY] = [wanted * aspect, tall].map((size) => size >= 5 ? Math.floor(size) : size);
   const across = data.stretch ? Math.min(width - left, 3 * unitX * data.width) : unitX * data.width;
-  const body = { width: across, height: unitY * data.height };
+  // Lines have no proportions to keep, so alone they fill the room.
+  const fills = alone && data.timeline;
+  const body = fills
+    ? { width: width - left, height: height - top - bottom }
+    : { width: across, height: unitY * data.height };
   const frame = {
-    width: Math.max(left + across, Math.min(least, width)),
+    width: Math.max(left + body.width, Math.min(least, width)),
     height: top + body.height + bottom,
   };
   return { panel, left, top, body, squeezed: wanted < natural && !data.shrinks && !alone, ...frame };

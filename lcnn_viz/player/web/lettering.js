@@ -3,13 +3,17 @@
 /** @import { Pen } from "./pen.js" */
 /** @import { Scale } from "./types.d.ts" */
 import { css, grey, inkOn, swatch } from "./colours.js";
+import { Cuts } from "./cuts.js";
 import { asText, entry } from "./expressions.js";
 import { Grid } from "./panels.js";
+import { imageOf } from "./pixels.js";
 import { BAR, drawScale, endsWidth } from "./scales.js";
+import { Lines } from "./signals.js";
 
 const TEXTURES = ["", "dotted", "striped", "crossed"];
 // Sizes in ems.
 const [TITLE, NOTE, LINE, TICK, TICK_LINE, RAMP, ARC] = [1, 0.85, 1.15, 0.75, 1.1, 2, 1.3];
+const BESIDE_LINES = 6.5; // For a title beside lines. It is the same for all, so that their times line up.
 
 /** @param {StagePanel} panel @param {Stage} stage */
 function heading({ data }, stage) {
@@ -28,12 +32,20 @@ export function marginsOf(panel, stage) {
     pen = stage.base,
     { title, notes, scale } = heading(panel, stage);
   const titleWidth = pen.font(TITLE * em, 600).widthOf(title);
+  if (data.titleBeside && data.timeline) {
+    return {
+      left: (BESIDE_LINES + data.gutter) * em,
+      top: 0,
+      bottom: data.ticks ? TICK_LINE * em : 0,
+      least: 0,
+    };
+  }
   if (data.titleBeside) return { left: Math.ceil(titleWidth / em + 0.4) * em, top: 0, bottom: 0, least: 0 };
   const noteWidth = Math.max(...["", ...notes].map((note) => pen.font(NOTE * em).widthOf(note))) +
     (scale ? endsWidth(scale, pen) + (RAMP + 1.2) * em : 0);
   const barWidth = data.colourBar && data.scale ? endsWidth(data.scale, pen) + BAR.shortest * em : 0;
   const rowTicks = data.ticks && panel instanceof Grid && !panel.across;
-  const left = rowTicks ? (String(data.shape[0]).length * 0.45 + 0.5) * em : 0;
+  const left = (data.gutter ?? (rowTicks ? String(data.shape[0]).length * 0.45 + 0.5 : 0)) * em;
   const sliceLabels = data.grid && data.shape.length > 2 && data.slicePrefix !== null;
   const top = (title ? 1.3 : 0) + Math.max(notes.length, scale ? 1 : 0) * LINE +
     (sliceLabels ? 0.95 : 0.15);
@@ -52,11 +64,15 @@ export function letterPanel(panel, stage, covered) {
   const { theme, base: pen } = stage, { frame } = panel;
   pen.clear({ x: frame.x - 4, y: frame.y - 1, width: frame.width + theme.em, height: frame.height + 2 });
   writeHeading(panel, stage);
+  if (panel instanceof Lines) return panel.draw();
   if (panel.data.colourBar) drawColourBar(panel, pen);
   if (panel.data.bars) return drawBars(panel, stage);
-  if (panel.data.values !== null) (panel instanceof Grid ? colourGrid : colourNodes)(panel, stage);
-  if (panel instanceof Grid) ruleSlices(panel, pen);
-  writeCells(panel, stage, covered);
+  if (panel instanceof Cuts) panel.draw();
+  else {
+    if (panel.data.values !== null) (panel instanceof Grid ? colourGrid : colourNodes)(panel, stage);
+    if (panel instanceof Grid) ruleSlices(panel, pen);
+    writeCells(panel, stage, covered);
+  }
   for (const [x, y, text, align] of panel.data.texts) {
     const at = panel.box(x, y);
     pen.font(NOTE * theme.em).write(text, at.x, at.y, grey(theme, 0.75), align);
@@ -69,6 +85,15 @@ function writeHeading(panel, stage) {
   const { title, notes, scale } = heading(panel, stage),
     [note = ""] = notes,
     room = frame.x + frame.width - body.x + 0.7 * em;
+  if (panel.data.titleBeside && panel instanceof Lines) {
+    const fitting = notes.slice(0, Math.max(Math.floor(body.height / em / NOTE - 0.9), 0));
+    const top = body.y + (body.height - fitting.length * NOTE * em) / 2, width = (BESIDE_LINES - 0.3) * em;
+    pen.font(NOTE * em, 600).write(title, frame.x, top, css(theme.ink), "left", width);
+    pen.font(TICK * em);
+    return fitting.forEach((line, n) =>
+      pen.write(line, frame.x, top + (n + 1) * NOTE * em, muted, "left", width)
+    );
+  }
   if (panel.data.titleBeside) {
     return pen.font(NOTE * em, 600).write(title, body.x - 0.4 * em, body.y + body.height / 2, muted, "right");
   }
@@ -127,30 +152,22 @@ function colourGrid(panel, stage) {
   const state =
     JSON.stringify([panel.origin, shape, view, slices, width, height, count, scale, rgb, stage.theme]) +
     stage.expressions.spellingOf(Number(values));
-  if (stage.images[n]?.state !== state) stage.images[n] = { state, image: imageOf(panel, stage) };
+  if (stage.images[n]?.state !== state) stage.images[n] = { state, image: gridImage(panel, stage) };
   const { body } = panel;
   stage.base.context.drawImage(stage.images[n].image, body.x, body.y, body.width, body.height);
 }
 
 /** @param {StagePanel} panel @param {Stage} stage */
-function imageOf(panel, stage) {
-  const { cells, x, y } = panel.shown(), values = stage.valuesOf(panel, cells), scale = stage.scaleOf(panel);
-  const { width, height, rgb } = panel.data, opaque = 255 << 24;
-  const image = new ImageData(width, height), pixels = new Uint32Array(image.data.buffer);
-  const levels = 256 * (scale.stops.length - 1), step = (scale.high - scale.low) / levels;
-  /** @type {number[]} */
-  const palette = [];
-  for (let i = 0; i < cells.length; i++) {
-    const level = Math.min(Math.max(Math.round((entry(values, i) - scale.low) / step), 0), levels);
-    if (Number.isNaN(level)) continue;
-    pixels[y[i] * width + x[i]] = rgb
-      ? entry(values, i) | opaque
-      : palette[level] ??= scale.at(scale.low + level * step)
-        .reduce((pixel, channel, k) => pixel | Math.round(channel) << 8 * k, opaque);
-  }
-  const canvas = new OffscreenCanvas(width, height);
-  canvas.getContext("2d")?.putImageData(image, 0, 0);
-  return canvas;
+function gridImage(panel, stage) {
+  const { cells, x, y } = panel.shown(), { width, height, rgb } = panel.data;
+  const scale = rgb ? null : stage.scaleOf(panel);
+  return imageOf(
+    stage.valuesOf(panel, cells),
+    cells.length,
+    (n) => y[n] * width + x[n],
+    [width, height],
+    scale,
+  );
 }
 
 /** Lines between cells, numbers along the edges, and a label over each slice. @param {Grid} grid @param {Pen} pen */

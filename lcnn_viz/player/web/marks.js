@@ -2,15 +2,17 @@
 /** @import { Box, Mark } from "./types.d.ts" */
 /** @import { Stage, StagePanel } from "./stage.js" */
 import { css, grey, inkOn, swatch } from "./colours.js";
+import { Cuts } from "./cuts.js";
 import { entry } from "./expressions.js";
 import { paintFlow, paintGroup } from "./flow.js";
 import { Grid } from "./panels.js";
 import { labelText } from "./pen.js";
 import { BAR } from "./scales.js";
+import { Lines } from "./signals.js";
 
 /** @param {Mark} mark @param {Stage} stage @param {boolean} hidden Whether Predict hides the result. */
 export function paintMark(mark, stage, hidden) {
-  const { expressions, theme, top: pen } = stage, panel = stage.panels[mark.panel], round = !panel.data.grid;
+  const { expressions, theme, top: pen } = stage, panel = stage.panels[mark.panel], round = panel.isRound;
   if (!stage.shows(panel) || !stage.shows(stage.panels[mark.endPanel ?? mark.panel])) return;
   if (mark.look === "veil") {
     if (expressions.value(mark.cells)[0]) pen.fill(panel.frame, `rgb(${theme.paper}, 0.78)`, false, 3);
@@ -36,17 +38,17 @@ export function paintMark(mark, stage, hidden) {
   if (mark.look === "group") return paintGroup(panel, other, String(labels[0]), stage);
 
   const count = cells.length && ends.length && Math.max(cells.length, ends.length);
-  const places = Array.from(
-    { length: count },
-    (_, i) => ({ i, cell: entry(cells, i), box: panel.boxOf(entry(cells, i)) }),
-  );
-  const visible = /** @type {{ i: number, cell: number, box: Box }[]} */ (places.filter(({ box }) => box));
+  const places = Array.from({ length: count }, (_, i) => ({ i, cell: entry(cells, i) }));
+  /** @param {number} cell */
+  const boxesOf = (cell) => panel instanceof Cuts ? panel.boxesOf(cell) : [panel.boxOf(cell) ?? []].flat();
+  const visible = places.flatMap(({ i, cell }) => boxesOf(cell).map((box) => ({ i, cell, box })));
   const line = (/** @type {number} */ i) => swatch(entry(colours, i) || "", theme).line;
 
   if (mark.look === "box" && panel instanceof Grid) {
     for (const { i, cell } of places) {
       for (const box of panel.blockOf(cell, entry(ends, i))) {
-        if (colours.length === 1) pen.outline(box, line(i));
+        if (panel instanceof Lines) panel.outlineBlock(box, line(i));
+        else if (colours.length === 1) pen.outline(box, line(i));
         // Boxes of different colours may overlap, so each is set in by a different amount.
         else {
           pen.trace(box, false, 1 - (i % 4) * Math.min(2.5, panel.unitY / 12));
@@ -106,6 +108,8 @@ export function paintMark(mark, stage, hidden) {
 
 /** Cover the cells that Predict has not yet revealed. @param {StagePanel} panel @param {Set<number>} revealed @param {Stage} stage */
 export function coverSecrets(panel, revealed, stage) {
+  // A line or a cut cannot be shown in part.
+  if (panel.data.timeline || panel.data.cuts) return stage.top.fill(panel.body, grey(stage.theme, 0.1));
   for (const cell of stage.shows(panel) ? panel.shown().cells : []) {
     const box = panel.boxOf(cell);
     if (box && !revealed.has(cell)) {

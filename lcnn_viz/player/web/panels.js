@@ -1,5 +1,8 @@
 // Where each cell of a panel is on the screen, and which cell is at a point.
 /** @import { Box, PanelData, Vector } from "./types.d.ts" */
+/** @import { Zoom } from "./zoom.js" */
+
+const LARGEST_NEURON = 36; // Pixels, when a graph is zoomed.
 
 /** @param {number} index @param {number[]} shape */
 export function unravel(index, shape) {
@@ -24,6 +27,8 @@ export class Panel {
     /** The first coordinates on show. @type {number[]} */
     this.origin = data.grid ? data.shape.map(() => 0) : [];
     this.partial = data.grid && data.view.some((size, axis) => size < data.shape[axis]);
+    /** Whether a marked cell is a disc. */
+    this.isRound = !data.grid;
   }
 
   get unitX() {
@@ -159,6 +164,27 @@ export class Grid extends Panel {
 }
 
 export class Plot extends Panel {
+  /** @param {PanelData} data @param {Zoom} zoom */
+  constructor(data, zoom) {
+    super(data);
+    this.stretch = data.zooms ? zoom : { start: 0, width: 1 };
+  }
+
+  /** @override */
+  get unitX() {
+    return super.unitX / this.stretch.width;
+  }
+
+  /** @override @param {number} x @param {number} y */
+  box(x, y, width = 1, height = 1) {
+    return super.box(x - this.stretch.start * this.data.width, y, width, height);
+  }
+
+  /** Where a cell is across, as a share of the whole. @param {number} cell */
+  placeOf(cell) {
+    return this.data.x[cell] / this.data.width;
+  }
+
   shown() {
     return { cells: this.data.x.map((_, cell) => cell), x: this.data.x, y: this.data.y };
   }
@@ -166,16 +192,22 @@ export class Plot extends Panel {
   /** @param {number} cell @returns {Box | undefined} */
   boxOf(cell) {
     if (this.data.x[cell] === undefined) return;
-    const size = (this.data.diameters[cell] ?? 0.9) * Math.min(this.unitX, this.unitY);
-    const { x, y } = this.box(this.data.x[cell], this.data.y[cell]);
-    return { x: x - size / 2, y: y - size / 2, width: size, height: size };
+    const { body, stretch } = this, diameter = this.data.diameters[cell] ?? 0.9;
+    const tallest = Math.max(this.unitY, Math.min(this.unitY / stretch.width, LARGEST_NEURON / diameter));
+    const size = diameter * Math.min(this.unitX, tallest),
+      { x, y } = this.box(this.data.x[cell], this.data.y[cell]);
+    const box = { x: x - size / 2, y: y - size / 2, width: size, height: size };
+    if (stretch.width === 1) return box;
+    // Zoomed, it has grown, and may be out of sight.
+    if (box.x < body.x - 3 || box.x + size > body.x + body.width + 3) return;
+    return { ...box, y: Math.min(Math.max(box.y, body.y), body.y + body.height - size) };
   }
 
   /** @param {number} x @param {number} y In pixels. */
   cellAt(x, y) {
     const { nearestX } = this.data;
     const distances = this.data.x.map((_, cell) => {
-      const { x: left, y: top, width } = /** @type {Box} */ (this.boxOf(cell));
+      const { x: left, y: top, width } = this.boxOf(cell) ?? { x: Infinity, y: 0, width: 0 };
       return Math.hypot(left + width / 2 - x, nearestX ? 0 : top + width / 2 - y) - width / 2;
     });
     return nearest(distances, nearestX ? Infinity : 3);

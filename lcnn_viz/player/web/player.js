@@ -30,7 +30,7 @@ export class Player {
     /** It stands in the readout until the student selects something. */
     this.complaint = "";
     this.speed = 1;
-    this.timer = this.gliding = 0;
+    this.timer = this.gliding = this.zooming = 0;
     /** The places of the Unroll slider that were sent to the page. @type {Set<number>} */
     this.ownUnrolls = new Set();
     this.drawnFor = this.reported = "";
@@ -56,6 +56,7 @@ export class Player {
     if (scene !== before?.scene || JSON.stringify(theme) !== JSON.stringify(before.theme)) {
       this.stage = new Stage(this.find(".stage"), scene, theme);
       this.stage.images = before?.images.slice(0, scene.panels.length) ?? [];
+      this.stage.zoom.carryOn(before?.zoom);
       if (before?.space) this.stage.camera = before.camera;
       this.stage.panels.forEach((panel, n) => {
         const old = before?.panels[n], { shape, view } = panel.data;
@@ -285,6 +286,7 @@ export class Player {
   async close() {
     clearTimeout(this.timer);
     cancelAnimationFrame(this.gliding);
+    cancelAnimationFrame(this.zooming);
     this.observer.disconnect();
     this.listening.abort();
     await this.drawing;

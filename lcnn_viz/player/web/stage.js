@@ -1,6 +1,7 @@
 // The picture: Plotly's edges and curves, a canvas of cells and lettering over them, and a canvas of highlights on top.
 /** @import { Choice, Mark, SceneData, Theme, Vector } from "./types.d.ts" */
 import { colourScale, grey } from "./colours.js";
+import { Cuts } from "./cuts.js";
 import { entry, Expressions } from "./expressions.js";
 import { drawFigure } from "./figure.js";
 import { arrange, isPhone } from "./layout.js";
@@ -8,16 +9,23 @@ import { legendLines, letterPanel, marginsOf, writeLegend } from "./lettering.js
 import { coverSecrets, paintMark } from "./marks.js";
 import { Grid, Plot } from "./panels.js";
 import { labelText, Pen } from "./pen.js";
+import { Lines } from "./signals.js";
 import { FIRST_CAMERA, Space } from "./space.js";
 import { Solid } from "./solid.js";
+import { Zoom } from "./zoom.js";
 
 /** @typedef {Grid | Plot | Space} StagePanel */
 
-/** @param {SceneData} scene @returns {StagePanel[]} */
-function panelsOf({ panels }) {
+/** @param {Stage} stage @returns {StagePanel[]} */
+function panelsOf(stage) {
+  const { panels } = stage.scene;
   const solids = (panels[0]?.solids ?? []).map((solid) => new Solid(panels[solid.grid], solid));
   if (solids.length) return [Object.assign(new Space(panels[0]), { solids }), ...solids];
-  return panels.map((data) => data.grid ? new Grid(data) : new Plot(data));
+  return panels.map((data) => {
+    if (data.timeline) return new Lines(data, stage);
+    if (data.cuts) return new Cuts(data, stage);
+    return data.grid ? new Grid(data) : new Plot(data, stage.zoom);
+  });
 }
 
 export class Stage {
@@ -27,7 +35,12 @@ export class Stage {
     this.scene = scene;
     this.theme = theme;
     this.expressions = new Expressions(scene.nodes);
-    this.panels = panelsOf(scene);
+    this.zoom = new Zoom(scene);
+    /** The zoom that Plotly's lines were drawn for, and where the selection is along the zoomed axis. */
+    this.tracedFor = "";
+    this.selectedPlace = NaN;
+    /** @type {StagePanel[]} */
+    this.panels = panelsOf(this);
     /** A scene in space has this panel, and its solids, and no others. */
     this.space = this.panels.find((panel) => panel instanceof Space);
     this.camera = { ...FIRST_CAMERA };
@@ -93,6 +106,8 @@ export class Stage {
   paint(marks, pointedAt, predict) {
     const { expressions } = this;
     if (predict === "hidden") marks = marks.filter((mark) => !this.panels[mark.panel].data.telling);
+    if (!pointedAt) this.followSelection(marks);
+    if (this.hasTraces && this.tracedFor !== this.zoom.state) drawFigure(this);
     this.panels.forEach((panel, number) => {
       if (!this.shows(panel)) return;
       const onPanel = marks.filter((mark) =>
@@ -112,6 +127,7 @@ export class Stage {
       const state = String([
         panel.origin,
         covered,
+        panel.data.zooms && this.zoom.state,
         expressions.selectionOf([title, note, values, labels, textures]),
       ]);
       if (this.lettered.get(panel) !== state) letterPanel(panel, this, covered);
@@ -125,6 +141,19 @@ export class Stage {
     for (const mark of this.scene.always) paintMark(mark, this, predict === "hidden");
     if (predict !== "off") this.revealed.forEach((cells, panel) => coverSecrets(panel, cells, this));
     for (const mark of marks) paintMark(mark, this, predict === "hidden");
+  }
+
+  /** A zoomed scene pans to each new selection. @param {Mark[]} marks */
+  followSelection(marks) {
+    const { expressions, zoom } = this, selection = JSON.stringify(expressions.variables);
+    const mark = marks.findLast(({ panel, look, cells }) =>
+      this.panels[panel].data.zooms && ["box", "ring", "fill"].includes(look) && !expressions.usesCell(cells)
+    );
+    const panel = mark && this.panels[mark.panel];
+    const isPlaced = panel instanceof Lines || panel instanceof Plot;
+    this.selectedPlace = mark && isPlaced ? panel.placeOf(expressions.value(mark.cells)[0]) : NaN;
+    if (selection !== zoom.followed) zoom.reveal(this.selectedPlace);
+    zoom.followed = selection;
   }
 
   /** @param {StagePanel} panel */

@@ -45,6 +45,21 @@ export interface PanelData {
   rgb?: boolean;
   ticks?: boolean;
   count: number | null;
+  // Lines have:
+  timeline?: [length: number, interval: number, unit: string, opensOn: number[]];
+  start: number;
+  step: number;
+  thinned: Expr[];
+  shades: Expr[];
+  shadeScale: Scale | null;
+  names: string[];
+  gutter: number;
+  colour: string;
+  zooms?: boolean;
+  // Cuts have:
+  cuts?: Cut[];
+  through: number[];
+  pixels: Expr | null;
   // A Plot has:
   x: number[];
   y: number[];
@@ -57,6 +72,15 @@ export interface PanelData {
   solids?: SolidData[];
   unrolled: number;
 }
+
+export type Cut = [
+  down: number | null,
+  across: number,
+  channel: number,
+  box: [left: number, top: number, width: number, height: number],
+  rows: number,
+  columns: number,
+];
 
 export interface SolidData {
   grid: number;
