@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.data.examples import DataSet, data_set
-from lcnn_viz.paths import ASSETS
+from lcnn_viz.paths import ASSETS, large_asset
 
 MNIST = ASSETS / "mnist" / "digits.npz"
 
@@ -17,7 +17,7 @@ def mnist() -> DataSet:
     >>> len(mnist().training), len(mnist().held_out)
     (8000, 2000)
     """
-    with np.load(MNIST) as file:
+    with np.load(large_asset(MNIST)) as file:
         return split_digits(file["inputs"], file["labels"])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.data.readers import read_tensor
 from lcnn_viz.data.scaling import shrunk_plane
-from lcnn_viz.paths import ASSETS
+from lcnn_viz.paths import ASSETS, large_asset
 
 Channel = Literal["red", "green", "blue", "grey", "colour"]
 COLOURS = ("red", "green", "blue")
@@ -37,7 +37,7 @@ def photo(name: str, side: int) -> Floats:
     >>> photo("cat", 200).shape
     (200, 200, 3)
     """
-    values = within(read_tensor(ASSETS / "photos" / f"{name}.png"), side).round(2)
+    values = within(read_tensor(large_asset(ASSETS / "photos" / f"{name}.png")), side).round(2)
     values.flags.writeable = False
     return values
 

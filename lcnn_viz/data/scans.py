@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.paths import ASSETS
+from lcnn_viz.paths import ASSETS, large_asset
 
 SCANS = ASSETS / "scans"
 HEARTBEAT_RATE = 360  # Samples a second.
@@ -23,7 +23,7 @@ def heartbeat() -> Floats:
     >>> heartbeat().shape, heartbeat()[:3].tolist()
     ((108000,), [-0.245, -0.215, -0.185])
     """
-    with np.load(SCANS / "heartbeat.npz") as file:
+    with np.load(large_asset(SCANS / "heartbeat.npz")) as file:
         millivolts: Floats = file["steps"].cumsum() / 200
     millivolts.flags.writeable = False
     return millivolts
@@ -36,7 +36,7 @@ def brain() -> Floats:
     >>> brain().shape
     (94, 116, 98)
     """
-    with np.load(SCANS / "brain.npz") as file:
+    with np.load(large_asset(SCANS / "brain.npz")) as file:
         brightness: Floats = (file["t1"] / 255).round(2)
     brightness.flags.writeable = False
     return brightness
@@ -49,7 +49,7 @@ def tissue() -> NDArray[np.uint8]:
     >>> tissue().shape, np.unique(tissue()).tolist()
     ((94, 116, 98), [0, 1, 2])
     """
-    with np.load(SCANS / "brain.npz") as file:
+    with np.load(large_asset(SCANS / "brain.npz")) as file:
         labels: NDArray[np.uint8] = file["tissue"]
     labels.flags.writeable = False
     return labels

@@ -8,8 +8,9 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.limits import THE_APP
 from lcnn_viz.lessons.catalogue import GUIDES
 from lcnn_viz.lessons.guides.guide import Guide, is_guide
-from lcnn_viz.paths import HOME
+from lcnn_viz.paths import HOME, AssetNotLoaded
 from lcnn_viz.visit.view import reply_to
+from lcnn_viz.work.cache import CACHE
 
 NAMES = {"scipy": "SciPy", "PIL": "Pillow", "torch": "PyTorch"}
 
@@ -29,11 +30,20 @@ class LastFinder:
             )
 
 
-def start() -> Callable[[bytes], bytes]:
+def reply_or_asset(message: bytes) -> bytes | str:
+    """The reply, or else the name of a bundled file that must be loaded first."""
+    try:
+        return reply_to(message)
+    except AssetNotLoaded as lacking:
+        CACHE.release(0)  # It has ended the jobs that it passed through.
+        return str(lacking)
+
+
+def start() -> Callable[[bytes], bytes | str]:
     sys.meta_path.append(LastFinder())
     teachers = map(Guide, filter(is_guide, sorted(HOME.glob("guides/*"))))  # The export has checked them.
     GUIDES.update({guide.slug: guide for guide in teachers})
     gc.freeze()  # Collections need not look at the libraries again,
     gc.set_threshold(30_000)  # nor at a scene's expressions, which are gone by the end of its run.
     gc.enable()
-    return reply_to
+    return reply_or_asset

@@ -162,6 +162,14 @@ def test_the_first_picture_comes_with_the_page_and_ahead_of_python(site_start, n
     assert page.evaluate("scripts.filter(Boolean)")[: len(preloaded)] == preloaded
 
 
+def test_large_assets_load_only_when_they_are_used(site):
+    count = "performance.getEntriesByType('resource').filter((each) => each.decodedBodySize > 2e6).length"
+    without = site("windows?shape=5,5").page.evaluate(count)
+    lesson = site("train?task=mnist&recipe=epochs:1&epoch=0")
+    assert lesson.page.evaluate(count) == without + 2  # MNIST, and plotly.js for the curves.
+    expect(lesson.alerts).to_have_count(0)
+
+
 def test_every_page_opens_in_another_sites_frame(site_start, new_page, tmp_path):
     frame = f'<iframe src="{site_start}" width="1300" height="720" sandbox="allow-scripts"></iframe>'
     (tmp_path / "index.html").write_text(frame)

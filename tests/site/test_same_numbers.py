@@ -12,6 +12,7 @@ def test_the_released_links_in_pyodide(tmp_path, monkeypatch):
     own = bundle._own() | bundle._tree(TESTS, "tests")
     monkeypatch.setattr(bundle, "_own", lambda: own)
     monkeypatch.setattr(bundle, "_is_used", lambda name: name in own or "/tests/" not in name)
+    monkeypatch.setattr(bundle, "LARGE_ASSETS", ())
     monkeypatch.setattr(bundle, "_compiled", lambda parts: {})
     for name, content in bundle.python_for_browser(runtime.runtime_folder())[0].items():
         (tmp_path / name).write_bytes(content)

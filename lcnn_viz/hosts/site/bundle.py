@@ -14,7 +14,7 @@ from PIL import Image
 from lcnn_viz.hosts.site.folder import WEB
 from lcnn_viz.hosts.site.runtime import NUMPY, PYODIDE, PYTHON, WHEEL, NoRuntime, deno, run
 from lcnn_viz.lessons.catalogue import GUIDES, OURS
-from lcnn_viz.paths import ASSETS, PACKAGE
+from lcnn_viz.paths import ASSETS, LARGE_ASSETS, PACKAGE
 
 LIBRARIES = {  # By their distributions' names.
     "charset-normalizer": "charset_normalizer",
@@ -36,11 +36,13 @@ Files = dict[str, bytes]
 
 
 def python_for_browser(runtime: Path) -> tuple[Files, str]:
-    """The parts that web/interpreter.js starts from, and their licences."""
+    """The parts that web/interpreter.js starts from, the large assets, and their licences."""
     with ZipFile(runtime / WHEEL) as wheel:
         numpy = {name: wheel.read(name) for name in wheel.namelist() if not name.endswith("/")}
     sources = {name: content for name, content in (numpy | _libraries() | _own()).items() if _is_used(name)}
     sources |= dict(map(_metadata, LIBRARIES))
+    folders = tuple(f"assets/{folder}/" for folder in LARGE_ASSETS)
+    later = {name: sources.pop(name) for name in list(sources) if name.startswith(folders)}
     parts = {
         file: (runtime / file).read_bytes() for file in ("pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm")
     }
@@ -49,7 +51,9 @@ def python_for_browser(runtime: Path) -> tuple[Files, str]:
         "python_stdlib.zip": (runtime / "python_stdlib.zip").read_bytes(),
         "packages": _archive(sources),
     }
-    return parts | _compiled(parts), "\n\n".join(_licences(numpy))
+    return parts | _compiled(parts) | {
+        name: later[name] for name in later if not name.endswith(".md")
+    }, "\n\n".join(_licences(numpy))
 
 
 def _is_used(name: str) -> bool:

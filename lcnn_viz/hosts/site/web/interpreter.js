@@ -2,6 +2,9 @@
 
 const HOME = "https://runtime.invalid/"; // Pyodide fetches two of its files, and we answer in its place.
 
+/** @type {string | undefined} */
+let packagesFolder;
+
 /** From a disk, a blob's address would be refused. @param {Response} source */
 const importFrom = async (source) =>
   import(`data:text/javascript,${encodeURIComponent(await source.text())}`);
@@ -26,11 +29,16 @@ export async function startPyodide(part) {
     createPyodideModule,
   });
   const archive = new Uint8Array(await (await part("packages")).arrayBuffer());
-  const home = pyodide.runPython("import sys; sys.path[-1]");
   let end = archive.indexOf(10) + 1;
   for (const [name, size] of Object.entries(JSON.parse(new TextDecoder().decode(archive.subarray(0, end))))) {
-    pyodide.FS.mkdirTree(`${home}/${name}`.replace(/[^/]+$/, ""));
-    pyodide.FS.writeFile(`${home}/${name}`, archive.subarray(end, end += size), { canOwn: true });
+    install(pyodide, name, archive.subarray(end, end += size));
   }
   return pyodide;
+}
+
+/** Put a file among Python's packages. @param {any} pyodide @param {string} name @param {Uint8Array} content */
+export function install(pyodide, name, content) {
+  const path = `${packagesFolder ??= pyodide.runPython("import sys; sys.path[-1]")}/${name}`;
+  pyodide.FS.mkdirTree(path.replace(/[^/]+$/, ""));
+  pyodide.FS.writeFile(path, content, { canOwn: true });
 }

@@ -25,13 +25,15 @@ export class Python {
   constructor(script, parts, onProgress) {
     // From a disk, a worker can only be made from a data: address.
     this.worker = new Worker(`data:text/javascript,${encodeURIComponent(script)}`, { type: "module" });
+    this.parts = parts;
     this.isUp = false;
-    const started = this.answer().then(() => this.isUp = true), names = Object.keys(parts);
+    const started = this.answer().then(() => this.isUp = true);
+    const names = Object.keys(parts).filter((name) => !name.startsWith("assets/")); // Those are asked for.
     let loaded = 0;
     const report = () =>
       onProgress(loaded < names.length ? "Loading Python" : "Starting Python", loaded / (names.length + 2));
     const sent = names.map(async (name) => {
-      this.worker.postMessage({ name, packed: await loadPacked(parts[name]) });
+      await this.send(name);
       loaded++;
       report();
     });
@@ -39,11 +41,19 @@ export class Python {
     this.ready = Promise.all([started, ...sent]);
   }
 
+  /** @param {string} name Of a part. */
+  async send(name) {
+    this.worker.postMessage({ name, packed: await loadPacked(this.parts[name]) });
+  }
+
   /** @returns {Promise<Uint8Array<ArrayBuffer>>} */
   answer() {
     return new Promise((resolve, reject) => {
-      this.worker.onmessage = ({ data }) =>
-        data.failure ? reject(new Error(data.failure)) : resolve(data.reply);
+      this.worker.onmessage = ({ data: { lacks, failure, reply } }) => {
+        if (lacks) this.send(lacks).catch(reject);
+        else if (failure) reject(new Error(failure));
+        else resolve(reply);
+      };
       this.worker.onerror = ({ message }) => reject(new Error(message));
     });
   }
