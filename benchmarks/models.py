@@ -70,10 +70,16 @@ def _captures(module: ResNet18, x: torch.Tensor, file: Path) -> None:
     Nothing is kept between two traces of a module. The first of a program also imports, and warms up.
     """
     first = _once(lambda: lv.trace(module, x))
-    later, bare = timed(lambda: lv.trace(module, x), lambda: module(x))
+    later, built, bare = timed(
+        lambda: lv.trace(module, x), lambda: lv.trace(module, x).model, lambda: module(x)
+    )
     (opened,) = timed(lambda: lv.trace(file, x).forward)
-    for name, ours in (("A program's first trace", first), ("A later trace", later)):
-        label = f"{name} of a module; peer: PyTorch's bare pass"
+    for name, ours in (
+        ("A program's first trace of a module", first),
+        ("A later trace", later),
+        ("A later trace, with our layers built and checked", built),
+    ):
+        label = f"{name}; peer: PyTorch's bare pass"
         row(label, ms(ours), ms(bare), ratio(ours / bare, most=4), "4x as long")
     import torchlens
 

@@ -77,13 +77,9 @@ class Model:
 
     def with_output(self, output: int) -> "Model":
         """The model that ends in another of its `outputs`. They count from 0."""
-        if output == self.output:
+        check_output(self.name, output, len(self.outputs) or 1)
+        if output == self.output or not self.of_output:
             return self
-        if not self.of_output or output not in range(len(self.outputs)):
-            raise InputError(
-                f"{self.name} has {counted(len(self.outputs) or 1, 'output')}, which count from 0. "
-                f"There is no output {output!r:.20}."
-            )
         other = self.of_output(output)
         alike = other.network.maps[-1] == self.network.maps[-1]
         return replace(other, classes=self.classes if alike else (), scaling=self.scaling)
@@ -146,6 +142,13 @@ class Model:
             return np.arange(neuron_count(maps))
         cells = numbered(maps, self.layout != "channels first")
         return cells[..., 0] if self.layout == "network" and len(maps) == 1 else cells
+
+
+def check_output(name: str, output: int, count: int) -> None:
+    if not isinstance(output, int | np.integer) or not 0 <= output < count:
+        raise InputError(
+            f"{name} has {counted(count, 'output')}, which count from 0. There is no output {output!r:.20}."
+        )
 
 
 def as_written(path: str, title: str) -> str:

@@ -1,8 +1,9 @@
 """One pass of any model, with every stage kept. See docs/models.md."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from math import prod
 from os import PathLike
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -32,11 +33,16 @@ if TYPE_CHECKING:  # It imports PyTorch.
 class Trace:
     """`inputs` is the whole batch, in the model's own layout. A PyTorch `module` is kept as a copy."""
 
-    model: Model
+    make_model: Callable[[], Model]
     inputs: NDArray[Any]
     labels: NDArray[Any] | None = None
     loss: Any = None
     module: "ListenedModule | None" = None
+
+    @cached_property
+    def model(self) -> Model:
+        """A module's layers are built when first asked for. Its output and gradient do not need them."""
+        return self.make_model()
 
     @cached_property
     def forward(self) -> Forward:
@@ -49,24 +55,27 @@ class Trace:
         """As the model's own framework gives it."""
         if not self.module:
             return self.model.as_output(self.forward.outputs)
-        self._check_memory(2 * max(self.model.network.sizes))
-        return self.module.output(self.inputs, self.model.output)
+        if len(self.inputs) == self.module.batch:
+            return self.module.recorded_output()
+        self._check_memory(2 * max(self.module.stage_sizes))
+        return self.module.output(self.inputs)
 
     def gradient(self, *index: int) -> Floats:
         """∂ output[0, *index] / ∂ x, in x's shape. For a whole map, it is the gradient of the map's sum."""
-        cells = self.model.output_cells
-        if cells.size == 1 and index in ((), (0,)):
+        shape = self.module.output_shape if self.module else self.model.output_cells.shape
+        if prod(shape) == 1 and index in ((), (0,)):
             index = ()
-        elif not _is_index(index, cells.shape):
+        elif not _is_index(index, shape):
+            shape = shape or (1,)
             raise InputError(
-                f"One example's output is {shape_text(cells.shape or (1,))}, so it has no entry "
-                f"{list(index)!r:.60}. Give a whole number from 0 to {(cells.shape or (1,))[0] - 1}."
+                f"One example's output is {shape_text(shape)}, so it has no entry {list(index)!r:.60}. "
+                f"Give a whole number from 0 to {shape[0] - 1}."
             )
         if self.module:
-            self._check_memory(sum(self.model.network.sizes))
-            return self.module.gradient(self.inputs, self.model.output, index)
+            self._check_memory(sum(self.module.stage_sizes))
+            return self.module.gradient(self.inputs, index)
         gradient = np.zeros_like(self.forward.outputs)
-        gradient[cells[index], 0] = 1
+        gradient[self.model.output_cells[index], 0] = 1
         return self.model.as_input(finish(self.forward.chain_rule(len(self.forward.stages), gradient))[0])
 
     @cached_property
@@ -136,15 +145,18 @@ def trace(
         pretrained.fetch(model)
     if loss is not None and (not callable(loss) or isinstance(loss, type)) and not isinstance(loss, Loss):
         raise InputError("Give the loss as you would call it in training, such as nn.CrossEntropyLoss().")
+    names, module = _names(classes), None
     with limits.own_computer():
         inputs = _batch(x)
-        module = _listened(model, inputs) if is_from_pytorch(model, "module") else None
-        opened = module.model() if module else _unchanging(open_model(model, inputs.shape[1:]))
+        if is_from_pytorch(model, "module"):
+            module = _listened(model, inputs, 0 if output is None else output)
+    if module and not names:
+        return Trace(partial(module.model, module.chosen), inputs, _labels(y, len(inputs), ()), loss, module)
+    opened = module.model(module.chosen) if module else _unchanging(open_model(model, inputs.shape[1:]))
     opened = opened if output is None else opened.with_output(output)
     opened.check_input(inputs)
-    if names := _names(classes):
-        opened = replace(opened, classes=names)
-    return Trace(opened, inputs, None if y is None else _labels(y, len(inputs), opened), loss, module)
+    named = replace(opened, classes=names) if names else opened
+    return Trace(lambda: named, inputs, _labels(y, len(inputs), named.classes), loss, module)
 
 
 def open_model(model: Any, shape: Shape | None = None) -> Model:
@@ -164,13 +176,13 @@ def open_model(model: Any, shape: Shape | None = None) -> Model:
     )
 
 
-def _listened(module: Any, inputs: NDArray[Any]) -> "ListenedModule":
+def _listened(module: Any, inputs: NDArray[Any], output: int) -> "ListenedModule":
     from lcnn_viz.nn.listening.module import ListenedModule
 
-    listened = ListenedModule(module, inputs)
+    listened = ListenedModule(module, inputs, output)
     if failure := listened.recording.failure:
         message, before = listened.up_to_break()
-        raise BrokenModel(message, Trace(before, inputs) if before else None) from failure.error
+        raise BrokenModel(message, Trace(lambda: before, inputs) if before else None) from failure.error
     return listened
 
 
@@ -200,8 +212,10 @@ def _names(classes: Iterable[Any] | None) -> tuple[str, ...]:
     return () if classes is None else tuple(map(str, classes))
 
 
-def _labels(y: Any, count: int, model: Model) -> NDArray[Any]:
+def _labels(y: Any, count: int, classes: tuple[str, ...]) -> NDArray[Any] | None:
     """A label may also be a class's name."""
+    if y is None:
+        return None
     try:
         labels = np.array(as_array(y) if is_from_pytorch(y, "tensor") else y, ndmin=1)
     except ValueError:
@@ -212,7 +226,7 @@ def _labels(y: Any, count: int, model: Model) -> NDArray[Any]:
         )
     if labels.dtype.kind in "biuf":
         return labels
-    numbers = {name: number for number, name in enumerate(model.classes)}
+    numbers = {name: number for number, name in enumerate(classes)}
     if unknown := [name for name in map(str, labels.flat) if name not in numbers]:
         raise InputError(
             f"The label {unknown[0]!r:.40} is not among the classes. Give the outputs' names as classes=[…], "

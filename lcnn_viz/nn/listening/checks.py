@@ -26,12 +26,9 @@ def findings(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[
 
 
 def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
-    recording = module.recording
-    output = list(recording.outputs.values())[model.output]
-    again = module.output(x[: len(recording.input.tensor)], model.output, seed=1)
-    if gap := _gap(as_numpy(output.tensor), again, module):
-        draws = (call for call in leading_to([output], recording.calls) if call.random_state is not None)
-        call = next(draws, None)
+    if gap := _gap(module.recorded_output(), module.output(x[: module.batch], seed=1), module):
+        calls = leading_to([module.result], module.recording.calls)
+        call = next((each for each in calls if each.random_state is not None), None)
         where = f", since {as_written(call.name, call.title)} draws random numbers" if call else ""
         yield _finding(
             model,
@@ -47,7 +44,7 @@ def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[F
 def _mixed_batch(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
     """One example is put between others, since a recurrent layer would only pass things on one way."""
     try:
-        first, second = (module.output(each, model.output) for each in _two_batches(x, 3))
+        first, second = map(module.output, _two_batches(x, 3))
     except InputError:  # It takes batches of one size only.
         return
     if first.shape[:1] == (3,) and (gap := _gap(first[1], second[1], module)):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.listening import breaks
@@ -21,15 +21,15 @@ from lcnn_viz.nn.listening.calls import Snapshot, Tensor, named_tensors
 from lcnn_viz.nn.listening.copies import copy_of
 from lcnn_viz.nn.listening.layouts import as_numpy, first_example
 from lcnn_viz.nn.listening.listener import Detaching, Recording, class_name, listen
-from lcnn_viz.nn.model import Model
+from lcnn_viz.nn.model import Model, check_output
 
 FEW = 5  # Examples to listen to, if one alone does not run. Few axes but a batch's have this size.
 
 
 class ListenedModule:
-    """We listen to its pass over the first example of `x`, in evaluation mode."""
+    """We listen to the first example's pass, in evaluation mode. `chosen` is one of its outputs."""
 
-    def __init__(self, module: Any, x: NDArray[Any]) -> None:
+    def __init__(self, module: Any, x: NDArray[Any], chosen: int) -> None:
         self.name, parameters = class_name(module), list(module.parameters())
         if any(map(nn.parameter.is_lazy, parameters)):
             raise InputError(f"{self.name} has lazy layers, which have no weights yet. Run it once first.")
@@ -43,9 +43,29 @@ class ListenedModule:
             self.copy = copy_of(module)
             self.copy.eval()
         self.recording = self._first_recording(x)
+        self.batch, self.chosen = len(self.recording.input.tensor), chosen
+        if not self.recording.failure:
+            check_output(self.name, chosen, len(self.recording.outputs))
         self._models: dict[int, Model] = {}
 
-    def model(self, output: int = 0) -> Model:
+    @property
+    def result(self) -> Snapshot:
+        return list(self.recording.outputs.values())[self.chosen]
+
+    @property
+    def output_shape(self) -> Shape:
+        """Of one example."""
+        return tuple(first_example(self.result.tensor, self.batch).shape)
+
+    @property
+    def stage_sizes(self) -> list[int]:
+        made = (each for call in self.recording.calls for each in call.results.values())
+        return [each.tensor.numel() // self.batch for each in (self.recording.input, *made)]
+
+    def recorded_output(self) -> Floats:
+        return as_numpy(self.result.tensor).copy()
+
+    def model(self, output: int) -> Model:
         """The network that ends in one of its outputs."""
         if output not in self._models:
             names = tuple(self.recording.outputs)
@@ -66,18 +86,18 @@ class ListenedModule:
         ends = [value for *_, value in reads if value.tensor.numel()]
         return message, replace(self._built(ends), broken=message) if ends else None
 
-    def output(self, x: NDArray[Any], output: int, seed: int | None = None) -> Floats:
+    def output(self, x: NDArray[Any], seed: int | None = None) -> Floats:
         """With a `seed`, it draws other random numbers than it did when it was traced."""
         with self._running(), torch.no_grad():
             if seed is not None:
                 torch.default_generator.manual_seed(seed + torch.initial_seed() % 2**32)
-            return as_numpy(self._run(self.tensor(x), output)).copy()
+            return as_numpy(self._run(self.tensor(x))).copy()
 
-    def gradient(self, x: NDArray[Any], output: int, index: tuple[int, ...]) -> Floats:
+    def gradient(self, x: NDArray[Any], index: tuple[int, ...]) -> Floats:
         """Of the sum of the first example's output at this index."""
         with self._running():
             if (leaf := self.tensor(x)).is_floating_point():
-                chosen = first_example(self._run(leaf.requires_grad_().clone(), output), len(x))[index]
+                chosen = first_example(self._run(leaf.requires_grad_().clone()), len(x))[index]
                 if chosen.requires_grad:
                     return as_numpy(torch.autograd.grad(chosen.sum(), leaf, materialize_grads=True)[0])
         return np.zeros(x.shape, np.float32)
@@ -98,12 +118,12 @@ class ListenedModule:
         numbers = x if x.dtype in (np.float32, np.float64) else x.astype(np.float64)
         return torch.tensor(np.ascontiguousarray(numbers), dtype=self.dtype, device=self.device)
 
-    def _run(self, x: Tensor, output: int) -> Tensor:
+    def _run(self, x: Tensor) -> Tensor:
         module = self.fresh()
         try:
             with Detaching():
                 returned = module(x)
-            return dict(named_tensors(returned, "output"))[tuple(self.recording.outputs)[output]]
+            return dict(named_tensors(returned, "output"))[tuple(self.recording.outputs)[self.chosen]]
         except Exception as error:  # The module's own code may raise anything.
             reason = str(error).partition("\n")[0]
             raise InputError(
@@ -155,10 +175,10 @@ class ListenedModule:
                 f"The forward of {path or self.name} takes numbers out of the pass, as `if x.sum() > 0` or "
                 "`x.item()` does. These layers keep what it found for the traced example."
             )
-        if value.tensor.ndim > 1 and len(value.tensor) != (batch := len(self.recording.input.tensor)):
+        if value.tensor.ndim > 1 and len(value.tensor) != self.batch:
             yield (
-                f"For a batch of {batch}, the output is {shape_text(value.tensor.shape)}, so its first axis "
-                "is not the batch. If that is not meant, look for a view(-1, n) with the wrong n."
+                f"For a batch of {self.batch}, the output is {shape_text(value.tensor.shape)}, "
+                "so its first axis is not the batch. If that is not meant, look for a view(-1, n) with the wrong n."
             )
 
     @contextmanager
