@@ -137,3 +137,19 @@ def test_the_other_notation_says_where_the_score_is():
     student = solve(Student(HOMEWORK)).press("Notation: PyTorch")
     assert "In the paper's you have answered 1, and have 1 of 4" in student.text
     assert "So far: 1 of 4" in student.press("other notation").text
+
+
+@pytest.mark.parametrize("practice", ["exercises?seed=1", PRACTICE])
+def test_practice_never_counts_as_homework(practice):
+    student = solve(Student(practice)).set("Answer", "").press("Help", "Help")
+    student.open(f"{practice}&questions=2")
+    assert not any(each.attempt.counts for each in student.lesson.records())
+    assert "Your result: 2 of 2" in solve(solve(student).set("Answer", "")).text
+    assert not student.open(f"{practice}&question=2").lesson.record.attempt.scores
+
+
+def test_an_answer_from_before_practice_was_kept_apart_opens_in_both():
+    student = Student(HOMEWORK).set("Answer", "99x99")  # It has the key that both once had.
+    assert student.open(PRACTICE).lesson.record.text == "99x99"
+    assert "Output shape: 0 of 1" in solve(student).text
+    assert student.open(HOMEWORK).lesson.record.text == "99x99"

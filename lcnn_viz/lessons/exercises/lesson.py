@@ -132,7 +132,7 @@ class Exercises(QuizLesson):
 
     def _score(self) -> Iterator[Control]:
         """Endless practice counts all the questions that were ever tried."""
-        tried = [each for each in self.answers.all().values() if each.attempt.counts]
+        tried = self.answers.tried()
         by_topic = {
             self.notation.worded(topic.title): [each.attempt.scores for each in tried if each.topic == name]
             for name, topic in TOPICS.items()

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from lcnn_viz.exercises import USUAL, Layer, Question, Quiz
 from lcnn_viz.lessons.convolution.lesson import ConvolutionLesson
-from lcnn_viz.lessons.exercises.settings import Answers, Questions, Record
+from lcnn_viz.lessons.exercises.settings import PRACTICE, Answers, Questions, Record
 from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.link import group
 from lcnn_viz.settings.numbers import numbers_of
@@ -36,7 +36,11 @@ class QuizLesson(ConvolutionLesson):
 
     @property
     def subject(self) -> str:
-        return f"{self.name} {self.quiz.number}"
+        return self._key(self.quiz.number)
+
+    def _key(self, number: int) -> str:
+        """Of a question's record. Practice has its own, so that it never counts as homework."""
+        return f"{self.name} {number}" + ("" if self.quiz.questions else PRACTICE)
 
     @property
     def can_undo(self) -> bool:
@@ -63,22 +67,32 @@ class QuizLesson(ConvolutionLesson):
         return self.records([self.quiz.number])[0]
 
     def records(self, numbers: Iterable[int] | None = None) -> list[Record]:
-        """Of these questions, or of all the homework's. The other notation has the same questions."""
+        """Of these questions, or of all the homework's. The other notation has the same questions.
+
+        Until practice has a record of its own, it shows the homework's.
+        """
         lines, quiz = dict(self.answers.records), self.questions()
         names = self.name, self.in_other_notation().name
 
+        def line(key: str) -> str:
+            return (not self.quiz.questions and lines.get(key + PRACTICE)) or lines.get(key, "")
+
         def record(number: int) -> Record:
             new = Record(quiz.topic(number))
-            here, there = (Record.read(lines.get(f"{name} {number}", "")) or new for name in names)
+            here, there = (Record.read(line(f"{name} {number}")) or new for name in names)
             met = there.attempt.counts or there.attempt.hinted or there.attempt.seen
             return here.with_attempt(seen=True) if met else here
 
         return list(map(record, range(1, self.quiz.questions + 1) if numbers is None else numbers))
 
     def having_seen(self, numbers: Sequence[int]) -> Self:
-        """The answers to these questions were shown, so those still open cannot score."""
-        name, records = self.name, zip(numbers, self.records(numbers), strict=True)
+        """These questions' answers were shown, so those still open cannot score, here or as homework."""
+        name, homework = self.name, self.changed(questions=max(numbers, default=1))
+        records = zip(numbers, homework.records(numbers), strict=True)
         seen = {f"{name} {number}": record.with_attempt(seen=True) for number, record in records}
+        for key, record in self.answers.all().items():
+            if key.endswith(PRACTICE) and key.removesuffix(PRACTICE) in seen:
+                seen[key] = record.with_attempt(seen=True)
         return self.changed(answers=self.answers.with_records(seen))
 
     def restarting(self, name: str) -> Callable[[Any], Self]:

@@ -14,6 +14,7 @@ from lcnn_viz.settings.group import Group, setting
 
 ABOUT = {"generated": "Random settings", "setting": "My setting"}
 LAST_QUESTION = 1_000_000_000
+PRACTICE = " practice"  # Ends the key of a record that is no homework's.
 
 
 def _read_topics(text: str) -> tuple[str, ...]:
@@ -99,6 +100,13 @@ class Answers(Group):
 
     def all(self) -> dict[str, Record]:
         return {name: record for name, line in self.records if (record := Record.read(line))}
+
+    def tried(self) -> list[Record]:
+        """Each question once: as it was practised, or else as homework."""
+        records = self.all()
+        return [
+            each for key, each in records.items() if each.attempt.counts and key + PRACTICE not in records
+        ]
 
     def with_records(self, new: Mapping[str, Record]) -> Self:
         records = dict(self.records) | {name: record.write() for name, record in new.items()}
