@@ -39,6 +39,11 @@ def finish(job: Generator[object, None, T]) -> T:
         return cast(T, end.value)
 
 
+def finish_giving_way(work: Work[T]) -> T:
+    """For work that a request cannot go on without. Quick requests go first, between its steps."""
+    return finish(map_progress(work, lambda _: PRIORITY.give_way()))
+
+
 def map_progress(work: Work[T], report: Callable[[float], Report]) -> Generator[Report, None, T]:
     """The same work, with each share put into other terms."""
     try:

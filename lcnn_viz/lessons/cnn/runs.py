@@ -18,7 +18,7 @@ from lcnn_viz.data.examples import DataSet
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.nn.files import load_network
 from lcnn_viz.nn.health import Health, examine
-from lcnn_viz.nn.importing import load_model
+from lcnn_viz.nn.importing.files import load_model_in_slices
 from lcnn_viz.nn.losses import SoftmaxCrossEntropy
 from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.network import Network, Node
@@ -30,7 +30,7 @@ from lcnn_viz.nn.training import Diverged, Moment, check_run, train_in_slices
 from lcnn_viz.settings.data_sets import data_set_of
 from lcnn_viz.settings.link import Link
 from lcnn_viz.work.cache import CACHE
-from lcnn_viz.work.jobs import Job, Progress, map_progress
+from lcnn_viz.work.jobs import Job, Progress, finish_giving_way, map_progress
 
 # The most parameters in float64, with room for the graph. A larger file is refused before it is read.
 LARGEST_MODEL_BYTES = 10 * limits.PARAMETERS.most
@@ -231,7 +231,7 @@ def _given_network(training: Training) -> Network:
                 f"This model takes {size / 1e6:,.0f} MB, and Train's limit is {limits.PARAMETERS.most:,} "
                 "parameters. Load a smaller one, or open this one in Explore."
             )
-        return load_model(content, weights=next(iter(weights), None)).network
+        return finish_giving_way(load_model_in_slices(content, weights=next(iter(weights), None))).network
 
     network = CACHE.get(("network", files), load)
     if abs(network.parameters).max(initial=0) > limits.LARGEST_WEIGHT:

@@ -15,13 +15,13 @@ from lcnn_viz.lessons.explore.inputs import Inputs, input_shape
 from lcnn_viz.lessons.explore.own_examples import batch_of_data
 from lcnn_viz.lessons.explore.settings import MEANINGS, OWN, Source
 from lcnn_viz.nn import pretrained
-from lcnn_viz.nn.importing import load_model
+from lcnn_viz.nn.importing.files import load_model_in_slices
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.outputs import kinds_for
 from lcnn_viz.nn.tracing import Trace
 from lcnn_viz.settings.data_sets import data_set_of
 from lcnn_viz.work.cache import CACHE
-from lcnn_viz.work.jobs import Job, Progress, map_progress, shared
+from lcnn_viz.work.jobs import Job, Progress, finish_giving_way, map_progress, shared
 
 TRAINED = "trained"
 TITLES = {"lenet": "LeNet", "resnet18": "ResNet-18", TRAINED: "The Train page's network"}
@@ -151,6 +151,7 @@ def _uploaded(source: Source) -> Model:
 
     def load() -> Model:
         graph, *weights = (file.content for file in files)
-        return load_model(graph, source.takes, weights=next(iter(weights), None), name="Your model")
+        work = load_model_in_slices(graph, source.takes, weights=next(iter(weights), None), name="Your model")
+        return finish_giving_way(work)
 
     return CACHE.get(("model", files, source.takes), load)
