@@ -178,7 +178,8 @@ class ListenedModule:
         if value.tensor.ndim > 1 and len(value.tensor) != self.batch:
             yield (
                 f"For a batch of {self.batch}, the output is {shape_text(value.tensor.shape)}, "
-                "so its first axis is not the batch. If that is not meant, look for a view(-1, n) with the wrong n."
+                "so its first axis is not the batch. "
+                "If that is not meant, look for a view(-1, n) with the wrong n."
             )
 
     @contextmanager
