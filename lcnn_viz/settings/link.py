@@ -103,6 +103,10 @@ class Settings:
             raise InputError(" ".join(problems))
         return settings
 
+    def completed(self, link: Link) -> Link:
+        """What a link in the page's own words stands for."""
+        return link
+
     def hidden(self) -> Collection[str]:
         """The linked groups that have no part in the page as it now is."""
         return ()
