@@ -20,6 +20,8 @@ def read_class_names(text: str) -> tuple[str, ...]:
     True
     >>> read_class_names('{"id2label": {"1": "dog", "0": "cat, tabby"}}')
     ('cat / tabby', 'dog')
+    >>> read_class_names(ascii(["cat " + chr(0xD83D)]))
+    ('cat ?',)
     """
     if len(text) > LONGEST_TEXT:
         raise InputError(f"That is too long for a list of class names. {HOW}")
@@ -31,7 +33,8 @@ def read_class_names(text: str) -> tuple[str, ...]:
         names = _without_numbers([line.removesuffix(",") for line in lines])
     else:
         names = [each for each in text.split(",") if each.strip()]
-    cleaned = tuple(" ".join(str(name).strip().strip("'\"").replace(",", " / ").split()) for name in names)
+    names = [str(name).encode(errors="replace").decode() for name in names]  # An escape may be half an emoji.
+    cleaned = tuple(" ".join(name.strip().strip("'\"").replace(",", " / ").split()) for name in names)
     if not all(cleaned):
         raise InputError(f"Name {cleaned.index('') + 1} is empty. {HOW}")
     return cleaned
