@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DENO_NO_UPDATE_CHECK := 1
 
-.PHONY: run test lint benchmark chromium
+.PHONY: run test quick lint benchmark chromium
 
 run: .venv/app
 	$(BIN)/lcnn-viz
 
 test: lint chromium
 	$(BIN)/pytest -q -n 2 --dist loadfile -rfER
+
+# The tests that need no browser.
+quick: .venv/test
+	$(BIN)/pytest -q -n 2 --dist loadfile -rfER --ignore tests/browser --ignore tests/site
 
 lint: .venv/test
 	$(BIN)/ruff check .
