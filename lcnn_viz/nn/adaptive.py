@@ -29,8 +29,9 @@ from lcnn_viz.nn.explaining import (
 from lcnn_viz.nn.layer import Box, Made, Stage, Weights
 from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.maps import Maps
+from lcnn_viz.nn.max_pooling import to_winners, winners_only
+from lcnn_viz.nn.mean_pooling import mean_of
 from lcnn_viz.nn.onnx_node import OnnxNode
-from lcnn_viz.nn.pooling import mean_of, to_winners, winners_only
 from lcnn_viz.nn.separable import AxisEdges, Separable
 
 

@@ -33,20 +33,19 @@ class Bank:
 
     def __post_init__(self) -> None:
         first = self.placed.first_sop
-        self.sops = slice(first, first + self.count * self.placed.size)
+        self.sops = slice(first, first + self.count * self.placed.size)  # Among the layer's.
+        # The shape of each filter's map. Chosen windows make a plain list.
         self.map = self.windows.counts if self.placed.chosen is None else (self.placed.size,)
         # Only cells that are not holes have a weight, so training cannot fill a hole.
         self.cells = np.flatnonzero(~self.placed.holes.ravel(order="F"))
-        self.width = self.placed.values.size
+        self.width = self.placed.values.size  # One filter's cells, holes included.
         self.channels = self.groups * self.width // prod(self.windows.filter_shape)
 
     def forward(self, maps: Floats, rows: Floats) -> Work[Floats]:
         """Its sop neurons, with a column per example."""
         examples = maps.shape[-1]
         sums = np.empty((self.count, self.windows.size, examples), maps.dtype)
-        yield from self._kernel(examples).fill(
-            self._grouped(sums), carried(self.copying, maps), self._filters(rows)
-        )
+        yield from self._kernel(examples).fill(self._grouped(sums), self._padded(maps), self._filters(rows))
         if self.biased:
             sums += rows[:, -1, None, None]
         kept = sums if self.placed.chosen is None else sums[:, self.placed.kept]
@@ -55,20 +54,28 @@ class Bank:
     def backward(self, gradient: Floats, rows: Floats) -> Floats:
         """Its part of ∂L/∂maps, from the whole layer's ∂L/∂sop."""
         arriving = self._grouped(self.on_all_windows(gradient))
-        return carried_back(
-            self.copying, self._kernel(gradient.shape[1]).backward(arriving, self._filters(rows))
-        )
+        padded = self._kernel(gradient.shape[1]).backward(arriving, self._filters(rows))
+        return carried_back(self.copying, padded)  # A cell also gets what its copies got.
 
     def weight_gradient(self, maps: Floats, gradient: Floats) -> Floats:
         """∂L/∂rows. A bias is a weight whose input is always 1."""
         arriving = self._grouped(self.on_all_windows(gradient))
-        found = self._kernel(gradient.shape[1]).filter_gradient(carried(self.copying, maps), arriving)
+        found = self._kernel(gradient.shape[1]).filter_gradient(self._padded(maps), arriving)
         if self.biased:
             found = np.concatenate([found, arriving.sum(axis=-1, keepdims=True)], axis=-1)
         return self.without_holes(found.reshape(self.count, -1))
 
+    def sops_among(self, neurons: Ints) -> Ints:
+        """Those of the layer's sop neurons that are this bank's, counted from its first."""
+        found: Ints = neurons[(neurons >= self.sops.start) & (neurons < self.sops.stop)] - self.sops.start
+        return found
+
+    def _padded(self, maps: Floats) -> Floats:
+        """With the padding that copies cells. Zeros are left to the kernel."""
+        return carried(self.copying, maps)
+
     def _kernel(self, examples: int) -> Sliding:
-        return kernel_for(self.sliding.settings, self.channels, examples)
+        return kernel_for(self.padded_windows.settings, self.channels, examples)
 
     def _filters(self, rows: Floats) -> Floats:
         return self._grouped(self.with_holes(rows))[..., : self.width]
@@ -86,8 +93,8 @@ class Bank:
         return [AxisEdges.copying(copied_positions(n, *pair, self.padding_mode), n) for n, pair in axes]
 
     @cached_property
-    def sliding(self) -> PowerTensor:
-        """The same windows, on what `copying` makes."""
+    def padded_windows(self) -> PowerTensor:
+        """The same windows, on what `_padded` makes."""
         windows = self.windows
         if not self.copying:
             return windows
@@ -97,7 +104,8 @@ class Bank:
         """Rows of weights, with 0 in the holes."""
         if len(self.cells) == self.width:
             return rows
-        return np.insert(rows, self._holes - np.arange(len(self._holes)), 0, axis=1)
+        weights_before = self._holes - np.arange(len(self._holes))
+        return np.insert(rows, weights_before, 0, axis=1)
 
     def without_holes(self, rows: Floats) -> Floats:
         return rows if len(self.cells) == self.width else np.delete(rows, self._holes, axis=1)

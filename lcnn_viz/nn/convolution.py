@@ -1,4 +1,7 @@
-"""The convolution as a layer: the partial network (Theorem 1), on a batch and with a bias per filter."""
+"""The convolution as a layer: the partial network (Theorem 1), on a batch and with a bias per filter.
+
+Filters that read the same cells form a `Bank`, which is one matrix product. Most layers have just one.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -21,22 +24,8 @@ from lcnn_viz.core.windows import PADDING_CELL, Padding, PerAxis, PowerTensor
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.arguments import Count, Flag, Sizes, Tensor, Word
 from lcnn_viz.nn.banks import Bank
-from lcnn_viz.nn.calls import (
-    Call,
-    Signature,
-    function,
-    written,
-)
-from lcnn_viz.nn.explaining import (
-    Edges,
-    Equation,
-    Form,
-    Role,
-    Window,
-    Words,
-    joined,
-    weighted_sum,
-)
+from lcnn_viz.nn.calls import Call, Signature, function, written
+from lcnn_viz.nn.explaining import Edges, Equation, Form, Role, Window, Words, joined, weighted_sum
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
 from lcnn_viz.nn.links import Link
 from lcnn_viz.nn.map_edges import MapEdges, matches
@@ -77,6 +66,318 @@ class Convolution(Layer):
     """
 
     title = "convolution"
+    form, role = Form.SUM, Role.WEIGHING
+    adds_up = True
+    filters: int | Sequence[Filter | ArrayLike]
+    size: PerAxis = 3
+    stride: PerAxis = 1
+    padding: Padding = 0
+    dilation: PerAxis = 1
+    bias: bool | ArrayLike = True
+    groups: int = 1
+    padding_mode: str = "zeros"
+
+    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
+        """Wᵀ·inputs + b."""
+        maps = self.block.of(inputs)
+        sops = [finish(bank.forward(maps, rows)) for bank, rows in zip(self.banks, weights, strict=True)]
+        return stacked(sops), None
+
+    def backward(self, stage: Stage, gradient: Floats) -> Floats:
+        return self.spread(gradient, stage.weights)
+
+    def spread(self, sops: Floats, weights: Weights) -> Floats:
+        """W·sops: each edge carries its sop neuron's number, times ω, back to its input neuron."""
+        maps = (bank.backward(sops, rows) for bank, rows in zip(self.banks, weights, strict=True))
+        return reduce(np.add, maps).reshape(-1, sops.shape[1])
+
+    def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
+        """For each weight, the sum over its tied edges of input × ∂L/∂sop."""
+        return [bank.weight_gradient(self.block.of(stage.inputs), gradient) for bank in self.banks]
+
+    def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, None]]:
+        """`forward`, with pauses."""
+        outputs = []
+        for done, (bank, rows) in enumerate(zip(self.banks, weights, strict=True)):
+            sums = yield from as_share(bank.forward(self.block.of(inputs), rows), done, 1, len(self.banks))
+            outputs.append(sums)
+        return stacked(outputs), None
+
+    # Laying its filters on the maps.
+
+    def connect(self, maps: Maps) -> Maps:
+        """Lay each filter on the maps. It makes one new map."""
+        self.block = one_block(maps, self.title)
+        one_of(self.padding_mode, PADDING_MODES, "padding mode")
+        self.depth = self._per_group(len(maps), "channel")
+        self.biased = np.iterable(self.bias) or bool(self.bias)
+        self.given = [self._place(each, number) for number, each in enumerate(self._filters(), 1)]
+        self.banks = self._gathered(self.given)
+        if self.groups > 1 and len(self.banks) > 1:
+            raise InputError("With groups, the filters must have the same size, stride, holes and windows.")
+        self._per_group(self.banks[0].count, "filter")
+        limits.NETWORK_WORK.check(sum(b.count * b.windows.size * b.width for b in self.banks), "It")
+        self.first_biases = first_biases(self.bias, sum(bank.count for bank in self.banks))
+        self.keeps_channels = len(self.banks) == 1 and self.groups == len(maps) == self.banks[0].count
+        return tuple(bank.map for bank in self.banks for _ in range(bank.count))
+
+    def _filters(self) -> list[Filter]:
+        """Those given, or one blank that stands for all the random ones."""
+        given = list(cast(Any, self.filters)) if np.iterable(self.filters) else None
+        number = count(self.filters if given is None else len(given), "number of filters")
+        limits.NETWORK_FILTERS.check(number, "The convolution")
+        if given is not None:
+            return [each if isinstance(each, Filter) else Filter(each) for each in given]
+        rank, channels = len(self.block.shape), self.depth
+        spelt_out = _axes(self.size) == rank + 1
+        shape = per_axis(self.size, rank + spelt_out, "filter's size", least=1)
+        shape += (channels,) if channels > 1 and not spelt_out else ()
+        limits.NETWORK_PARAMETERS.check(number * prod(shape), "The convolution")
+        return [Filter(np.zeros(shape))]
+
+    def _place(self, given: Filter, number: int) -> PlacedFilter:
+        """On the channels of one group. Along them it neither slides nor is padded."""
+        shape, channels = self.block.shape, self.depth
+        size = as_tensor(given.values, f"Filter {number}").shape
+        if channels == 1 and size[len(shape) :] != (1,):
+            (placed,) = place(shape, [given], self.stride, self.padding, self.dilation)
+        elif size[len(shape) :] != (channels,):
+            raise InputError(
+                f"Filter {number} is {shape_text(size)}, but it reads {channels} maps of "
+                f"{shape_text(shape)}. Give it {len(shape) + 1} axes, with {channels} cells on the last."
+            )
+        else:
+            stride = self.stride if given.stride is None else given.stride
+            flat = PowerTensor(shape, size[:-1], stride, self.padding, self.dilation)
+            chosen = (
+                None if given.chosen is None else as_tensor(given.chosen, "The chosen windows")[..., None]
+            )
+            deep = replace(given, stride=(*flat.stride, 1), chosen=chosen)
+            (placed,) = place((*shape, channels), [deep], 1, (*flat.padding, 0), (*flat.dilation, 1))
+        if not placed.size:
+            raise InputError(f"Filter {number} has no window left. Choose at least one.")
+        return placed
+
+    def _gathered(self, filters: list[PlacedFilter]) -> list[Bank]:
+        """One bank for each run of filters that read the same cells."""
+        banks: list[Bank] = []
+        for _, (first, *alike) in groupby(filters, _cells_read):
+            placed = replace(first, first_sop=banks[-1].sops.stop if banks else 0)
+            in_bank = 1 + len(alike) if np.iterable(self.filters) else int(self.filters)
+            windows = first.windows.along(range(len(self.block.shape)))
+            banks.append(Bank(placed, in_bank, windows, self.padding_mode, int(self.groups), self.biased))
+            check_unfolding(windows, self.block.channels)
+        return banks
+
+    def _per_group(self, number: int, noun: str) -> int:
+        if number % count(self.groups, "number of groups"):
+            raise InputError(
+                f"{counted(number, noun)} cannot be shared equally among {self.groups} groups. "
+                "Choose groups that divide both the channels and the filters."
+            )
+        return number // int(self.groups)
+
+    def group_of(self, filters: Index) -> Index:
+        """The group of each of these filters. Group g reads `depth` channels, from g·depth on."""
+        groups: Index = filters // (len(self.maps_out) // self.groups)
+        return groups
+
+    @cached_property
+    def placed(self) -> list[PlacedFilter]:
+        """Each filter's windows and sop neurons. Its values are in the network's weights, not here."""
+        return [
+            replace(bank.placed, first_sop=bank.sops.start + n * bank.placed.size)
+            for bank in self.banks
+            for n in range(bank.count)
+        ]
+
+    def sees_channels(self, shape: Shape) -> bool:
+        """The input's last axis holds channels if the settings leave it out, or if the filters span it whole
+        while one padding is given for all axes."""
+        if any(_axes(each) == len(shape) for each in (self.stride, self.padding, self.dilation)):
+            return False
+        if not np.iterable(self.filters):
+            sizes = [tuple(self.size) if np.iterable(self.size) else ()]
+        else:
+            given = [each if isinstance(each, Filter) else Filter(each) for each in self.filters]
+            if any(len(shape) in (_axes(each.stride), np.ndim(cast(Any, each.chosen))) for each in given):
+                return False
+            sizes = [as_tensor(each.values, "A filter").shape for each in given]
+        padded = np.iterable(self.padding) or self.padding != 0
+        spans = padded and not (isinstance(self.padding, str) and self.padding == "valid")
+        return all(len(size) < len(shape) or (spans and size[-1] == shape[-1]) for size in sizes)
+
+    @property
+    def work(self) -> int:
+        return sum(bank.count * bank.placed.size * bank.width for bank in self.banks)
+
+    @property
+    def multiply_adds(self) -> int:
+        return sum(bank.count * bank.placed.size * len(bank.cells) for bank in self.banks)
+
+    # Its weights.
+
+    @property
+    def weight_shapes(self) -> list[Shape]:
+        """One row per filter: its weights in the order of Lemma 2, then its bias."""
+        return [(bank.count, len(bank.cells) + self.biased) for bank in self.banks]
+
+    def first_weights(self, random: np.random.RandomState) -> Weights:
+        if np.iterable(self.filters):
+            return self.as_weights([each.values for each in self.given])
+        (bank,) = self.banks
+        omega = random.normal(0, FIRST_LENGTH / bank.width**0.5, (bank.count, bank.width))
+        return [omega if self.first_biases is None else np.column_stack([omega, self.first_biases])]
+
+    def as_filters(self, weights: Weights) -> list[Floats]:
+        """The layer's weights, or their gradients, as one tensor per filter. Holes read 0."""
+        return [
+            row[: bank.width].reshape(bank.placed.values.shape, order="F").copy()
+            for bank, rows in zip(self.banks, weights, strict=True)
+            for row in bank.with_holes(rows)
+        ]
+
+    def as_biases(self, weights: Weights) -> Floats:
+        return np.concatenate([rows[:, -1] if self.biased else np.zeros(len(rows)) for rows in weights])
+
+    def as_weights(self, filters: Sequence[Floats] | Floats, biases: Floats | None = None) -> Weights:
+        """The reverse of `as_filters` and `as_biases`."""
+        biases = self.first_biases if biases is None else biases
+        weights, firsts = [], accumulate((bank.count for bank in self.banks), initial=0)
+        for bank, first in zip(self.banks, firsts, strict=False):
+            in_bank = slice(first, first + bank.count)
+            rows = bank.without_holes(np.array([each.ravel(order="F") for each in filters[in_bank]]))
+            weights.append(np.column_stack([rows, cast(Floats, biases)[in_bank]]) if self.biased else rows)
+        return weights
+
+    def biases(self, weights: Weights) -> Floats | None:
+        return self.as_biases(weights) if self.biased else None
+
+    def filter_places(self) -> list[Ints]:
+        """Numbers stand in for the weights. They start at 1, since `as_filters` writes 0 in a hole."""
+        ends = pairwise(accumulate(map(prod, self.weight_shapes), initial=1))
+        from_1 = [
+            np.arange(*each).reshape(shape) for each, shape in zip(ends, self.weight_shapes, strict=True)
+        ]
+        return [each.astype(np.int64) - 1 for each in self.as_filters(cast(Weights, from_1))]
+
+    # Its edges.
+
+    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
+        """A sop neuron has an edge from each cell of its window, in every channel of its filter's group."""
+        found = []
+        for number, bank in enumerate(self.banks):
+            sops = bank.sops_among(outputs)
+            filters, windows = np.divmod(sops, bank.placed.size)
+            _, read = MapEdges.of_windows(bank.windows, self.padding_mode).into(bank.placed.kept[windows])
+            # Three axes: the sop neuron, the channel, and the cell of the window.
+            cells = read.inputs.reshape(len(sops), 1, bank.width // self.depth)
+            channels = (self.group_of(filters)[:, None] * self.depth + np.arange(self.depth))[..., None]
+            inputs = np.where(cells == PADDING_CELL, PADDING_CELL, self.block.numbers(channels, cells))
+            filter_cells = np.tile(np.arange(bank.width), len(sops))
+            found.append(self._weighed(stage, number, inputs.ravel(), sops.repeat(bank.width), filter_cells))
+        return joined(found)
+
+    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
+        """An input has an edge to each window that covers it, in every filter of its channel's group."""
+        found, (channels, cells) = [], self.block.cells(inputs)
+        groups, depths = np.divmod(channels, self.depth)
+        for number, bank in enumerate(self.banks):
+            asked, covering = MapEdges.of_windows(bank.windows, self.padding_mode).out_of(cells)
+            chosen, windows = matches(covering.outputs, bank.placed.kept)
+            asked, per_group = asked[chosen], bank.count // self.groups
+            filter_cells = depths[asked] * (bank.width // self.depth) + cast(Ints, covering.cells)[chosen]
+            filters = groups[asked, None] * per_group + np.arange(per_group)
+            sops = filters * bank.placed.size + windows[:, None]
+            ends = inputs[asked].repeat(per_group), sops.ravel()
+            found.append(self._weighed(stage, number, *ends, filter_cells.repeat(per_group)))
+        edges = joined(found)
+        return edges.keep(np.lexsort((edges.outputs, edges.inputs)))
+
+    def _weighed(self, stage: Stage, number: int, inputs: Ints, sops: Ints, filter_cells: Ints) -> Edges:
+        """The edges of one bank, with their weights ω (Theorem 2). A hole has none."""
+        bank, rows = self.banks[number], stage.weights[number]
+        present, columns = matches(filter_cells, bank.cells)
+        filters, earlier = sops[present] // bank.placed.size, sum(map(np.size, stage.weights[:number]))
+        return Edges(
+            inputs[present],
+            bank.sops.start + sops[present],
+            rows[filters, columns],
+            filter_cells[present],
+            earlier + filters * rows.shape[1] + columns,
+        )
+
+    @property
+    def edge_count(self) -> int:
+        return self.multiply_adds
+
+    def sources(self, neurons: Ints) -> Ints:
+        """A padded cell that copies a cell leads to that cell."""
+        found = []
+        for bank in self.banks:
+            sops = bank.sops_among(neurons)
+            filters, windows = np.divmod(sops, bank.placed.size)
+            pairs = distinct(self.group_of(filters) * bank.placed.size + windows)
+            groups, windows = np.divmod(pairs, bank.placed.size)
+            cells = bank.padded_windows.table(bank.placed.kept[windows])
+            present = ~bank.placed.holes.reshape(-1, self.depth, order="F").T
+            # 1 for each cell that is read. A spare last entry takes those of the padding.
+            read = np.zeros((self.groups, self.depth, prod(bank.padded_windows.shape) + 1), np.float32)
+            for channel, taps in enumerate(present[:1] if present.all() else present):
+                read[groups[:, None], channel, cells[:, taps]] = 1
+            if present.all():  # Without holes, a window reads the same cells of every channel in its group.
+                read[:, 1:] = read[:, :1]
+            maps = read[..., :PADDING_CELL].reshape(-1, *bank.padded_windows.shape[::-1], 1)
+            found.append(np.flatnonzero(carried_back(bank.copying, cast(Floats, maps))))
+        return distinct(np.concatenate(found))
+
+    def reach(self, box: Box) -> Box | None:
+        """That of its first filter."""
+        return self.banks[0].windows.reach(box) if self.banks[0].placed.chosen is None else None
+
+    def window(self, output: int) -> Window:
+        bank = next(bank for bank in self.banks if output < bank.sops.stop)
+        first = self.group_of((output - bank.sops.start) // bank.placed.size) * self.depth
+        return Window(bank.windows.filter_shape, range(first, first + self.depth))
+
+    # Its words.
+
+    def equation(self, stage: Stage, outputs: Ints) -> Equation:
+        filters = np.searchsorted(first_neurons(self.maps_out), outputs, "right") - 1
+        return weighted_sum(self.biases(stage.weights), filters)
+
+    @property
+    def words(self) -> Words:
+        channels = "every channel" if self.groups == 1 else "the channels of its group"
+        window = f"one window, through {channels}," if self.block.channels > 1 else "one window"
+        return Words(
+            f"Convolution: each {{sum of products (sop)|output}} is {window} times a filter"
+            f"{', plus its bias' if self.biased else ''}.",
+            "Back through a convolution: W times the {sop|conv} gradient, the transposed convolution.",
+            "Σ ω·∂{sop|conv}",
+            maps="{sop|conv}",
+        )
+
+    @property
+    def short_title(self) -> str:
+        return "conv"
+
+    def describe(self, notation: Notation) -> str:
+        shape = self.filter_notation(notation).shape
+        return "; ".join(
+            f"{counted(bank.count, 'filter')} of {shape(bank.placed.values.shape)}, "
+            f"{steps_text(bank.windows, notation)}"
+            for bank in self.banks
+        )
+
+    def filter_notation(self, notation: Notation) -> Notation:
+        """Its filters have an axis for the channels only if there are several."""
+        return (
+            notation.with_channels if self.banks[0].placed.values.ndim > len(self.block.shape) else notation
+        )
+
+    # To and from links, PyTorch and ONNX.
+
     link = Link(
         "conv",
         {
@@ -111,254 +412,6 @@ class Convolution(Layer):
         ),
     )
     onnx = ("Conv",)
-    form, role = Form.SUM, Role.WEIGHING
-    adds_up = True
-    filters: int | Sequence[Filter | ArrayLike]
-    size: PerAxis = 3
-    stride: PerAxis = 1
-    padding: Padding = 0
-    dilation: PerAxis = 1
-    bias: bool | ArrayLike = True
-    groups: int = 1
-    padding_mode: str = "zeros"
-
-    def connect(self, maps: Maps) -> Maps:
-        self.block = one_block(maps, self.title)
-        one_of(self.padding_mode, PADDING_MODES, "padding mode")
-        self.depth = self._per_group(len(maps), "channel")
-        self.biased = np.iterable(self.bias) or bool(self.bias)
-        self.banks: list[Bank] = []
-        self.given = [self._place(each, number) for number, each in enumerate(self._filters(), 1)]
-        for _, (first, *alike) in groupby(self.given, _cells_read):
-            placed = replace(first, first_sop=self.banks[-1].sops.stop if self.banks else 0)
-            number = 1 + len(alike) if np.iterable(self.filters) else int(self.filters)
-            windows = first.windows.along(range(len(self.block.shape)))
-            self.banks.append(Bank(placed, number, windows, self.padding_mode, int(self.groups), self.biased))
-            check_unfolding(windows, len(maps))
-        if self.groups > 1 and len(self.banks) > 1:
-            raise InputError("With groups, the filters must have the same size, stride, holes and windows.")
-        self._per_group(self.banks[0].count, "filter")
-        limits.NETWORK_WORK.check(sum(b.count * b.windows.size * b.width for b in self.banks), "It")
-        self.first_biases = first_biases(self.bias, sum(bank.count for bank in self.banks))
-        self.keeps_channels = len(self.banks) == 1 and self.groups == len(maps) == self.banks[0].count
-        return tuple(bank.map for bank in self.banks for _ in range(bank.count))
-
-    def sees_channels(self, shape: Shape) -> bool:
-        """Yes, if the settings leave that axis out, or if one number would pad what a filter spans."""
-        if any(_axes(each) == len(shape) for each in (self.stride, self.padding, self.dilation)):
-            return False
-        if not np.iterable(self.filters):
-            sizes = [tuple(self.size) if np.iterable(self.size) else ()]
-        else:
-            given = [each if isinstance(each, Filter) else Filter(each) for each in self.filters]
-            if any(len(shape) in (_axes(each.stride), np.ndim(cast(Any, each.chosen))) for each in given):
-                return False
-            sizes = [as_tensor(each.values, "A filter").shape for each in given]
-        padded = np.iterable(self.padding) or self.padding != 0
-        spans = padded and not (isinstance(self.padding, str) and self.padding == "valid")
-        return all(len(size) < len(shape) or (spans and size[-1] == shape[-1]) for size in sizes)
-
-    @property
-    def weight_shapes(self) -> list[Shape]:
-        """One row per filter: its weights in the order of Lemma 2, then its bias."""
-        return [(bank.count, len(bank.cells) + self.biased) for bank in self.banks]
-
-    @property
-    def work(self) -> int:
-        return sum(bank.count * bank.placed.size * bank.width for bank in self.banks)
-
-    @property
-    def multiply_adds(self) -> int:
-        return sum(bank.count * bank.placed.size * len(bank.cells) for bank in self.banks)
-
-    def first_weights(self, random: np.random.RandomState) -> Weights:
-        if np.iterable(self.filters):
-            return self.as_weights([each.values for each in self.given])
-        (bank,) = self.banks
-        omega = random.normal(0, FIRST_LENGTH / bank.width**0.5, (bank.count, bank.width))
-        return [omega if self.first_biases is None else np.column_stack([omega, self.first_biases])]
-
-    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
-        """Wᵀ·inputs + b."""
-        maps = self.block.of(inputs)
-        return stacked(
-            [finish(bank.forward(maps, rows)) for bank, rows in zip(self.banks, weights, strict=True)]
-        ), None
-
-    def forward_in_slices(self, inputs: Floats, weights: Weights) -> Work[tuple[Floats, None]]:
-        """The same, with pauses."""
-        outputs = []
-        for done, (bank, rows) in enumerate(zip(self.banks, weights, strict=True)):
-            sums = yield from as_share(bank.forward(self.block.of(inputs), rows), done, 1, len(self.banks))
-            outputs.append(sums)
-        return stacked(outputs), None
-
-    def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        return self.spread(gradient, stage.weights)
-
-    def spread(self, sops: Floats, weights: Weights) -> Floats:
-        """W·sops: each edge carries its sop neuron's number, times ω, back to its input neuron."""
-        maps = (bank.backward(sops, rows) for bank, rows in zip(self.banks, weights, strict=True))
-        return reduce(np.add, maps).reshape(-1, sops.shape[1])
-
-    def weight_gradients(self, stage: Stage, gradient: Floats) -> Weights:
-        """For each weight, the sum over its tied edges of input × ∂L/∂sop."""
-        return [bank.weight_gradient(self.block.of(stage.inputs), gradient) for bank in self.banks]
-
-    def group_of(self, filters: Index) -> Index:
-        """The group of each of these filters. Group g reads `depth` channels, from g·depth on."""
-        groups: Index = filters // (len(self.maps_out) // self.groups)
-        return groups
-
-    def sources(self, neurons: Ints) -> Ints:
-        """A padded cell that copies a cell leads to that cell."""
-        found = []
-        for bank in self.banks:
-            sops = neurons[(neurons >= bank.sops.start) & (neurons < bank.sops.stop)] - bank.sops.start
-            filters, windows = np.divmod(sops, bank.placed.size)
-            pairs = distinct(self.group_of(filters) * bank.placed.size + windows)
-            groups, windows = np.divmod(pairs, bank.placed.size)
-            cells = bank.sliding.table(bank.placed.kept[windows])
-            # Without holes, a window reads the same cells of every channel in its group.
-            present = ~bank.placed.holes.reshape(-1, self.depth, order="F").T
-            read = np.zeros((self.groups, self.depth, prod(bank.sliding.shape) + 1), np.float32)
-            for channel, taps in enumerate(present[:1] if present.all() else present):
-                read[groups[:, None], channel, cells[:, taps]] = 1
-            if present.all():
-                read[:, 1:] = read[:, :1]
-            maps = read[..., :PADDING_CELL].reshape(-1, *bank.sliding.shape[::-1], 1)
-            found.append(np.flatnonzero(carried_back(bank.copying, cast(Floats, maps))))
-        return distinct(np.concatenate(found))
-
-    def reach(self, box: Box) -> Box | None:
-        """That of its first filter."""
-        return self.banks[0].windows.reach(box) if self.banks[0].placed.chosen is None else None
-
-    def edges_into(self, stage: Stage, outputs: Ints) -> Edges:
-        """A sop neuron has an edge from each cell of its window, in every channel of its filter's group."""
-        found = []
-        for number, bank in enumerate(self.banks):
-            sops = outputs[(outputs >= bank.sops.start) & (outputs < bank.sops.stop)] - bank.sops.start
-            filters, windows = np.divmod(sops, bank.placed.size)
-            _, read = MapEdges.of_windows(bank.windows, self.padding_mode).into(bank.placed.kept[windows])
-            # Three axes: the sop neuron, the channel, and the cell of the window.
-            cells = read.inputs.reshape(len(sops), 1, bank.width // self.depth)
-            channels = (self.group_of(filters)[:, None] * self.depth + np.arange(self.depth))[..., None]
-            inputs = np.where(cells == PADDING_CELL, PADDING_CELL, self.block.numbers(channels, cells))
-            filter_cells = np.tile(np.arange(bank.width), len(sops))
-            found.append(self._weighed(stage, number, inputs.ravel(), sops.repeat(bank.width), filter_cells))
-        return joined(found)
-
-    def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
-        """An input has an edge to each window that covers it, in every filter of its channel's group."""
-        found, (channels, cells) = [], self.block.cells(inputs)
-        groups, depths = np.divmod(channels, self.depth)
-        for number, bank in enumerate(self.banks):
-            asked, covering = MapEdges.of_windows(bank.windows, self.padding_mode).out_of(cells)
-            chosen, windows = matches(covering.outputs, bank.placed.kept)
-            asked, each = asked[chosen], bank.count // self.groups
-            filter_cells = depths[asked] * (bank.width // self.depth) + cast(Ints, covering.cells)[chosen]
-            sops = (groups[asked, None] * each + np.arange(each)) * bank.placed.size + windows[:, None]
-            ends = inputs[asked].repeat(each), sops.ravel()
-            found.append(self._weighed(stage, number, *ends, filter_cells.repeat(each)))
-        edges = joined(found)
-        return edges.keep(np.lexsort((edges.outputs, edges.inputs)))
-
-    def _weighed(self, stage: Stage, number: int, inputs: Ints, sops: Ints, filter_cells: Ints) -> Edges:
-        """The edges of one bank, with their weights ω (Theorem 2). A hole has none."""
-        bank, rows = self.banks[number], stage.weights[number]
-        present, columns = matches(filter_cells, bank.cells)
-        filters, earlier = sops[present] // bank.placed.size, sum(map(np.size, stage.weights[:number]))
-        return Edges(
-            inputs[present],
-            bank.sops.start + sops[present],
-            rows[filters, columns],
-            filter_cells[present],
-            earlier + filters * rows.shape[1] + columns,
-        )
-
-    @property
-    def edge_count(self) -> int:
-        return self.multiply_adds
-
-    def equation(self, stage: Stage, outputs: Ints) -> Equation:
-        filters = np.searchsorted(first_neurons(self.maps_out), outputs, "right") - 1
-        return weighted_sum(self.biases(stage.weights), filters)
-
-    def biases(self, weights: Weights) -> Floats | None:
-        return self.as_biases(weights) if self.biased else None
-
-    def filter_places(self) -> list[Ints]:
-        ends = pairwise(accumulate(map(prod, self.weight_shapes), initial=1))
-        from_1 = [
-            np.arange(*each).reshape(shape) for each, shape in zip(ends, self.weight_shapes, strict=True)
-        ]
-        return [each.astype(np.int64) - 1 for each in self.as_filters(cast(Weights, from_1))]
-
-    def window(self, output: int) -> Window:
-        bank = next(bank for bank in self.banks if output < bank.sops.stop)
-        first = self.group_of((output - bank.sops.start) // bank.placed.size) * self.depth
-        return Window(bank.windows.filter_shape, range(first, first + self.depth))
-
-    @property
-    def words(self) -> Words:
-        channels = "every channel" if self.groups == 1 else "the channels of its group"
-        window = f"one window, through {channels}," if self.block.channels > 1 else "one window"
-        return Words(
-            f"Convolution: each {{sum of products (sop)|output}} is {window} times a filter"
-            f"{', plus its bias' if self.biased else ''}.",
-            "Back through a convolution: W times the {sop|conv} gradient, the transposed convolution.",
-            "Σ ω·∂{sop|conv}",
-            maps="{sop|conv}",
-        )
-
-    @property
-    def short_title(self) -> str:
-        return "conv"
-
-    def describe(self, notation: Notation) -> str:
-        shape = self.filter_notation(notation).shape
-        return "; ".join(
-            f"{counted(bank.count, 'filter')} of {shape(bank.placed.values.shape)}, "
-            f"{steps_text(bank.windows, notation)}"
-            for bank in self.banks
-        )
-
-    def filter_notation(self, notation: Notation) -> Notation:
-        """Its filters have an axis for the channels only if there are several."""
-        return (
-            notation.with_channels if self.banks[0].placed.values.ndim > len(self.block.shape) else notation
-        )
-
-    @cached_property
-    def placed(self) -> list[PlacedFilter]:
-        """Each filter's windows and sop neurons. Its values are in the network's weights, not here."""
-        return [
-            replace(bank.placed, first_sop=bank.sops.start + n * bank.placed.size)
-            for bank in self.banks
-            for n in range(bank.count)
-        ]
-
-    def as_filters(self, weights: Weights) -> list[Floats]:
-        """The layer's weights, or their gradients, as one tensor per filter. Holes read 0."""
-        return [
-            row[: bank.width].reshape(bank.placed.values.shape, order="F").copy()
-            for bank, rows in zip(self.banks, weights, strict=True)
-            for row in bank.with_holes(rows)
-        ]
-
-    def as_biases(self, weights: Weights) -> Floats:
-        return np.concatenate([rows[:, -1] if self.biased else np.zeros(len(rows)) for rows in weights])
-
-    def as_weights(self, filters: Sequence[Floats] | Floats, biases: Floats | None = None) -> Weights:
-        """The reverse of `as_filters` and `as_biases`."""
-        biases = self.first_biases if biases is None else biases
-        weights, first = [], 0
-        for bank in self.banks:
-            in_bank = slice(first, first := first + bank.count)
-            rows = bank.without_holes(np.array([each.ravel(order="F") for each in filters[in_bank]]))
-            weights.append(np.column_stack([rows, cast(Floats, biases)[in_bank]]) if self.biased else rows)
-        return weights
 
     @classmethod
     def from_link(cls, **settings: Any) -> Self:
@@ -407,50 +460,6 @@ class Convolution(Layer):
             bias=self.biased,
             padding_mode=self.padding_mode,
         )
-
-    def _per_group(self, number: int, noun: str) -> int:
-        if number % count(self.groups, "number of groups"):
-            raise InputError(
-                f"{counted(number, noun)} cannot be shared equally among {self.groups} groups. "
-                "Choose groups that divide both the channels and the filters."
-            )
-        return number // int(self.groups)
-
-    def _filters(self) -> list[Filter]:
-        """Those given, or one blank that stands for all the random ones."""
-        given = list(cast(Any, self.filters)) if np.iterable(self.filters) else None
-        number = count(self.filters if given is None else len(given), "number of filters")
-        limits.NETWORK_FILTERS.check(number, "The convolution")
-        if given is not None:
-            return [each if isinstance(each, Filter) else Filter(each) for each in given]
-        rank, channels = len(self.block.shape), self.depth
-        spelt_out = _axes(self.size) == rank + 1
-        shape = per_axis(self.size, rank + spelt_out, "filter's size", least=1)
-        shape += (channels,) if channels > 1 and not spelt_out else ()
-        limits.NETWORK_PARAMETERS.check(number * prod(shape), "The convolution")
-        return [Filter(np.zeros(shape))]
-
-    def _place(self, given: Filter, number: int) -> PlacedFilter:
-        shape, channels = self.block.shape, self.depth
-        size = as_tensor(given.values, f"Filter {number}").shape
-        if channels == 1 and size[len(shape) :] != (1,):
-            (placed,) = place(shape, [given], self.stride, self.padding, self.dilation)
-        elif size[len(shape) :] != (channels,):
-            raise InputError(
-                f"Filter {number} is {shape_text(size)}, but it reads {channels} maps of "
-                f"{shape_text(shape)}. Give it {len(shape) + 1} axes, with {channels} cells on the last."
-            )
-        else:
-            stride = self.stride if given.stride is None else given.stride
-            flat = PowerTensor(shape, size[:-1], stride, self.padding, self.dilation)
-            chosen = (
-                None if given.chosen is None else as_tensor(given.chosen, "The chosen windows")[..., None]
-            )
-            deep = replace(given, stride=(*flat.stride, 1), chosen=chosen)
-            (placed,) = place((*shape, channels), [deep], 1, (*flat.padding, 0), (*flat.dilation, 1))
-        if not placed.size:
-            raise InputError(f"Filter {number} has no window left. Choose at least one.")
-        return placed
 
 
 def convolution_line(geometry: Sequence[PowerTensor], notation: Notation, **arguments: Any) -> str:

@@ -1,38 +1,24 @@
 """The list of layers. Links, menus, and the readers of PyTorch and of ONNX are all read off it."""
 
-from lcnn_viz.nn.activations import (
-    ELU,
-    GELU,
-    Clip,
-    Erf,
-    HardSigmoid,
-    HardSwish,
-    Identity,
-    LeakyReLU,
-    Power,
-    ReLU,
-    ReLU6,
-    Sigmoid,
-    SiLU,
-    Softplus,
-    Tanh,
-    TanhGELU,
-)
+from lcnn_viz.nn.activations import Identity, LeakyReLU, ReLU, Sigmoid, Tanh
 from lcnn_viz.nn.adaptive import AdaptiveMaxPool, AdaptiveMeanPool, GlobalMaxPool, GlobalMeanPool
 from lcnn_viz.nn.channels import ChannelShuffle, PixelShuffle, TakeChannels
+from lcnn_viz.nn.clipped_activations import Clip, HardSigmoid, HardSwish, ReLU6
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.dropout import ChannelDropout, Dropout
 from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.layer import Layer
+from lcnn_viz.nn.max_pooling import MaxPool
+from lcnn_viz.nn.mean_pooling import MeanPool
 from lcnn_viz.nn.merging import Add, Concatenate, Multiply, Subtract
 from lcnn_viz.nn.normalization import BatchNorm, Scale
 from lcnn_viz.nn.norms import ChannelNorm, GroupNorm, InstanceNorm, LayerNorm
 from lcnn_viz.nn.padding import Crop, Pad, Take
-from lcnn_viz.nn.pooling import MaxPool, MeanPool
 from lcnn_viz.nn.prelu import PReLU
 from lcnn_viz.nn.resizing import Resize
 from lcnn_viz.nn.response_norm import LocalResponseNorm
+from lcnn_viz.nn.smooth_activations import ELU, GELU, Erf, Power, SiLU, Softplus, TanhGELU
 from lcnn_viz.nn.softmax import LogSoftmax, Softmax
 from lcnn_viz.nn.transposed import TransposedConvolution
 from lcnn_viz.nn.upsampling import Upsample

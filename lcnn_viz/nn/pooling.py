@@ -1,53 +1,33 @@
-"""Max and mean pooling as layers. Each map may have its own pooling (Definition 5)."""
+"""What max and mean pooling share: their windows. Each map may have its own (Definition 5)."""
 
 from abc import abstractmethod
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass
+from functools import cached_property
 from math import prod
 from typing import Any, Self, cast
 
 import numpy as np
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.arrays import Floats, Ints, Mask, Shape
+from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
-from lcnn_viz.core.pooling import first_tied, pooling_windows, reading_steps, ties_with
+from lcnn_viz.core.pooling import pooling_windows, reading_steps
 from lcnn_viz.core.sliding import Sliding
 from lcnn_viz.core.windows import PADDING_CELL, Padding, Pairs, PerAxis, PowerTensor, padding_pairs
 from lcnn_viz.core.words import counted
-from lcnn_viz.nn.arguments import Fixed, Flag, Sizes
-from lcnn_viz.nn.calls import (
-    NoLine,
-    Signature,
-    function,
-    module_and_function,
-    written,
-)
-from lcnn_viz.nn.explaining import (
-    LARGEST,
-    Edges,
-    Equation,
-    Form,
-    Role,
-    Window,
-    Words,
-    joined,
-)
-from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link, PerMap
+from lcnn_viz.nn.arguments import Flag, Sizes
+from lcnn_viz.nn.calls import NoLine, written
+from lcnn_viz.nn.explaining import Edges, Role, Window, joined
+from lcnn_viz.nn.layer import Box, Layer, Made, Stage
+from lcnn_viz.nn.links import PerMap
 from lcnn_viz.nn.map_edges import ChannelEdges, MapEdges
-from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, first_neurons, stacked
+from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, first_neurons
 from lcnn_viz.nn.onnx_node import OnnxNode
 from lcnn_viz.nn.unfolding import all_windows, check_unfolding, kernel_for
-from lcnn_viz.nn.windowed import (
-    even_padding,
-    onnx_steps,
-    steps_text,
-    window_arguments,
-)
+from lcnn_viz.nn.windowed import even_padding, onnx_steps, steps_text, window_arguments
 
 LINK_SETTINGS = {"size": Sizes(2), "stride": Sizes(None), "padding": Sizes(0)}
 WINDOWS = {
@@ -154,6 +134,8 @@ class Pooling(Layer):
     def work(self) -> int:
         return sum(group.after.channels * group.windows.size * group.width for group in self.groups)
 
+    # Its edges.
+
     def sources(self, neurons: Ints) -> Ints:
         found = []
         for group in self.groups:
@@ -184,6 +166,8 @@ class Pooling(Layer):
         number = bisect(first_neurons(self.maps_out), output) - 1
         return Window(self.windows[number].filter_shape, range(number, number + 1))
 
+    # Its words.
+
     @property
     def short_title(self) -> str:
         return "pool"
@@ -194,6 +178,8 @@ class Pooling(Layer):
             for group in self.groups
         )
         return f"{self.title} of {'; '.join(sizes)}"
+
+    # To and from links, PyTorch and ONNX.
 
     @classmethod
     def from_link(cls, **settings: Any) -> Self:
@@ -230,177 +216,3 @@ class Pooling(Layer):
     def _pools_per_map(self) -> list[Pool] | None:
         size: Any = self.size
         return list(size) if np.iterable(size) and all(isinstance(each, Pool) for each in size) else None
-
-
-def to_winners(winners: Ints, gradient: Floats, inputs: int) -> Floats:
-    """Only the winners get gradient. A cell that wins several windows gets their sum."""
-    batch = gradient.shape[1]
-    cells = winners * batch
-    cells += np.arange(batch)
-    total = np.bincount(cells.ravel(), gradient.ravel(), inputs * batch)
-    return np.asarray(total, gradient.dtype).reshape(inputs, batch)
-
-
-def winners_only(edges: Edges, winners: Ints) -> Edges:
-    """Of a window's edges, the winner's has the slope 1, and the others 0. Padding cannot win."""
-    won = edges.inputs == winners[edges.outputs, 0]
-    return edges._replace(slopes=won.astype(np.float64)).keep(edges.inputs != PADDING_CELL)
-
-
-def mean_of(counts: Floats | Ints) -> Equation:
-    return Equation("({terms}) / {count}", {"count": counts.astype(np.float64)}, term="{x}")
-
-
-class MaxPool(Pooling):
-    """The largest value of each window. Its one edge, from the winner μ, depends on the input."""
-
-    title = "max pooling"
-    link = Link(
-        "max", LINK_SETTINGS, {"ceil": Flag(False), "dilation": Sizes(1)}, "Max pooling", per_map=True
-    )
-    pytorch = (
-        Signature("MaxPool#d", **WINDOWS, dilation=DILATION, return_indices=Fixed(False), ceil_mode=CEIL),
-        function("max_pool#d", **WINDOWS, dilation=DILATION, ceil_mode=CEIL, return_indices=Fixed(False)),
-    )
-    onnx = ("MaxPool",)
-    form = Form.MAXIMUM
-
-    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, list[Floats]]:
-        """The memo is each group's candidates."""
-        candidates = [group.candidates(inputs, -np.inf) for group in self.groups]
-        return stacked([np.maximum.reduce(each) for each in candidates]), candidates
-
-    def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        return to_winners(self.winners(stage), gradient, len(stage.inputs))
-
-    def winners(self, stage: Stage) -> Ints:
-        """μ: entry [window, example] is the 0-based input neuron that won."""
-        winners = []
-        for group, candidates in zip(self.groups, stage.memo, strict=True):
-            starts, offsets = group.steps
-            winners.append(starts + offsets.take(first_tied(candidates, stage.outputs[group.after.neurons])))
-        return stacked(winners)
-
-    def ties(self, stage: Stage, example: int = 0) -> tuple[Ints, Ints]:
-        """The input neurons that equal a window's winner but lost to it, and those windows."""
-        winners, cells, windows = self.winners(stage)[:, example], [], []
-        for group, candidates in zip(self.groups, stage.memo, strict=True):
-            starts, offsets = group.steps
-            equal: Mask = ties_with(candidates[..., example], stage.outputs[group.after.neurons, example])
-            tied, places = np.nonzero(equal.T)
-            cells.append(starts[tied, 0] + offsets[places])
-            windows.append(tied + group.after.neurons.start)
-        cell, window = np.concatenate(cells), np.concatenate(windows)
-        return cell[cell != winners[window]], window[cell != winners[window]]
-
-    def switches(self, stage: Stage) -> Ints:
-        return self.winners(stage)
-
-    def with_slopes(self, stage: Stage, edges: Edges) -> Edges:
-        return winners_only(edges, self.winners(stage))
-
-    def equation(self, stage: Stage, outputs: Ints) -> Equation:
-        return LARGEST
-
-    @property
-    def words(self) -> Words:
-        return Words(
-            "Pooling: each window keeps its largest value, from the winner μ.",
-            "Gradient passes to each window's winner μ alone. Where windows overlap, it adds up.",
-            "Σ ∂",
-            "wins",
-            "pooling window",
-            maps="pooled",
-        )
-
-
-@dataclass(eq=False)
-class MeanPool(Pooling):
-    """The mean of each window: a sparse layer whose edges never change.
-
-    Padding counts as 0, unless `count_padding` is off. What `ceil` adds never counts.
-    """
-
-    title = "mean pooling"
-    link = Link(
-        "mean",
-        LINK_SETTINGS,
-        {"ceil": Flag(False), "count_padding": Flag(True)},
-        "Mean pooling",
-        per_map=True,
-    )
-    pytorch = module_and_function(
-        "AvgPool#d",
-        "avg_pool#d",
-        **WINDOWS,
-        ceil_mode=CEIL,
-        count_include_pad=Flag(True, sets="count_padding"),
-        divisor_override=Fixed(None),
-    )
-    onnx = ("AveragePool",)
-    form = Form.SUM
-    adds_up = True
-    count_padding: bool = True
-
-    @cached_property
-    def divisors(self) -> Floats:
-        """For each output neuron, how many cells its mean is over."""
-        counts = (
-            self._counted(group.windows, self._given_padding(group.before.first)) for group in self.groups
-        )
-        return np.concatenate(
-            [np.tile(cells, group.after.channels) for cells, group in zip(counts, self.groups, strict=True)]
-        )
-
-    def forward(self, inputs: Floats, weights: Weights) -> tuple[Floats, None]:
-        sums = stacked([group.candidates(inputs, 0).sum(axis=0) for group in self.groups])
-        return np.divide(sums, self.divisors[:, None], dtype=sums.dtype), None
-
-    def backward(self, stage: Stage, gradient: Floats) -> Floats:
-        """Each cell of a window gets an equal share of its gradient, as from a filter of ones."""
-        shares, examples = (
-            np.divide(gradient, self.divisors[:, None], dtype=gradient.dtype),
-            gradient.shape[1],
-        )
-        spread = []
-        for group in self.groups:
-            ones = np.ones((group.after.channels, 1, group.width), gradient.dtype)
-            arriving = shares[group.after.neurons].reshape(len(ones), 1, -1)
-            spread.append(group.kernel(examples).backward(arriving, ones).reshape(-1, examples))
-        return stacked(spread)
-
-    def with_slopes(self, stage: Stage, edges: Edges) -> Edges:
-        shared = edges._replace(slopes=1 / self.divisors[edges.outputs])
-        return shared if self.count_padding else shared.keep(edges.inputs != PADDING_CELL)
-
-    def equation(self, stage: Stage, outputs: Ints) -> Equation:
-        return mean_of(self.divisors[outputs])
-
-    @property
-    def words(self) -> Words:
-        return Words(
-            "Pooling: each window keeps its mean.",
-            "Mean pooling shares a gradient evenly. Where windows overlap, the shares add up.",
-            "Σ ∂/cells",
-            "lies in",
-            "pooling window",
-            maps="pooled",
-        )
-
-    @classmethod
-    def from_onnx(cls, node: OnnxNode) -> Made:
-        counts_padding = bool(node.get("count_include_pad"))
-        if counts_padding and node.get("ceil_mode") and max(node.get("dilations", [1])) > 1:
-            raise InputError(
-                "With dilation and ceil_mode, it is unclear what padding counts. Turn one of them off."
-            )
-        return Made(replace(cast(MeanPool, super().from_onnx(node).layer), count_padding=counts_padding))
-
-    def _counted(self, windows: PowerTensor, given: Pairs) -> Floats:
-        per_axis = []
-        for firsts, taps, n, (before, after) in zip(
-            windows.firsts, windows.taps, windows.shape, given, strict=True
-        ):
-            low, high = (0, before + n + after) if self.count_padding else (before, before + n)
-            per_axis.append(np.searchsorted(taps, high - firsts) - np.searchsorted(taps, low - firsts))
-        return np.ravel(reduce(np.multiply.outer, per_axis), order="F").astype(np.float64)

@@ -18,9 +18,9 @@ from lcnn_viz.nn.activations import ReLU
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.max_pooling import MaxPool
 from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.network import Network
-from lcnn_viz.nn.pooling import MaxPool
 from lcnn_viz.paths import ASSETS
 from lcnn_viz.work.jobs import Work, as_share, finish
 

@@ -10,10 +10,10 @@ from lcnn_viz.nn.adaptive import GlobalMeanPool
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.dense import Dense
 from lcnn_viz.nn.flatten import Flatten
+from lcnn_viz.nn.max_pooling import MaxPool
 from lcnn_viz.nn.merging import Add
 from lcnn_viz.nn.network import Network, Node
 from lcnn_viz.nn.normalization import BatchNorm
-from lcnn_viz.nn.pooling import MaxPool
 from lcnn_viz.work.jobs import Work
 
 SIDE = 224

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.activations import Power
 from lcnn_viz.nn.importing.builder import Array, Builder, Value
 from lcnn_viz.nn.importing.operation import Operation
 from lcnn_viz.nn.merging import Add, Multiply
 from lcnn_viz.nn.normalization import Scale
 from lcnn_viz.nn.onnx_node import per_example
+from lcnn_viz.nn.smooth_activations import Power
 from lcnn_viz.nn.softmax import LogSoftmax, Softmax
 
 
