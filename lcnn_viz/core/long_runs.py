@@ -10,7 +10,7 @@ import numpy as np
 
 from lcnn_viz.core import sliding
 from lcnn_viz.core.arrays import Floats
-from lcnn_viz.core.sliding import Box, Sliding, blocks
+from lcnn_viz.core.sliding import Slices, Sliding, blocks
 from lcnn_viz.core.windows import PowerTensor
 
 LONG_RUN = 24  # Fewer cells are not worth a copy or a product of their own.
@@ -27,7 +27,7 @@ class WindowByWindow(Sliding):
         self._windows_first = *range(windows.rank + 1, 2 * windows.rank + 2), *range(windows.rank + 1)
 
     def as_columns(self, unfolded: Floats, groups: int) -> Floats:
-        return np.ascontiguousarray(unfolded.transpose(self._windows_first)).reshape(1, -1, self.weights).mT
+        return np.ascontiguousarray(unfolded.transpose(self._windows_first)).reshape(1, -1, self.row_count).mT
 
 
 def in_place(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
@@ -43,7 +43,7 @@ def in_place(tensor: Floats, windows: PowerTensor, bank: Floats) -> Floats:
     most = max(sliding.BLOCK_VALUES // (len(bank) * prod(runs_shape)), 1)
     for rows, *others in blocks(windows.counts, most, FEWEST_ROWS):
         for first in range(rows.start, rows.stop)[:apart]:  # The rows of a matrix must not overlap.
-            box: Box = ..., *others, slice(first, rows.stop, apart), slice(None)
+            box: Slices = ..., *others, slice(first, rows.stop, apart), slice(None)
             if axes:
                 sums[box] = np.add.reduce(runs[box] @ weights, tuple(range(axes)))
             else:

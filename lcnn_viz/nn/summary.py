@@ -81,11 +81,14 @@ def reach_back(network: Graph, stage: int, cells: Box, padded: bool = True) -> d
 
 
 def without_padding(box: Box, layer: Layer) -> Box:
-    """Without the layer's padding, but with the cells that its padding copies."""
-    last = np.max([each for each in set(layer.maps_in) if len(each) == box.shape[1]], axis=0) - 1
+    """Without the layer's padding, but with the cells that its padding copies.
+
+    Several boxes may lie along a middle axis.
+    """
+    last = np.max([each for each in set(layer.maps_in) if len(each) == box.shape[-1]], axis=0) - 1
     mode, (low, high) = getattr(layer, "padding_mode", getattr(layer, "mode", "")), box
     if mode == "circular":  # What runs over one edge comes in at the other, so the box spans the axis.
-        box = np.where((low < 0) | (high > last), [np.zeros_like(last), last], box)
+        box = np.where((low < 0) | (high > last), [np.zeros_like(low), np.full_like(high, last)], box)
     elif mode == "reflect":
         box = np.array([np.minimum(low, 2 * last - high), np.maximum(high, -low)])
     return box.clip(0, last)

@@ -76,7 +76,11 @@ class Upsample(Layer):
         return distinct(self.originals(neurons))
 
     def reach(self, box: Box) -> Box:
-        return box // self.factors(self.maps_in[0])
+        return box // self._first_factors
+
+    @cached_property
+    def _first_factors(self) -> Ints:
+        return np.array(self.factors(self.maps_in[0]))
 
     @cached_property
     def wirings(self) -> list[ChannelEdges]:

@@ -7,6 +7,7 @@ from scipy import signal
 import lcnn_viz as lv
 from lcnn_viz.lessons.volumes.volumes import VolumeStack
 from lcnn_viz.nn.architecture import read_layers
+from lcnn_viz.nn.edges import entering
 from lcnn_viz.work.jobs import finish
 
 SHAPE, ARTICLE = (256, 256, 1), "conv:64;conv:64,2;conv:128,2;up:2;up:2"
@@ -44,12 +45,23 @@ def test_volumes_counts_and_windows(seed):
         np.testing.assert_allclose(volumes.channel(number, expected.shape[-1]), expected[..., -1], atol=1e-12)
         if number in stack.convolutions:
             filters, windows = stack.filters(number), stack.windows(number)
-            total = volumes.stage(number).outputs[-1, 0]
+            stage = volumes.stages[number]
+            total = entering(stage, np.array([len(stage.outputs) - 1])).products.sum()
             assert (max(total, 0) if stack.relu else total) == pytest.approx(expected.flat[-1])
             network = lv.PartialNetwork(
                 stack.shapes[number - 1], filters, windows.stride[0], [*windows.padding, 0]
             )
             assert stack.counts(number) == (network.parameter_count, network.connection_count)
+
+
+def test_the_largest_stack_opens_with_relu_in_the_memory_of_its_volumes():
+    stack = VolumeStack((512, 512, 1), read_layers("conv:128,1,1,0"), relu=True)
+    tracemalloc.start()
+    volumes = finish(stack.run(np.ones((512, 512, 1))))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert volumes.volume(1)[0, 0].tolist() == stack.filters(1).clip(0).ravel().tolist()
+    assert peak < 1.1 * volumes.volume(1).nbytes
 
 
 @pytest.mark.parametrize("layer", ["conv:2,2,3,1", "max:3,2,1", "mean:2", "up:3", "tanh"])

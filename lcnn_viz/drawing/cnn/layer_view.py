@@ -95,7 +95,7 @@ class LayerView:
     @property
     def tied(self) -> Mask:
         """The inputs that equal a window's winner, but lost to it."""
-        losers = self.explanation.entering.terms.ends[self.explanation.is_tied]
+        losers = self.explanation.entering.terms.ends[self.explanation.equals_winner]
         return np.isin(np.arange(len(self.stage.inputs)), losers)
 
     def compare_with(self, earlier: Stage) -> None:

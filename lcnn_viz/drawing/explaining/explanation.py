@@ -62,11 +62,12 @@ class Explanation:
     @cached_property
     def entering(self) -> TermTable:
         """Each output's terms. They carry the inputs' values."""
-        terms = self._without_holes(entering(self.stage, self._outputs.numbers), "ends")
+        terms = entering(self.stage, self._outputs.numbers)
+        terms = self._without_holes(terms, terms.ends)
         if self.largest_first and self.layer.form is Form.SUM:
             terms = terms.largest_first()
         elif self.notation.is_pytorch:
-            terms = terms.keep(np.lexsort((self._reading_turns(terms), terms.maps, terms.near)))
+            terms = terms.keep(np.lexsort((self._reading_places(terms), terms.maps, terms.near)))
         return TermTable(terms, self._outputs, self.stage.inputs[:, 0])
 
     @cached_property
@@ -80,10 +81,11 @@ class Explanation:
     def leaving(self) -> TermTable:
         """Each input's terms. They carry the outputs' gradients."""
         listed = _listed(len(self.stage.inputs), self.inputs)
-        terms = self._without_holes(leaving(self.stage, listed.numbers, self._gradient), "near")
+        terms = leaving(self.stage, listed.numbers, self._gradient)
+        terms = self._without_holes(terms, terms.near)
         if self.notation.is_pytorch:
-            turns = address_of(self.layer.maps_out, self.notation).place(terms.ends)
-            terms = terms.keep(np.lexsort((turns, terms.near)))
+            places = address_of(self.layer.maps_out, self.notation).place(terms.ends)
+            terms = terms.keep(np.lexsort((places, terms.near)))
         return TermTable(terms, listed, self._gradient)
 
     @cached_property
@@ -97,11 +99,13 @@ class Explanation:
         else:
             pairs = [np.insert(tied_edges(self.stage, each), 0, each, axis=0) for each in self.weights]
             weights, inputs, outputs = np.hstack([np.zeros((3, 0), np.int64), *pairs])
-        turns = address_of(self.layer.maps_out, self.notation).place(outputs)
+        places = address_of(self.layer.maps_out, self.notation).place(outputs)
+        values, gradients = self.stage.inputs[inputs, 0], self._gradient[outputs]
         terms = Terms(
-            weights, outputs, self.stage.inputs[inputs, 0], self._gradient[outputs], outputs, inputs
+            near=weights, ends=outputs, slopes=values, carried=gradients, maps=outputs, cells=inputs
         )
-        terms = self._without_holes(terms.keep(np.lexsort((turns, weights))), "cells")
+        order = np.lexsort((places, weights))
+        terms = self._without_holes(terms.keep(order), inputs[order])
         listed = _listed(sum(each.size for each in self.stage.weights), self.weights)
         return TermTable(terms, listed, self._gradient)
 
@@ -177,10 +181,10 @@ class Explanation:
     def ties(self, output: Expr) -> Expr:
         """The inputs that equal a maximum's winner, but lost to it."""
         terms = self.entering.at(output)
-        return terms.keep(table(self.is_tied)[terms.rows]).ends
+        return terms.keep(table(self.equals_winner)[terms.rows]).ends
 
     @cached_property
-    def is_tied(self) -> Mask:
+    def equals_winner(self) -> Mask:
         """For each entering term of a maximum."""
         terms = self.entering.terms
         is_equal: Mask = ties_with(terms.carried, self.stage.outputs[terms.near, 0])
@@ -207,14 +211,14 @@ class Explanation:
         slot = self._outputs.slot(output)
         return {name: each[slot] for name, each in self._number_tables.items()}
 
-    def _without_holes(self, terms: Terms, inputs: str) -> Terms:
-        """`inputs` names the column that has them."""
+    def _without_holes(self, terms: Terms, inputs: Ints) -> Terms:
+        """`inputs` has each term's input. Padding, −1, is no hole."""
         if self.holes is None:
             return terms
-        return terms.keep(~np.append(self.holes, False)[getattr(terms, inputs)])
+        return terms.keep(~np.append(self.holes, False)[inputs])
 
-    def _reading_turns(self, terms: Terms) -> Ints:
-        """Padding is no input, so a filter's terms go by its cells."""
+    def _reading_places(self, terms: Terms) -> Ints:
+        """Each term's place in reading order. Padding is no input, so a filter's terms go by its cells."""
         if self.filters and self.layer.window(0):
             address = address_of(self.filters.shapes, self.filters.notation)
             return address.place(self.filters.by_weight[terms.weights])

@@ -48,8 +48,9 @@ class TermTable:
     def at(self, neurons: Expr) -> "TermList":
         """Of one neuron or, if all are listed, of any number of them."""
         slots = self.listed.slot(neurons)
-        if self._is_even:
+        if self._is_even:  # All have as many terms, so a neuron's rows start at slot·most.
             return TermList(self, (slots.keep(slots >= 0) * self.most).each_plus(span(self.most)))
+        # Otherwise try `most` rows from each one's first, and keep those before the next one's.
         places = span(slots.size * self.most)
         slot = slots[places // self.most]
         rows = self._firsts[slot] + places % self.most
@@ -94,7 +95,7 @@ class TermTable:
     def _shared_slopes(self) -> Expr | None:
         weights, slopes = self.terms.weights, self.terms.slopes
         if weights is None or weights.max(initial=0) >= len(weights) // 2:
-            return None
+            return None  # With under two edges to a weight, nothing would be saved.
         by_weight = np.zeros(weights.max() + 1)
         by_weight[weights] = slopes
         return table(by_weight) if (by_weight[weights] == slopes).all() else None

@@ -1,16 +1,18 @@
 """The visit in a kernel. Each view of the widget has its own memory, and sends it with each request."""
 
 import json
+from pathlib import Path
 from string import Template
 from typing import Any
 
 from anywidget import AnyWidget
 from traitlets import Unicode
 
-from lcnn_viz.hosts.notebook import WEB
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.player.html import script, web_file
 from lcnn_viz.visit.view import page_markup, reply_to
+
+WEB = Path(__file__).with_name("web")
 
 
 class LessonWidget(AnyWidget):

@@ -13,6 +13,7 @@ from lcnn_viz.drawing.explaining import Explanation
 from lcnn_viz.drawing.grids import aspect_for
 from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.lessons.volumes.volumes import Activations
+from lcnn_viz.nn.edges import sums_by
 from lcnn_viz.player import CELL, Grid, Part, Scene, result, strong, table, text
 
 DETAIL_HEIGHT = 4.1  # In the scene's cells.
@@ -26,9 +27,10 @@ def add_sums(scene: Scene, volumes: Activations, volume: int, cell: Shape) -> tu
         return None, []
     sides = zip(cell, stack.shapes[made], stack.shapes[volume], strict=True)
     origin = tuple((i - 1) * small // large + 1 for i, small, large in sides)
-    neuron, stage = linear_index(origin, stack.shapes[made]) - 1, volumes.stage(made)
-    explanation, total = Explanation(stage, notation, outputs=[neuron]), float(stage.outputs[neuron, 0])
+    neuron = linear_index(origin, stack.shapes[made]) - 1
+    explanation = Explanation(volumes.stages[made], notation, outputs=[neuron])
     terms, sums = explanation.entering.terms, explanation.subtotals.terms.carried
+    total = float(sums_by(np.zeros(len(sums), np.int64), sums)[0])  # Before any ReLU.
     depth, before = len(sums), f"volume {made - 1}" if made > 1 else "the input"
 
     part = scene.part("channel sum", depth)

@@ -12,7 +12,6 @@ from lcnn_viz.core.arrays import Floats, Shape, as_tensor
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PADDING_CELL, PowerTensor
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.activations import Identity, ReLU
 from lcnn_viz.nn.architecture import Step
 from lcnn_viz.nn.convolution import Convolution
 from lcnn_viz.nn.layer import Layer, Stage
@@ -20,7 +19,7 @@ from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
 from lcnn_viz.nn.pooling import Pooling
 from lcnn_viz.nn.upsampling import Upsample
-from lcnn_viz.work.jobs import Work, finish
+from lcnn_viz.work.jobs import Work, as_share, finish
 
 
 class VolumeStack:
@@ -102,22 +101,26 @@ class VolumeStack:
 
     def run(self, tensor: ArrayLike) -> Work["Activations"]:
         """Upsampling at the end is left out of the pass. It only copies, and its volumes are the largest."""
-        layers: list[Layer] = [Identity()]  # So that a stack of upsampling alone has a pass too.
-        stages = [0]
-        for number, layer in enumerate(self.layers[: self.original(len(self.layers))], 1):
-            layers += [layer, ReLU()] if self.relu and number in self.convolutions else [layer]
-            stages.append(len(layers))
-        weights = [
-            each for k, layer in self.convolutions.items() for each in layer.as_weights(self.filters(k))
-        ]
-        network = Network(self.shapes[0], layers, channels=True)
-        network = network.with_parameters(np.concatenate([np.zeros(0), *weights], axis=None))
-        return Activations(self, (yield from network.forward_in_slices(tensor, by_hand=False)), stages)
+        layers = self.layers[: self.original(len(self.layers))]
+        values, stages = [self.network.neurons_of(tensor)], {}
+        done, work = 0, sum(layer.work for layer in layers)
+        for number, layer in enumerate(layers, 1):
+            weights = layer.as_weights(self.filters(number)) if isinstance(layer, Convolution) else []
+            outputs, memo = yield from as_share(
+                layer.forward_in_slices(values[-1], weights), done, layer.work, work
+            )
+            if self.relu and number in self.convolutions:
+                outputs.clip(0.0, np.inf, out=outputs)  # As a layer, ReLU would double the memory.
+            if number in self.convolutions:
+                stages[number] = Stage(layer, weights, values[-1], outputs, memo)
+            values.append(outputs)
+            done += layer.work
+        return Activations(self, values, stages)
 
     def _held(self, number: int) -> int:
         """Cells in memory. Upsampled volumes at the end are made one channel at a time."""
-        later = range(number, len(self.shapes))
-        return prod(self.shapes[number][: None if any(self.original(k) == k for k in later) else -1])
+        shape = self.shapes[number]
+        return prod(shape if number <= self.original(len(self.layers)) else shape[:-1])
 
     def _check(self, number: int) -> None:
         layer = self.layers[number - 1]
@@ -158,11 +161,13 @@ class VolumeStack:
 
 @dataclass(frozen=True, eq=False)
 class Activations:
-    """A stack's pass, volume by volume. `stages` has each one's stage, as far as the pass goes."""
+    """A stack's pass, volume by volume. As far as the pass goes, `values` has each one's neurons, and
+    `stages` each convolution's part, whose outputs have been through its ReLU.
+    """
 
     stack: VolumeStack
-    forward: Forward
-    stages: list[int]
+    values: list[Floats]
+    stages: dict[int, Stage]
 
     def volume(self, number: int) -> Floats:
         return self._channels(number, slice(None))
@@ -171,16 +176,9 @@ class Activations:
         """One channel of a volume, counted from 1."""
         return self._channels(number, slice(channel - 1, channel))[..., 0]
 
-    def stage(self, number: int) -> Stage:
-        """The part of the pass that a volume's layer has. A convolution's ReLU is the next one."""
-        has_relu = self.stack.relu and number in self.stack.convolutions
-        return self.forward.stages[self.stages[number] - 1 - has_relu]
-
     def _channels(self, number: int, channels: slice) -> Floats:
-        last = min(number, len(self.stages) - 1)
-        values = self.forward.values[self.stages[last]].reshape(self.stack.shapes[last], order="F")[
-            ..., channels
-        ]
+        last = min(number, len(self.values) - 1)
+        values = self.values[last].reshape(self.stack.shapes[last], order="F")[..., channels]
         if last == number:
             return values
         made = pass_through(self.stack.layers[last:number], values).outputs
