@@ -148,12 +148,12 @@ class Notation:
         def word(match: re.Match[str]) -> str:
             article, term, plural = match.groups("")
             everyday = EVERYDAY[term.lower()] + plural
-            own = self.pick(term + plural, everyday.capitalize() if term[0].isupper() else everyday)
-            own = (f"{article[0]}n " if article and own[0].lower() in "aeiou" else article) + own
+            written = self.pick(term + plural, everyday.capitalize() if term[0].isupper() else everyday)
+            written = (f"{article[0]}n " if article and written[0].lower() in "aeiou" else article) + written
             if term.lower() not in strangers:
-                return own
+                return written
             strangers.remove(term.lower())
-            return f"{own} ({self.pick(everyday, term.lower() + plural)})"
+            return f"{written} ({self.pick(everyday, term.lower() + plural)})"
 
         return _TERM.sub(word, _EITHER.sub(lambda either: self.pick(*either.groups()), text))
 

@@ -16,7 +16,7 @@ WHOLE_CUBES, PART_CUBES = 1000, 300  # A larger tensor shows a part, which follo
 LONGEST_SIDE = 24
 
 
-class Filtered(NamedTuple):
+class FilterAndMap(NamedTuple):
     wiring: Wiring
     kernel: Grid
     feature_map: Grid
@@ -42,7 +42,7 @@ def solid_view(shape: Shape, need: Sequence[int] = (), budget: int = PART_CUBES)
     return tuple(view)
 
 
-def space_of(scene: Scene, tensor: Input, filtered: Sequence[Filtered], unrolled: int) -> Space:
+def space_of(scene: Scene, tensor: Input, filtered: Sequence[FilterAndMap], unrolled: int) -> Space:
     """It takes these grids over, so they need no place in the scene's rows."""
     notation, smaller = tensor.notation, PART_CUBES // (3 * len(filtered))
     kernels = [_as_solid(each.kernel, each.wiring, each.kernel.shape, smaller) for each in filtered]

@@ -6,11 +6,9 @@ from operator import and_
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Ints
 from lcnn_viz.core.filters import PlacedFilter
-from lcnn_viz.core.indices import index_table, place_values
+from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.notation import PAPER, Notation
-from lcnn_viz.core.padding import copied_positions
 from lcnn_viz.drawing.grids import clipped, coordinates, places_among, ravel
 from lcnn_viz.drawing.style import FILTER_COLOURS, colour_numbers
 from lcnn_viz.player import Address, Expr, span, table, where
@@ -108,10 +106,6 @@ class Wiring:
         """The same for an input cell."""
         return self.readers(self.spot_of(cell))
 
-    def cells_read(self, taps: Ints) -> Ints:
-        """Entry [neuron, tap] is the input cell read, or PADDING_CELL."""
-        return self.placed.table(cells=taps)
-
     def cell_at(self, spot: Expr) -> Expr:
         """The input cell at each spot, or NaN on padding."""
         windows = self.windows
@@ -141,33 +135,3 @@ class Wiring:
     @cached_property
     def _neurons(self) -> Expr:
         return places_among(self.placed.kept, self.windows.size)
-
-
-class CopyingWiring(Wiring):
-    """For padding that holds copies of the input's cells. A padded spot leads to the cell that it copies."""
-
-    def __init__(self, placed: PlacedFilter, mode: str, notation: Notation = PAPER) -> None:
-        super().__init__(placed, notation=notation)
-        axes = zip(self.windows.shape, self.windows.padding, strict=True)
-        self.copied = [copied_positions(n, *pair, mode) for n, pair in axes]
-        self.ties = table(~placed.holes * placed.size)
-
-    def cell_at(self, spot: Expr) -> Expr:
-        axes = zip(self.copied, spot.unravel(self.windows.padded_shape), strict=True)
-        return ravel([table(copied)[along] for copied, along in axes], self.windows.shape)
-
-    def cells_read(self, taps: Ints) -> Ints:
-        spots = self.windows.starts[self.placed.kept, None] + self.windows.offsets[taps]
-        return np.take(index_table(self.copied, self.windows.shape), spots)
-
-    def readers_of(self, cell: Expr) -> tuple[Expr, Expr]:
-        """Those that read the cell itself, or any copy of it."""
-        places, positions = place_values(self.windows.padded_shape), cell.unravel(self.windows.shape)
-        per_axis = (
-            span(len(copied)).keep(table(copied).equals(along)) * place
-            for copied, along, place in zip(self.copied, positions, places, strict=True)
-        )
-        spots = reduce(Expr.each_plus, per_axis)
-        taps = (spots * 0).each_plus(self.taps)
-        windows = self.window_reading(spots.each_plus(self.taps * 0), taps)
-        return windows.keep(windows >= 0), taps.keep(windows >= 0)

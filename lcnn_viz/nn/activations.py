@@ -11,7 +11,7 @@ from lcnn_viz.nn.arguments import Number
 from lcnn_viz.nn.calls import IN_PLACE, Signature, module_and_function
 from lcnn_viz.nn.explaining import Equation, Form, Gives, Role, Words
 from lcnn_viz.nn.layer import Cellwise, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps
 from lcnn_viz.nn.onnx_node import OnnxNode
 
@@ -54,7 +54,7 @@ class ReLU(Activation):
     """max(x, 0). At 0 it counts as closed, so its slope there is 0."""
 
     title = "ReLU"
-    link = Link("relu", menu="ReLU")
+    link = LinkSpelling("relu", menu="ReLU")
     pytorch = module_and_function("ReLU", "relu", inplace=IN_PLACE)
     onnx = ("Relu",)
 
@@ -81,7 +81,7 @@ class ReLU(Activation):
 @dataclass(eq=False)
 class LeakyReLU(Activation):
     title = "leaky ReLU"
-    link = Link("leaky", options={"leak": Number(0.01)})
+    link = LinkSpelling("leaky", options={"leak": Number(0.01)})
     pytorch = module_and_function(
         "LeakyReLU", "leaky_relu", negative_slope=Number(0.01, sets="leak"), inplace=IN_PLACE
     )
@@ -104,7 +104,7 @@ class LeakyReLU(Activation):
 
 class Tanh(Activation):
     title = "tanh"
-    link = Link("tanh", menu="tanh")
+    link = LinkSpelling("tanh", menu="tanh")
     pytorch = module_and_function("Tanh", "tanh")
     onnx = ("Tanh",)
 
@@ -117,7 +117,7 @@ class Tanh(Activation):
 
 class Sigmoid(Activation):
     title = "sigmoid"
-    link = Link("sigmoid", menu="Sigmoid")
+    link = LinkSpelling("sigmoid", menu="Sigmoid")
     pytorch = module_and_function("Sigmoid", "sigmoid")
     onnx = ("Sigmoid",)
     gives = Gives.CHANCES
@@ -131,7 +131,7 @@ class Sigmoid(Activation):
 
 class Identity(Activation):
     title = "identity"
-    link = Link("identity")
+    link = LinkSpelling("identity")
     pytorch = (Signature("Identity"),)
 
     def value(self, x: Floats) -> Floats:

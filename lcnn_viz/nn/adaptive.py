@@ -27,7 +27,7 @@ from lcnn_viz.nn.explaining import (
     Words,
 )
 from lcnn_viz.nn.layer import Box, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps
 from lcnn_viz.nn.max_pooling import to_winners, winners_only
 from lcnn_viz.nn.mean_pooling import mean_of
@@ -82,7 +82,7 @@ class AdaptivePooling(Separable):
 
 class AdaptiveMeanPool(AdaptivePooling):
     title = "adaptive mean pooling"
-    link = Link("adaptive", {"size": Sizes(1)})
+    link = LinkSpelling("adaptive", {"size": Sizes(1)})
     pytorch = (
         *module_and_function("AdaptiveAvgPool#d", "adaptive_avg_pool#d", output_size=Sizes(sets="size")),
         function("mean", dim=Argument(), keepdim=Flag(False)),
@@ -97,7 +97,7 @@ class AdaptiveMeanPool(AdaptivePooling):
 
 class AdaptiveMaxPool(AdaptivePooling):
     title = "adaptive max pooling"
-    link = Link("adaptivemax", {"size": Sizes(1)})
+    link = LinkSpelling("adaptivemax", {"size": Sizes(1)})
     pytorch = (
         *module_and_function(
             "AdaptiveMaxPool#d",
@@ -163,14 +163,14 @@ class AdaptiveMaxPool(AdaptivePooling):
 @dataclass(eq=False)
 class GlobalMeanPool(AdaptiveMeanPool):
     title = "global mean pooling"
-    link = Link("globalmean", menu="Global mean")
+    link = LinkSpelling("globalmean", menu="Global mean")
     size: PerAxis = field(default=1, init=False)
 
 
 @dataclass(eq=False)
 class GlobalMaxPool(AdaptiveMaxPool):
     title = "global max pooling"
-    link = Link("globalmax")
+    link = LinkSpelling("globalmax")
     size: PerAxis = field(default=1, init=False)
 
 

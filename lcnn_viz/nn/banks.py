@@ -75,7 +75,7 @@ class Bank:
         return carried(self.copying, maps)
 
     def _kernel(self, examples: int) -> Sliding:
-        return kernel_for(self.sliding.settings, self.channels, examples)
+        return kernel_for(self.padded_windows.settings, self.channels, examples)
 
     def _filters(self, rows: Floats) -> Floats:
         return self._grouped(self.with_holes(rows))[..., : self.width]
@@ -93,7 +93,7 @@ class Bank:
         return [AxisEdges.copying(copied_positions(n, *pair, self.padding_mode), n) for n, pair in axes]
 
     @cached_property
-    def sliding(self) -> PowerTensor:
+    def padded_windows(self) -> PowerTensor:
         """The same windows, on what `_padded` makes."""
         windows = self.windows
         if not self.copying:

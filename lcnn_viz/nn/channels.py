@@ -15,7 +15,7 @@ from lcnn_viz.nn.arguments import Count
 from lcnn_viz.nn.calls import module_and_function
 from lcnn_viz.nn.flatten import Rearrangement
 from lcnn_viz.nn.layer import Box, Made, Stage
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, Vector, neuron_count, numbered, one_block
 from lcnn_viz.nn.onnx_node import OnnxNode
 
@@ -66,7 +66,7 @@ class ChannelShuffle(Rearrangement):
     """Deals the channels of its groups in turn, so that the next grouped convolution mixes them."""
 
     title = "channel shuffle"
-    link = Link("shuffle", {"groups": Count(2)})
+    link = LinkSpelling("shuffle", {"groups": Count(2)})
     pytorch = module_and_function("ChannelShuffle", "channel_shuffle", groups=Count(sets="groups"))
     groups: int = 2
 

@@ -11,7 +11,7 @@ from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.arguments import Number
 from lcnn_viz.nn.calls import IN_PLACE, Call, function, module_and_function
 from lcnn_viz.nn.layer import Made, Stage
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.onnx_node import OnnxNode
 
 
@@ -34,7 +34,7 @@ class Clip(Activation):
 
     # To and from links, PyTorch and ONNX.
 
-    link = Link("clip", {"low": Number(-1.0), "high": Number(1.0)})
+    link = LinkSpelling("clip", {"low": Number(-1.0), "high": Number(1.0)})
     pytorch = (
         *module_and_function(
             "Hardtanh",
@@ -69,7 +69,7 @@ class Clip(Activation):
 @dataclass(eq=False)
 class ReLU6(Clip):
     title = "ReLU6"
-    link = Link("relu6")
+    link = LinkSpelling("relu6")
     pytorch = module_and_function("ReLU6", "relu6", inplace=IN_PLACE)
     low: float | None = field(default=0.0, init=False)
     high: float | None = field(default=6.0, init=False)
@@ -80,7 +80,7 @@ class HardSigmoid(Activation):
     """A straight line, kept between 0 and 1."""
 
     title = "hard sigmoid"
-    link = Link("hardsigmoid")
+    link = LinkSpelling("hardsigmoid")
     pytorch = module_and_function("Hardsigmoid", "hardsigmoid", inplace=IN_PLACE)
     onnx = ("HardSigmoid",)
     steepness: float = 1 / 6
@@ -104,7 +104,7 @@ class HardSwish(Activation):
     """x times its hard sigmoid."""
 
     title = "hard swish"
-    link = Link("hardswish")
+    link = LinkSpelling("hardswish")
     pytorch = module_and_function("Hardswish", "hardswish", inplace=IN_PLACE)
     onnx = ("HardSwish",)
 

@@ -27,7 +27,7 @@ from lcnn_viz.nn.banks import Bank
 from lcnn_viz.nn.calls import Call, Signature, function, written
 from lcnn_viz.nn.explaining import Edges, Equation, Form, Role, Window, Words, joined, weighted_sum
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.map_edges import MapEdges, matches
 from lcnn_viz.nn.maps import Maps, distinct, first_neurons, one_block, stacked
 from lcnn_viz.nn.onnx_node import OnnxNode
@@ -319,15 +319,15 @@ class Convolution(Layer):
             filters, windows = np.divmod(sops, bank.placed.size)
             pairs = distinct(self.group_of(filters) * bank.placed.size + windows)
             groups, windows = np.divmod(pairs, bank.placed.size)
-            cells = bank.sliding.table(bank.placed.kept[windows])
+            cells = bank.padded_windows.table(bank.placed.kept[windows])
             present = ~bank.placed.holes.reshape(-1, self.depth, order="F").T
             # 1 for each cell that is read. A spare last entry takes those of the padding.
-            read = np.zeros((self.groups, self.depth, prod(bank.sliding.shape) + 1), np.float32)
+            read = np.zeros((self.groups, self.depth, prod(bank.padded_windows.shape) + 1), np.float32)
             for channel, taps in enumerate(present[:1] if present.all() else present):
                 read[groups[:, None], channel, cells[:, taps]] = 1
             if present.all():  # Without holes, a window reads the same cells of every channel in its group.
                 read[:, 1:] = read[:, :1]
-            maps = read[..., :PADDING_CELL].reshape(-1, *bank.sliding.shape[::-1], 1)
+            maps = read[..., :PADDING_CELL].reshape(-1, *bank.padded_windows.shape[::-1], 1)
             found.append(np.flatnonzero(carried_back(bank.copying, cast(Floats, maps))))
         return distinct(np.concatenate(found))
 
@@ -378,7 +378,7 @@ class Convolution(Layer):
 
     # To and from links, PyTorch and ONNX.
 
-    link = Link(
+    link = LinkSpelling(
         "conv",
         {
             "filters": Count(None),

@@ -27,7 +27,7 @@ from lcnn_viz.nn.explaining import (
     weighted_sum,
 )
 from lcnn_viz.nn.layer import Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, Vector, neuron_count
 from lcnn_viz.nn.onnx_node import OnnxNode, per_example
 
@@ -37,7 +37,7 @@ class Dense(Layer):
     """Wᵀ·x + b, with W inputs × neurons as in the partial network. W starts random, unless it is given."""
 
     title = "dense"
-    link = Link("dense", {"neurons": Count(10)}, {"bias": Flag(True)}, menu="Dense", first=(16,))
+    link = LinkSpelling("dense", {"neurons": Count(10)}, {"bias": Flag(True)}, menu="Dense", first=(16,))
     pytorch = (
         Signature(
             "Linear",

@@ -24,7 +24,7 @@ from lcnn_viz.nn.explaining import (
     weighted_sum,
 )
 from lcnn_viz.nn.layer import Cellwise, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, Vector
 from lcnn_viz.nn.onnx_node import IN_TRAINING, OnnxNode
 
@@ -36,7 +36,7 @@ class Dropout(Cellwise):
     """Training sets each neuron to 0 with probability `rate`, and scales up the rest. Other passes copy."""
 
     title = "dropout"
-    link = Link("drop", {"percent": Count(50)}, menu="Dropout", first=(25,))
+    link = LinkSpelling("drop", {"percent": Count(50)}, menu="Dropout", first=(25,))
     pytorch = (
         Signature("Dropout", p=RATE, inplace=IN_PLACE),
         function("dropout", p=RATE, training=Flag(True), inplace=IN_PLACE),
@@ -102,7 +102,7 @@ class ChannelDropout(Dropout):
     """It drops whole maps."""
 
     title = "dropout of maps"
-    link = Link("dropmaps", Dropout.link.settings)
+    link = LinkSpelling("dropmaps", Dropout.link.settings)
     pytorch = (
         Signature("Dropout#d", p=RATE, inplace=IN_PLACE),
         function("dropout#d", p=RATE, training=Flag(True), inplace=IN_PLACE),

@@ -27,7 +27,7 @@ from lcnn_viz.nn.explaining import (
     Words,
 )
 from lcnn_viz.nn.layer import Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, Vector, distinct, maps_text, neuron_count, numbered, one_block
 
 # Map after map by Lemma 2; map after map, each row by row; row by row, with all channels at each cell.
@@ -98,7 +98,7 @@ class Flatten(Rearrangement):
     """In the paper's order the neurons are already in place. Weights only fit the order they learnt in."""
 
     title = "flat vector"
-    link = Link("flat", menu="Flatten")
+    link = LinkSpelling("flat", menu="Flatten")
     pytorch = (
         Signature("Flatten", start_dim=Fixed(1), end_dim=Fixed(-1)),
         function("flatten", start_dim=Number(0), end_dim=Fixed(-1)),

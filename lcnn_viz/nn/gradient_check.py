@@ -14,6 +14,7 @@ TOLERANCE = 1e-5
 ROUNDING = 100 * np.finfo(np.float64).eps  # How far off a computed loss may be, for its size.
 
 Verdict = Literal["agrees", "not differentiable here", "differs"]
+AT_KINK: Verdict = "not differentiable here"
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,10 @@ class Check:
     left: float
     right: float
     verdict: Verdict
+
+    @property
+    def is_at_kink(self) -> bool:
+        return self.verdict == AT_KINK
 
     @property
     def slope(self) -> float:
@@ -66,7 +71,7 @@ def check_input(backward: Backward, neuron: int, example: int = 0) -> Check:
 def _check(backward: Backward, nudged: Callable[[float], Forward], gradient: float) -> Check:
     for nudge in NUDGES:
         check = _measure(backward, nudged, gradient, nudge)
-        if check.verdict != "not differentiable here":
+        if not check.is_at_kink:
             break
     return check
 
@@ -82,7 +87,7 @@ def _measure(backward: Backward, nudged: Callable[[float], Forward], gradient: f
     if max(abs(left - gradient), abs(right - gradient)) <= allowed:
         verdict = "agrees"
     elif any(_switched(backward.forward, each) for each in passes):
-        verdict = "not differentiable here"
+        verdict = AT_KINK
     return Check(gradient, nudge, below, above, left, right, verdict)
 
 

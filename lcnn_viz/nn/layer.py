@@ -13,7 +13,7 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.nn.calls import Call, NoLine, Signature, written
 from lcnn_viz.nn.explaining import Edges, Equation, Form, Gives, Peers, Role, Window, Words, joined
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, as_maps, channel_count, distinct, neuron_count
 from lcnn_viz.nn.onnx_node import OnnxNode
 from lcnn_viz.work.jobs import Work
@@ -57,7 +57,7 @@ class Layer(ABC):
     adds_up: ClassVar[bool] = False  # Each output is a weighted sum, so it carries a rounding error.
     keeps_channels = False  # Each map is made from the same map before it, and no other.
 
-    link: ClassVar[Link]  # Its spelling in a link.
+    link: ClassVar[LinkSpelling]  # Its spelling in a link.
     pytorch: ClassVar[tuple[Signature, ...]] = ()  # The calls that become it. Its line is the first.
     onnx: ClassVar[tuple[str, ...]] = ()  # The operators that become it.
 

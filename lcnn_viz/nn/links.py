@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from lcnn_viz.nn.arguments import Argument
 
 
-class Link(NamedTuple):
+class LinkSpelling(NamedTuple):
     """`settings` follow the `kind` in this order, and the builder has a box for each. `options` come last.
 
     With a `menu` name, the builder offers it, and a new one has the `first` numbers. `per_map` lets each map

@@ -9,7 +9,7 @@ from lcnn_viz.nn.arguments import Fixed, Flag, Sizes
 from lcnn_viz.nn.calls import Signature, function
 from lcnn_viz.nn.explaining import LARGEST, Edges, Equation, Form, Words
 from lcnn_viz.nn.layer import Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import stacked
 from lcnn_viz.nn.pooling import CEIL, DILATION, LINK_SETTINGS, WINDOWS, Pooling
 
@@ -72,7 +72,7 @@ class MaxPool(Pooling):
 
     # In links, PyTorch and ONNX.
 
-    link = Link(
+    link = LinkSpelling(
         "max", LINK_SETTINGS, {"ceil": Flag(False), "dilation": Sizes(1)}, "Max pooling", per_map=True
     )
     pytorch = (

@@ -13,7 +13,7 @@ from lcnn_viz.nn.arguments import Fixed, Flag
 from lcnn_viz.nn.calls import module_and_function
 from lcnn_viz.nn.explaining import Edges, Equation, Form, Words
 from lcnn_viz.nn.layer import Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import stacked
 from lcnn_viz.nn.onnx_node import OnnxNode
 from lcnn_viz.nn.pooling import CEIL, LINK_SETTINGS, WINDOWS, Pooling
@@ -87,7 +87,7 @@ class MeanPool(Pooling):
 
     # In links, PyTorch and ONNX.
 
-    link = Link(
+    link = LinkSpelling(
         "mean",
         LINK_SETTINGS,
         {"ceil": Flag(False), "count_padding": Flag(True)},

@@ -29,7 +29,7 @@ from lcnn_viz.nn.explaining import (
 )
 from lcnn_viz.nn.flatten import Rearrangement
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, Vector, maps_text, neuron_count, one_block
 from lcnn_viz.nn.normalization import Scale, constant_of
 
@@ -101,7 +101,7 @@ class Arithmetic(Layer):
 
 class Add(Arithmetic):
     title = "sum"
-    link = Link("add")
+    link = LinkSpelling("add")
     pytorch = (function("add iadd radd", other=Argument(), alpha=Fixed(1)),)
     form = Form.SUM
     adds_up = True
@@ -140,7 +140,7 @@ class Subtract(Arithmetic):
 
     title = "difference"
     form = Form.SUM
-    link = Link("sub")
+    link = LinkSpelling("sub")
     pytorch = (function("sub isub subtract rsub", other=Argument(), alpha=Fixed(1)),)
 
     def connect(self, maps: Maps) -> Maps:
@@ -182,7 +182,7 @@ class Subtract(Arithmetic):
 
 class Multiply(Arithmetic):
     title = "product"
-    link = Link("mul")
+    link = LinkSpelling("mul")
     pytorch = (function("mul imul rmul multiply", other=Argument()),)
     form = Form.FUNCTION
 
@@ -223,7 +223,7 @@ class Concatenate(Rearrangement):
     """One stage's channels after another's, or with `axis` (from 0) their maps end to end."""
 
     title = "concatenation"
-    link = Link("cat")
+    link = LinkSpelling("cat")
     pytorch = (Signature("cat concat concatenate", tensors=Argument(), dim=Number(0)),)
     role = Role.JOINING
     axis: int | None = None

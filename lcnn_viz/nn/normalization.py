@@ -26,7 +26,7 @@ from lcnn_viz.nn.explaining import (
     weighted_sum,
 )
 from lcnn_viz.nn.layer import Cellwise, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, channel_count, neuron_count, one_block
 from lcnn_viz.nn.onnx_node import IN_TRAINING, OnnxNode, per_example
 
@@ -42,7 +42,7 @@ class BatchNorm(Cellwise):
     """
 
     title = "batch norm"
-    link = Link("norm", options={"epsilon": Number(1e-5), "momentum": Number(0.1)}, menu="Batch norm")
+    link = LinkSpelling("norm", options={"epsilon": Number(1e-5), "momentum": Number(0.1)}, menu="Batch norm")
     pytorch = (
         Signature(
             "BatchNorm#d",

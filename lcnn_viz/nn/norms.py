@@ -17,7 +17,7 @@ from lcnn_viz.nn.arguments import Count, Fixed, Flag, Number, Sizes, Tensor
 from lcnn_viz.nn.calls import Call, Signature, function, written
 from lcnn_viz.nn.explaining import Edges, Equation, Form, Peers, Role, Words
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, Vector, distinct, neuron_count, one_block
 from lcnn_viz.nn.onnx_node import ACROSS_BATCH, OnnxNode
 
@@ -151,7 +151,9 @@ class GroupNorm(Norm):
     """The channels are cut into equal groups, and each group is a set."""
 
     title, measured = "group norm", "its group of channels"
-    link = Link("groupnorm", {"groups": Count(2)}, {"epsilon": EPSILON, "affine": AFFINE}, menu="Group norm")
+    link = LinkSpelling(
+        "groupnorm", {"groups": Count(2)}, {"epsilon": EPSILON, "affine": AFFINE}, menu="Group norm"
+    )
     pytorch = (
         Signature(
             "GroupNorm",
@@ -188,7 +190,9 @@ class InstanceNorm(Norm):
 
     title, measured = "instance norm", "its own map"
     keeps_channels = True
-    link = Link("instancenorm", options={"epsilon": EPSILON, "affine": Flag(False)}, menu="Instance norm")
+    link = LinkSpelling(
+        "instancenorm", options={"epsilon": EPSILON, "affine": Flag(False)}, menu="Instance norm"
+    )
     pytorch = (
         Signature(
             "InstanceNorm#d",
@@ -233,7 +237,7 @@ class LayerNorm(Norm):
     """
 
     title = "layer norm"
-    link = Link(
+    link = LinkSpelling(
         "layernorm", options={"axes": Count(None), "epsilon": EPSILON, "affine": AFFINE}, menu="Layer norm"
     )
     pytorch = (
@@ -297,7 +301,7 @@ class ChannelNorm(Norm):
     """Layer norm with the channels last, as in ConvNeXt: the channels at each cell are a set."""
 
     title, measured = "channel norm", "all channels at its cell"
-    link = Link("channelnorm", options={"epsilon": EPSILON, "affine": AFFINE})
+    link = LinkSpelling("channelnorm", options={"epsilon": EPSILON, "affine": AFFINE})
 
     def split(self) -> tuple[int, int, int]:
         return self.weight_split()

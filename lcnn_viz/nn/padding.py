@@ -25,7 +25,7 @@ from lcnn_viz.nn.explaining import (
     weighted_sum,
 )
 from lcnn_viz.nn.layer import Box, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.separable import AxisEdges, Separable
 
 
@@ -34,7 +34,7 @@ class Pad(Separable):
     """A negative amount crops. In the mode "zeros", the new cells hold `value`."""
 
     title = "padding"
-    link = Link("pad", {"padding": Sizes(1)}, {"mode": Word("zeros", words=PADDING_MODES)})
+    link = LinkSpelling("pad", {"padding": Sizes(1)}, {"mode": Word("zeros", words=PADDING_MODES)})
     pytorch: ClassVar[tuple[Signature, ...]] = (
         Signature(
             "ZeroPad#d ReflectionPad#d ReplicationPad#d CircularPad#d", padding=Sizes(least=0, per_axis=2)

@@ -12,7 +12,7 @@ from lcnn_viz.nn.arguments import Count, Flag, Number, Tensor
 from lcnn_viz.nn.calls import Call, Signature, function, written
 from lcnn_viz.nn.explaining import Equation, Form, Role, Words
 from lcnn_viz.nn.layer import Cellwise, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, one_block
 from lcnn_viz.nn.onnx_node import OnnxNode
 
@@ -23,7 +23,7 @@ class PReLU(Cellwise):
 
     title = "PReLU"
     form, role = Form.FUNCTION, Role.ACTIVATION
-    link = Link("prelu", options={"per_channel": Flag(False), "leak": Number(0.25)}, menu="PReLU")
+    link = LinkSpelling("prelu", options={"per_channel": Flag(False), "leak": Number(0.25)}, menu="PReLU")
     pytorch = (
         Signature("PReLU", num_parameters=Count(1, fits="leak_count"), init=Number(0.25, sets="leak")),
         function("prelu", weight=Tensor()),

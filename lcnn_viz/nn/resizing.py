@@ -20,7 +20,7 @@ from lcnn_viz.nn.calls import (
     written,
 )
 from lcnn_viz.nn.layer import Made
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.separable import AxisEdges, Separable
 from lcnn_viz.nn.upsampling import Upsample
 
@@ -66,7 +66,7 @@ class Resize(Separable):
     """
 
     title = "resizing"
-    link = Link("linear", {"factor": Sizes(2)})
+    link = LinkSpelling("linear", {"factor": Sizes(2)})
     pytorch = (
         Signature("Upsample", **INTERPOLATION),
         function("interpolate", **INTERPOLATION, antialias=Fixed(False)),

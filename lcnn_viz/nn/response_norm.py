@@ -12,7 +12,7 @@ from lcnn_viz.nn.arguments import Count, Number
 from lcnn_viz.nn.calls import module_and_function
 from lcnn_viz.nn.explaining import Edges, Equation, Form, Role, Words
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, distinct, neuron_count, one_block
 from lcnn_viz.nn.onnx_node import OnnxNode
 
@@ -32,7 +32,7 @@ class LocalResponseNorm(Layer):
 
     title = "local response norm"
     form, role = Form.FUNCTION, Role.ADJUSTING
-    link = Link("lrn", {"size": Count(5)}, CONSTANTS)
+    link = LinkSpelling("lrn", {"size": Count(5)}, CONSTANTS)
     pytorch = module_and_function(
         "LocalResponseNorm", "local_response_norm", size=Count(sets="size"), **CONSTANTS
     )

@@ -13,7 +13,7 @@ from lcnn_viz.nn.arguments import Fixed, Number, Word
 from lcnn_viz.nn.calls import IN_PLACE, Call, function, module_and_function, written
 from lcnn_viz.nn.explaining import Equation
 from lcnn_viz.nn.layer import Made, Stage
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.onnx_node import OnnxNode
 
 
@@ -22,7 +22,7 @@ class ELU(Activation):
     """x above 0, and α·(eˣ − 1) below."""
 
     title = "ELU"
-    link = Link("elu", options={"alpha": Number(1.0)})
+    link = LinkSpelling("elu", options={"alpha": Number(1.0)})
     pytorch = module_and_function("ELU", "elu", alpha=Number(1.0, sets="alpha"), inplace=IN_PLACE)
     onnx = ("Elu",)
     alpha: float = 1.0
@@ -45,7 +45,7 @@ class Softplus(Activation):
     """ln(1 + eˣ)."""
 
     title = "softplus"
-    link = Link("softplus")
+    link = LinkSpelling("softplus")
     pytorch = module_and_function("Softplus", "softplus", beta=Fixed(1.0), threshold=Fixed(20.0))
     onnx = ("Softplus",)
 
@@ -60,7 +60,7 @@ class SiLU(Activation):
     """x·sigmoid(x), also called swish."""
 
     title = "SiLU"
-    link = Link("silu")
+    link = LinkSpelling("silu")
     pytorch = module_and_function("SiLU", "silu", inplace=IN_PLACE)
     onnx = ("Swish",)
 
@@ -80,7 +80,7 @@ class GELU(Activation):
     """x·Φ(x), where Φ is the normal distribution's."""
 
     title = "GELU"
-    link = Link("gelu")
+    link = LinkSpelling("gelu")
     pytorch = module_and_function("GELU", "gelu", approximate=Word("none", words=("none", "tanh")))
     onnx = ("Gelu",)
 
@@ -103,7 +103,7 @@ class TanhGELU(Activation):
     """GELU's usual approximation."""
 
     title = "GELU by tanh"
-    link = Link("tanhgelu")
+    link = LinkSpelling("tanhgelu")
     STEEPNESS, BEND = math.sqrt(2 / math.pi), 0.044715
 
     def value(self, x: Floats) -> Floats:

@@ -23,7 +23,7 @@ from lcnn_viz.nn.explaining import (
     Words,
 )
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.losses import log_softmax
 from lcnn_viz.nn.maps import Maps, distinct, neuron_count, one_block
 
@@ -32,7 +32,7 @@ DIM = Number(None)
 
 class Softmax(Layer):
     title = "softmax"
-    link = Link("softmax")
+    link = LinkSpelling("softmax")
     pytorch = (Signature("Softmax", dim=DIM), function("softmax", dim=DIM, _stacklevel=Argument(3)))
     form, gives = Form.FUNCTION, Gives.PROBABILITIES
 
@@ -101,7 +101,7 @@ class Softmax(Layer):
 
 class LogSoftmax(Softmax):
     title = "log-softmax"
-    link = Link("logsoftmax")
+    link = LinkSpelling("logsoftmax")
     pytorch = (Signature("LogSoftmax", dim=DIM), function("log_softmax", dim=DIM, _stacklevel=Argument(3)))
     gives = Gives.LOG_PROBABILITIES
 

@@ -32,7 +32,7 @@ from lcnn_viz.nn.explaining import (
     weighted_sum,
 )
 from lcnn_viz.nn.layer import Box, Layer, Made, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.maps import Maps, one_block
 from lcnn_viz.nn.onnx_node import OnnxNode
 from lcnn_viz.nn.windowed import (
@@ -56,7 +56,7 @@ class TransposedConvolution(Layer):
     """
 
     title = "transposed convolution"
-    link = Link(
+    link = LinkSpelling(
         "tconv",
         {"filters": Count(1), "stride": Sizes(2), "size": Sizes(2), **PADDINGS, "groups": GROUPS},
         {"dilation": DILATION, "bias": BIAS},

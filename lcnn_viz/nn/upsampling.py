@@ -21,7 +21,7 @@ from lcnn_viz.nn.explaining import (
     joined,
 )
 from lcnn_viz.nn.layer import Box, Layer, Stage, Weights
-from lcnn_viz.nn.links import Link
+from lcnn_viz.nn.links import LinkSpelling
 from lcnn_viz.nn.map_edges import AxisSteps, ChannelEdges, MapEdges
 from lcnn_viz.nn.maps import Block, Maps, blocks_of, distinct, neuron_count
 
@@ -34,7 +34,7 @@ class Upsample(Layer):
     """Repeats each cell `factor` times along each axis: a sparse layer with one edge, of 1, per output."""
 
     title = "upsampling"
-    link = Link("up", {"factor": Sizes(2)}, menu="Upsampling")
+    link = LinkSpelling("up", {"factor": Sizes(2)}, menu="Upsampling")
     form, role = Form.SUM, Role.RESIZING
     keeps_channels = copies = True
     factor: PerAxis = 2

@@ -59,7 +59,7 @@ class NeuronDiagram(Diagram):
         return f"∂{level.title}" if self.backward and not is_answer else level.title
 
 
-class Graph(NeuronDiagram):
+class NeuronGraph(NeuronDiagram):
     """Every neuron and every edge. Each map spans the whole width, so local edges stay short and sparse."""
 
     def __init__(self, scene: Scene, network: PassView, backward: bool) -> None:
@@ -212,7 +212,7 @@ def neuron_diagram(scene: Scene, network: PassView, backward: bool) -> Diagram:
         and edges <= MOST_EDGES
         and not network.large
     )
-    return (Graph if few else Strips)(scene, network, backward)
+    return (NeuronGraph if few else Strips)(scene, network, backward)
 
 
 def _gap_above(view: LayerView, edges: int) -> float:

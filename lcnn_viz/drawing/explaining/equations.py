@@ -56,10 +56,6 @@ def sum_of(terms: Expr, colours: Expr | None = None) -> Phrase:
     return listing(terms, " + ", colours, TERMS)
 
 
-def plus_bias(bias: Expr) -> Expr:
-    return text(" + bias ", factor(bias))
-
-
 def shortened_sum(terms: TermTable, neuron: Expr, written: Expr, colours: Expr | None, most: int) -> Pieces:
     """The first `most` of a neuron's `written` terms, and what the others come to."""
     pieces: Pieces = [listing(written.head(most), " + ", colours), where(written.size, "", "0")]

@@ -35,8 +35,8 @@ class Chosen(NamedTuple):
 
 def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> dict[str, list[str]]:
     """For each page, the address of its replies, and then the files of its first scene if it has one."""
-    own = [Recorder(store, each) for each in chosen]
-    for recorder in own:
+    recorders = [Recorder(store, each) for each in chosen]
+    for recorder in recorders:
         recorder.record()
     course, first_scenes = Recorder(store), {}
     for slug, page in pages().items():
@@ -51,7 +51,10 @@ def replies_ahead(chosen: Iterable[Chosen], store: Store, has_python: bool) -> d
         for link in re.findall(r'href="/?([a-z]+\?[^"]*)"', str(first["text"])):
             course.open(unescape(link))
     return {
-        slug: [store.add([step for each in (*own, course) for step in each.steps[slug]]), *first_scenes[slug]]
+        slug: [
+            store.add([step for each in (*recorders, course) for step in each.steps[slug]]),
+            *first_scenes[slug],
+        ]
         for slug in pages()
     }
 

@@ -58,7 +58,7 @@ def _parameter_numbers(network: NetworkView) -> Floats:
 
 def _verdict(check: Check) -> tuple[str, str]:
     nudge = f"{check.nudge:.7f}".rstrip("0")
-    if check.verdict == "not differentiable here":
+    if check.is_at_kink:
         left, right = (number_text(round(slope, 6)) for slope in (check.left, check.right))
         return (
             "Checked: not differentiable here. ",

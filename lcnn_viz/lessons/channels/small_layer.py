@@ -13,7 +13,7 @@ from lcnn_viz.core.windows import PADDING_CELL
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.layer import Stage
 
-Sliding = nn.Convolution | nn.TransposedConvolution
+SlidingLayer = nn.Convolution | nn.TransposedConvolution
 
 
 def through(layers: list[nn.Layer], batch: Floats) -> Floats:
@@ -26,7 +26,7 @@ def through(layers: list[nn.Layer], batch: Floats) -> Floats:
 class SmallLayer:
     """For a transposed layer, `convolution` and what follows from it lead from output to input."""
 
-    def __init__(self, layer: Sliding, x: Floats) -> None:
+    def __init__(self, layer: SlidingLayer, x: Floats) -> None:
         self.layer, self.x, self.rank = layer, x, x.ndim - 1
         layer.attach((x.shape[:-1],) * x.shape[-1])
         self.convolution = layer if isinstance(layer, nn.Convolution) else layer.convolution

@@ -33,7 +33,7 @@ def what_opens(layer: nn.Convolution) -> str:
 def window_link(lesson: Exploring, page: str, layer: nn.Convolution, chosen: Neuron) -> Link:
     """The window, with as many neighbours as a link holds. A deep one is cut to its open channel."""
     figure, (bank,), parameters = finish(lesson.changed(direction="forward").figure()), layer.banks, {}
-    made, windows = chosen, bank.sliding
+    made, windows = chosen, bank.padded_windows
     while passes_on(figure.stages.layer(made.stage)):
         made = source_of(figure.stages.network, made)
     stage, number = figure.run.forward.stages[made.stage - 1], figure.stages.channel_of(made)

@@ -91,7 +91,7 @@ class FilterSheet:
         """Its tied edges: what each one reads and, going backward, their sum."""
         figure, part = self.figure, self.part
         *tap, channel, number = (at - 1 for at in cell_at(weight + 1, self.shape))
-        real = int(self._under(np.ones(self.layer.banks[0].sliding.shape), tuple(tap)).sum())
+        real = int(self._under(np.ones(self.layer.banks[0].padded_windows.shape), tuple(tap)).sum())
         cell, when = self.notation.cell(cell_at(weight + 1, self.shape)), part.index.equals(weight)
         value = number_text(float(self.values[*tap, channel, number]))
         shared = f" is {value}. It is shared by {counted(real, 'edge')} of the partial network."
@@ -128,7 +128,7 @@ class FilterSheet:
 
     def _under(self, channel: Floats, tap: Shape) -> Floats:
         """The cell that lies under one filter cell, in each window."""
-        return np.asarray(self.layer.banks[0].sliding.crop(channel).T[tap[::-1]].T)
+        return np.asarray(self.layer.banks[0].padded_windows.crop(channel).T[tap[::-1]].T)
 
     def _in_colour(self, filters: list[int], room: Room, some: str, weight: int | None) -> Grid:
         values = self.values[..., filters]

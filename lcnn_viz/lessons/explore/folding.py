@@ -13,7 +13,7 @@ AROUND = 3  # Columns beside an opened block: what comes before it, what comes a
 ENOUGH = 4  # With so many columns, a module is split only where its maps change size.
 
 
-class Step(NamedTuple):
+class FoldedStep(NamedTuple):
     """A layer, the `maker`, with the norms and activations that go with it."""
 
     layers: range
@@ -25,7 +25,7 @@ class Column(NamedTuple):
     """It shows the last of its `layers`. `reads` are the stages of the columns that lead into it."""
 
     layers: range
-    steps: tuple[Step, ...]
+    steps: tuple[FoldedStep, ...]
     reads: frozenset[int]
     has_skip: bool  # A skip connection from the column before is folded into it.
     block: Path  # The module that is opened, if the column is a part of it.
@@ -52,11 +52,11 @@ def column_ends(stages: Stages, column: Column) -> tuple[Path, Path]:
     return outermost(steps[first].path), outermost(steps[last].path)
 
 
-def steps_of(stages: Stages) -> list[Step]:
+def steps_of(stages: Stages) -> list[FoldedStep]:
     return kept_with(stages.network, "steps", lambda: _steps(stages))
 
 
-def _steps(stages: Stages) -> list[Step]:
+def _steps(stages: Stages) -> list[FoldedStep]:
     reads, steps, first = stages.network.reads, [], 1
     readers = Counter(k for each in reads for k in each)
     for stage in range(1, len(stages)):
@@ -67,7 +67,9 @@ def _steps(stages: Stages) -> list[Step]:
             if not makers or closes or stages.layer(stage + 1).role in FOLLOWERS:
                 continue
         maker = (makers or layers)[0]
-        steps.append(Step(layers, maker, tuple(filter(None, stages.network.names[maker - 1].split(".")))))
+        steps.append(
+            FoldedStep(layers, maker, tuple(filter(None, stages.network.names[maker - 1].split("."))))
+        )
         first = stage + 1
     return steps
 
@@ -89,7 +91,7 @@ def _columns(stages: Stages, chosen: int, most: int) -> tuple[Column, ...]:
     return tuple(columns)
 
 
-def _cuts(stages: Stages, steps: list[Step], chosen: int, most: int) -> tuple[set[int], Path]:
+def _cuts(stages: Stages, steps: list[FoldedStep], chosen: int, most: int) -> tuple[set[int], Path]:
     """The steps that begin a column, and the module that is opened.
 
     A cut's depth is the number of modules that it passes through. Shallow cuts come first.
@@ -114,7 +116,7 @@ def _cuts(stages: Stages, steps: list[Step], chosen: int, most: int) -> tuple[se
     return cuts, block
 
 
-def _opened(steps: list[Step], here: int, most: int) -> tuple[Path, range]:
+def _opened(steps: list[FoldedStep], here: int, most: int) -> tuple[Path, range]:
     """The largest module around a step that fits, or else the step's neighbours."""
     path = steps[here].path
     for depth in range(1, len(path)):
@@ -125,13 +127,13 @@ def _opened(steps: list[Step], here: int, most: int) -> tuple[Path, range]:
     return (), range(max(here - 1, 0), here + 2)
 
 
-def _before_new_size(stages: Stages, steps: list[Step], cuts: list[int]) -> set[int]:
+def _before_new_size(stages: Stages, steps: list[FoldedStep], cuts: list[int]) -> set[int]:
     """Those cuts at which the maps have another size than at the next one."""
     sizes = {n: stages.shape(steps[n - 1].layers[-1])[:-1] for n in [*cuts, len(steps)]}
     return {n for n, following in pairwise(sizes) if sizes[n] != sizes[following]}
 
 
-def _worth(stages: Stages, steps: list[Step], cut: int, size_changes: bool) -> float:
+def _worth(stages: Stages, steps: list[FoldedStep], cut: int, size_changes: bool) -> float:
     """The ends of blocks come first: no skip passes over them, or a long one leaves from them."""
     stage, following = steps[cut - 1].layers[-1], steps[cut].layers[-1]
     skips = kept_with(stages.network, "skips", lambda: _skips(stages))

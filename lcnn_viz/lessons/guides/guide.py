@@ -142,7 +142,7 @@ def _step(heading: Line, lines: list[Line], before: list[GuideStep]) -> GuideSte
     check_words(lines[:asks])
     words = Renderer()
     title, html = words.inline(heading, heading.text[3:].strip()), words.block(lines[:asks])
-    question = read_question(lines[asks:], words) if lines[asks:] else None
+    question = read_question(lines[asks:], words) if asks < len(lines) else None
     return GuideStep(
         title, html, link, line, origin, varied, words.phrases, words.references, question, words.pictures
     )

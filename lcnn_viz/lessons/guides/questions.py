@@ -57,7 +57,7 @@ def read_question(lines: list[Line], words: Renderer) -> Asked:
         shown = escape(answer) if is_typed else words.inline(line, answer)
         is_right = (match[1] or match[2]).lower() in ("x", "answer")
         options.append(Option(shown, is_right, words.inline(line, reason)))
-    if words.phrases[phrases:]:
+    if len(words.phrases) > phrases:
         raise Mistake(words.phrases[phrases].line, "A phrase cannot be in an answer. Move it to the words.")
     if sum(option.is_right for option in options) != 1:
         raise Mistake(

@@ -10,7 +10,7 @@ from lcnn_viz.drawing.convolution import Input, filter_grid, filter_title, map_g
 from lcnn_viz.drawing.graph import graph_of
 from lcnn_viz.drawing.grids import coordinates, product
 from lcnn_viz.drawing.matrix import Matrix, NetworkEdges, sop_address
-from lcnn_viz.drawing.solids import Filtered, space_of
+from lcnn_viz.drawing.solids import FilterAndMap, space_of
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.player import (
@@ -112,7 +112,7 @@ class NetworkScene:
         explain_colours(scene, *(each.values for each in network.filters))
         if unrolled is not None:
             shown = self.blocks[first : first + MOST_FILTERS]
-            filtered = [Filtered(block.wiring, block.kernel, block.feature_map) for block in shown]
+            filtered = [FilterAndMap(block.wiring, block.kernel, block.feature_map) for block in shown]
             scene.rows, scene.other_rows = [[space_of(scene, self.tensor, filtered, unrolled)]], []
         if network.holes is not None:
             scene.explain("crossed", "a hole has no edges")

@@ -6,7 +6,7 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.drawing.cnn.levels import Level, Neurons
 from lcnn_viz.drawing.cnn.map_diagram import level_grids
-from lcnn_viz.drawing.cnn.neuron_diagram import Graph
+from lcnn_viz.drawing.cnn.neuron_diagram import NeuronGraph
 from lcnn_viz.drawing.cnn.pass_view import PassView
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.volumes.volumes import Activations
@@ -22,7 +22,7 @@ BLANK = len(CELL_COLOURS)
 OWN_COLOURS = Scale([*CELL_COLOURS, "#8088991c"], 0, BLANK, legend=False)
 
 
-class ColouredGraph(Graph):
+class ColouredGraph(NeuronGraph):
     """Each level as a grid of its values too. A neuron has the colour of the input that it holds."""
 
     def __init__(self, scene: Scene, views: PassView, colours: dict[Level, Expr]) -> None:
@@ -84,7 +84,7 @@ def _on_a_patch(whole: Floats, factor: int, notation: Notation) -> PassView:
     return PassView(forward, notation, Gradients(forward, finish(forward.chain_rule(1, np.c_[numbers]))))
 
 
-def _add_neurons(views: PassView, diagram: Graph, matrix: Grid, rows: Expr) -> None:
+def _add_neurons(views: PassView, diagram: NeuronGraph, matrix: Grid, rows: Expr) -> None:
     (small, large), scene = views.levels, diagram.scene
     view, base = views.views[large], scene.notation.base
 

@@ -18,7 +18,7 @@ from lcnn_viz.drawing.convolution import (
     weight_part,
 )
 from lcnn_viz.drawing.grids import SLICES, coordinates, factor, joined, product
-from lcnn_viz.drawing.solids import Filtered, space_of
+from lcnn_viz.drawing.solids import FilterAndMap, space_of
 from lcnn_viz.drawing.style import explain_colours
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.lessons.windows.views import (
@@ -109,7 +109,7 @@ def windows_scene(
         cells.wire(
             given, spot, feature_map, readers, wiring.colours[reading_taps], wiring.omega[reading_taps]
         )
-        scene.rows = [[space_of(scene, tensor, [Filtered(wiring, kernel, feature_map)], unrolled)]]
+        scene.rows = [[space_of(scene, tensor, [FilterAndMap(wiring, kernel, feature_map)], unrolled)]]
     elif view == "slide":
         rulers = add_rulers(wiring, windows, cells)
         left = [*add_overview(wiring, tensor, windows, cells), given]
