@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.words import cell_text
+from lcnn_viz.core.words import axis_name, cell_text
 
 Shape = tuple[int, ...]
 Floats = NDArray[np.float64]
@@ -55,10 +55,10 @@ def whole_numbers(values: Iterable[Any], name: str, least: int) -> Shape:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"The {name} needs one whole number per axis, as in (6, 7), but it is {values!r}.")
     numbers = tuple(values)
-    for axis, number in enumerate(numbers, 1):
+    for axis, number in enumerate(numbers):
         if not isinstance(number, (int, np.integer)) or int(number) < least:
             raise InputError(
-                f"The {name} is {number} on axis {axis}. Make it a whole number, {least} or more."
+                f"The {name} is {number} on {axis_name(axis)}. Make it a whole number, {least} or more."
             )
     return tuple(map(int, numbers))
 

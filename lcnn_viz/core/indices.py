@@ -10,7 +10,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Ints, Shape, as_shape, whole_numbers
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.words import cell_text, shape_text
+from lcnn_viz.core.words import axis_name, cell_text, shape_text
 
 Order = Literal["F", "C"]
 
@@ -58,11 +58,11 @@ def checked_cell(cell: Sequence[int], shape: Shape, name: str = "cell", base: in
         raise InputError(
             f"The {name} {cell_text(cell)} does not fit {shape_text(shape)}. Give one coordinate per axis."
         )
-    for axis, (i, n) in enumerate(zip(cell, shape, strict=True), 1):
+    for axis, (i, n) in enumerate(zip(cell, shape, strict=True)):
         if i >= n + base:
             raise InputError(
-                f"There is no {name} {cell_text(cell)}: axis {axis} runs from {base} to {n - 1 + base}. "
-                "Pick one in that range."
+                f"There is no {name} {cell_text(cell)}: {axis_name(axis)} runs from {base} to "
+                f"{n - 1 + base}. Pick one in that range."
             )
     return cell
 

@@ -6,7 +6,8 @@ picture is then what `print(x)` shows, and a cell's number is its place in `x.fl
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -14,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import Order, place_values
-from lcnn_viz.core.words import cell_text, shape_text
+from lcnn_viz.core.words import axes_called, cell_text, shape_text
 
 T = TypeVar("T")
 Index = TypeVar("Index", bound=Any)  # An int, an array of them, or the player's Expr.
@@ -129,9 +131,14 @@ class Notation:
         ends = start, ":", start + (extent - self.pick(1, 0))
         return ends if step == 1 else self.pick(("(", *ends, f" in steps of {step})"), (*ends, f":{step}"))
 
-    def about_axes(self, message: str, rank: int) -> str:
-        """One of the core's messages, which call the stored axes "axis 1" and so on."""
-        return self.worded(re.sub(r"axis (\d)", lambda n: self.axis(int(n[1]) - 1, rank), message))
+    @contextmanager
+    def in_refusals(self, rank: int) -> Iterator[None]:
+        """The core's refusals then have this notation's words, and its names for so many axes."""
+        try:
+            with axes_called(lambda k: self.axis(k, rank)):
+                yield
+        except InputError as error:
+            raise InputError(self.worded(str(error))) from None
 
     def worded(self, text: str, introduce: bool = False) -> str:
         """Our own text, written in the paper's words, in this notation's. {this|that} picks between the two.

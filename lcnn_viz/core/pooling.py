@@ -13,6 +13,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import index_table
 from lcnn_viz.core.sliding import BLOCK_VALUES, blocks
 from lcnn_viz.core.windows import Padding, Pairs, PerAxis, PowerTensor, padding_pairs
+from lcnn_viz.core.words import axis_name
 
 TIE = 1e-13  # Values this close, for their size, differ by rounding error alone.
 
@@ -47,12 +48,12 @@ def pooling_windows(
     )
     windows = PowerTensor(shape, sizes, stride, padded, dilation, called="pooling window")
     given = padding_pairs(padding, len(shape)) if overhangs else windows.padding
-    for axis, (p, pair) in enumerate(zip(windows.extent, given, strict=True), 1):
+    for axis, (p, pair) in enumerate(zip(windows.extent, given, strict=True)):
         most = p - 1 if wide_padding else p // 2
         if max(pair) > most:
             share = "all" if wide_padding else "more than half"
             raise InputError(
-                f"The pooling's padding is {max(pair)} on axis {axis}, {share} of its size {p}. "
+                f"The pooling's padding is {max(pair)} on {axis_name(axis)}, {share} of its size {p}. "
                 f"Use {most} or less."
             )
     if any(d > n and f > 1 for d, n, f in zip(windows.dilation, shape, sizes, strict=True)):

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lcnn_viz.core.arrays import Ints, Shape, as_shape, per_axis, whole_numbers
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.indices import checked_cell, index_table
-from lcnn_viz.core.words import shape_text
+from lcnn_viz.core.words import axis_name, shape_text
 
 PerAxis = int | Sequence[int]
 Padding = int | str | Sequence[int | Sequence[int]]
@@ -228,8 +228,8 @@ class PowerTensor:
     def _same_padding(self) -> Pairs:
         if 0 in self.stride:
             raise InputError(
-                f'The stride is 0 on axis {self.stride.index(0) + 1}, so "same" padding has no size to keep. '
-                "Raise the stride, or give the padding in numbers."
+                f'The stride is 0 on {axis_name(self.stride.index(0))}, so "same" padding has no size to '
+                "keep. Raise the stride, or give the padding in numbers."
             )
         axes = zip(self.shape, self.stride, self.extent, strict=True)
         totals = [max(0, (n - 1) // stride * stride + e - n) for n, stride, e in axes]
@@ -241,6 +241,6 @@ class PowerTensor:
                 dilated = " with its dilation" if reach != self.filter_shape[k] else ""
                 padded = " with its padding" if room != self.shape[k] else ""
                 raise InputError(
-                    f"The {called} is {reach} wide on axis {k + 1}{dilated}, but the input is "
+                    f"The {called} is {reach} wide on {axis_name(k)}{dilated}, but the input is "
                     f"{room}{padded}. Make the {called} smaller or the input larger."
                 )

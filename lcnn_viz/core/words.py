@@ -1,9 +1,31 @@
 """How shapes, cells and numbers are written for a student."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from decimal import ROUND_HALF_UP, Context
 from math import floor
+
+_AXIS_NAMES: ContextVar[Callable[[int], str]] = ContextVar("axis_names", default=lambda k: f"axis {k + 1}")
+
+
+def axis_name(k: int) -> str:
+    """What a refusal calls the stored axis k, which counts from 0.
+
+    >>> axis_name(0)
+    'axis 1'
+    """
+    return _AXIS_NAMES.get()(k)
+
+
+@contextmanager
+def axes_called(name_of: Callable[[int], str]) -> Iterator[None]:
+    token = _AXIS_NAMES.set(name_of)
+    try:
+        yield
+    finally:
+        _AXIS_NAMES.reset(token)
 
 
 def shape_text(shape: Iterable[int]) -> str:

@@ -29,7 +29,36 @@ FORMER_NAMES = {  # What a tab may have stored.
     "Secret seed": "bank seed",
     "Trying": "trying",
     "Set homework": "homework",
+    "Picture and filters": "picture and filters",
+    "Padding and dilation": "padding and dilation",
+    "Holes and skipped windows": "holes and windows",
+    "Values": "value settings",
+    "Paste PyTorch": "pasted line",
+    "Downloads and code": "all downloads",
+    "More settings": "more settings",
+    "Your own data": "own data",
+    "Your data or network": "own files",
+    "More layers, and the loss": "more layers",
+    "Paste PyTorch, or type": "layers as text",
+    "Your own model": "own model",
+    "How the examples were read": "examples as read",
+    "The code for these numbers": "code dialog",
+    "Open layer": "open layer",
+    "New layer": "new layer",
 }
+FORMER_PICKERS = {  # These stand after their page's slug.
+    "Download": "thing to download",
+    "Library": "code library",
+    "Use it as": "use of data",
+    "From": "way in",
+}
+
+
+def _renamed(stored: str) -> str:
+    slug, _, picker = stored.partition(" ")
+    return (
+        f"{slug} {FORMER_PICKERS[picker]}" if picker in FORMER_PICKERS else FORMER_NAMES.get(stored, stored)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +71,7 @@ class Tab(Group):
 
     @classmethod
     def fitted(cls, given: dict[str, Any], problems: list[str]) -> Self:
-        picked = {FORMER_NAMES.get(name, name): value for name, value in given.get("picked", ())}
+        picked = {_renamed(name): value for name, value in given.get("picked", ())}
         return replace(cls(**given), picked=tuple(picked.items()))
 
 
@@ -198,13 +227,16 @@ class Lesson(Settings):
         return entry(label, spelling, self.picked(name, default), partial(self.pick, name), name=name, **more)
 
     def picker(
-        self, label: str, options: Sequence[str], draw: Any = switch, **looks: Any
-    ) -> tuple[str, Control]:
-        """A choice that is no setting, such as what to download: the option picked, and the control."""
-        name = f"{self.slug} {looks.get('name', label)}"
-        value = picked if (picked := self.picked(name, "")) in options else options[0]
-        spelling = labelled({option: self.notation.worded(option) for option in options})
-        return value, draw(label, spelling, value, lambda new: self.pick(name, new), **looks)
+        self, name: str, label: str, options: Mapping[str, T], draw: Any = switch
+    ) -> tuple[T, Control]:
+        """A choice that is no setting, such as what to download: what is picked, and the control.
+
+        `options` has each by its caption. Each page remembers its own choice.
+        """
+        key = f"{self.slug} {name}"
+        caption = picked if (picked := self.picked(key, "")) in options else next(iter(options))
+        spelling = labelled({each: self.notation.worded(each) for each in options})
+        return options[caption], draw(label, spelling, caption, partial(self.pick, key), name=name)
 
     def section(
         self, label: str, content: Callable[[], Iterable[Control]], kind: str = "section", name: str = ""

@@ -30,13 +30,12 @@ def own_data(
     lesson: Lesson, slots: Sequence[Slot], longest_side: int = limits.LONGEST_SIDE
 ) -> Iterator[Control]:
     def ways_in() -> Iterator[Control]:
-        label, use_as = lesson.picker("Use it as", [slot.label for slot in slots], entry)
-        way, ways = lesson.picker("From", list(WAYS))
-        use = next(slot.use for slot in slots if slot.label == label)
+        slot, use_as = lesson.picker("use of data", "Use it as", {each.label: each for each in slots}, entry)
+        way, ways = lesson.picker("way in", "From", WAYS)
         yield from [use_as, ways] if len(slots) > 1 else [ways]
-        yield file_box(*WAYS[way], lambda files: use(files[0]), "tensor", longest_side=longest_side)
+        yield file_box(*way, lambda files: slot.use(files[0]), "tensor", longest_side=longest_side)
 
-    yield lesson.section("Your own data", ways_in)
+    yield lesson.section("Your own data", ways_in, name="own data")
     for slot in slots:
         if slot.upload:
             yield _in_use(slot, slot.upload.origin)

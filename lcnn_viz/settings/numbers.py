@@ -11,7 +11,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.filters import Filter
 from lcnn_viz.core.network import PartialNetwork
 from lcnn_viz.core.windows import PowerTensor
-from lcnn_viz.core.words import shape_text
+from lcnn_viz.core.words import axis_name, shape_text
 from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.spots import INPUT, mask_of
 from lcnn_viz.work.cache import CACHE
@@ -41,7 +41,8 @@ def checked_windows(setting: ConvolutionSetting) -> list[PowerTensor]:
             (limits.FILTER_CELLS, "filter", sizes),
         ):
             limit.check(
-                prod(shape), f"The {name}, {shape_text(shape)} and longest on axis {np.argmax(shape) + 1},"
+                prod(shape),
+                f"The {name}, {shape_text(shape)} and longest on {axis_name(int(np.argmax(shape)))},",
             )
         geometry.append(windows)
     limits.SOP_NEURONS.check(sum(windows.size for windows in geometry), "The layer")

@@ -112,6 +112,15 @@ def test_a_tab_from_before_controls_had_keys_keeps_what_was_typed():
     assert student.press("Show my result")["Your name"]["value"] == "Zoë"
 
 
+def test_a_tab_that_knew_sections_and_choices_by_their_labels_keeps_them():
+    student = Student("windows")
+    picked = '{"Downloads and code":true,"windows Download":"Weights W","The code for these numbers":true}'
+    student.tab["groups"]["tab"] = {"picked": picked}
+    student.set("Stride, axis 1", 2)
+    assert student["Download"]["value"] == "Weights W" and "import" in student["The code"]["value"]
+    assert not student.set("The code for these numbers", False)["The code for these numbers"]["value"]
+
+
 def test_a_link_can_hold_a_class_name_with_half_an_emoji():
     names = read_class_names('["cat \\ud83d", "dog"]')
     assert Link("explore", {"classes": ",".join(names)}).query == "classes=cat+%3F,dog"

@@ -138,15 +138,12 @@ class Channels(PhotoLesson):
 
     def scene(self) -> Scene:
         scene = Scene("Channels", notation=self.notation.with_channels)
-        try:
+        with self.notation.in_refusals(limits.RANK.most if self.on_photograph else self.layer.rank):
             if self.on_photograph:
                 checkerboard.add_checkerboard(scene, self.checkerboard, self.picture())
             else:
                 layer = self.layer
                 DRAWN_BY[layer.way if isinstance(layer, Transposed) else self.chosen.view](scene, layer)
-        except InputError as error:
-            rank = limits.RANK.most if self.on_photograph else self.layer.rank
-            raise InputError(self.notation.about_axes(str(error), rank)) from None
         return scene
 
     def notes(self) -> str:
@@ -170,7 +167,7 @@ class Channels(PhotoLesson):
         if self.on_photograph:
             yield from self.picture_controls(checkerboard.SIDE)
         else:
-            yield self.section("More settings", self._more_controls)
+            yield self.section("More settings", self._more_controls, name="more settings")
             yield from own_data(self, list(self._slots()), limits.SIDE_BY_HAND)
         yield downloads(self, lambda: results(self.layers(), self.notation, self.pool))
 

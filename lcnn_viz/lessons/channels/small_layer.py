@@ -10,7 +10,7 @@ from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints, Mask
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.windows import PADDING_CELL
-from lcnn_viz.core.words import shape_text
+from lcnn_viz.core.words import axis_name, shape_text
 from lcnn_viz.nn.layer import Stage
 
 SlidingLayer = nn.Convolution | nn.TransposedConvolution
@@ -38,9 +38,11 @@ class SmallLayer:
     def check_size(self) -> None:
         """Refuse what cannot be drawn cell by cell, and padding that PyTorch would not copy."""
         mode, axes = self.convolution.padding_mode, zip(self.windows.shape, self.windows.padding, strict=True)
-        for k, (length, pair) in enumerate(axes, 1):
+        for k, (length, pair) in enumerate(axes):
             if max(pair) > (most := {"reflect": length - 1, "circular": length}.get(mode, max(pair))):
-                raise InputError(f"On axis {k}, {mode} padding can be {most} wide at most. Make it less.")
+                raise InputError(
+                    f"On {axis_name(k)}, {mode} padding can be {most} wide at most. Make it less."
+                )
         padded = (*self.windows.padded_shape, self.channels)
         limits.CELLS_BY_HAND.check(prod(padded), f"With its padding, the {shape_text(padded)} tensor")
         limits.PRODUCTS_BY_HAND.check(self.convolution.work, "The layer")

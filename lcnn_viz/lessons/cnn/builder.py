@@ -37,7 +37,7 @@ TITLES = {  # Of the menu, the commonest first. A join comes with a residual blo
     if not kind.joins
 }
 WIDTHS = {"filters", "neurons"}
-OPEN, NEW = "Open layer", "New layer"
+OPEN, NEW = "open layer", "new layer"
 PASTE_HINT = "A class with its forward, an nn.Sequential, or:\nnn.Conv2d(1, 8, 3),\nnn.ReLU()"
 
 
@@ -96,7 +96,7 @@ class LayerList:
         yield Control(
             "list", "Layers: click one to change it", None, self._layers(), titled=True, alters=("layers",)
         )
-        yield self.lesson.section("Paste PyTorch, or type", self._as_text)
+        yield self.lesson.section("Paste PyTorch, or type", self._as_text, name="layers as text")
 
     def _layers(self) -> Iterator[Control]:
         if self._has_room_on_top:
@@ -123,7 +123,9 @@ class LayerList:
         kinds = {"conv": TITLES["conv"], "residual": "Residual block", **TITLES}
         kind = picked if (picked := self.lesson.picked(NEW, "")) in kinds else "conv"
         return row(
-            entry(NEW, labelled(kinds), kind, partial(self.lesson.pick, NEW), undoable=False),
+            entry(
+                "New layer", labelled(kinds), kind, partial(self.lesson.pick, NEW), name=NEW, undoable=False
+            ),
             button(
                 "Add",
                 partial(self._added, kind),

@@ -270,7 +270,7 @@ class CnnLesson(ConvolutionLesson):
             yield from self._layer_controls()
         else:
             yield from self._pipeline_controls()
-            yield self.section("More layers, and the loss", self._layer_controls)
+            yield self.section("More layers, and the loss", self._layer_controls, name="more layers")
         if self.net == "own":
             yield from self.convolution_controls()
         else:

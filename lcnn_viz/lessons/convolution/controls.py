@@ -130,7 +130,9 @@ def line_section(lesson: Lesson, paste: Callable[[str], tuple[Lesson, list[str]]
         remarks += [f"That took away {words}." for words in lesson.losses_in(changed)]
         return changed.remarked(lesson.notation.worded(" ".join(remarks))) if remarks else changed
 
-    return lesson.section("Paste PyTorch", lambda: [entry(LINE, TEXT, "", take, placeholder=EXAMPLE)])
+    return lesson.section(
+        "Paste PyTorch", lambda: [entry(LINE, TEXT, "", take, placeholder=EXAMPLE)], name="pasted line"
+    )
 
 
 def on_waiting_cells(count: int) -> list[str]:

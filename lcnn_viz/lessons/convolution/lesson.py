@@ -7,7 +7,6 @@ from math import prod
 from typing import ClassVar, Self
 
 from lcnn_viz.core import limits
-from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.convolution.controls import TYPING, AxisControls, line_section
 from lcnn_viz.lessons.convolution.pytorch import pasted, pytorch_note
 from lcnn_viz.lessons.convolution.results import convolution_results
@@ -60,10 +59,8 @@ class ConvolutionLesson(Lesson):
         return str(self.convolution.shapes)
 
     def drawn(self, draw: Callable[[Numbers], Scene]) -> Job[Scene]:
-        try:
+        with self.notation.in_refusals(self.convolution.rank):
             checked_windows(self.convolution)
-        except InputError as error:
-            raise InputError(self.notation.about_axes(str(error), self.convolution.rank)) from None
         if prod(self.convolution.shape) > HEAVY_CELLS:
             yield Progress(0, "Convolving")
         return draw(numbers_of(self.convolution))
@@ -94,9 +91,9 @@ class ConvolutionLesson(Lesson):
             )
         axes = AxisControls(now, self.active_filter, self.with_convolution, self.notation)
         yield axes.sizes()
-        yield self.section("Padding and dilation", axes.padding)
-        yield self.section("Holes and skipped windows", axes.holes)
-        yield self.section("Values", self.value_controls)
+        yield self.section("Padding and dilation", axes.padding, name="padding and dilation")
+        yield self.section("Holes and skipped windows", axes.holes, name="holes and windows")
+        yield self.section("Values", self.value_controls, name="value settings")
         yield line_section(self, self._pasted)
         yield from own_data(self, self.slots())
 

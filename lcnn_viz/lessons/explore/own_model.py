@@ -40,7 +40,7 @@ TAKEN_AS = {
 
 def own_model_controls(lesson: Exploring) -> Iterator[Control]:
     source = lesson.source
-    yield lesson.section("Your own model", lambda: _folded(lesson))
+    yield lesson.section("Your own model", lambda: _folded(lesson), name="own model")
     if source.model == OWN and source.onnx and (file := source.onnx[0]):
         without = replace(source, model="lenet", onnx=(), takes=None)
         yield file_card("Model", _name(file) or "yours", lambda: lesson.with_source(without))
@@ -68,7 +68,9 @@ def scaling_choice(lesson: Exploring) -> Iterator[Control]:
 def examples_summary(lesson: Exploring) -> Iterator[Control]:
     """How the command line's data set was read."""
     if not any(lesson.source.examples) and isinstance(data := examples_of(lesson.source), DataSet):
-        yield lesson.section("How the examples were read", lambda: [note(data.summary)])
+        yield lesson.section(
+            "How the examples were read", lambda: [note(data.summary)], name="examples as read"
+        )
 
 
 def output_choice(lesson: Exploring) -> Iterator[Control]:

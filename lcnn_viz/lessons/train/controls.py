@@ -71,8 +71,8 @@ class TrainingControls:
         yield row(self._entry("rate"), self._entry("epochs"))
         yield from self.comparing
         yield from self._network()
-        yield lesson.section("More settings", self._more)
-        yield lesson.section("Your data or network", self._files)
+        yield lesson.section("More settings", self._more, name="more settings")
+        yield lesson.section("Your data or network", self._files, name="own files")
         yield from self._files_in_use()
         yield button(
             "Default settings",

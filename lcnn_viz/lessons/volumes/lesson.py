@@ -144,7 +144,7 @@ class Volumes(PhotoLesson):
             lambda z: self.changed(slide=z + shift),
             kind="slider",
         )
-        yield self.section("Picture and filters", self._picture_controls)
+        yield self.section("Picture and filters", self._picture_controls, name="picture and filters")
         yield from self.picture_controls(setting.pixels, *self._filter_slots())
         yield downloads(self, self._results)
 
