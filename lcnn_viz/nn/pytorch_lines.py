@@ -1,15 +1,15 @@
-"""From our layers to the lines of PyTorch that make them, and from such lines to a network's steps."""
+"""From our layers to the lines of PyTorch that make them, and from such a call to a network's step."""
 
 from dataclasses import fields
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PYTORCH, Notation
-from lcnn_viz.nn.architecture import KINDS, Step, Steps, read_layers
+from lcnn_viz.nn.architecture import KINDS, Step, read_layers
 from lcnn_viz.nn.calls import Call, NoLine
 from lcnn_viz.nn.layer import Layer, same_setting
-from lcnn_viz.nn.pytorch_calls import made_by, read_calls
+from lcnn_viz.nn.pytorch_calls import made_by
 
-__all__ = ["NoLine", "line_of", "misfit", "read_any_steps", "read_steps", "step_of"]
+__all__ = ["NoLine", "line_of", "misfit", "step_of"]
 
 
 def line_of(layer: Layer, notation: Notation = PYTORCH) -> str:
@@ -22,20 +22,6 @@ def line_of(layer: Layer, notation: Notation = PYTORCH) -> str:
     'nn.Conv2d(3, 8, kernel_size=3, stride=2, padding=1)'
     """
     return layer.line(notation)
-
-
-def read_steps(text: str) -> Steps:
-    """A network builder's steps. It works out each layer's inputs itself.
-
-    >>> [str(step) for step in read_steps("nn.Sequential(nn.Conv2d(1, 6, 5), nn.ReLU(), nn.MaxPool2d(2))")]
-    ['conv:6,1,5,0', 'relu', 'max:2']
-    """
-    return tuple(map(step_of, read_calls(text)))
-
-
-def read_any_steps(text: str) -> Steps:
-    """In PyTorch's spelling, or in our own."""
-    return read_steps(text) if "(" in text else read_layers(text)
 
 
 def step_of(call: Call) -> Step:

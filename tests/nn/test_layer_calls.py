@@ -10,8 +10,10 @@ from lcnn_viz.core.notation import PAPER
 from lcnn_viz.nn.architecture import KINDS, read_layers, write_layers
 from lcnn_viz.nn.calls import Arriving
 from lcnn_viz.nn.maps import Vector
-from lcnn_viz.nn.pytorch_calls import heard, read_call, read_calls
-from lcnn_viz.nn.pytorch_lines import line_of, misfit, read_steps, step_of
+from lcnn_viz.nn.pasting import read_calls
+from lcnn_viz.nn.pasting.reader import read_pasted
+from lcnn_viz.nn.pytorch_calls import heard, read_call
+from lcnn_viz.nn.pytorch_lines import line_of, misfit, step_of
 
 NAMES = {"nn": torch.nn, "F": torch.nn.functional, "torch": torch}
 MAPS, SIGNALS, FLAT = (4, 5, 6), (4, 7), (6,)
@@ -156,7 +158,8 @@ def test_a_call_that_no_layer_of_ours_makes_is_left_alone(code):
     ],
 )
 def test_pasted_arguments_are_kept(text, link):
-    assert write_layers(read_steps(text)) == link and read_layers(link) == read_steps(text)
+    steps = tuple(use.step for use in read_pasted(text).uses)
+    assert write_layers(steps) == link and read_layers(link) == steps
 
 
 @pytest.mark.parametrize(
@@ -172,7 +175,7 @@ def test_pasted_arguments_are_kept(text, link):
 )
 def test_what_a_link_cannot_spell_is_refused(text, message):
     with pytest.raises(InputError, match=message):
-        read_steps(text)
+        read_pasted(text)
 
 
 def test_pasted_functions():

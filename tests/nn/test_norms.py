@@ -6,8 +6,8 @@ import torch
 
 from lcnn_viz import InputError, nn
 from lcnn_viz.nn.architecture import write_layers
-from lcnn_viz.nn.pytorch_calls import read_calls
-from lcnn_viz.nn.pytorch_lines import line_of, misfit, read_steps
+from lcnn_viz.nn.pasting import read_any_steps, read_calls
+from lcnn_viz.nn.pytorch_lines import line_of, misfit
 from tests.nn.test_every_layer import agrees, ranks
 from tests.nn.test_layer_calls import FLAT, MAPS, SIGNALS, check_running
 
@@ -52,9 +52,9 @@ def test_values_and_gradients(shape):
 def test_running_pasted_and_printed(code, shape, link):
     check_running(code, shape)
     module = eval(code, {"nn": torch.nn})
-    steps = read_steps(code)
+    steps = read_any_steps(code)
     assert write_layers(steps) == link
-    assert read_steps(repr(module))[0].kind == steps[0].kind
+    assert read_any_steps(repr(module))[0].kind == steps[0].kind
     nodes = [steps[0].node()] if len(shape) > 1 else [nn.Flatten(), steps[0].node()]
     network = nn.Network((*shape[1:], shape[0]), nodes, channels=len(shape) > 1)
     assert network.parameter_count == sum(each.numel() for each in module.parameters())

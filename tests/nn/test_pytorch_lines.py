@@ -10,8 +10,8 @@ from lcnn_viz.core.filters import Filter
 from lcnn_viz.core.notation import PYTORCH
 from lcnn_viz.nn.architecture import read_layers, write_layers
 from lcnn_viz.nn.maps import as_maps
-from lcnn_viz.nn.pytorch_calls import read_calls
-from lcnn_viz.nn.pytorch_lines import NoLine, line_of, read_steps
+from lcnn_viz.nn.pasting import read_any_steps, read_calls
+from lcnn_viz.nn.pytorch_lines import NoLine, line_of
 
 LINES = [
     "nn.Conv2d(3, 8, 3, stride=2, padding=1)",
@@ -48,24 +48,39 @@ def test_a_sequential_and_its_printout_give_the_same_steps(joiner):
     printout = repr(eval(line, {"nn": torch.nn})).replace("\n", joiner)
     for text in (line, printout):
         assert (
-            write_layers(read_steps(text)) == "conv:6,1,5,2,2,1,reflect;relu;max:2x3,2x1;drop:25;flat;dense:4"
+            write_layers(read_any_steps(text))
+            == "conv:6,1,5,2,2,1,reflect;relu;max:2x3,2x1;drop:25;flat;dense:4"
         )
+
+
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("nn.Conv2d(1, 4, 3, bias=False), nn.Linear(9, 5, bias=False)", "conv:4,1,3,0;dense:5"),
+        ("nn.Linear(4, 3, device=device, dtype=torch.float32)", "dense:3"),
+        ("nn.Dropout(0.125) nn.Softmax(dim=0)", "drop:12;softmax"),
+        ("Net( (a): Conv2d(1, 2, kernel_size=(3, 3), padding=same) (b): ReLU() )", "conv:2,1,3,same;relu"),
+    ],
+)
+def test_lines_in_a_link_give_the_steps_that_they_gave_at_b2157ab(text, steps):
+    assert write_layers(read_any_steps(text)) == steps
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no layer"),
+        ("()", "no layer"),
         ("__import__('os').getcwd()", "no layer"),
-        ("nn.Conv2d(3, 8, print(1))", "kernel_size out in numbers"),
-        ("nn.Conv2d(channels, 8, 3)", "in_channels out in numbers"),
+        ("nn.Conv2d(3, 8, print(1))", '"print" cannot be read'),
+        ("nn.Conv2d(channels, 8, 3)", '"channels" cannot be read'),
         ("nn.Conv2d(3, 8, 9**9**9)", "out in numbers"),
-        ("nn.Conv2d(3, 8, 'a' * 999999999999)", "out in numbers"),
-        ("nn.Conv2d(3, 8, " + "1+" * 9000 + "1)", "Python|out in numbers"),
+        ("nn.Conv2d(3, 8, 'a' * 999999999999)", "never run"),
+        ("nn.Conv2d(3, 8, " + "1+" * 9000 + "1)", "nests too deeply"),
         ("nn.Conv2d(3, 8", "brackets"),
         ("nn.Conv2d(3, 8)", "needs kernel_size"),
         ("nn.Conv2d(3, 8, 3, strides=2)", "has no strides"),
         ("nn.Conv2d(3, 8, 3, 1, stride=2)", "twice"),
+        ("nn.Conv2d(3, 8, 3, stride=1, stride=2)", "twice"),
         ("nn.Conv2d(3, 8, (3, 3, 3))", "has 3 numbers"),
         ("nn.Conv2d(3, 8, 3, stride=0)", "from 1"),
         ("nn.Conv2d(3, 8, 2.5)", "whole numbers"),
@@ -81,7 +96,7 @@ def test_a_sequential_and_its_printout_give_the_same_steps(joiner):
 )
 def test_what_cannot_be_read_is_refused_with_its_cause(text, message):
     with pytest.raises(InputError, match=message):
-        read_steps(text)
+        read_any_steps(text)
 
 
 @pytest.mark.parametrize(

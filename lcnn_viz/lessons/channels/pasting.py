@@ -11,7 +11,8 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import PYTORCH
 from lcnn_viz.lessons.channels.settings import VIEWS, Sums, fits
 from lcnn_viz.lessons.convolution.controls import on_waiting_cells
-from lcnn_viz.nn.pytorch_calls import Call, read_calls
+from lcnn_viz.nn.calls import Call
+from lcnn_viz.nn.pasting import read_calls
 from lcnn_viz.settings.uploads import trimmed
 
 FEW = 4  # Channels or filters, in place of more than can be drawn.

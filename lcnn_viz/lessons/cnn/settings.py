@@ -10,7 +10,7 @@ from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.nn.architecture import ACTIVATIONS, POOLINGS, Steps, write_layers
 from lcnn_viz.nn.model import Scaling
-from lcnn_viz.nn.pytorch_lines import read_any_steps
+from lcnn_viz.nn.pasting import read_any_steps
 from lcnn_viz.nn.tasks import OPTIMIZERS, TASKS
 from lcnn_viz.settings.fields import (
     AXES,

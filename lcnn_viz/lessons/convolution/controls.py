@@ -10,7 +10,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.core.words import counted
 from lcnn_viz.lessons.lesson import Lesson
-from lcnn_viz.nn.pytorch_calls import EXAMPLE
+from lcnn_viz.nn.pasting import EXAMPLE
 from lcnn_viz.player.controls import Control, entry, note
 from lcnn_viz.settings.convolution import ConvolutionSetting
 from lcnn_viz.settings.fields import FLAG, TEXT, WHOLE, several

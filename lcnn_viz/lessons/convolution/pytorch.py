@@ -13,7 +13,7 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.convolution.controls import on_waiting_cells
 from lcnn_viz.nn.calls import Call, NoLine
 from lcnn_viz.nn.convolution import convolution_line
-from lcnn_viz.nn.pytorch_calls import read_calls
+from lcnn_viz.nn.pasting import read_calls
 from lcnn_viz.nn.windowed import check_regular
 from lcnn_viz.settings.convolution import ConvolutionSetting
 

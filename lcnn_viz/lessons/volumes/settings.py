@@ -9,7 +9,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.picture.settings import SIDE
 from lcnn_viz.nn.architecture import ACTIVATIONS, KINDS, POOLINGS, Step, Steps, read_layers, write_layers
-from lcnn_viz.nn.pytorch_lines import read_any_steps
+from lcnn_viz.nn.pasting import read_any_steps
 from lcnn_viz.settings.fields import AXES, FLAG, SEED, Spelling, labelled, whole
 from lcnn_viz.settings.group import setting
 from lcnn_viz.settings.uploads import Upload, trimmed

@@ -6,17 +6,26 @@ Nothing is run: we walk the syntax tree, with a stand-in for each tensor, and re
 import ast
 import operator
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.nn.calls import Arriving
+from lcnn_viz.nn.arguments import Sizes, Word
+from lcnn_viz.nn.calls import Arriving, Call
 from lcnn_viz.nn.pasting.recording import CallLog, Written
-from lcnn_viz.nn.pasting.source import PASTE_THE_CLASS, code_text, on_line, parsed
-from lcnn_viz.nn.pytorch_calls import literal
+from lcnn_viz.nn.pasting.source import (
+    EXAMPLE,
+    PASTE_THE_CLASS,
+    code_text,
+    layers_written,
+    literal,
+    on_line,
+    parsed,
+)
+from lcnn_viz.nn.pytorch_calls import PASSED_OVER, SIGNATURES
 
 Names = dict[str, Any]
 
@@ -32,6 +41,13 @@ COMPARISONS = {
     ast.Lt: operator.lt,
 }
 LIBRARY = re.compile(r"(torch|nn|F|functional|collections)(\.\w+)*|[A-Z]\w*")
+BARE_WORDS = {  # A printout writes these without quotes.
+    word: word
+    for signature, _ in SIGNATURES.values()
+    for argument in signature.arguments.values()
+    if isinstance(argument, Word | Sizes)
+    for word in argument.words
+}
 
 
 @dataclass(eq=False)
@@ -59,9 +75,29 @@ def read_pasted(text: str) -> CallLog:
     >>> [(written.name, str(step)) for written, step in recording.uses]
     [('conv', 'conv:1'), ('relu', 'relu'), ('add', 'add@-1,-3')]
     """
+    with _within_limits(text):
+        return _Reader().read(parsed(text))
+
+
+def read_calls(text: str) -> list[Call]:
+    """Only the layers, in the order in which they are written. This is for a box of one line, or a link.
+
+    >>> [str(call) for call in read_calls("self.conv = nn.Conv2d(1, 2 * 3, 5) self.act = nn.ReLU()")]
+    ['nn.Conv2d(1, 6, kernel_size=5)', 'nn.ReLU()']
+    """
+    reader = _Reader()
+    with _within_limits(text):
+        calls = [reader.call(node, BARE_WORDS).call for node in layers_written(text)]
+    if not calls:
+        raise InputError(f"That has no layer of PyTorch in it. Write one such as {EXAMPLE}.")
+    return calls
+
+
+@contextmanager
+def _within_limits(text: str) -> Iterator[None]:
     limits.CODE_CHARACTERS.check(len(text), "The code")
     try:
-        return _Reader().read(parsed(text))
+        yield
     except (RecursionError, MemoryError):
         raise InputError("That code nests too deeply to be read. Paste only the model's class.") from None
 
@@ -271,7 +307,7 @@ class _Reader:
                     return self.recording.call(JOINS[type(sign)], sides, {}, left.lineno)
             case ast.Call():
                 with on_line(node.lineno):
-                    return self._call(node, names)
+                    return self.call(node, names)
             case ast.Constant() | ast.UnaryOp():
                 with suppress(InputError):
                     return literal(node)
@@ -279,7 +315,7 @@ class _Reader:
             f"{code_text(node)} cannot be read, since the code is never run. Use layers and numbers."
         )
 
-    def _call(self, node: ast.Call, names: Names) -> Any:
+    def call(self, node: ast.Call, names: Names) -> Any:
         self.calls += 1
         if self.calls > MOST_CALLS:
             raise InputError(f"The model makes more than {MOST_CALLS:,} calls. Paste a smaller one.")
@@ -291,8 +327,11 @@ class _Reader:
             if node.func.attr in ("to", "cuda", "cpu") and _is_model(owner):
                 return owner
         arguments = [self._value(each, names) for each in node.args]
-        keywords = {each.arg or "**": self._value(each.value, names) for each in node.keywords}
+        given = [each for each in node.keywords if not (is_library and each.arg in PASSED_OVER)]
+        keywords = {each.arg or "**": self._value(each.value, names) for each in given}
         name = path.rpartition(".")[2]
+        if len(keywords) < len(given):
+            raise InputError(f"{name:.40} is given an argument twice. Remove one.")
         if path in self.classes:
             return self._instance(self.classes[path], arguments, keywords)
         if is_library:
