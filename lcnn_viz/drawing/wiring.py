@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
-from operator import and_
+from operator import and_, mul
 
 import numpy as np
 
@@ -38,7 +38,8 @@ class Wiring:
         self.taps = table(taps)  # The filter cells that are not holes.
         self.offsets = table(self.windows.offsets)
         self.ties = table(placed.ties)
-        self.first = tuple(1 - before for before, _ in self.windows.padding)  # The coordinates of spot 0.
+        self.padded_by = tuple(before for before, _ in self.windows.padding)  # At each axis's start.
+        self.first = tuple(1 - before for before in self.padded_by)  # The coordinates of spot 0.
         self.address = Address(
             self.windows.counts, None if placed.chosen is None else placed.kept, notation=notation
         )
@@ -91,6 +92,7 @@ class Wiring:
     def window_reading(self, spot: Expr, tap: Expr) -> Expr:
         """The chosen window in which this filter cell reads this spot, or NaN."""
         windows, start = self.windows, spot - self.offsets[tap]
+        # The window that starts at or just before there, which counts only if it starts exactly there.
         steps = zip(start.unravel(windows.padded_shape), windows.stride, strict=True)
         guess = ravel([along // max(stride, 1) for along, stride in steps], windows.counts)
         found = self.start(guess).equals(start) & (guess < windows.size) & (self.neuron_of(guess) >= 0)
@@ -98,6 +100,7 @@ class Wiring:
 
     def readers(self, spot: Expr) -> tuple[Expr, Expr]:
         """The windows that read one spot, in order, and the filter cell that does so in each."""
+        # The earliest window reaches it with its last tap, so go through them backwards.
         taps = self.taps[self.taps.size - 1 - span(self.taps.size)]
         windows = self.window_reading(spot, taps)
         return windows.keep(windows >= 0), taps.keep(windows >= 0)
@@ -112,8 +115,8 @@ class Wiring:
         if windows.padded_shape == windows.shape:
             return spot
         axes = [
-            along + (first - 1)
-            for along, first in zip(spot.unravel(windows.padded_shape), self.first, strict=True)
+            along - before
+            for along, before in zip(spot.unravel(windows.padded_shape), self.padded_by, strict=True)
         ]
         inside = reduce(
             and_, [(along >= 0) & (along < n) for along, n in zip(axes, windows.shape, strict=True)]
@@ -122,11 +125,8 @@ class Wiring:
 
     def spot_of(self, cell: Expr) -> Expr:
         windows = self.windows
-        before = sum(
-            (1 - first) * place
-            for first, place in zip(self.first, place_values(windows.padded_shape), strict=True)
-        )
-        return ravel(cell.unravel(windows.shape), windows.padded_shape) + before
+        corner = sum(map(mul, self.padded_by, place_values(windows.padded_shape)))  # The spot of cell 0.
+        return ravel(cell.unravel(windows.shape), windows.padded_shape) + corner
 
     @cached_property
     def _kept(self) -> Expr:

@@ -1,6 +1,7 @@
 """The Windows lesson: each cell of the feature map is one window of the input, times the filter."""
 
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,8 @@ from lcnn_viz.lessons.windows.views import (
 from lcnn_viz.player import (
     CELL,
     Expr,
+    Grid,
+    Panel,
     Part,
     Scene,
     Texture,
@@ -46,7 +49,32 @@ from lcnn_viz.player import (
 from lcnn_viz.settings.numbers import Numbers
 
 SHORT = 12  # Up to this many terms, every line of the readout is written out in full.
+FEW = 4  # The cells that are named in a larger window.
 MOST_TERMS, MOST_SUBTOTALS = 300, 20_000  # For a sum to be grouped by slice: in one window, and in all.
+LONG_LABELS = 1.7  # Input cells that are this much wider than tall leave no room for other long labels.
+WIDE, MAP_CELLS, FEWER_MAP_CELLS = (
+    34,
+    110,
+    64,
+)  # Beside an input and a filter that wide, less of the map shows.
+EXTRA_PANELS = {"coverage": add_coverage, "power": add_power_tensor, "columns": add_columns}
+
+
+class Panels(NamedTuple):
+    """What every view shows: input × filter → feature map. `sops` are the map's numbers."""
+
+    source: Input
+    kernel: Grid
+    feature_map: Grid
+    sops: Expr
+
+
+class Parts(NamedTuple):
+    """What can be selected."""
+
+    window: Part
+    cell: Part
+    weight: Part
 
 
 def windows_scene(
@@ -57,84 +85,115 @@ def windows_scene(
     notation: Notation = PAPER,
     unrolled: int = 0,
 ) -> Scene:
+    """Of the `active` filter. The view decides what stands beside the three panels."""
     scene = Scene("Windows", notation=notation)
-    placed = numbers.network.filters[active]
-    wiring = Wiring(placed, notation=notation)
-    tensor = Input(numbers, wiring, show)
-    several = len(numbers.network.filters) > 1
-    show = show if tensor.grid.aspect < 1.7 else "values"  # Long labels leave room for the input's alone.
-    kernel = filter_grid(wiring, filter_title(active, several), show)
-    wide = tensor.grid.width * tensor.grid.aspect + kernel.width * kernel.aspect > 34
-    values = whole_maps(numbers.tensor, [placed])[0]
-    feature_map, sops = map_grid(wiring, values, map_title(active, several), show, budget=64 if wide else 110)
-    _add_legend(scene, numbers, wiring, tensor, in_slices=view != "space")
-
-    windows = scene.part("window", placed.size, address=wiring.address)
-    window = wiring.window_of(windows.index)
-    taps = wiring.taps_in(window)
-    windows.pointed_at(feature_map, wiring.neuron_of(CELL))
-    windows.fill(tensor.grid, wiring.spots(window, taps), wiring.colours[taps])
-    windows.box(tensor.grid, *wiring.corners(window))
-    windows.spotlight(feature_map, window)
-    _tell_window(windows, wiring, tensor, window, sops[window])
-
-    cells = tensor.cells(scene)
-    spot = wiring.spot_of(cells.index)
-    readers, reading_taps = wiring.readers(spot)
-    tensor.typed_over(cells, spot)
-    cells.fill(tensor.grid, spot)
-    cells.box(tensor.grid, *wiring.corners(readers.head(SHORT)), wiring.colours[reading_taps])
-    cells.ring(tensor.grid, spot)
-    cells.spotlight(feature_map, readers, wiring.colours[reading_taps])
-    cells.ring(kernel, reading_taps)
-    _tell_cell(cells, wiring, tensor, readers, reading_taps)
-
-    weights = weight_part(scene, wiring, kernel, active + 1)
-    is_weight = ~table(placed.holes)[weights.index]
-    multiplied = CELL.keep((wiring.window_reading(CELL, weights.index) >= 0) & is_weight)
-    weights.fill(
-        tensor.grid,
-        wiring.spots(window, taps).keep(taps.equals(weights.index)),
-        wiring.colours[weights.index],
-    )
-    weights.spotlight(tensor.grid, multiplied, wiring.colours[weights.index])
-    _tell_weight(weights, wiring, is_weight)
-
-    parts = windows, cells, weights
-    given, pair = tensor.grid, [kernel, feature_map]
+    wiring = Wiring(numbers.network.filters[active], notation=notation)
+    panels = _panels(numbers, wiring, active, show)
+    _add_legend(scene, numbers, wiring, panels.source, in_slices=view != "space")
+    window = _window_part(scene, wiring, panels)
+    cell = _cell_part(scene, wiring, panels)
+    parts = Parts(window, cell, _weight_part(scene, wiring, panels, window, active))
     if view == "space":
-        windows.wire(
-            given, wiring.spots(window, taps), feature_map, window, wiring.colours[taps], wiring.omega[taps]
-        )
-        cells.wire(
-            given, spot, feature_map, readers, wiring.colours[reading_taps], wiring.omega[reading_taps]
-        )
-        scene.rows = [[space_of(scene, tensor, [FilterAndMap(wiring, kernel, feature_map)], unrolled)]]
+        _lay_out_in_space(scene, wiring, panels, parts, unrolled)
     elif view == "slide":
-        rulers = add_rulers(wiring, windows, cells)
-        left = [*add_overview(wiring, tensor, windows, cells), given]
-        scene.rows = [[*left, "×", kernel, "→", feature_map], rulers]
-        scene.other_rows = [
-            [[*left, "×", kernel], [*rulers, feature_map]],
-            [[*left, *rulers], [kernel, "→", feature_map]],
-            [left, [kernel, "→", feature_map], rulers],
-            [[*left, feature_map], [*rulers, kernel]],
-            [[*left, pair], rulers],
-        ]
+        _lay_out_sliding(scene, wiring, panels, parts)
     else:
-        extra = {"coverage": add_coverage, "power": add_power_tensor, "columns": add_columns}[view]
-        other = extra(wiring, tensor, *parts)
-        scene.rows = [[given, "→", other, pair]]
-        scene.other_rows = [
-            [[given, *pair], [other]],
-            [[given, kernel], [other, feature_map]],
-            [[given, other], pair],
-            [[given], [other, pair]],
-        ]
+        _lay_out_beside(scene, panels, EXTRA_PANELS[view](wiring, panels.source, *parts))
     return scene
 
 
-def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input, in_slices: bool) -> None:
+def _panels(numbers: Numbers, wiring: Wiring, active: int, show: str) -> Panels:
+    source, several = Input(numbers, wiring, show), len(numbers.network.filters) > 1
+    show = show if source.grid.aspect < LONG_LABELS else "values"
+    kernel = filter_grid(wiring, filter_title(active, several), show)
+    is_wide = source.grid.width * source.grid.aspect + kernel.width * kernel.aspect > WIDE
+    values = whole_maps(numbers.tensor, [wiring.placed])[0]
+    budget = FEWER_MAP_CELLS if is_wide else MAP_CELLS
+    return Panels(source, kernel, *map_grid(wiring, values, map_title(active, several), show, budget=budget))
+
+
+def _window_part(scene: Scene, wiring: Wiring, panels: Panels) -> Part:
+    """A window lights the cells that it reads, and its own cell of the map."""
+    part = scene.part("window", wiring.placed.size, address=wiring.address)
+    window = wiring.window_of(part.index)
+    taps = wiring.taps_in(window)
+    part.pointed_at(panels.feature_map, wiring.neuron_of(CELL))
+    part.fill(panels.source.grid, wiring.spots(window, taps), wiring.colours[taps])
+    part.box(panels.source.grid, *wiring.corners(window))
+    part.spotlight(panels.feature_map, window)
+    _tell_window(part, wiring, panels.source, window, panels.sops[window])
+    return part
+
+
+def _cell_part(scene: Scene, wiring: Wiring, panels: Panels) -> Part:
+    """An input cell lights the windows that read it, and the filter cell that does so in each."""
+    source, part = panels.source, panels.source.cells(scene)
+    spot = wiring.spot_of(part.index)
+    readers, taps = wiring.readers(spot)
+    source.typed_over(part, spot)
+    part.fill(source.grid, spot)
+    part.box(source.grid, *wiring.corners(readers.head(SHORT)), wiring.colours[taps])
+    part.ring(source.grid, spot)
+    part.spotlight(panels.feature_map, readers, wiring.colours[taps])
+    part.ring(panels.kernel, taps)
+    _tell_cell(part, wiring, source, readers, taps)
+    return part
+
+
+def _weight_part(scene: Scene, wiring: Wiring, panels: Panels, window_part: Part, active: int) -> Part:
+    """A weight lights every cell that it multiplies, and fills the one in the selected window."""
+    part = weight_part(scene, wiring, panels.kernel, active + 1)
+    is_weight, colour = ~table(wiring.placed.holes)[part.index], wiring.colours[part.index]
+    window = wiring.window_of(window_part.index)
+    taps = wiring.taps_in(window)
+    part.fill(panels.source.grid, wiring.spots(window, taps).keep(taps.equals(part.index)), colour)
+    multiplied = CELL.keep((wiring.window_reading(CELL, part.index) >= 0) & is_weight)
+    part.spotlight(panels.source.grid, multiplied, colour)
+    _tell_weight(part, wiring, is_weight)
+    return part
+
+
+def _lay_out_sliding(scene: Scene, wiring: Wiring, panels: Panels, parts: Parts) -> None:
+    """The player takes whichever arrangement fills the screen best."""
+    source, kernel, feature_map, _ = panels
+    rulers = add_rulers(wiring, parts.window, parts.cell)
+    left = [*add_overview(wiring, source, parts.window, parts.cell), source.grid]
+    scene.rows = [[*left, "×", kernel, "→", feature_map], rulers]
+    scene.other_rows = [
+        [[*left, "×", kernel], [*rulers, feature_map]],
+        [[*left, *rulers], [kernel, "→", feature_map]],
+        [left, [kernel, "→", feature_map], rulers],
+        [[*left, feature_map], [*rulers, kernel]],
+        [[*left, [kernel, feature_map]], rulers],
+    ]
+
+
+def _lay_out_beside(scene: Scene, panels: Panels, extra: Panel) -> None:
+    source, kernel, feature_map = panels.source.grid, panels.kernel, panels.feature_map
+    pair = [kernel, feature_map]
+    scene.rows = [[source, "→", extra, pair]]
+    scene.other_rows = [
+        [[source, *pair], [extra]],
+        [[source, kernel], [extra, feature_map]],
+        [[source, extra], pair],
+        [[source], [extra, pair]],
+    ]
+
+
+def _lay_out_in_space(scene: Scene, wiring: Wiring, panels: Panels, parts: Parts, unrolled: int) -> None:
+    """Here the edges are drawn too."""
+    source, kernel, feature_map, _ = panels
+    window = wiring.window_of(parts.window.index)
+    taps = wiring.taps_in(window)
+    spots = wiring.spots(window, taps)
+    parts.window.wire(source.grid, spots, feature_map, window, wiring.colours[taps], wiring.omega[taps])
+    spot = wiring.spot_of(parts.cell.index)
+    readers, taps = wiring.readers(spot)
+    parts.cell.wire(source.grid, spot, feature_map, readers, wiring.colours[taps], wiring.omega[taps])
+    scene.rows = [[space_of(scene, source, [FilterAndMap(wiring, kernel, feature_map)], unrolled)]]
+
+
+def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, source: Input, in_slices: bool) -> None:
     placed, windows, notation = wiring.placed, wiring.windows, wiring.notation
     is_read, all_read = reached(wiring)
     explain_colours(scene, placed.values)
@@ -146,8 +205,8 @@ def _add_legend(scene: Scene, numbers: Numbers, wiring: Wiring, tensor: Input, i
         )
     if windows.padded_shape != windows.shape:
         scene.explain("dotted", "padding: zeros, not neurons")
-    if in_slices and not all_read and (textures := tensor.grid.textures) is not None:
-        tensor.grid.textures = where(~textures & ~is_read, Texture.STRIPED, textures)
+    if in_slices and not all_read and (textures := source.grid.textures) is not None:
+        source.grid.textures = where(~textures & ~is_read, Texture.STRIPED, textures)
         scene.explain("striped", "no window reads it")
     if numbers.holes is not None or placed.holes.any() or placed.chosen is not None:
         scene.explain("crossed", "a hole, or a skipped window")
@@ -162,62 +221,65 @@ def _runs(wiring: Wiring, window: Expr) -> Expr:
     for k, first in enumerate(wiring.firsts(window)):
         step = windows.dilation[k] if windows.filter_shape[k] > 1 else 1
         runs.append(
-            text(*notation.run(first + notation.pick(wiring.first[k] - 1, 0), windows.extent[k], step))
+            text(*notation.run(first + notation.pick(-wiring.padded_by[k], 0), windows.extent[k], step))
         )
     name = "x" if windows.padded_shape == windows.shape else "padded"
     return notation.pick(joined(runs, " × "), text(f"{name}[", joined(notation.arranged(runs), ", "), "]"))
 
 
-def _tell_window(part: Part, wiring: Wiring, tensor: Input, window: Expr, sop: Expr) -> None:
-    windows, taps, notation = wiring.windows, wiring.taps_in(window), wiring.notation
-    spots, colours = wiring.spots(window, taps), wiring.colours[taps]
-    cells = wiring.cell_at(spots)
-    indices, index_colours = tensor.number(cells).keep(cells >= 0), colours.keep(cells >= 0)
-    products = product(tensor.at(cells), wiring.omega[taps])
-    terms = listing(products, " + ", colours)
-    short = prod(windows.filter_shape) <= SHORT
-    tuples = listing(wiring.spot_text(spots), " ", colours, SHORT if short else 4)
-    size = wiring.placed.size
+def _tell_window(part: Part, wiring: Wiring, source: Input, window: Expr, sop: Expr) -> None:
+    """A short sum comes first. A long one comes last, slice by slice if it can."""
+    notation, size, taps = wiring.notation, wiring.placed.size, wiring.taps_in(window)
+    products = product(source.at(wiring.cell_at(wiring.spots(window, taps))), wiring.omega[taps])
+    terms = listing(products, " + ", wiring.colours[taps])
     name = strong("Window ", wiring.window_text(window))
-    number = text(
-        ", number ", part.place + notation.base, notation.pick(f" of {size}", f" (of 0 to {size - 1})")
-    )
-    if short:
+    among = notation.pick(f" of {size}", f" (of 0 to {size - 1})")
+    number = text(", number ", part.place + notation.base, among)
+    if prod(wiring.windows.filter_shape) <= SHORT:
         part.say(name, number)
         part.say(terms, where(taps.size, " = ", "No terms: "), result(sop))
-    else:
-        part.say(name, number, ", has the sum of products ", result(sop))
-    by_slice = None if short else _slice_sums(wiring, tensor.tensor)
-    if by_slice is not None:
-        slices = span(by_slice.shape[0])
-        subtotals = table(by_slice)[window * by_slice.shape[0] + slices]
-        part.say("Slice by slice: ", listing(factor(subtotals), " + "), " = ", result(sop), working=True)
-    same = " = " if windows.padded_shape == windows.shape else "{ = |, or counted in x: }"
-    part.say("Its cells: ", _runs(wiring, window), same, tuples)
-    part.say(
-        "Their linear indices: ",
-        listing(indices, ", ", index_colours),
-        when=indices.size & (indices.size <= SHORT),
-    )
+        _tell_cells_read(part, wiring, source, window, SHORT)
+        return
+    part.say(name, number, ", has the sum of products ", result(sop))
+    if (by_slice := _slice_sums(wiring, source.tensor)) is None:
+        _tell_cells_read(part, wiring, source, window, FEW)
+        part.say("The sum: ", terms)
+        return
+    subtotals = table(by_slice)[window * len(by_slice) + span(len(by_slice))]
+    part.say("Slice by slice: ", listing(factor(subtotals), " + "), " = ", result(sop), working=True)
+    _tell_cells_read(part, wiring, source, window, FEW)
+    _tell_slices(part, wiring, source, window, products, subtotals)
+
+
+def _tell_cells_read(part: Part, wiring: Wiring, source: Input, window: Expr, most: int) -> None:
+    """The coordinates of the first `most`, and the linear indices."""
+    taps = wiring.taps_in(window)
+    spots, colours = wiring.spots(window, taps), wiring.colours[taps]
+    same = " = " if wiring.windows.padded_shape == wiring.windows.shape else "{ = |, or counted in x: }"
+    part.say("Its cells: ", _runs(wiring, window), same, listing(wiring.spot_text(spots), " ", colours, most))
+    cells = wiring.cell_at(spots)
+    indices = source.number(cells).keep(cells >= 0)
+    listed = listing(indices, ", ", colours.keep(cells >= 0))
+    part.say("Their linear indices: ", listed, when=indices.size & (indices.size <= SHORT))
     ends = concat(indices.head(5), "…", indices[indices.size - 1]).join(", ")
     part.say("Their ", indices.size, " linear indices: ", ends, when=indices.size > SHORT)
     part.say("It reads no input cell.", when=~indices.size)
-    if by_slice is not None:
-        size = prod(windows.filter_shape[:2])
-        for n in range(len(by_slice)):
-            corner = wiring.spots(window, table([n * size])).unravel(windows.padded_shape)
-            before, axes, after = tensor.grid.slice_label(notation)
-            label = joined([corner[k] + (wiring.first[k] - 1 + notation.base) for k in axes], ",")
-            in_slice = products.keep((taps // size).equals(n))
-            part.say(
-                strong(f"Slice {before}", label, f"{after}: "),
-                in_slice.join(" + "),
-                " = ",
-                result(subtotals[n]),
-                when=in_slice.size,
-            )
-    elif not short:
-        part.say("The sum: ", terms)
+
+
+def _tell_slices(
+    part: Part, wiring: Wiring, source: Input, window: Expr, products: Expr, subtotals: Expr
+) -> None:
+    windows, notation, taps = wiring.windows, wiring.notation, wiring.taps_in(window)
+    size = prod(windows.filter_shape[:2])
+    before, axes, after = source.grid.slice_label(notation)
+    for n in range(prod(windows.filter_shape[2:])):
+        corner = wiring.spots(window, table([n * size])).unravel(windows.padded_shape)
+        label = joined([corner[k] + (notation.base - wiring.padded_by[k]) for k in axes], ",")
+        name, in_slice = (
+            strong(f"Slice {before}", label, f"{after}: "),
+            products.keep((taps // size).equals(n)),
+        )
+        part.say(name, in_slice.join(" + "), " = ", result(subtotals[n]), when=in_slice.size)
 
 
 def _slice_sums(wiring: Wiring, tensor: Floats) -> Floats | None:
@@ -230,14 +292,14 @@ def _slice_sums(wiring: Wiring, tensor: Floats) -> Floats | None:
     return np.asarray(sums.reshape(windows.size, slices, order="F").T)
 
 
-def _tell_cell(part: Part, wiring: Wiring, tensor: Input, readers: Expr, taps: Expr) -> None:
-    windows, value = wiring.windows, tensor.values[part.index]
+def _tell_cell(part: Part, wiring: Wiring, source: Input, readers: Expr, taps: Expr) -> None:
+    windows, value = wiring.windows, source.values[part.index]
     name = strong("Input cell ", coordinates(part.index, windows.shape, notation=wiring.notation))
-    hole = tensor.is_hole(part.index)
+    hole = source.is_hole(part.index)
     part.say(
         name,
         ", linear index ",
-        tensor.number(part.index),
+        source.number(part.index),
         where(hole, ", is a hole", text(", holds ", value)),
         ".",
     )
