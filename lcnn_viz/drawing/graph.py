@@ -91,7 +91,7 @@ class WholeGraph:
             diameters=[0.94] * inputs + [big] * network.sop_count,
             tails=tails,
             heads=heads,
-            values=CELL * 0,
+            values=table([0]),
             textures=None
             if network.holes is None
             else table(notation.flat(network.holes))[CELL] * Texture.CROSSED,

@@ -328,7 +328,7 @@ class Convolution(Layer):
             if present.all():  # Without holes, a window reads the same cells of every channel in its group.
                 read[:, 1:] = read[:, :1]
             maps = read[..., :PADDING_CELL].reshape(-1, *bank.padded_windows.shape[::-1], 1)
-            found.append(np.flatnonzero(carried_back(bank.copying, cast(Floats, maps))))
+            found.append(np.flatnonzero(carried_back(bank.copying, cast(Floats, maps)) > 0))
         return distinct(np.concatenate(found))
 
     def reach(self, box: Box) -> Box | None:

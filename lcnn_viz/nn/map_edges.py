@@ -23,13 +23,16 @@ class AxisSteps(NamedTuple):
 
 
 def matches(wanted: Ints, keys: Ints) -> tuple[Ints, Ints]:
-    """Every pair of places (i, j) with wanted[i] == keys[j], in order.
+    """Every pair of places (i, j) with wanted[i] == keys[j], in order. None that is wanted is negative.
 
     >>> matches(np.array([7, 9, 5]), np.array([5, 7, 7]))
     (array([0, 0, 2]), array([1, 2, 0]))
     """
     order = np.argsort(keys, kind="stable")
-    first, end = (np.searchsorted(keys[order], wanted, side) for side in ("left", "right"))
+    smaller = np.searchsorted(
+        keys[order], np.arange(wanted.max(initial=0) + 2)
+    )  # The keys below each number.
+    first, end = smaller[wanted], smaller[wanted + 1]
     places = np.arange(len(wanted)).repeat(end - first)
     earlier = np.cumsum(end - first) - (end - first)
     return places, order[np.arange(len(places)) + (first - earlier)[places]]

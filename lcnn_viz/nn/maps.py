@@ -70,8 +70,10 @@ def numbered(maps: Maps, channels_last: bool) -> Ints:
 
 
 def distinct(neurons: Ints) -> Ints:
-    """Each once, in order. For neurons, counting is much faster than np.unique."""
-    return np.flatnonzero(np.bincount(neurons.ravel()))
+    """Each once, in order. For neurons, ticking them off is much faster than np.unique."""
+    is_there = np.zeros(neurons.max(initial=-1) + 1, bool)
+    is_there[neurons] = True
+    return np.flatnonzero(is_there)
 
 
 def channel_count(maps: Maps) -> int:
