@@ -9,15 +9,22 @@
   };
   const probes = {
     show: (scene, pin) => player.show(scene, { pin, jump: Math.random() }),
-    choose: (kind, index) => (player.pointedAt = undefined, player.choose({ kind, index })),
+    choose: (kind, index) => {
+      player.pointedAt = undefined;
+      player.choose({ kind, index });
+    },
     place: (title, cell) => {
-      const box = titled(title).boxOf(cell), { left, top } = stage.element.getBoundingClientRect();
+      const box = titled(title).boxOf(cell);
+      const { left, top } = stage.element.getBoundingClientRect();
       if (!box) throw new Error(`Cell ${cell} of "${title}" is not on show`);
       return [left + box.x + box.width / 2, top + box.y + box.height / 2];
     },
     lit: (title) => {
-      const panel = titled(title), { context } = stage.top, { width, height } = context.canvas;
-      const pixels = context.getImageData(0, 0, width, height).data, scale = width / stage.width;
+      const panel = titled(title);
+      const { context } = stage.top;
+      const { width, height } = context.canvas;
+      const pixels = context.getImageData(0, 0, width, height).data;
+      const scale = width / stage.width;
       const opaque = (x, y) =>
         pixels[4 * (Math.floor(y * scale) * width + Math.floor(x * scale)) + 3] === 255;
       return panel.shown().cells.filter((cell) => {
@@ -28,7 +35,8 @@
       }).sort((a, b) => a - b);
     },
     labels: (title) => {
-      const panel = titled(title), { cells } = panel.shown();
+      const panel = titled(title);
+      const { cells } = panel.shown();
       return stage.labelsOf(panel, cells).map((label, i) => [cells[i], label]);
     },
   };

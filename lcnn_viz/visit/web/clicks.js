@@ -10,7 +10,8 @@ export function ignoreSecondClicks(parts) {
   /** @param {MouseEvent} event */
   function check(event) {
     if (!event.detail) return; // A key.
-    const button = /** @type {Element} */ (event.target).closest(PRESSED), first = last;
+    const button = /** @type {Element} */ (event.target).closest(PRESSED);
+    const first = last;
     last = { event, button };
     if (!button || !first || !isSecond(event, first.event)) return;
     if (button === first.button && button.hasAttribute("data-repeats")) return;

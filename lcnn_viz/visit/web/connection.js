@@ -28,7 +28,8 @@ const REFUSALS = {
 
 /** A line of JSON, and after it the bytes of tables and of a download. @param {Response} response */
 async function readReply(response) {
-  const bytes = new Uint8Array(await response.arrayBuffer()), end = bytes.indexOf("\n".charCodeAt(0));
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  const end = bytes.indexOf("\n".charCodeAt(0));
   const view = /** @type {View} */ (JSON.parse(new TextDecoder().decode(bytes.subarray(0, end))));
   return { view, bytes: bytes.subarray(end + 1) };
 }
@@ -120,7 +121,8 @@ export class Connection {
     if ((files.length ? files : [""]).some((file) => this.sends.get(file) === MOST_SENDS)) {
       return this.giveUp(NOT_KEPT, files.at(-1));
     }
-    const memory = this.keeper.recall(), message = this.message(memory, files, contents);
+    const memory = this.keeper.recall();
+    const message = this.message(memory, files, contents);
     const isLarge = this.host.isRemote && sizeOf(message) > LARGE_MESSAGE;
     if (isLarge && !await this.waitToSend(sizeOf(message))) return this.waitToRetry();
     const { view, bytes, refusal } = await (isLarge ? this.postLarge(message) : this.post(message));
@@ -200,7 +202,8 @@ export class Connection {
 
   /** It ends in time, whatever the host does. @param {Blob | string} message @returns {Promise<Reply>} */
   async post(message) {
-    const request = new AbortController(), { host } = this;
+    const request = new AbortController();
+    const { host } = this;
     let isExcused = host.isStarting?.(); // It then has a whole wait after its start.
     const timer = setInterval(() => {
       if (isExcused) return isExcused = host.isStarting?.();
@@ -246,8 +249,8 @@ export class Connection {
     const before = this.tables;
     this.tables = new Map();
     for (const node of nodes.filter(([operation]) => operation === "table")) {
-      const [, type, name, length] = node,
-        table = before.get(name) ?? new Table(type, length, () => this.ask());
+      const [, type, name, length] = node;
+      const table = before.get(name) ?? new Table(type, length, () => this.ask());
       this.tables.set(name, table);
       node[1] = table;
     }

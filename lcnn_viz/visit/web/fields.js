@@ -11,7 +11,8 @@ const isEnter = (event) => event instanceof KeyboardEvent && event.key === "Ente
  * @returns {Widget}
  */
 const field = (make, fill, read = (box) => box.value) => ({ name }, page) => {
-  const box = make(), caption = element("span");
+  const box = make();
+  const caption = element("span");
   let hasDraft = false;
   const commit = () => {
     hasDraft = false;
@@ -70,7 +71,8 @@ export const FIELDS = {
     (box) => box.checked ? "1" : "0",
   ),
   slider(first, page) {
-    const box = element("input", { type: "range" }), number = element("span", { ariaHidden: "true" });
+    const box = element("input", { type: "range" });
+    const number = element("span", { ariaHidden: "true" });
     const { root, update } = field(() => box, fillBox)(first, page);
     box.before(number);
     box.addEventListener("input", () => write(number, box.value));
@@ -83,7 +85,8 @@ export const FIELDS = {
     };
   },
   answer({ name }, page) {
-    const box = element("input", { autocomplete: "off", maxLength: 200 }), caption = element("span");
+    const box = element("input", { autocomplete: "off", maxLength: 200 });
+    const caption = element("span");
     const button = element("button", { className: "primary" });
     const root = element("form", {}, element("label", {}, caption, box), button);
     root.onsubmit = (event) => {

@@ -100,7 +100,8 @@ export class Keeper {
 
   /** What would not survive a reload, in words. Empty if all is stored. */
   get warning() {
-    const { origins = {}, ...answers } = this.browser, { origins: named = {}, ...saved } = this.stored;
+    const { origins = {}, ...answers } = this.browser;
+    const { origins: named = {}, ...saved } = this.stored;
     const lacksFile = Object.entries(origins).some(([key, { file }]) =>
       !named[key] || this.unsaved.has(file)
     );
@@ -145,7 +146,8 @@ export class Keeper {
 
   /** Stop naming a file that is gone. The result says whether it was named. @param {string} name */
   async lose(name) {
-    const before = this.recall(), known = Object.entries(before.browser.origins ?? {});
+    const before = this.recall();
+    const known = Object.entries(before.browser.origins ?? {});
     const origins = Object.fromEntries(known.filter(([, { file }]) => file !== name));
     await this.remember({ ...before, browser: { ...before.browser, origins } }, before);
     return known.some(([, { file }]) => file === name);

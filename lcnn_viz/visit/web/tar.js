@@ -18,7 +18,8 @@ function tarEntry(type, content) {
 
 /** A record that gives the next file a path of any length. It starts with its own length. @param {string} path */
 function pathRecord(path) {
-  const rest = utf8(` path=${path}\n`), digits = String(rest.length + String(rest.length).length).length;
+  const rest = utf8(` path=${path}\n`);
+  const digits = String(rest.length + String(rest.length).length).length;
   return new Blob([String(rest.length + digits), rest]);
 }
 

@@ -38,7 +38,8 @@ export const FILE_WIDGETS = {
   },
   camera: ({ name, label }, page) => {
     const video = element("video", { autoplay: true, playsInline: true, muted: true });
-    const button = element("button", { disabled: true }, label), root = element("div", {}, video, button);
+    const button = element("button", { disabled: true }, label);
+    const root = element("div", {}, video, button);
     video.onplaying = () => button.disabled = false;
     button.onclick = () => {
       const canvas = element("canvas", { width: video.videoWidth, height: video.videoHeight });
@@ -53,7 +54,8 @@ export const FILE_WIDGETS = {
     return { root };
   },
   card: (_, page) => {
-    const caption = element("span"), holder = element("div");
+    const caption = element("span");
+    const holder = element("div");
     const root = element("div", { role: "group" }, caption, holder);
     let shown = "";
     return {
@@ -68,8 +70,8 @@ export const FILE_WIDGETS = {
     };
   },
   preview: ({ label }) => {
-    const body = element("tbody"),
-      caption = element("caption", {}, `${label}. Struck-out cells are skipped.`);
+    const body = element("tbody");
+    const caption = element("caption", {}, `${label}. Struck-out cells are skipped.`);
     /** @param {[text: string, skipped: boolean]} cell */
     const drawn = ([text, skipped]) => element("td", {}, skipped ? element("s", {}, text) : text);
     return {

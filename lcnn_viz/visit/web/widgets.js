@@ -9,7 +9,9 @@ const ROLES = { error: "alert", title: "heading" };
 
 /** @param {string} role @returns {Widget} */
 const container = (role) => () => {
-  const caption = element("span"), holder = element("div"), root = element("div", { role }, caption, holder);
+  const caption = element("span");
+  const holder = element("div");
+  const root = element("div", { role }, caption, holder);
   return {
     root,
     holder,
@@ -61,7 +63,8 @@ const WIDGETS = {
     };
   },
   section({ name, label }, page) {
-    const holder = element("div"), summary = element("summary", {}, label);
+    const holder = element("div");
+    const summary = element("summary", {}, label);
     const root = element("details", {}, summary, holder);
     summary.onclick = () => page.enter(name, !root.open);
     return {
@@ -77,7 +80,8 @@ const WIDGETS = {
       root.close();
       page.enter(name, false);
     };
-    const holder = element("div"), closer = element("button", { ariaLabel: "Close", onclick: close }, "×");
+    const holder = element("div");
+    const closer = element("button", { ariaLabel: "Close", onclick: close }, "×");
     const heading = element("header", {}, element("h2", {}, label), closer);
     const root = element("dialog", { ariaLabel: label, closedBy: "any", oncancel: close }, heading, holder);
     return {
@@ -135,7 +139,8 @@ const WIDGETS = {
     return { root, update: ({ value }) => root.src = value };
   },
   progress() {
-    const caption = element("span"), bar = element("progress");
+    const caption = element("span");
+    const bar = element("progress");
     return {
       root: element("label", {}, caption, bar),
       update({ label, value }) {
@@ -161,11 +166,14 @@ function keysOf(controls) {
 
 /** @param {HTMLElement} holder @param {Control[]} controls @param {Sender} page */
 export function showControls(holder, controls, page) {
-  const keys = keysOf(controls), before = WIDGETS_IN.get(holder) ?? new Map(), now = new Map();
+  const keys = keysOf(controls);
+  const before = WIDGETS_IN.get(holder) ?? new Map();
+  const now = new Map();
   WIDGETS_IN.set(holder, now);
   for (const [key, { root }] of before) if (!keys.includes(key)) root.remove();
   controls.forEach((control, n) => {
-    const widget = before.get(keys[n]) ?? WIDGETS[control.kind](control, page), { root } = widget;
+    const widget = before.get(keys[n]) ?? WIDGETS[control.kind](control, page);
+    const { root } = widget;
     now.set(keys[n], widget);
     if (holder.children[n] !== root) holder.insertBefore(root, holder.children[n] ?? null);
     root.dataset.kind = control.kind;

@@ -25,7 +25,8 @@ const find = (
   /** @type {string} */ selector,
 ) => /** @type {HTMLElement} */ (document.querySelector(selector));
 const { markup, ...start } = JSON.parse(find("#start").textContent ?? "");
-const notebook = Reflect.get(frameElement ?? {}, "notebook"), { body, documentElement } = document;
+const notebook = Reflect.get(frameElement ?? {}, "notebook");
+const { body, documentElement } = document;
 
 function arrive() {
   documentElement.dataset.live = "true";
@@ -39,7 +40,8 @@ function fit() {
 const ink = notebook.ink().match(/[\d.]+/g).map(Number);
 documentElement.style.colorScheme = isDark(ink) ? "light" : "dark";
 // Jupyter loads a frame again when it moves a cell, so the memory is kept outside.
-const page = new Page(markup, { address: "", post: notebook.post, arrive }), keeper = new OwnKeeper();
+const page = new Page(markup, { address: "", post: notebook.post, arrive });
+const keeper = new OwnKeeper();
 if (notebook.keeper) Object.assign(keeper, { memory: notebook.keeper.memory, files: notebook.keeper.files });
 page.connection.keeper = notebook.keeper = keeper;
 

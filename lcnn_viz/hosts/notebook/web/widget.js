@@ -24,7 +24,9 @@ function render({ model, el }) {
   const view = Math.random(); // Every view of the widget hears every reply.
   /** @param {Blob | string} message @param {AbortSignal} signal @returns {Promise<Response>} */
   async function post(message, signal) {
-    const bytes = await new Response(message).arrayBuffer(), id = Math.random(), size = bytes.byteLength;
+    const bytes = await new Response(message).arrayBuffer();
+    const id = Math.random();
+    const size = bytes.byteLength;
     for (let start = 0; start === 0 || start < size; start += PIECE) {
       model.send({ view, id, start, size }, undefined, size ? [bytes.slice(start, start + PIECE)] : []);
     }
@@ -41,7 +43,8 @@ function render({ model, el }) {
     else if (frame.isConnected) await load(2 * patience);
   }
 
-  const frame = document.createElement("iframe"), style = document.createElement("style");
+  const frame = document.createElement("iframe");
+  const style = document.createElement("style");
   Object.assign(frame, { title: "lcnn-viz", className: "lcnn-live", allow: "fullscreen; camera" });
   frame.style.cssText = "display: block; width: 100%; height: 0; border: 0";
   /** For frame.js. */

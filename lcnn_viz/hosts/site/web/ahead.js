@@ -24,7 +24,8 @@ export class Ahead {
 
   /** The view that follows an event, if there is one. @param {View | undefined} now @param {VisitEvent} event @param {boolean} onlyChosen */
   async after(now, event, onlyChosen) {
-    const arrives = typeof event.page === "string", page = String(arrives ? event.page : now?.page);
+    const arrives = typeof event.page === "string";
+    const page = String(arrives ? event.page : now?.page);
     const steps = await (this.steps[page] ??= loadStored(this.addresses[page]));
     // A scene that Python has made here may differ in a last digit, so its link also finds it.
     const digests = [now?.digest, steps.find(({ view }) => view.query === now?.query)?.view.digest];
@@ -44,7 +45,8 @@ export class Ahead {
 
 /** The same picture, after an event that only looks at it. @param {View} view @param {VisitEvent} event @returns {View | undefined} */
 export function lookedAt(view, { type, name, kind, index, predict = view.options.predict }) {
-  const pin = kind ? { kind: String(kind), index: Number(index) } : null, { options } = view;
+  const pin = kind ? { kind: String(kind), index: Number(index) } : null;
+  const { options } = view;
   if (type === "select" || type === "pin") {
     return { ...view, scene: null, options: { ...options, pin, predict: Boolean(predict) } };
   }

@@ -108,7 +108,8 @@ export class Answers {
 
   /** One event at a time. A selection that comes before another event is passed over. @param {Request} request */
   async fromAhead({ events, tab, browser }) {
-    const handled = events[0]?.type === "select" && events.length > 1 ? 2 : 1, event = events[handled - 1];
+    const handled = events[0]?.type === "select" && events.length > 1 ? 2 : 1;
+    const event = events[handled - 1];
     const stored = this.stored && handled > 1 ? lookedAt(this.stored, events[0]) : this.stored;
     if (!event) return;
     const view = await this.ahead.after(stored ?? this.page.view, event, !this.trouble) ??

@@ -8,7 +8,8 @@ import { loadPacked } from "./store.js";
  */
 async function withPicturesDecoded(request, joined) {
   if (!request.files?.length) return new TextEncoder().encode(JSON.stringify(request));
-  const contents = [], files = [];
+  const contents = [];
+  const files = [];
   let start = 0;
   for (const [name, size] of request.files) {
     const content = await decoded(new Blob([joined.subarray(start, start + size)]));

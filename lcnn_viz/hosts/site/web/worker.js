@@ -25,7 +25,8 @@ started.then(() => postMessage({}), (error) => postMessage({ failure: String(err
 onmessage = async ({ data: { name, packed, message } }) => {
   if (name) return part(name).resolve(unpacked(packed));
   try {
-    const bytes = await (await started)(message), reply = bytes.toJs();
+    const bytes = await (await started)(message);
+    const reply = bytes.toJs();
     bytes.destroy();
     postMessage({ reply }, { transfer: [reply.buffer] });
   } catch (error) {
