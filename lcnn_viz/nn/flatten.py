@@ -21,7 +21,6 @@ from lcnn_viz.nn.calls import (
 )
 from lcnn_viz.nn.explaining import (
     Edges,
-    Equation,
     Form,
     Role,
     Words,
@@ -75,13 +74,6 @@ class Rearrangement(Layer):
     def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
         outputs = inputs if self.origins is None else np.flatnonzero(np.isin(self.origins, inputs))
         return self.edges_into(stage, outputs).by_input()
-
-    @property
-    def edge_count(self) -> int:
-        return neuron_count(self.maps_out)
-
-    def equation(self, stage: Stage, outputs: Ints) -> Equation:
-        return Equation("{terms}", term="{x}")
 
     @property
     def words(self) -> Words:

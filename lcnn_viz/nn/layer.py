@@ -159,11 +159,11 @@ class Layer(ABC):
     @property
     def edge_count(self) -> int:
         """The most edges that it can have."""
-        return neuron_count(self.maps_in) * neuron_count(self.maps_out)
+        return neuron_count(self.maps_out) * (1 if self.copies else neuron_count(self.maps_in))
 
     def equation(self, stage: "Stage", outputs: Ints) -> Equation | None:
         """How these outputs are worked out. An opaque layer does not say."""
-        return None
+        return Equation("{terms}", term="{x}") if self.copies else None
 
     def window(self, output: int) -> Window | None:
         """The window whose places the edges' `cells` number."""

@@ -42,29 +42,6 @@ class BatchNorm(Cellwise):
     """
 
     title = "batch norm"
-    link = LinkSpelling("norm", options={"epsilon": Number(1e-5), "momentum": Number(0.1)}, menu="Batch norm")
-    pytorch = (
-        Signature(
-            "BatchNorm#d",
-            num_features=Count(fits="channels"),
-            eps=EPSILON,
-            momentum=MOMENTUM,
-            affine=Fixed(True),
-            track_running_stats=Fixed(True),
-            bias=Fixed(True),
-        ),
-        function(
-            "batch_norm",
-            running_mean=Tensor(),
-            running_var=Tensor(),
-            weight=Tensor(None),
-            bias=Tensor(None),
-            training=Fixed(False),
-            momentum=MOMENTUM,
-            eps=EPSILON,
-        ),
-    )
-    onnx = ("BatchNormalization",)
     form, role = Form.FUNCTION, Role.ADJUSTING
     epsilon: float = 1e-5
     momentum: float = 0.1
@@ -148,6 +125,32 @@ class BatchNorm(Cellwise):
             "Back through batch norm: multiply by the channel's γ / √(variance + ε).",
             "slope·∂",
         )
+
+    # To and from links, PyTorch and ONNX.
+
+    link = LinkSpelling("norm", options={"epsilon": Number(1e-5), "momentum": Number(0.1)}, menu="Batch norm")
+    pytorch = (
+        Signature(
+            "BatchNorm#d",
+            num_features=Count(fits="channels"),
+            eps=EPSILON,
+            momentum=MOMENTUM,
+            affine=Fixed(True),
+            track_running_stats=Fixed(True),
+            bias=Fixed(True),
+        ),
+        function(
+            "batch_norm",
+            running_mean=Tensor(),
+            running_var=Tensor(),
+            weight=Tensor(None),
+            bias=Tensor(None),
+            training=Fixed(False),
+            momentum=MOMENTUM,
+            eps=EPSILON,
+        ),
+    )
+    onnx = ("BatchNormalization",)
 
     @classmethod
     def from_pytorch(cls, call: Call) -> Made:

@@ -56,32 +56,6 @@ class TransposedConvolution(Layer):
     """
 
     title = "transposed convolution"
-    link = LinkSpelling(
-        "tconv",
-        {"filters": Count(1), "stride": Sizes(2), "size": Sizes(2), **PADDINGS, "groups": GROUPS},
-        {"dilation": DILATION, "bias": BIAS},
-    )
-    pytorch = (
-        Signature(
-            "ConvTranspose#d",
-            **FILTERS,
-            stride=STRIDE,
-            **PADDINGS,
-            groups=GROUPS,
-            bias=BIAS,
-            dilation=DILATION,
-        ),
-        function(
-            "conv_transpose#d",
-            weight=Tensor(),
-            bias=Tensor(None),
-            stride=STRIDE,
-            **PADDINGS,
-            groups=GROUPS,
-            dilation=DILATION,
-        ),
-    )
-    onnx = ("ConvTranspose",)
     form, role = Form.SUM, Role.WEIGHING
     adds_up = True
     filters: int | Sequence[ArrayLike]
@@ -188,6 +162,35 @@ class TransposedConvolution(Layer):
     @property
     def short_title(self) -> str:
         return "up-conv"
+
+    # To and from links, PyTorch and ONNX.
+
+    link = LinkSpelling(
+        "tconv",
+        {"filters": Count(1), "stride": Sizes(2), "size": Sizes(2), **PADDINGS, "groups": GROUPS},
+        {"dilation": DILATION, "bias": BIAS},
+    )
+    pytorch = (
+        Signature(
+            "ConvTranspose#d",
+            **FILTERS,
+            stride=STRIDE,
+            **PADDINGS,
+            groups=GROUPS,
+            bias=BIAS,
+            dilation=DILATION,
+        ),
+        function(
+            "conv_transpose#d",
+            weight=Tensor(),
+            bias=Tensor(None),
+            stride=STRIDE,
+            **PADDINGS,
+            groups=GROUPS,
+            dilation=DILATION,
+        ),
+    )
+    onnx = ("ConvTranspose",)
 
     @classmethod
     def check_call(cls, call: Call) -> None:

@@ -14,7 +14,6 @@ from lcnn_viz.core.windows import Number, PerAxis
 from lcnn_viz.nn.arguments import Sizes
 from lcnn_viz.nn.explaining import (
     Edges,
-    Equation,
     Form,
     Role,
     Words,
@@ -97,13 +96,6 @@ class Upsample(Layer):
 
     def edges_from(self, stage: Stage, inputs: Ints) -> Edges:
         return joined(wiring.out_of(inputs) for wiring in self.wirings)
-
-    @property
-    def edge_count(self) -> int:
-        return neuron_count(self.maps_out)
-
-    def equation(self, stage: Stage, outputs: Ints) -> Equation:
-        return Equation("{terms}", term="{x}")
 
     @property
     def words(self) -> Words:

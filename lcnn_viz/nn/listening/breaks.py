@@ -83,7 +83,7 @@ def _channels(call: HeardCall, expected: int, setting: str) -> str:
     value = call.reads[0]
     found, maker = value.tensor.shape[1], _maker(value, axes=slice(1, 2))
     way_out = f"Set its {setting} to {found}, or make {maker} have {expected}."
-    if maker == "the input" and value.tensor.shape[-1] == expected:
+    if not _sized_by(value, slice(1, 2)) and value.tensor.shape[-1] == expected:
         way_out = "The input seems to have its channels last. PyTorch wants them first: x.movedim(-1, 1)."
     return f"{_name(call)} expects {counted(expected, 'channel')}, and gets {found:,} from {maker}. {way_out}"
 
@@ -131,12 +131,17 @@ def _argument(call: HeardCall, place: int, name: str, default: Any = None) -> An
 
 
 def _maker(value: Snapshot, axes: slice = slice(1, None)) -> str:
-    """The layer that gave a value its size on these axes."""
+    call = _sized_by(value, axes)
+    return _name(call) if call else "the input"
+
+
+def _sized_by(value: Snapshot, axes: slice) -> HeardCall | None:
+    """The layer that gave a value its size on these axes. None if it has the input's."""
     while value.call and value.call.reads[0].tensor.shape[axes] == value.tensor.shape[axes]:
         if value.call.function_name == "linear" or _convolves(value.call):
             break
         value = value.call.reads[0]
-    return _name(value.call) if value.call else "the input"
+    return value.call
 
 
 def _name(call: HeardCall) -> str:

@@ -22,7 +22,7 @@ from lcnn_viz.nn.flatten import Flatten, Reshape
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.listening.calls import HeardCall, Scope, Snapshot, leading_to, tensors_in
 from lcnn_viz.nn.listening.layouts import Layout, as_numpy, first_example, moved_from
-from lcnn_viz.nn.listening.listener import Recording
+from lcnn_viz.nn.listening.listener import HeardPass
 from lcnn_viz.nn.listening.matching import Match, StageValues, fitted, match_of
 from lcnn_viz.nn.listening.replay import Replay
 from lcnn_viz.nn.merging import Arithmetic
@@ -42,7 +42,7 @@ class Placement(NamedTuple):
 class NetworkBuilder:
     """The network that ends in the last of some values. `sizes` has each parameter's, by its name."""
 
-    def __init__(self, recording: Recording, ends: Sequence[Snapshot], sizes: dict[str, int]) -> None:
+    def __init__(self, recording: HeardPass, ends: Sequence[Snapshot], sizes: dict[str, int]) -> None:
         self.input, self.ends, self.uncounted = recording.input, ends, dict(sizes)
         self.batch, self.parameter_count = len(self.input.tensor), sum(sizes.values())
         self.is_broken = bool(recording.failure)

@@ -14,7 +14,7 @@ from lcnn_viz.nn.health.finding import Finding, FindingKind, size_text
 from lcnn_viz.nn.health.structure import UNUSED_ADVICE, UNUSED_WHY
 from lcnn_viz.nn.listening.calls import HeardCall, leading_to
 from lcnn_viz.nn.listening.layouts import as_numpy
-from lcnn_viz.nn.listening.listener import Recording
+from lcnn_viz.nn.listening.listener import HeardPass
 from lcnn_viz.nn.listening.module import FEW, ListenedModule
 from lcnn_viz.nn.model import Model, as_written
 
@@ -71,7 +71,7 @@ def _two_batches(x: NDArray[Any], size: int) -> tuple[NDArray[Any], NDArray[Any]
     return first, second
 
 
-def _first_to_mix(module: ListenedModule, first: Recording, second: Recording) -> HeardCall | None:
+def _first_to_mix(module: ListenedModule, first: HeardPass, second: HeardPass) -> HeardCall | None:
     for call, twin in zip(first.calls, second.calls, strict=False):
         for value, other in zip(call.results.values(), twin.results.values(), strict=False):
             is_batch = value.tensor.shape[:1] == (FEW,) and value.tensor.is_floating_point()
@@ -100,7 +100,7 @@ def _unused(module: ListenedModule, x: NDArray[Any]) -> Iterator[Finding]:
         yield Finding(FindingKind.UNUSED, layer, f"{paths[0]} unused", measured, UNUSED_WHY, UNUSED_ADVICE)
 
 
-def _used(recording: Recording) -> set[str]:
+def _used(recording: HeardPass) -> set[str]:
     calls = leading_to(recording.outputs.values(), recording.calls)
     return {name for call in calls for name in call.parameters} | recording.returned_parameters
 

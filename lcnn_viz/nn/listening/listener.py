@@ -46,7 +46,7 @@ class Break(NamedTuple):
 
 
 @dataclass(eq=False)
-class Recording:
+class HeardPass:
     input: Snapshot
     calls: list[HeardCall] = field(default_factory=list)
     outputs: dict[str, Snapshot] = field(default_factory=dict)
@@ -64,7 +64,7 @@ class Detaching(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         return func(*args, **(kwargs or {}))
 
 
-def listen(module: Any, x: Tensor) -> Recording:
+def listen(module: Any, x: Tensor) -> HeardPass:
     """One pass. It may change the module, so give it a copy."""
     listener = Listener(module, x := x.requires_grad_(x.is_floating_point()).clone())
     recording = listener.recording
@@ -89,7 +89,7 @@ def listen(module: Any, x: Tensor) -> Recording:
 class Listener(Detaching):
     def __init__(self, module: Any, x: Tensor) -> None:
         super().__init__()
-        self.recording, self.cells = Recording(_copy(x)), 0
+        self.recording, self.cells = HeardPass(_copy(x)), 0
         self.is_deaf = False  # During our own calls.
         self.scopes = [Scope("", class_name(module), leaf=False)]
         self.lost: set[Scope] = set()  # In these, something made a tensor without our hearing it.

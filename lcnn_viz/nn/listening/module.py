@@ -20,7 +20,7 @@ from lcnn_viz.nn.listening.building import NetworkBuilder
 from lcnn_viz.nn.listening.calls import Snapshot, Tensor, named_tensors
 from lcnn_viz.nn.listening.copies import copy_of
 from lcnn_viz.nn.listening.layouts import as_numpy, first_example
-from lcnn_viz.nn.listening.listener import Detaching, Recording, class_name, listen
+from lcnn_viz.nn.listening.listener import Detaching, HeardPass, class_name, listen
 from lcnn_viz.nn.model import Model, check_output
 
 FEW = 5  # Examples to listen to, if one alone does not run. Few axes but a batch's have this size.
@@ -102,7 +102,7 @@ class ListenedModule:
                     return as_numpy(torch.autograd.grad(chosen.sum(), leaf, materialize_grads=True)[0])
         return np.zeros(x.shape, np.float32)
 
-    def listened(self, x: NDArray[Any], training: bool = False) -> Recording:
+    def listened(self, x: NDArray[Any], training: bool = False) -> HeardPass:
         """A new recording, of any batch and in either mode."""
         with self._running():
             return listen(self.fresh(training), self.tensor(x))
@@ -130,7 +130,7 @@ class ListenedModule:
                 f"{self.name} runs on the first example, but not on the batch of {len(x):,}: {reason:.300}"
             ) from error
 
-    def _first_recording(self, x: NDArray[Any]) -> Recording:
+    def _first_recording(self, x: NDArray[Any]) -> HeardPass:
         recording = self.listened(x[:1])
         calls = [*recording.calls, *([recording.failure.call] if recording.failure else [])]
         if any(breaks.lacks_an_axis(call, x.shape) for call in calls):
