@@ -199,6 +199,11 @@ class Visit(GuideReader):
         elif control.kind not in UNASKED:
             if outcome or control.kind in BOXES:
                 self.memory.refused.pop(control.name, None)
+            if isinstance(value, dict):  # A file takes the place of a refused one, by whichever box it came.
+                refused = self.memory.refused.items()
+                self.memory.refused = {
+                    name: each for name, each in refused if not isinstance(each.entry, dict)
+                }
             if old.for_link() != self.lesson.for_link():
                 self.memory.refused.pop(PAGE, None)
         return True
