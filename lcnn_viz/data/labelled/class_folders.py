@@ -22,6 +22,7 @@ from lcnn_viz.data.resizing import cubic_weights, mixed
 PICTURE_NAME = re.compile(r".*\.(png|jpe?g|jfif|webp|gif|bmp|tiff?|hei[cf])", re.IGNORECASE)
 SIDES, LARGEST_KEPT, USUAL_SIDE = (28, 32, 64, 96, 128, 224), 128, 64
 LOOKED_AT = 12  # Pictures enough to tell their sizes.
+ON_THE_SITE = "Or unpack any archive, and choose a folder of PNG or JPEG pictures."
 Labelled = list[tuple[FolderFile, str]]
 
 
@@ -100,7 +101,8 @@ def _picture(member: FolderFile, longest_side: int) -> Floats:
         if values.min() < 0 or values.max() > 1 or values.shape[2:] not in ((), (3,)):
             raise InputError("It holds measurements, not grey or colours. Save the examples as an .npz file.")
     except InputError as error:
-        raise InputError(f"{quoted(member.name, 80)} cannot be used. {error}") from None
+        way_out = f" {ON_THE_SITE}" if isinstance(error, ModuleNotFoundError) else ""
+        raise InputError(f"{quoted(member.name, 80)} cannot be used. {error}{way_out}") from None
     return values
 
 

@@ -1,6 +1,7 @@
 // A chosen folder travels, and is kept, as one .tar file. That needs no packing: headers go between the files.
 
 const BLOCK = 512;
+const OUR_START = "file".padEnd(124, "\0"); // No other program leaves the owner and the permissions blank.
 /** @param {string} text */
 const utf8 = (text) => new TextEncoder().encode(text);
 
@@ -21,6 +22,23 @@ function pathRecord(path) {
   const rest = utf8(` path=${path}\n`);
   const digits = String(rest.length + String(rest.length).length).length;
   return new Blob([String(rest.length + digits), rest]);
+}
+
+/**
+ * An archive of `asArchive`, with each file changed. Anything else gives nothing.
+ * @param {Blob} archive @param {(file: Blob) => Promise<Blob>} change
+ */
+export async function withEachFile(archive, change) {
+  if (await archive.slice(0, OUR_START.length).text() !== OUR_START) return undefined;
+  const bytes = new Uint8Array(await archive.arrayBuffer()), parts = [];
+  for (let start = 0; bytes[start];) {
+    const size = parseInt(String.fromCharCode(...bytes.subarray(start + 124, start + 135)), 8);
+    const content = new Blob([bytes.subarray(start + BLOCK, start + BLOCK + size)]);
+    const isPath = String.fromCharCode(bytes[start + 156]) === "x";
+    parts.push(...isPath ? tarEntry("x", content) : tarEntry("0", await change(content)));
+    start += BLOCK + Math.ceil(size / BLOCK) * BLOCK;
+  }
+  return new Blob([...parts, new Uint8Array(2 * BLOCK)]);
 }
 
 /** @param {File[]} files Of one folder. */

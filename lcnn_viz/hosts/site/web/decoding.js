@@ -4,13 +4,13 @@ const LONGEST_SIDE = 2048; // Twice what any lesson takes.
 const DECODABLE = /^(\x89PNG|\xff\xd8\xff|RIFF....WEBP|GIF8[79]a|BM)/s;
 
 /** A picture as a PAM file, upright. Any other file stays as it is. @param {Blob} file */
-export async function decoded(file) {
+export async function decoded(file, longestSide = LONGEST_SIDE) {
   const start = new Uint8Array(await file.slice(0, 26).arrayBuffer()), isPng = start[0] === 0x89;
   const [bits, colourType] = start.subarray(24);
   if (!DECODABLE.test(String.fromCharCode(...start)) || isPng && bits === 16) return file; // A canvas has 8 bits.
   const picture = await createImageBitmap(file, { colorSpaceConversion: "none" }).catch(() => {});
   if (!picture) return file;
-  const { width, height, data } = samplesOf(picture);
+  const { width, height, data } = samplesOf(picture, longestSide);
   const isGrey = isPng ? !(colourType & 2) : data.every((value, i) => i % 4 === 3 || value === data[i & ~3]);
   const isOpaque = data.every((value, i) => i % 4 < 3 || value === 255);
   const channels = [...isGrey ? [0] : [0, 1, 2], ...isOpaque ? [] : [3]], depth = channels.length;
@@ -21,9 +21,9 @@ export async function decoded(file) {
   return new Blob([`P7\n${size}\nDEPTH ${depth}\nMAXVAL 255\nENDHDR\n`, samples]);
 }
 
-/** @param {ImageBitmap} picture */
-function samplesOf(picture) {
-  const scale = Math.min(1, LONGEST_SIDE / Math.max(picture.width, picture.height));
+/** @param {ImageBitmap} picture @param {number} longestSide */
+function samplesOf(picture, longestSide) {
+  const scale = Math.min(1, longestSide / Math.max(picture.width, picture.height));
   const [width, height] = [picture.width, picture.height].map((side) =>
     Math.max(1, Math.round(side * scale))
   );

@@ -1,6 +1,9 @@
 // The page's end of the worker.
+import { withEachFile } from "../../../visit/web/tar.js";
 import { decoded } from "./decoding.js";
 import { loadPacked } from "./store.js";
+
+const SIDE_IN_FOLDER = 256; // A data set has many pictures, and small ones.
 
 /**
  * The request as bytes. In WebKit a worker from a data: address can read no Blob, so it gets none.
@@ -12,7 +15,8 @@ async function withPicturesDecoded(request, joined) {
   const files = [];
   let start = 0;
   for (const [name, size] of request.files) {
-    const content = await decoded(new Blob([joined.subarray(start, start + size)]));
+    const file = new Blob([joined.subarray(start, start + size)]);
+    const content = await withEachFile(file, (each) => decoded(each, SIDE_IN_FOLDER)) ?? await decoded(file);
     contents.push(content);
     files.push([name, content.size]);
     start += size;
