@@ -24,6 +24,11 @@ RULER, CAPTION = 0.7, 1.0  # Their heights.
 THINNEST = 0.08  # Of the longest side. A flatter scan is drawn thicker, so that it can be pointed at.
 
 
+def is_scan(sizes: Sequence[int]) -> bool:
+    """Whether maps of these sizes have depth. With fewer than three real axes, a picture shows them whole."""
+    return sum(n > 1 for n in sizes) >= 3
+
+
 class Cutting:
     """Where the cuts of a tensor lie in a room. The tensor has its channels last.
 
@@ -68,15 +73,21 @@ class Cutting:
         return np.concatenate(planes)
 
     def pixel(self, at: Sequence[Expr], channel: Expr | int = 0) -> Expr:
-        """Which of the pixels shows this cell. NaN if no cut passes through it, or if they are thinned."""
+        """Which of the pixels shows this cell. NaN if no cut passes through it."""
         found, per_channel = NOTHING, self.cuts[: len(self.cuts) // self.channels]
         *firsts, count = accumulate((cut.rows * cut.columns for cut in per_channel), initial=0)
-        for cut, first in () if self.is_thinned else zip(per_channel, firsts, strict=True):
-            pixel = at[cut.across] * cut.rows + first + (0 if cut.down is None else at[cut.down])
+        for cut, first in zip(per_channel, firsts, strict=True):
+            row = 0 if cut.down is None else self._run_with(at[cut.down], cut.down)
+            pixel = self._run_with(at[cut.across], cut.across) * cut.rows + row + first
             for k, place in enumerate(self.through):
                 pixel = pixel if k in (cut.down, cut.across) else where(at[k].equals(place), pixel, NOTHING)
             found = where(pixel >= 0, pixel, found)
         return found + channel * count
+
+    def _run_with(self, at: Expr, axis: int) -> Expr:
+        """The pixel that stands for this place on an axis."""
+        size = self.sizes[axis]
+        return at if size <= self.side else ((at + 1) * self.side - 1) // size
 
     def _tile(self, in_row: bool) -> tuple[Room, Room]:
         """One channel's width and height: the part that grows with the scale, and the part that does not."""

@@ -1,17 +1,23 @@
 """Rank 1: a tensor that is too long for its numbers, as lines over a time axis that can be zoomed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lcnn_viz.drawing.grids import COLUMNS
 from lcnn_viz.player import CELL, Expr, Scale, table
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.ranks import THINNING, Lines, Timeline
 
-LONGEST_NUMBERED = 32  # A longer signal is a line.
 SHORTEST = 250  # Points that fit the narrowest panel, so a line of no more is not thinned further.
 GUTTER = 2.3  # In ems.
+
+
+def is_signal(sizes: Sequence[int]) -> bool:
+    """Whether maps of these sizes have one axis, and more cells than can show their numbers."""
+    return len(sizes) == 1 and sizes[0] > COLUMNS
 
 
 def thinned(signals: NDArray[Any]) -> NDArray[Any]:

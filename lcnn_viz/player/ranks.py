@@ -42,7 +42,7 @@ class Lines(Grid):
     shade_scale: Scale | None = None
     names: Sequence[str] = ()  # Of the lanes. A single lane has its range in their place.
     gutter: float = 0  # The room for those, in ems.
-    colour: str = "#3f7fd9"
+    colour: str = "#3f7fd9"  # If empty, the ink's.
     zooms: bool = True
     slice_prefix: str | None = None
 

@@ -10,8 +10,9 @@ import numpy as np
 from lcnn_viz.core import limits
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.drawing.cnn.sheets import Room
-from lcnn_viz.drawing.explaining.fields import field_corners
+from lcnn_viz.lessons.explore.by_rank import Placing, ScanPicture, picture_of
 from lcnn_viz.lessons.explore.pictures import NEAR_ZERO, Position, Thumbnail, highest, spreads_of
+from lcnn_viz.lessons.explore.placing import field_of, placing_of
 from lcnn_viz.lessons.explore.pointing import FIELD, Canvas, StageCells
 from lcnn_viz.lessons.explore.runs import ModelRun, turns_of
 from lcnn_viz.lessons.explore.stages import Stages
@@ -99,7 +100,10 @@ class ModelFigure:
 
     def picture(self, stage: int, room: Room, channels: Ints | list[int], **more: Any) -> Thumbnail:
         """Of a stage's values or gradients. Its cells can be pointed at."""
-        picture = Thumbnail(self.shown(stage), room, channels, through=self.through(stage), **more)
+        tensor, through = self.shown(stage), self.through(stage)
+        picture = picture_of(tensor, room, channels, self.placing(stage), through=through, **more)
+        if isinstance(picture, ScanPicture) and picture.cutting.is_thinned:
+            self.scene.explain("none", "Large cuts are thinned, keeping their peaks.")
         if off := [each for each in self.run.off.get(stage, ()) if each in picture.channels]:
             self._cross_out(picture, stage, off)
         if self.run.has_overflowed(stage):
@@ -110,6 +114,9 @@ class ModelFigure:
         self.cells(stage).show_in(picture, ": gradient about " if self.backward else ": about ")
         self.canvas.coloured[picture.grid] = picture.is_blank
         return picture
+
+    def placing(self, stage: int) -> Placing:
+        return placing_of(self.stages, self.run.given, stage)
 
     def through(self, stage: int) -> tuple[int, ...]:
         """Slices pass through the chosen cell, or through the same place in other stages."""
@@ -131,7 +138,7 @@ class ModelFigure:
     ) -> Position | None:
         """Outline what a cell reads in an earlier stage. The result is the middle of each outline."""
         *along, channel = at
-        corners = field_corners(self.stages.network, stage, along, earlier)
+        corners = field_of(self.stages, stage, along, earlier)
         if not corners or onto.is_flat:
             return None
         low, high = corners

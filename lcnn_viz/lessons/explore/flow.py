@@ -5,11 +5,13 @@ from itertools import product
 
 import numpy as np
 
+from lcnn_viz.drawing.scans import PLANES
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.folding import Column
 from lcnn_viz.lessons.explore.pictures import Thumbnail
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.player import Grid, table
+from lcnn_viz.player.ranks import Cuts, Lines
 
 WIRE = "#808899"
 MOST_ENDS = 8  # On each side of a gap.
@@ -64,11 +66,20 @@ def _heights(grid: Grid) -> list[float]:
     if grid.count or grid.bars:
         count = grid.height if grid.bars else min(grid.height, MOST_ENDS)
         return [(n + 0.5) / count for n in range(count)]
-    return sorted({(top + grid.view[0] / 2) / grid.height for _, top in grid.slices})[: 2 * MOST_ENDS]
+    return sorted(set(_middles(grid)))[: 2 * MOST_ENDS]
+
+
+def _middles(grid: Grid) -> list[float]:
+    """The height of each of its maps."""
+    if isinstance(grid, Lines):
+        return [(lane + 0.5) / grid.shape[1] for lane in range(grid.shape[1])]
+    if isinstance(grid, Cuts):
+        second = [cut.box for cut in grid.cuts if (cut.down, cut.across) == PLANES[1]]
+        return [(top + height / 2) / grid.height for _, top, _, height in second]
+    return [(top + grid.view[0] / 2) / grid.height for _, top in grid.slices]
 
 
 def _heights_by_channel(picture: Thumbnail) -> dict[int, float]:
     if picture.is_flat or picture.is_photograph:
         return {}
-    places = zip(picture.channels.tolist(), picture.grid.slices, strict=True)
-    return {channel: (top + picture.rows / 2) / picture.grid.height for channel, (_, top) in places}
+    return dict(zip(picture.channels.tolist(), _middles(picture.grid), strict=True))

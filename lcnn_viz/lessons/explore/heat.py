@@ -7,13 +7,17 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import joined
+from lcnn_viz.drawing.scans import is_scan
+from lcnn_viz.drawing.signals import GUTTER, is_signal, shade
+from lcnn_viz.lessons.explore.by_rank import Placing, SignalPicture, picture_of
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness, rgb_of
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.player import Expr, Scale, table, text
 
-FOR, AGAINST = "#ff3d00", "#00a2ff"
-ROOM = 16.0, 19.0
+FOR, AGAINST = "#2f9bff", "#ff7a1a"
+ROOM, SCAN_ROOM, SIGNAL_ROOM = (16.0, 19.0), (16.0, 21.0), (26.0, 15.0)
+LEADS = 16  # The most that are drawn.
 
 
 class Heat:
@@ -24,10 +28,10 @@ class Heat:
         self.peak: Shape = tuple(map(int, np.unravel_index(heat.argmax(), heat.shape)))
         self.part = figure.scene.part("place", prod(map(len, starts)))
         self.along = self.part.index.unravel(list(map(len, starts)))
-        self.picture = Thumbnail(_tinted(under, heat), ROOM, photograph=True, through=self.peak)
+        self.picture = _over(figure, heat, under, self.peak)
         self.point_at(self.picture)
         if heat.min() < 0:
-            figure.scene.explain("fill", "speaks against it", AGAINST)
+            figure.scene.explain("fill", "lowers the score", AGAINST)
 
     def point_at(self, picture: Thumbnail) -> None:
         """Of anything that has the input's size."""
@@ -47,7 +51,7 @@ class Heat:
         low, high = (
             [table(each)[at] for each, at in zip(ends, self.along, strict=True)] for ends in (firsts, lasts)
         )
-        self.picture.box(self.part, low, high, 0, FIELD)
+        self.picture.box(self.part, low, high, table(np.unique(self.picture.slot_of.clip(0))), FIELD)
         return low
 
     def cell(self, along: list[Expr]) -> Expr:
@@ -56,6 +60,22 @@ class Heat:
 
 def heat_scale(largest: float) -> Scale:
     return Scale((f"{AGAINST}c0", "#80889918", f"{FOR}c0"), -(largest or 1), largest or 1, legend=False)
+
+
+def _over(figure: ModelFigure, heat: Floats, under: Floats, peak: Shape) -> Thumbnail:
+    """A signal keeps its lines, and the heat lies behind them. Anything else is tinted."""
+    placing = figure.placing(0) if heat.shape == figure.stages.shape(0)[:-1] else Placing()
+    if not is_signal(heat.shape):
+        room = SCAN_ROOM if is_scan(heat.shape) else ROOM
+        return picture_of(_tinted(under, heat), room, None, placing, photograph=True, through=peak)
+    leads, base = under.shape[-1], figure.stages.notation.base
+    picture = SignalPicture(under, SIGNAL_ROOM, range(min(leads, LEADS)), placing)
+    picture.grid.names = [str(each + base) for each in picture.channels] if leads > 1 else []
+    picture.grid.gutter, picture.grid.colour = GUTTER, ""
+    shade(picture.grid, heat.clip(-1, 1), heat_scale(1))
+    if leads > LEADS:
+        figure.scene.explain("none", f"The first {LEADS} of {leads} input channels are drawn.")
+    return picture
 
 
 def _tinted(picture: Floats, heat: Floats) -> Floats:

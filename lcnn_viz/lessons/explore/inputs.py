@@ -37,6 +37,8 @@ class Given(NamedTuple):
     original: Floats | None = None
     is_empty: bool = False
     example: int | None = None  # Its place in the batch, if it comes from there.
+    spacing: Sequence[float] = ()  # From cell to cell, if its file says so.
+    unit: str = ""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,8 @@ class Inputs:
             given = self._drawn(experiment.strokes, self.as_digit(experiment))
         elif experiment.input == OWN and (upload := next(filter(None, experiment.image), None)):
             given = self._uploaded(upload.values, self.as_digit(experiment))
+            if (origin := upload.origin) and upload.values.shape[: len(self.shape) - 1] == self.shape[:-1]:
+                given = given._replace(spacing=origin.get("spacing", ()), unit=origin.get("unit", ""))
         else:
             given = self._from_batch(self.batch.example(experiment.input) if experiment.input else 0)
         return given._replace(picture=self._altered(given.picture, experiment))

@@ -3,12 +3,16 @@
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.core.notation import UsersWords
 from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.drawing.signals import is_signal, shade
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.explore.answer import class_name
+from lcnn_viz.lessons.explore.by_rank import ScanPicture, SignalPicture, picture_of
 from lcnn_viz.lessons.explore.figure import ModelFigure
-from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness, percent, rgb_of
-from lcnn_viz.player import CELL, Grid, table, text
+from lcnn_viz.lessons.explore.pictures import brightness, percent, rgb_of
+from lcnn_viz.lessons.explore.signal_stack import beside_title
+from lcnn_viz.player import CELL, Grid, Scale, table, text, where
 
 COVER = 0.6  # How much of the input a class's colour hides.
 NAMED = 8  # The most classes in the legend.
@@ -21,18 +25,29 @@ def mask_picture(figure: ModelFigure, room: Room) -> Grid:
     shares = np.bincount(classes.ravel()) / classes.size
     present = [int(each) for each in np.argsort(-shares, kind="stable") if shares[each]]
     for number in present[:NAMED]:
-        scene.explain("fill", f"{class_name(figure, number)} {percent(shares[number])}", colour_of(number))
+        words = UsersWords(f"{class_name(figure, number)} {percent(shares[number])}")
+        scene.explain("fill", words, colour_of(number))
     if len(present) > NAMED:
         scene.explain("none", f"and {len(present) - NAMED} more")
-    colours = np.array([rgb_of(colour_of(number)) for number in range(len(shares))])
-    tinted = (1 - COVER) * _under(figure, classes.shape) + COVER * colours[classes]
-    picture = Thumbnail(tinted, room, photograph=True, through=figure.through(stage))
+    colours = [colour_of(number) for number in range(len(shares))]
+    placing, under = figure.placing(stage), _under(figure, classes.shape)
+    if not placing.timeline and not is_signal(classes.shape):
+        under = (1 - COVER) * under + COVER * np.array([*map(rgb_of, colours)], np.float32)[classes]
+    picture = picture_of(under, room, None, placing, photograph=True, through=figure.through(stage))
     cells, winners = figure.cells(stage), table(picture.planes(classes[..., None], [0]))
-    channels = 0 if figure.reading.is_binary else winners[CELL]
+    place = picture.place(CELL.unravel(classes.shape)) if isinstance(picture, ScanPicture) else CELL
+    channels = 0 if figure.reading.is_binary else winners[place]
     cells.part.pointed_at_place(picture.grid, picture.numbered(cells.places) + channels * cells.places[-1])
     picture.box(cells.part, cells.at, cells.at, 0, "")
     names = table([class_name(figure, number) for number in range(len(shares))])
-    cells.remark = text(" The class there is “", names[winners[picture.place(cells.at)]], "”.")
+    winner = winners[picture.place(cells.at)]
+    cells.remark = where(winner >= 0, text(" The class there is “", names[winner], "”."), "")
+    if isinstance(picture, SignalPicture):
+        shade(
+            picture.grid, classes + 1, Scale([f"{each}99" for each in ("#000000", *colours)], 0, len(colours))
+        )
+        picture.grid.colour = "#808899"
+        return beside_title(picture, 0, "answer", "each cell's class")
     return picture.titled("answer", "each cell's class")
 
 

@@ -3,8 +3,11 @@
 from dataclasses import replace
 from math import prod
 
+from lcnn_viz.core.words import number_text
 from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.drawing.scans import is_scan
 from lcnn_viz.lessons.explore.answer import answer_bars
+from lcnn_viz.lessons.explore.by_rank import lanes_in, picture_of
 from lcnn_viz.lessons.explore.figure import ALARM, WIDTH, ModelFigure
 from lcnn_viz.lessons.explore.flow import draw_skips, join
 from lcnn_viz.lessons.explore.folding import Column, columns_of
@@ -12,6 +15,7 @@ from lcnn_viz.lessons.explore.headings import Heading, headings
 from lcnn_viz.lessons.explore.mask import mask_picture
 from lcnn_viz.lessons.explore.pictures import Thumbnail, value_scale
 from lcnn_viz.lessons.explore.pointing import Canvas
+from lcnn_viz.lessons.explore.signal_stack import signal_stack
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.outputs import OutputKind
 from lcnn_viz.player import CELL, Grid, Panel, Scale, Texture, table, verbatim
@@ -21,7 +25,10 @@ TALL, LOW = 19.0, 7.4  # Alone, and above a row of detail.
 COLUMNS, GAP = 8, 2.0
 INPUT, PAD, ANSWER, VECTOR, MASK = 7.0, 10.0, 8.0, 3.0, 9.0  # Widths.
 HOLDS = "#12a594"
-SIDES = {TALL: 56, LOW: 40}  # The most cells of a map's side that are sent.
+TALL_SIDE, LOW_SIDE, CUT_SIDE = 56, 40, 64  # The most cells of a map's side that are sent.
+# Lines lie one under another, and so do a scan's three cuts. So they get more height, and fewer columns.
+STACKED_TALL, STACKED_LOW, STACKED_COLUMNS = 21.0, 12.0, 6
+BESIDE = 10.0  # For the titles at the left of lines.
 
 
 def draw_overview(figure: ModelFigure, tall: bool, drawing: bool) -> None:
@@ -29,16 +36,30 @@ def draw_overview(figure: ModelFigure, tall: bool, drawing: bool) -> None:
     stages, chosen = figure.stages, figure.chosen
     with_original = tall and figure.run.given.original is not None and not figure.backward
     has_mask = figure.reading.kind is OutputKind.MASK and not figure.backward and figure.run.overflow is None
-    columns = columns_of(stages, figure.layer, COLUMNS - with_original)
+    columns = columns_of(
+        stages, figure.layer, STACKED_COLUMNS if _is_stacked(figure) else COLUMNS - with_original
+    )
+    draw = _drawn_in_time if figure.placing(0).timeline else _drawn
     if not chosen:
-        _drawn(figure, columns, tall, has_mask, drawing)
+        draw(figure, columns, tall, has_mask, drawing)
         return
-    # Only a class, or a cell that the slices of volumes must pass through, changes what it shows.
+    # Only a class, a signal's channel, or a cell that the cuts of a scan pass through, changes what it shows.
     focus = chosen if chosen.stage == stages.scores or len(stages.shape(chosen.stage)) > 3 else None
+    if figure.placing(chosen.stage).timeline:
+        focus = Neuron(chosen.stage, stages.channel_of(chosen) * stages.shape(chosen.stage)[0])
     plain = replace(figure, layer=0, chosen=focus)
     key = stages.notation, focus, columns, figure.reading.kind, figure.shares_scale, len(figure.findings)
-    figure.canvas = figure.kept(key, lambda: _drawn(plain, columns, tall, has_mask, drawing)).copy()
+    figure.canvas = figure.kept(key, lambda: draw(plain, columns, tall, has_mask, drawing)).copy()
     _mark_column(figure, chosen)
+
+
+def _is_stacked(figure: ModelFigure) -> bool:
+    return bool(figure.placing(0).timeline) or is_scan(figure.stages.shape(0)[:-1])
+
+
+def _height(figure: ModelFigure, tall: bool) -> float:
+    heights = (STACKED_LOW, STACKED_TALL) if _is_stacked(figure) else (LOW, TALL)
+    return heights[tall]
 
 
 def _mark_column(figure: ModelFigure, chosen: Neuron) -> None:
@@ -59,9 +80,9 @@ def _mark_column(figure: ModelFigure, chosen: Neuron) -> None:
 def _drawn(
     figure: ModelFigure, columns: tuple[Column, ...], tall: bool, has_mask: bool, drawing: bool
 ) -> Canvas:
-    stages, scene, height = figure.stages, figure.scene, TALL if tall else LOW
+    stages, scene, height = figure.stages, figure.scene, _height(figure, tall)
     first = _input(figure, height, tall and figure.run.given.original is not None, drawing)
-    extras = [mask_picture(figure, (min(MASK, height),) * 2)] if has_mask else []
+    extras = [mask_picture(figure, _room(figure, MASK, height))] if has_mask else []
     extras += [_break(figure)] if figure.run.model.broken else []
     with_maps = sum(not stages.is_flat(each.stage) for each in columns)
     spare = WIDTH - max(map(_width, first)) - sum(_width(each) + GAP for each in extras) - GAP * len(columns)
@@ -95,21 +116,74 @@ def _drawn(
     return figure.canvas
 
 
+def _drawn_in_time(
+    figure: ModelFigure, columns: tuple[Column, ...], tall: bool, has_mask: bool, drawing: bool
+) -> Canvas:
+    """A signal's layers go down the page. What has no time axis follows at the right."""
+    stages, height = figure.stages, _height(figure, tall)
+    titled = list(zip(columns, headings(stages, columns), strict=True))
+    timed = [each for each in titled if figure.placing(each[0].stage).timeline]
+    widths = {
+        column: ANSWER
+        if column is columns[-1] and figure.has_bars
+        else VECTOR + 3 * (not stages.is_flat(column.stage))
+        for column, _ in titled
+        if not figure.placing(column.stage).timeline
+    }
+    extras = [_break(figure)] if figure.run.model.broken else []
+    width = WIDTH - BESIDE - sum(widths.values()) - (VECTOR + GAP) * len(extras) - GAP * len(widths)
+    panels = signal_stack(figure, timed, width, height - 2 * has_mask)
+    stack = [*panels.values(), *([mask_picture(figure, (width, 2))] if has_mask else [])]
+    stack[-1].ticks, others = True, []
+    for column, heading in titled:
+        if column in widths:
+            room = widths[column], height - 4
+            is_answer = column is columns[-1] and figure.has_bars
+            others.append(
+                answer_bars(figure, room, picking=figure.backward)
+                if is_answer
+                else _maps(figure, column, heading, room)
+            )
+            panels[column.stage] = others[-1]
+    _show_scales(figure, [grid for grid in panels.values() if grid in figure.canvas.coloured])
+    for grid in stack:
+        grid.colour_bar = False
+        if grid.scale and grid.shape[1] > 1:
+            size, *more = str(grid.note).split("\n")
+            ends = " to ".join(number_text(end, 2) for end in (grid.scale.low, grid.scale.high))
+            grid.note = "\n".join([size, f"↕ {ends}", *more])
+    figure.canvas.columns = {column.layers: panels[column.stage] for column in columns}
+    _mark_findings(figure, {range(1): panels[0]} | figure.canvas.columns)
+    for grid in stack:
+        grid.note = verbatim(str(grid.note))
+    if others:
+        _line_up([*others, *extras])
+    figure.scene.rows = [[stack, *(item for grid in (*others, *extras) for item in ("→", grid))]]
+    return figure.canvas
+
+
+def _room(figure: ModelFigure, width: float, height: float) -> Room:
+    """A square for a picture, and the whole height for a scan's cuts."""
+    return (width, height) if _is_stacked(figure) else (min(width, height),) * 2
+
+
 def _input(figure: ModelFigure, height: float, with_original: bool, drawing: bool) -> list[Grid]:
     """Above it, what it was made from, or its own gradient."""
     given, stages = figure.run.given, figure.stages
     size, halves = stages.notation.shape(stages.shape(0)), height == TALL and figure.backward
-    room = (INPUT - 1.5, INPUT - 1.5) if with_original else (INPUT, min(INPUT, height))
+    room = (INPUT - 1.5, INPUT - 1.5) if with_original else _room(figure, INPUT, height)
     looks = figure.run.inputs.takes_pictures or (given.picture.ndim > 2 and given.picture.shape[-1] == 1)
-    channels = range(min(given.picture.shape[-1], 8))
+    channels = range(min(given.picture.shape[-1], 4 if _is_stacked(figure) else 8))
     if figure.backward and not halves:
         figure.canvas.input = figure.picture(0, room, [0])
         return [figure.canvas.input.titled("∂ input", size, _first_only(figure))]
-    seen = figure.canvas.input = Thumbnail(
-        given.picture, room, channels, through=figure.through(0), photograph=looks
+    seen = figure.canvas.input = picture_of(
+        given.picture, room, channels, figure.placing(0), through=figure.through(0), photograph=looks
     )
     figure.cells(0).show_in(seen, ": about ")
-    grids = [seen.titled("input", size, given.note, _slice_note(figure, seen))]
+    count = given.picture.shape[-1]
+    some = f"{len(seen.channels)} of {count} channels" if len(seen.channels) < count else ""
+    grids = [seen.titled("input", size, given.note, some, _slice_note(figure, seen))]
     if halves:
         grids.append(figure.picture(0, room, [0]).titled("∂ input", _first_only(figure)))
     elif with_original and given.original is not None:
@@ -129,14 +203,23 @@ def _maps(figure: ModelFigure, column: Column, heading: Heading, room: Room) -> 
     stages, stage = figure.stages, column.stage
     *sizes, count = shape = stages.shape(stage)
     across, down = _tiling(sizes, count, room)
-    wanted = figure.run.off.get(stage, ())[: across * down]
+    wanted, chosen = [*figure.run.off.get(stage, ())], figure.chosen
+    if (
+        is_scan(sizes)
+        and chosen
+        and chosen.stage in column.layers
+        and stages.shape(chosen.stage)[-1] == count
+    ):
+        wanted.insert(0, stages.channel_of(chosen))
+    wanted = wanted[: across * down]
     # After a pooling, the same channels as before it, so that each can be followed.
     before = figure.canvas.cells.get(column.layers[0] - 1)
     if before and stages.keep_channels(column.layers) and not before.pictures[0].is_photograph:
-        wanted = list(dict.fromkeys([*wanted, *before.pictures[0].channels]))[: across * down]
+        wanted = list(dict.fromkeys([*wanted, *before.pictures[0].channels.tolist()]))[: across * down]
     channels = figure.most_varied(stage, across * down, [each for each in wanted if each < count])
+    side = CUT_SIDE if is_scan(sizes) else TALL_SIDE if room[1] > STACKED_LOW else LOW_SIDE
     picture = figure.picture(
-        stage, room, channels, side=SIDES[room[1]], across=across if len(channels) < count else None
+        stage, room, channels, side=side, across=across if len(channels) < count else None
     )
     some = f"top {len(channels)} of {count:,}" if len(picture.channels) < count else ""
     if some:
@@ -151,7 +234,10 @@ def _maps(figure: ModelFigure, column: Column, heading: Heading, room: Room) -> 
 def _tiling(sizes: list[int], count: int, room: Room) -> tuple[int, int]:
     """How many maps go across and down."""
     if len(sizes) < 2:
-        return 1, int(room[1] / 1.1)
+        return 1, lanes_in(room[1], sizes[0])
+    if is_scan(sizes):
+        cut = min(room[0], room[1] / 3, max(max(sizes) / 6, 2.4))
+        return max(int(room[0] / cut), 1), max(int(room[1] / 3 / cut), 1)
     smallest = min(max(0.12 * max(sizes), 1.15), 2.0)
     across, down = (max(int(length / smallest), 1) for length in room)
     if count <= across * down:

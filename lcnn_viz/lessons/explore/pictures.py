@@ -47,21 +47,25 @@ class Thumbnail:
         self.shape = tensor.shape
         *sizes, count = self.shape
         self.is_flat, self.is_photograph = prod(sizes) == 1 and not photograph, photograph
-        self.channels = np.arange(count) if channels is None or self.is_flat else np.array(channels)
-        self.slot_of = np.full(count, -1)  # Which of the picture's maps each channel is. Negative if none.
-        self.slot_of[self.channels] = 0 if photograph else np.arange(len(self.channels))
-        self.slots = table(self.slot_of)
+        self._choose(channels)
         self.axes = sorted(sorted(range(len(sizes)), key=lambda axis: -sizes[axis])[:2])
         self.steps = [ceil(sizes[axis] / (side if len(sizes) > 1 else 4 * side)) for axis in self.axes]
         self.fixed = {k: through[k] if through else n // 2 for k, n in enumerate(sizes) if k not in self.axes}
         if self.is_flat:
-            self.grid = sheet("", (count,), 1, room, aspect=1, **self._coloured(tensor.ravel()))
+            self.grid = sheet("", (count,), 1, room, aspect=1, **_by_cell(self._coloured(tensor.ravel())))
             return
         shown = self.planes(tensor, self.channels)
         self.rows, self.columns = shown.shape[:2]
-        look = _as_photograph(shown) if photograph else self._coloured(shown)
+        look = _by_cell(as_photograph(shown) if photograph else self._coloured(shown))
         self.grid = self._laid_out(1 if photograph else len(self.channels), room, across, look)
         self.grid.ruled = not photograph and len(self.channels) == 1
+
+    def _choose(self, channels: Sequence[int] | Ints | None) -> None:
+        count = self.shape[-1]
+        self.channels = np.arange(count) if channels is None or self.is_flat else np.array(channels)
+        self.slot_of = np.full(count, -1)  # Which of the picture's maps each channel is. Negative if none.
+        self.slot_of[self.channels] = 0 if self.is_photograph else np.arange(len(self.channels))
+        self.slots = table(self.slot_of)
 
     def titled(self, title: Value, *notes: str) -> Grid:
         self.grid.title, self.grid.note = title, "\n".join(filter(None, notes))
@@ -133,7 +137,7 @@ class Thumbnail:
         strong = self.unit * (1 + int(np.searchsorted(up_to, 0.98 * up_to[-1])))
         self.is_blank = not levels.any()
         scale = value_scale(-strong if levels.min() < 0 else max(float(values.min()), 0), strong)
-        return {"values": self.levels[CELL] * self.unit, "scale": scale}
+        return {"pixels": self.levels, "unit": self.unit, "scale": scale}
 
     def _laid_out(self, count: int, room: Room, across: int | None, look: dict[str, Any]) -> Grid:
         plane, is_strip = (self.rows, self.columns), len(self.axes) == 1
@@ -242,10 +246,15 @@ def brightness(picture: Floats) -> Floats:
     return (picture - scale.low) / (scale.high - scale.low)
 
 
-def _as_photograph(planes: Floats) -> dict[str, Any]:
+def as_photograph(planes: Floats) -> dict[str, Any]:
     if planes.shape[-1] > 1:
-        return {"values": rgb_values(planes)[CELL], "rgb": True}
-    return {"values": table(np.rint(255 * brightness(planes)))[CELL], "scale": Scale(GREY, 0, 255, False)}
+        return {"pixels": rgb_values(planes), "rgb": True}
+    return {"pixels": table(np.rint(255 * brightness(planes))), "scale": Scale(GREY, 0, 255, False)}
+
+
+def _by_cell(look: dict[str, Any]) -> dict[str, Any]:
+    """For a Grid that has a pixel for each of its cells."""
+    return {"values": look.pop("pixels")[CELL] * look.pop("unit", 1), **look}
 
 
 def _round_step(least: float) -> float:

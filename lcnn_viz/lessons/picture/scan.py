@@ -83,7 +83,7 @@ def scan_scene(settings: Scan, chosen: Shape, notation: Notation) -> Scene:
         part.box(panel, part.index, part.index)
 
     name, pixel = strong("Cell ", coordinates(part.index, shape, notation=notation)), cutting.pixel(at)
-    is_chosen, is_shown = part.index.equals(through), pixel >= 0
+    is_chosen, is_shown = part.index.equals(through), (pixel >= 0) & (not cutting.is_thinned)
     slopes = [
         each
         for k in order
