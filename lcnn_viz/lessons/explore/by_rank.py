@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.drawing.cnn.sheets import Room
+from lcnn_viz.drawing.photographs import rgb_values
 from lcnn_viz.drawing.scans import Cutting, is_scan
 from lcnn_viz.drawing.signals import is_signal, lines
 from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.lessons.explore.pictures import ABOVE, Position, Thumbnail, as_photograph
 from lcnn_viz.player import CELL, Expr, Scale, table
-from lcnn_viz.player.ranks import Lines, Timeline
+from lcnn_viz.player.ranks import Cuts, Lines, Timeline
 
 SIGNAL_CELLS = 1_000_000  # In the lines of one layer, unless a single one has more.
 LANE = 1.25  # The least height of a layer's line.
@@ -97,6 +98,8 @@ class SignalPicture(WholePicture):
 
 
 class ScanPicture(WholePicture):
+    grid: Cuts
+
     def __init__(
         self,
         tensor: Floats,
@@ -107,14 +110,23 @@ class ScanPicture(WholePicture):
         side: int = 128,
         through: Sequence[Any] = (),
         photograph: bool = False,
+        follows: bool = False,
     ) -> None:
+        """A photograph that `follows` has all its cells, so its cuts move with no help from the page."""
         super().__init__(tensor, channels, photograph)
         self.cutting = Cutting(self.drawn_shape, room, through, spacing=placing.spacing, side=side)
+        if follows and not self.cutting.is_thinned:
+            look = as_photograph(tensor)
+            self.grid = self.cutting.grid("", values=look.pop("pixels")[CELL], **look)
+            return
         if photograph:
             look = as_photograph(self.planes(tensor, self.channels))
         else:
             look = self._coloured(self.cutting.pixels(tensor, self.channels.tolist()))
         self.grid = self.cutting.grid("", pixels=look.pop("pixels") * look.pop("unit", 1), **look)
+
+    def recolour(self, colours: Floats) -> None:
+        self.grid.pixels, self.grid.rgb, self.grid.scale = rgb_values(colours), True, None
 
     def value(self, at: Sequence[Expr]) -> Expr:
         if self.cutting.is_thinned:

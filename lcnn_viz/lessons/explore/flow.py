@@ -26,7 +26,8 @@ def join(figure: ModelFigure, column: Column, panels: dict[int, Grid]) -> None:
             figure.scene.always.flow(panels[earlier], table(tails), panels[stage], table(heads))
         if stage in on_show and earlier in on_show:
             cells, source, target = on_show[stage], on_show[earlier].pictures[0], on_show[stage].pictures[0]
-            if (middles := figure.light_field(cells.part, stage, cells.at, earlier, source)) is not None:
+            middles = figure.light_field(cells.part, stage, cells.at, earlier, source)
+            if middles is not None and not isinstance(source.grid, Cuts):  # Three cuts have no one middle.
                 cells.part.wire(source.grid, middles, target.grid, target.cell(cells.at), FIELD)
 
 

@@ -9,7 +9,7 @@ from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import joined
 from lcnn_viz.drawing.scans import is_scan
 from lcnn_viz.drawing.signals import GUTTER, is_signal, shade
-from lcnn_viz.lessons.explore.by_rank import Placing, SignalPicture, picture_of
+from lcnn_viz.lessons.explore.by_rank import Placing, ScanPicture, SignalPicture
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness, rgb_of
 from lcnn_viz.lessons.explore.pointing import FIELD
@@ -65,9 +65,11 @@ def heat_scale(largest: float) -> Scale:
 def _over(figure: ModelFigure, heat: Floats, under: Floats, peak: Shape) -> Thumbnail:
     """A signal keeps its lines, and the heat lies behind them. Anything else is tinted."""
     placing = figure.placing(0) if heat.shape == figure.stages.shape(0)[:-1] else Placing()
+    if is_scan(heat.shape):
+        tinted = _tinted(under, heat)
+        return ScanPicture(tinted, SCAN_ROOM, None, placing, through=peak, photograph=True, follows=True)
     if not is_signal(heat.shape):
-        room = SCAN_ROOM if is_scan(heat.shape) else ROOM
-        return picture_of(_tinted(under, heat), room, None, placing, photograph=True, through=peak)
+        return Thumbnail(_tinted(under, heat), ROOM, photograph=True, through=peak)
     leads, base = under.shape[-1], figure.stages.notation.base
     picture = SignalPicture(under, SIGNAL_ROOM, range(min(leads, LEADS)), placing)
     picture.grid.names = [str(each + base) for each in picture.channels] if leads > 1 else []

@@ -5,7 +5,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.notation import UsersWords
 from lcnn_viz.drawing.cnn.sheets import Room
-from lcnn_viz.drawing.signals import is_signal, shade
+from lcnn_viz.drawing.signals import shade
 from lcnn_viz.drawing.style import CELL_COLOURS
 from lcnn_viz.lessons.explore.answer import class_name
 from lcnn_viz.lessons.explore.by_rank import ScanPicture, SignalPicture, picture_of
@@ -20,21 +20,22 @@ NAMED = 8  # The most classes in the legend.
 
 def mask_picture(figure: ModelFigure, room: Room) -> Grid:
     """Pointing at a cell selects the score that wins there."""
-    stage, scene = figure.stages.scores, figure.scene
-    classes = figure.reading.mask(figure.values(stage))
-    shares = np.bincount(classes.ravel()) / classes.size
-    present = [int(each) for each in np.argsort(-shares, kind="stable") if shares[each]]
-    for number in present[:NAMED]:
-        words = UsersWords(f"{class_name(figure, number)} {percent(shares[number])}")
-        scene.explain("fill", words, colour_of(number))
-    if len(present) > NAMED:
-        scene.explain("none", f"and {len(present) - NAMED} more")
-    colours = [colour_of(number) for number in range(len(shares))]
-    placing, under = figure.placing(stage), _under(figure, classes.shape)
-    if not placing.timeline and not is_signal(classes.shape):
-        under = (1 - COVER) * under + COVER * np.array([*map(rgb_of, colours)], np.float32)[classes]
-    picture = picture_of(under, room, None, placing, photograph=True, through=figure.through(stage))
-    cells, winners = figure.cells(stage), table(picture.planes(classes[..., None], [0]))
+    stage = figure.stages.scores
+    classes, shares, under = figure.kept(("mask", figure.reading.kind), lambda: _measured(figure))
+    _explain(figure, shares)
+    picture = picture_of(
+        under, room, None, figure.placing(stage), photograph=True, through=figure.through(stage)
+    )
+    colours, shown = list(map(colour_of, range(len(shares)))), picture.planes(classes[..., None], [0])
+    if isinstance(picture, SignalPicture):
+        shade(picture.grid, classes + 1, Scale([f"{each}99" for each in colours], 1, len(colours)))
+        beside_title(picture, 0, "answer", "each cell's class")
+        picture.grid.colour, picture.grid.names = "", [""]
+    else:
+        tints = np.array(list(map(rgb_of, colours)))[shown[..., 0]]
+        picture.recolour((1 - COVER) * picture.planes(under, [0]) + COVER * tints)
+        picture.titled("answer", "each cell's class")
+    cells, winners = figure.cells(stage), table(shown)
     place = picture.place(CELL.unravel(classes.shape)) if isinstance(picture, ScanPicture) else CELL
     channels = 0 if figure.reading.is_binary else winners[place]
     cells.part.pointed_at_place(picture.grid, picture.numbered(cells.places) + channels * cells.places[-1])
@@ -42,13 +43,22 @@ def mask_picture(figure: ModelFigure, room: Room) -> Grid:
     names = table([class_name(figure, number) for number in range(len(shares))])
     winner = winners[picture.place(cells.at)]
     cells.remark = where(winner >= 0, text(" The class there is “", names[winner], "”."), "")
-    if isinstance(picture, SignalPicture):
-        shade(
-            picture.grid, classes + 1, Scale([f"{each}99" for each in ("#000000", *colours)], 0, len(colours))
-        )
-        picture.grid.colour = "#808899"
-        return beside_title(picture, 0, "answer", "each cell's class")
-    return picture.titled("answer", "each cell's class")
+    return picture.grid
+
+
+def _measured(figure: ModelFigure) -> tuple[Ints, Floats, Floats]:
+    """Each cell's class, each class's share of the cells, and what lies under them."""
+    classes = figure.reading.mask(figure.values(figure.stages.scores))
+    return classes, np.bincount(classes.ravel("K")) / classes.size, _under(figure, classes.shape)
+
+
+def _explain(figure: ModelFigure, shares: Floats) -> None:
+    present = [int(each) for each in np.argsort(-shares, kind="stable") if shares[each]]
+    for number in present[:NAMED]:
+        words = UsersWords(f"{class_name(figure, number)} {percent(shares[number])}")
+        figure.scene.explain("fill", words, colour_of(number))
+    if len(present) > NAMED:
+        figure.scene.explain("none", f"and {len(present) - NAMED} more")
 
 
 def colour_of(number: int) -> str:

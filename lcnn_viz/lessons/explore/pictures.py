@@ -67,6 +67,10 @@ class Thumbnail:
         self.slot_of[self.channels] = 0 if self.is_photograph else np.arange(len(self.channels))
         self.slots = table(self.slot_of)
 
+    def recolour(self, colours: Floats) -> None:
+        """Give each pixel of the `planes` its red, green and blue."""
+        self.grid.values, self.grid.rgb, self.grid.scale = rgb_values(colours)[CELL], True, None
+
     def titled(self, title: Value, *notes: str) -> Grid:
         self.grid.title, self.grid.note = title, "\n".join(filter(None, notes))
         return self.grid

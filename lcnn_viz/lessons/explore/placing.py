@@ -55,7 +55,7 @@ def field_of(stages: Stages, stage: int, along: list[Position], earlier: int) ->
 
 
 def _even_fields(stages: Stages, stage: int, earlier: int) -> Ints | None:
-    """The ends of the first cell's field, padding and all, and the step to the next, if all steps are alike."""
+    """The ends of the first cell's field, padding and all, and the step to the next, if that is even."""
     network, length = stages.network, stages.shape(stage)[0]
     layers = network.layers[earlier:stage]
     if length < 2 or any(getattr(each, "padding_mode", "") in ("circular", "reflect") for each in layers):

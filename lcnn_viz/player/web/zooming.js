@@ -73,9 +73,11 @@ export function listenForZooming(player, element, place) {
   for (const end of ["pointerup", "pointercancel"]) {
     element.addEventListener(end, (event) => pointers.delete(/** @type {PointerEvent} */ (event).pointerId));
   }
-  element.addEventListener("click", (event) => hasDragged && event.stopImmediatePropagation(), {
-    capture: true,
-  });
+  element.addEventListener("click", (event) => {
+    if (hasDragged) event.stopImmediatePropagation();
+    // Cuts hold still under the pointer, but not for a click.
+    else if (player.pointedAt instanceof Cuts) player.pointedAt = undefined;
+  }, { capture: true });
 }
 
 /** @param {Player} player @param {number} x @param {number} y */
