@@ -6,6 +6,9 @@ A small network is drawn with all its numbers. A larger one is drawn as pictures
 from dataclasses import replace
 from itertools import groupby, takewhile
 from math import ceil, prod
+from typing import Any
+
+import numpy as np
 
 from lcnn_viz.drawing.cnn.diagram import Diagram, Place, in_small_units, ink_scale, short_labels
 from lcnn_viz.drawing.cnn.layer_view import LayerView
@@ -13,9 +16,13 @@ from lcnn_viz.drawing.cnn.levels import Level, Neurons
 from lcnn_viz.drawing.cnn.magnifier import magnifier, magnify
 from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.cnn.sheets import Room, sheets
+from lcnn_viz.drawing.scans import Cutting, is_scan
+from lcnn_viz.drawing.signals import lines
 from lcnn_viz.drawing.style import HIGHLIGHT, quiet_scale, value_scale
+from lcnn_viz.nn.summary import reach_back
 from lcnn_viz.player import CELL, Expr, Grid, Marks, Scene, Texture
 from lcnn_viz.player.expressions import Value
+from lcnn_viz.player.ranks import Timeline
 from lcnn_viz.player.scene import Row
 
 # In the scene's cells, which are about as large as its letters.
@@ -23,8 +30,29 @@ WIDTH, HEIGHT, GAP, TITLE = 57, 15.5, 1.8, 3.2
 UPPER, LOWER = 8.0, 5.8  # The heights of two rows of pictures.
 CELL_SIZE, READABLE = 1.3, 1.05  # A cell that carries a number, and the smallest that can.
 LONGEST_COLUMN = 64
+MOST_BY_RANK, MOST_SLICES = 16, 8  # Maps that are drawn as lines or cuts, and slices of one that are not.
 LETTER = 0.62  # Of a title.
 MOST_ACROSS, MOST_VECTORS, INPUT_SHARE = 9, 6, 1.4
+
+
+def level_by_rank(level: Level, gradients: bool, room: Room, timeline: Timeline | None) -> list[Place]:
+    """Long signals as lines, and deep maps as cuts. Nothing, if a sheet shows the level better."""
+    values, lookup = (level.gradients, level.gradient) if gradients else (level.values, level.value)
+    shape, count = level.maps[0], len(level.maps)
+    if len(level.blocks) > 1 or count > MOST_BY_RANK or (level.holes is not None and level.holes.any()):
+        return []
+    title = f"∂{level.title}" if gradients else level.title
+    look: dict[str, Any] = {"values": lookup[CELL], "scale": ink_scale(values), "note": _size_note(level)}
+    if timeline and len(shape) == 1 and shape[0] > 1:
+        signals = values.reshape(-1, count, order="F")
+        return [Place(lines(title, signals, room, timeline, gutter=0, **look))]
+    if (
+        is_scan(shape)
+        and prod(shape[2:]) > MOST_SLICES
+        and not (cuts := Cutting((*shape, count), room)).is_thinned
+    ):
+        return [Place(cuts.grid(title, **look))]
+    return []
 
 
 def level_grids(level: Level, gradients: bool, room: Room, wrapped: bool = False) -> list[Place]:
@@ -55,11 +83,15 @@ class MapDiagram(Diagram):
     def __init__(self, scene: Scene, network: NetworkView, backward: bool) -> None:
         super().__init__(scene, backward)
         self.network = network
+        (length, *others), *_ = network.input.maps
+        self.timeline = Timeline(length) if length > LONGEST_COLUMN and not others else None
         self.magnifiers: list[Grid] = []
         self._magnified: Marks | None = None  # The last selection whose edges were magnified.
         self.inputs: list[Place] = []  # The input's own values, beside its gradients.
         columns = network.with_filters
-        vectors = takewhile(lambda level: level.is_vector, reversed(columns[1:]))
+        vectors = takewhile(
+            lambda level: level.is_vector and not self._is_in_time(level), reversed(columns[1:])
+        )
         split = len(columns) - min(len(list(vectors)), MOST_VECTORS)
         self.vectors = columns[split:]
         in_one_row = not backward and self._by_hand(columns, [])  # Gradients need wider cells.
@@ -148,14 +180,25 @@ class MapDiagram(Diagram):
             grid = self.network.prediction.grid(level.value, (max(room[0], 11), room[1]))
             self.places[level] = [Place(grid)]
             return [grid]
-        places = self.places[level] = level_grids(level, self.backward, room, level in self.vectors)
+        places = self.places[level] = self._grids(level, self.backward, room)
         if level is self.network.input:
-            self.inputs = level_grids(level, False, room) if self.backward else []
+            self.inputs = self._grids(level, False, room) if self.backward else []
             self.places[level] = [*self.inputs, *places]
             (values, _), *_ = self.places[level]
             places[0].panel.title, values.title = map(level.notation.worded, ("∂L/∂{T|x}", "Input {T|x}"))
             values.scale = replace(quiet_scale(level.values), legend=False) if quiet else values.scale
         return [place.panel for place in places if isinstance(place.panel, Grid)]
+
+    def _grids(self, level: Level, gradients: bool, room: Room) -> list[Place]:
+        timeline = self.timeline if self._is_in_time(level) else None
+        places = [] if level in self.network.filters else level_by_rank(level, gradients, room, timeline)
+        return places or level_grids(level, gradients, room, level in self.vectors)
+
+    def _is_in_time(self, level: Level) -> bool:
+        """Whether its cells lie along a long input. Those of a dense layer do not."""
+        if not self.timeline or level not in self.network.stages or len(level.maps[0]) > 1:
+            return False
+        return 0 in reach_back(self.network.network, self.network.stages[level], np.zeros((2, 1), int))
 
     def _first_row(self, stacks: list[list[Grid]]) -> Row:
         return [*(place.panel for place in self.inputs), *self._with_arrows(stacks)[1:]]

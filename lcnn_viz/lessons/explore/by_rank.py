@@ -12,7 +12,7 @@ from lcnn_viz.core.indices import place_values
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.photographs import rgb_values
 from lcnn_viz.drawing.scans import Cutting, is_scan
-from lcnn_viz.drawing.signals import is_signal, lines
+from lcnn_viz.drawing.signals import GUTTER, is_signal, lines
 from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.lessons.explore.pictures import ABOVE, Position, Thumbnail, as_photograph
 from lcnn_viz.player import CELL, Expr, Scale, table
@@ -89,6 +89,11 @@ class SignalPicture(WholePicture):
         placed = {"start": placing.start, "step": placing.step} if placing.timeline else {"zooms": False}
         look = {"values": self.values[CELL], "scale": scale or Scale((ABOVE,), low, high, legend=False)}
         self.grid = lines("", shown, room, placing.timeline, gutter=0, **placed, **look)
+
+    def name_lanes(self, names: Sequence[str] = (), base: int = 0) -> None:
+        """By their channels' numbers, unless there are names. The only channel has its range there."""
+        numbers = [str(each + base) for each in self.channels] if self.shape[-1] > 1 else []
+        self.grid.names, self.grid.gutter = names or numbers, GUTTER
 
     def value(self, at: Sequence[Expr]) -> Expr:
         return self.values[self.cell(at)]

@@ -14,6 +14,8 @@ from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.explaining.equations import written_sum
 from lcnn_viz.drawing.grids import coordinates, places_among
 from lcnn_viz.drawing.photographs import rgb_values
+from lcnn_viz.drawing.signals import is_signal
+from lcnn_viz.lessons.explore.by_rank import Placing, SignalPicture, picture_of
 from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, highest, peaks_of
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages, plain_convolution
@@ -24,6 +26,7 @@ from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.scene import Row
 
 FILTERS, CHANNELS, COLOUR_FILTERS = 16, 6, 64  # The most that are drawn.
+LINES = 6  # Long filters are drawn as lines.
 TERMS = 8  # Of a weight's gradient, that are written out.
 
 
@@ -68,15 +71,23 @@ class FilterSheet:
         maps = self.shown if self.is_transposed else figure.shown(self.stage)
         sees_colours = self.stage == 1 and depth == 3 and len(window) == 2 and prod(window) > 1
         in_colour = sees_colours and not figure.backward
-        filters = highest(peaks_of(maps), COLOUR_FILTERS if in_colour or depth == 1 else FILTERS, cell[-1:])
+        most = (COLOUR_FILTERS if in_colour or depth == 1 else FILTERS), CHANNELS
+        if is_signal(window):
+            most = LINES // min(depth, 2), 2
+        filters = highest(peaks_of(maps), most[0], cell[-1:])
         some = f"top {len(filters)} of {count:,}" if len(filters) < count else ""
         if in_colour:
             return self._in_colour(filters.tolist(), room, some, weight)
-        rows = highest(peaks_of(self.shown.swapaxes(-1, -2)), CHANNELS, cell[-2:-1])
+        rows = highest(peaks_of(self.shown.swapaxes(-1, -2)), most[1], cell[-2:-1])
         slices, across = (rows[:, None] + depth * filters).ravel(), len(filters) if depth > 1 else None
-        picture = Thumbnail(
-            self.shown.reshape(*window, -1, order="F"), room, slices, across=across, through=cell[:-2]
-        )
+        tensor, base = self.shown.reshape(*window, -1, order="F"), self.notation.base
+        if is_signal(window):
+            signals = SignalPicture(tensor, room, np.sort(slices), Placing())
+            pairs = (self.notation.pick((k % depth, k // depth), divmod(k, depth)) for k in signals.channels)
+            signals.name_lanes([f"{first + base},{second + base}" for first, second in pairs])
+            picture: Thumbnail = signals
+        else:
+            picture = Thumbnail(tensor, room, slices, across=across, through=cell[:-2])
         self.part.pointed_at(picture.grid, picture.neuron)
         picture.ring(self.part, at := self.part.index.unravel(picture.shape))
         self._name(weight, ": gradient about " if figure.backward else ": about ", picture.value(at))
@@ -108,7 +119,7 @@ class FilterSheet:
         names = ("what it reads", "their gradients")[:: -1 if self.is_transposed else 1]
         notes = "one per window", "one per window", f"their sum is {total}"
         left, right, both = (
-            Thumbnail(values[..., None], (DETAIL, DETAIL)).titled(title, note)
+            picture_of(values[..., None], (DETAIL, DETAIL)).titled(title, note)
             for title, note, values in zip((*names, "products"), notes, (read, paired, products), strict=True)
         )
         left.colour_bar = right.colour_bar = both.colour_bar = True

@@ -8,7 +8,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.drawing.grids import joined
 from lcnn_viz.drawing.scans import is_scan
-from lcnn_viz.drawing.signals import GUTTER, is_signal, shade
+from lcnn_viz.drawing.signals import is_signal, shade
 from lcnn_viz.lessons.explore.by_rank import Placing, ScanPicture, SignalPicture
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness, rgb_of
@@ -72,8 +72,8 @@ def _over(figure: ModelFigure, heat: Floats, under: Floats, peak: Shape) -> Thum
         return Thumbnail(_tinted(under, heat), ROOM, photograph=True, through=peak)
     leads, base = under.shape[-1], figure.stages.notation.base
     picture = SignalPicture(under, SIGNAL_ROOM, range(min(leads, LEADS)), placing)
-    picture.grid.names = [str(each + base) for each in picture.channels] if leads > 1 else []
-    picture.grid.gutter, picture.grid.colour = GUTTER, ""
+    picture.name_lanes(base=base)
+    picture.grid.colour = ""
     shade(picture.grid, heat.clip(-1, 1), heat_scale(1))
     if leads > LEADS:
         figure.scene.explain("none", f"The first {LEADS} of {leads} input channels are drawn.")

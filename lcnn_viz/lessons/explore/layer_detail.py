@@ -5,7 +5,6 @@ from math import prod
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.scans import is_scan
-from lcnn_viz.drawing.signals import GUTTER
 from lcnn_viz.lessons.explore.by_rank import SignalPicture, lanes_in
 from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.filters import FilterSheet, filter_shape
@@ -62,12 +61,11 @@ def _maps(figure: ModelFigure, stage: int, room: Room) -> Grid:
     elif len(sizes) > 1:
         most = max(min(MAPS, MAP_CELLS // prod(sorted(min(n, 56) for n in sizes)[-2:])), 1)
     else:
-        most = lanes_in(room[1], sizes[0])
+        most = lanes_in(room[1], prod(sizes))
     wanted = figure.run.off.get(stage, ())[:most]
     picture = figure.picture(stage, room, figure.most_varied(stage, most, wanted), side=56)
     if isinstance(picture, SignalPicture):
-        picture.grid.names = [str(each + stages.notation.base) for each in picture.channels]
-        picture.grid.gutter = GUTTER
+        picture.name_lanes(base=stages.notation.base)
     some = f", the {len(picture.channels)} maps that vary most" if len(picture.channels) < count else ""
     title = verbatim(f"{'∂ ' if figure.backward else ''}{stages.title(stage)}")
     picture.grid.colour_bar = True

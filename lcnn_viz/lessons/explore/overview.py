@@ -234,7 +234,7 @@ def _maps(figure: ModelFigure, column: Column, heading: Heading, room: Room) -> 
 def _tiling(sizes: list[int], count: int, room: Room) -> tuple[int, int]:
     """How many maps go across and down."""
     if len(sizes) < 2:
-        return 1, lanes_in(room[1], sizes[0])
+        return 1, lanes_in(room[1], prod(sizes))
     if is_scan(sizes):
         cut = min(room[0], room[1] / 3, max(max(sizes) / 6, 2.4))
         return max(int(room[0] / cut), 1), max(int(room[1] / 3 / cut), 1)

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from lcnn_viz.core.notation import UsersWords
-from lcnn_viz.drawing.signals import GUTTER
-from lcnn_viz.lessons.explore.by_rank import lanes_in, picture_of
+from lcnn_viz.lessons.explore.by_rank import SignalPicture, lanes_in, picture_of
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.folding import Column
 from lcnn_viz.lessons.explore.headings import Heading
 from lcnn_viz.lessons.explore.pictures import Thumbnail
 from lcnn_viz.player import Grid, verbatim
-from lcnn_viz.player.ranks import Lines
 
 LEAD, LEAST = 0.85, 1.3  # The least height of one of the input's leads, and of a whole layer.
 
@@ -40,11 +38,10 @@ def signal_stack(
 
 def beside_title(picture: Thumbnail, base: int, title: str, *notes: str) -> Grid:
     """With its title at the left, and its channels' numbers. Only the lowest of a stack has its ticks."""
-    grid = picture.titled(verbatim(title), *notes)
-    assert isinstance(grid, Lines)
-    grid.title_beside, grid.ticks, grid.gutter = True, False, GUTTER
-    grid.names = [str(each + base) for each in picture.channels] if picture.shape[-1] > 1 else []
-    return grid
+    assert isinstance(picture, SignalPicture)
+    picture.name_lanes(base=base)
+    picture.grid.title_beside, picture.grid.ticks = True, False
+    return picture.titled(verbatim(title), *notes)
 
 
 def _input(figure: ModelFigure, room: tuple[float, float]) -> Grid:

@@ -34,7 +34,7 @@ COLOURS = ("#28b08c", "#b07cbc", "#e0786c")  # Of the three filters.
 FOUND = "#f5b800"
 MOST_MARKED = 1500
 WORK = limits.Limit(400_000_000, "multiplications", "Use shorter filters, or a part of the signal.")
-WIDTH, HEIGHT, FILTER = 48.0, 24.0, (8.0, 4.0)
+WIDTH, HEIGHT, FILTER = 24.0, 13.0, (4.0, 2.0)
 
 
 class Filtered(NamedTuple):
@@ -95,7 +95,7 @@ def signal_scene(settings: Signal, notation: Notation) -> Scene:
         raise InputError(f"There is no lead {settings.lead}. The signal has {counted(leads, 'lead')}.")
     lead = recording.values[:, settings.lead - 1].astype(np.float64)
     results = filtered(settings, lead)
-    scene = Scene("Signal", plays=False, pace=120, scrolling=1, notation=notation)
+    scene = Scene("Signal", plays=False, pace=120, scrolling=1.6, notation=notation)
     part = scene.part("cell", length, "samples", Address((length,)))
     scene.opens_on, scene.actions = settings.middle(lead), {"match": "Match this"}
 

@@ -9,13 +9,15 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.data.examples import DataSet
-from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER
+from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, ink_scale
 from lcnn_viz.drawing.cnn.layer_view import LayerView
 from lcnn_viz.drawing.cnn.levels import Level
 from lcnn_viz.drawing.cnn.network_view import NetworkView
 from lcnn_viz.drawing.cnn.sheets import Room, sheet, sheets
 from lcnn_viz.drawing.grids import plural
 from lcnn_viz.drawing.photographs import GREY, picture_scale
+from lcnn_viz.drawing.scans import Cutting, is_scan
+from lcnn_viz.drawing.signals import thinned
 from lcnn_viz.lessons.train.frames import (
     MOST_CELLS,
     colour_planes,
@@ -29,11 +31,14 @@ from lcnn_viz.nn.edges import winners_of
 from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.maps import as_maps
 from lcnn_viz.nn.network import Network
-from lcnn_viz.player import Expr, Grid, Part, Scale, Scene, result, span, table, text, where
+from lcnn_viz.player import CELL, Expr, Grid, Part, Scale, Scene, result, span, table, text, where
 from lcnn_viz.player.expressions import Value
+from lcnn_viz.player.ranks import Lines, Timeline
 from lcnn_viz.player.scene import Row
 
 MOST_MAPS, MOST_CONVOLUTIONS = 16, 4
+MOST_LINES, MOST_POINTS, SHORTEST_LINE, ZOOMED_FROM = 8, 1600, 16, 64
+MOST_SCANS, MOST_SLICES = 2, 8  # A shallower scan is drawn whole, with its slices side by side.
 WIDTH, HEIGHT = 50.0, 6.6
 WINNERS = Scale(("#80889924", WINNER, MOVED), 0, 2, legend=False)
 
@@ -69,6 +74,72 @@ class Miniature:
         return grids
 
 
+@dataclass
+class SignalMiniature(Miniature):
+    """Its maps as lines over the input's time. Long ones are thinned, keeping their peaks."""
+
+    duration: int = 0
+
+    def __post_init__(self) -> None:
+        self.count = min(len(self.level.maps), MOST_LINES)
+
+    def add(self, values: Floats) -> None:
+        signals = _finite(values).reshape(-1, len(self.level.maps), order="F")[:, : self.count]
+        while len(signals) > MOST_POINTS:
+            signals = thinned(signals)
+        self.frames.append(signals.ravel("F"))
+
+    def grids(self, epoch: Expr, room: Room) -> list[Grid]:
+        points, (length,), count = len(self.frames[0]) // self.count, self.level.maps[0], len(self.level.maps)
+        notes = [
+            f"{self.count} of {count}" * (count > self.count),
+            "thinned" if points < length else str(length),
+        ]
+        panel = Lines(
+            self.title,
+            (points, self.count),
+            note=", ".join(filter(None, notes)),
+            values=frame_at(epoch, self.frames)[CELL],
+            scale=self.scale or ink_scale(np.array(self.frames)),
+            colour_bar=True,
+            ticks=False,
+            room=room,
+            timeline=Timeline(self.duration),
+            step=self.duration / points,
+            zooms=self.duration > ZOOMED_FROM,
+        )
+        return [panel]
+
+
+class ScanMiniature(Miniature):
+    """Its first maps, each as three cuts through the middle."""
+
+    def __post_init__(self) -> None:
+        self.shape = (*self.level.maps[0], min(len(self.level.maps), MOST_SCANS))
+        numbered = np.arange(prod(self.shape)).reshape(self.shape, order="F")
+        self.neurons = Cutting(self.shape, (WIDTH, HEIGHT), side=max(self.shape)).pixels(numbered)
+
+    def grids(self, epoch: Expr, room: Room) -> list[Grid]:
+        pixels, count = frame_at(epoch, self.frames), len(self.level.maps)
+        note = f"{MOST_SCANS} of {count}, " * (count > MOST_SCANS) + "middle cuts"
+        cutting, scale = Cutting(self.shape, room, side=max(self.shape)), self.scale or scale_of(self.frames)
+        return [
+            cutting.grid(
+                self.title, note=note, pixels=pixels, values=pixels, scale=scale, colour_bar=not self.scale
+            )
+        ]
+
+
+def miniature_of(sign: str, title: str, level: Level, network: NetworkView) -> Miniature:
+    """By the rank of its maps."""
+    shape, given = level.maps[0], network.input.maps[0]
+    if len(level.blocks) == 1 and len(shape) == len(given) == 1 and given[0] >= SHORTEST_LINE:
+        return SignalMiniature(sign, title, level, duration=given[0])
+    if len(level.blocks) == 1 and is_scan(shape) and min(shape[:3]) > MOST_SLICES:
+        return ScanMiniature(sign, title, level)
+    return Miniature(sign, title, level)
+
+
 class ColourMiniature(Miniature):
     """A colour picture, or the filters that slide over one. In a filter, grey is 0."""
 
@@ -94,7 +165,10 @@ def add_example(
     """Its row of panels. `part` selects the epoch. The views are those of the first epoch's pass."""
     now, tensor, label = part.index, data.held_out.tensor(example), int(data.held_out.labels[example])
     network = NetworkView(networks[0].forward(tensor).backward(label), data.classes, notation=scene.notation)
-    watched, miniatures = Miniature("", "Watched", network.input), _learnt(network, data.is_colour)
+    watched, miniatures = (
+        miniature_of("", "Watched", network.input, network),
+        _learnt(network, data.is_colour),
+    )
     if data.is_colour:
         watched = ColourMiniature("", "Watched", network.input, picture_scale(tensor))
     watched.add(network.input.values)
@@ -109,7 +183,9 @@ def add_example(
             winners.append(winners_of(forward.stages[network.stages[pooling.level] - 1]))
 
     if shares_scale and (maps := miniatures[1:]):
-        shared = scale_of(list(np.hstack([each.frames for each in maps])))
+        frames = np.hstack([each.frames for each in maps])
+        # A colour can leave out a few peaks, but a line would be cut off.
+        shared = ink_scale(frames) if isinstance(watched, SignalMiniature) else scale_of(list(frames))
         scene.explain_scale(shared, "every layer's maps")
         for each in maps:
             each.scale = shared
@@ -150,7 +226,7 @@ def _learnt(network: NetworkView, is_colour: bool) -> list[Miniature]:
         after = (each.level for each, _ in network.readers(view.level) if each.layer.role is Role.ACTIVATION)
         level = next(after, view.level)
         title = f"Maps of layer {network.stages[level]}" if len(convolutions) > 1 else "Feature maps"
-        shown.append(Miniature("→", title, level))
+        shown.append(miniature_of("→", title, level, network))
     return shown
 
 

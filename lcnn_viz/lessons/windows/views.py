@@ -2,17 +2,23 @@
 
 from dataclasses import replace
 from math import prod
+from typing import Any
+
+import numpy as np
 
 from lcnn_viz.core.indices import place_values
 from lcnn_viz.core.notation import PAPER, Notation
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.drawing.convolution import Input
-from lcnn_viz.drawing.grids import aspect_for, ruler
+from lcnn_viz.drawing.grids import aspect_for, ravel, ruler
+from lcnn_viz.drawing.scans import Cutting, is_scan
+from lcnn_viz.drawing.signals import lines
 from lcnn_viz.drawing.style import value_scale
 from lcnn_viz.drawing.wiring import Wiring
 from lcnn_viz.player import CELL, Expr, Grid, Panel, Part, Texture, table, where
 
-OVERVIEW_CELLS = 256 * 256
+OVERVIEW_CELLS, OVERVIEW_SIDE = 256 * 256, 128  # Of a matrix, and of a volume.
+LINE_ROOM, CUTS_ROOM = (24.0, 3.5), (4.0, 9.0)
 
 
 def add_rulers(wiring: Wiring, part: Part, cells: Part) -> list[list[Panel]]:
@@ -56,19 +62,31 @@ def add_rulers(wiring: Wiring, part: Part, cells: Part) -> list[list[Panel]]:
 
 
 def add_overview(wiring: Wiring, tensor: Input, part: Part, cells: Part) -> list[Panel]:
-    """A whole matrix in small, when its grid shows only a piece of it."""
+    """The whole input in small, when its grid shows only a piece of it."""
     grid, windows, window = tensor.grid, wiring.windows, wiring.window_of(part.index)
-    if windows.rank != 2 or grid.view == grid.shape or prod(grid.shape) > OVERVIEW_CELLS:
+    if grid.view == grid.shape or not (overview := _overview(tensor, windows.padding[0])):
         return []
-    scale, zoom = replace(tensor.scale, legend=False), 7 / max(grid.shape)
-    overview = Grid(
-        "Where in {T|x}", grid.shape, values=grid.values, scale=scale, first=grid.first, zoom=zoom
-    )
     part.box(overview, *wiring.corners(window))
     cells.ring(overview, wiring.spot_of(cells.index))
-    row, column = (wiring.nearest(k, along) for k, along in enumerate(CELL.unravel(grid.shape)))
-    part.pointed_at(overview, wiring.neuron_of(row + column * windows.counts[0]))
+    nearest = [wiring.nearest(k, along) for k, along in enumerate(CELL.unravel(grid.shape))]
+    part.pointed_at(overview, wiring.neuron_of(ravel(nearest, windows.counts)))
     return [overview]
+
+
+def _overview(tensor: Input, padding: tuple[int, int]) -> Grid | None:
+    """A line, a picture or three cuts. Above rank 3 the rulers say where the window is."""
+    grid, title = tensor.grid, "Where in {T|x}"
+    look: dict[str, Any] = {"values": grid.values, "scale": replace(tensor.scale, legend=False)}
+    if len(grid.shape) == 1:
+        first = (*(grid.first or (1,)), 1)
+        return lines(
+            title, np.pad(tensor.tensor, padding)[:, None], LINE_ROOM, values=grid.values, first=first
+        )
+    if len(grid.shape) == 2 and prod(grid.shape) <= OVERVIEW_CELLS:
+        return Grid(title, grid.shape, first=grid.first, zoom=7 / max(grid.shape), **look)
+    if len(grid.shape) == 3 and is_scan(grid.shape) and max(grid.shape) <= OVERVIEW_SIDE:
+        return Cutting((*grid.shape, 1), CUTS_ROOM).grid(title, **look)
+    return None
 
 
 def add_coverage(wiring: Wiring, tensor: Input, *parts: Part) -> Panel:
