@@ -17,7 +17,7 @@ from lcnn_viz.lessons.train.scene import Looks, shown_mistakes, train_scene
 from lcnn_viz.nn.files import save_network
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, Download, button, note, row
-from lcnn_viz.settings.fields import labelled
+from lcnn_viz.settings.fields import FLAG, labelled
 from lcnn_viz.settings.group import Group, setting
 from lcnn_viz.settings.link import Link, group
 from lcnn_viz.work.jobs import Job, finish
@@ -33,6 +33,7 @@ class Reached(Group):
 @dataclass(frozen=True, kw_only=True)
 class Watching(Group):
     watch: str = setting("example", labelled({"example": "One example", "health": "Health"}), "Watch")
+    findings: bool = setting(True, FLAG, "Name the faults")  # Off, the student looks for them.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,10 +117,13 @@ class Train(Lesson):
             self.training.example_among(len(run.data.held_out)),
             self["colours"] == "shared",
         )
-        looks = Looks(example, self.training.moment, self._shows_health, shares_scale, self.notation)
-        return train_scene(
-            run.record(self.reached.epoch), kept.record(None) if kept else None, looks, trouble
+        record, findings = run.record(self.reached.epoch), self.watching.findings
+        looks = Looks(
+            example, self.training.moment, self._shows_health, shares_scale, self.notation, findings
         )
+        if not findings:
+            record, trouble = record._replace(healths=[replace(h, findings=[]) for h in record.healths]), ""
+        return train_scene(record, kept.record(None) if kept else None, looks, trouble)
 
     def notes(self) -> str:
         runs = {"The network": run_of(self.training), "The kept run's network": self.kept_run}
@@ -212,6 +216,8 @@ class Train(Lesson):
             Control("progress", f"Epoch {done} of {run.epochs}", name="Epoch", value=done / run.epochs),
         )
         yield from super().above()
+        if self._shows_health or not self.watching.findings:
+            yield self.control("findings")
         if (keeping := Kept.of(self.training)) == self.kept:
             yield note("Kept. Now change a layer or a setting.", "plain")
         else:

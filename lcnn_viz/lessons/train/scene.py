@@ -60,6 +60,7 @@ class Looks(NamedTuple):
     health: bool  # In place of the watched example.
     shares_scale: bool
     notation: Notation
+    findings: bool  # Whether Health names what is wrong.
 
 
 def train_scene(run: RunRecord, kept: RunRecord | None, looks: Looks, trouble: str = "") -> Scene:
@@ -79,7 +80,7 @@ def train_scene(run: RunRecord, kept: RunRecord | None, looks: Looks, trouble: s
         check_drawable(run.start)
         scene.actions["forward"] = text("Epoch ", now, " in Forward")
     top: list[Panel] = [*add_charts(scene, part, run, kept)]
-    if shows_health:
+    if shows_health and looks.findings:
         tell_findings(part, run)
     elif trouble:
         part.say(trouble)
