@@ -21,6 +21,7 @@ from lcnn_viz.nn.flatten import Flatten
 from lcnn_viz.nn.max_pooling import MaxPool
 from lcnn_viz.nn.model import Model, Scaling
 from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.unet import unet
 from lcnn_viz.paths import ASSETS
 from lcnn_viz.work.jobs import Work, as_share, finish
 
@@ -39,7 +40,7 @@ IMAGENET_NAMES = HubFile(
 )
 IMAGENET_SCALING = Scaling(mean=(0.485, 0.456, 0.406), deviation=(0.229, 0.224, 0.225))
 RESNET_SHORT_SIDE = 235  # The weights' authors test on the middle 95%.
-DOWNLOADS = {"lenet": (), "resnet18": (RESNET_WEIGHTS, IMAGENET_NAMES)}
+DOWNLOADS = {"lenet": (), "unet": (), "resnet18": (RESNET_WEIGHTS, IMAGENET_NAMES)}
 RESNET_MISSING = (
     "ResNet-18's weights are not on this computer, or are damaged. Whoever runs the app can download them "
     "(47 MB, from the Hugging Face hub) with the command: lcnn-viz fetch resnet18"
@@ -117,5 +118,5 @@ def _downloads(name: str) -> tuple[HubFile, ...]:
     return DOWNLOADS[name]
 
 
-MODELS: dict[str, Callable[[], Model]] = {"lenet": lenet, "resnet18": resnet18}  # For `lv.trace`.
+MODELS: dict[str, Callable[[], Model]] = {"lenet": lenet, "unet": unet, "resnet18": resnet18}
 OUTLINES = MODELS | {"resnet18": resnet18_outline}

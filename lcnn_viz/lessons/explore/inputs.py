@@ -15,16 +15,18 @@ from lcnn_viz.data import digits
 from lcnn_viz.data.mnist import mnist
 from lcnn_viz.data.photos import LUMA, PHOTOS, photo
 from lcnn_viz.data.resizing import as_picture, cubic_weights, middle_square, mixed
+from lcnn_viz.data.scans import brain
 from lcnn_viz.data.strokes import Strokes, stroke_picture
 from lcnn_viz.lessons.explore.batch import Batch
 from lcnn_viz.lessons.explore.settings import DRAW, OWN, Experiment
-from lcnn_viz.nn import pretrained
+from lcnn_viz.nn import pretrained, unet
 from lcnn_viz.nn.attribution import Patches
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.outputs import OutputReading
 
 DIGIT = digits.SIDE, digits.SIDE, 1
 SIGNALS = {"bump": "Bump", "waves": "Waves"}  # For a model that takes no picture.
+BRAINS = {"brain": "Held-out brain", "noisy": "With noise"}
 PHOTO_SIDE, SHOWN_SIDE = 256, 84
 bundled_digits = cache(mnist)
 
@@ -48,6 +50,7 @@ class Inputs:
     model: Model
     own_batch: Batch | None = None
     reads_digits: bool = False
+    reads_brains: bool = False
 
     @property
     def shape(self) -> Shape:
@@ -66,6 +69,8 @@ class Inputs:
         """Its own examples, or else whichever bundled ones fit."""
         if self.own_batch:
             return self.own_batch
+        if self.reads_brains:
+            return Batch("scans", len(BRAINS), _brain, titles=BRAINS)
         if self.fits_digits:
             return Batch.held_out("MNIST digits", bundled_digits(), DIGIT)
         if self.takes_pictures:
@@ -200,6 +205,12 @@ class Inputs:
             picture = picture.copy()
             picture[patch] = blank[patch]
         return picture
+
+
+def _brain(example: int) -> Floats:
+    """The part that the toy U-Net has not learnt from."""
+    front = brain()[unet.HELD_OUT]
+    return (unet.with_noise(front) if example else front)[..., None]
 
 
 def input_shape(model: Model) -> Shape:

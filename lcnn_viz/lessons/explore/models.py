@@ -14,7 +14,7 @@ from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.inputs import Inputs, input_shape
 from lcnn_viz.lessons.explore.own_examples import batch_of_data
 from lcnn_viz.lessons.explore.settings import MEANINGS, OWN, Source
-from lcnn_viz.nn import pretrained
+from lcnn_viz.nn import pretrained, unet
 from lcnn_viz.nn.importing.files import load_model_in_slices
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.outputs import kinds_for
@@ -24,7 +24,7 @@ from lcnn_viz.work.cache import CACHE
 from lcnn_viz.work.jobs import Job, Progress, finish_giving_way, map_progress, shared
 
 TRAINED = "trained"
-TITLES = {"lenet": "LeNet", "resnet18": "ResNet-18", TRAINED: "The Train page's network"}
+TITLES = {"lenet": "LeNet", "unet": unet.TITLE, "resnet18": "ResNet-18", TRAINED: "The Train page's network"}
 SMALL_PICTURES = 64  # A folder's pictures may be shrunk to this side, unless a model takes larger ones.
 OPENED: dict[str, Model] = {}  # By a trace in a notebook, or by the command line.
 _EXAMPLES: dict[str, Trace | DataSet | None] = {}

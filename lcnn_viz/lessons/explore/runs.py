@@ -80,7 +80,8 @@ def inputs_of(model: nn.Model, source: Source, training: Training) -> Inputs:
     reads_digits, examples = bundled_name(model) == "lenet", examples_of(source)
     if isinstance(examples, DataSet):
         return Inputs(model, batch_of_data(model, examples), reads_digits)
-    return Inputs(model, batch_of_trace(model, examples) if examples else None, reads_digits)
+    own_batch = batch_of_trace(model, examples) if examples else None
+    return Inputs(model, own_batch, reads_digits, reads_brains=bundled_name(model) == "unet")
 
 
 def model_run(source: Source, training: Training, experiment: Experiment) -> Job[ModelRun]:
