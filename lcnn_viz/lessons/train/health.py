@@ -125,7 +125,7 @@ def _tell_layer(part: Part, now: Expr, run: RunRecord) -> None:
     names = ["The input", *(f"Layer {k}, {layer.title}" for k, layer in enumerate(run.start.layers, 1))]
     part.say(strong(table(names)[part.index]), " at epoch ", now, f", on {run.healths[0].count} examples.")
     sentences = [sentence(layer) for health in run.healths for layer in health.layers]
-    part.say(table(sentences)[part.index + now * part.count])
+    part.say(table(sentences)[part.index + now * part.count], " Click it to see its maps in Explore.")
 
 
 def _histogram(chosen: Expr, stage: Expr, healths: Sequence[Health]) -> Grid:

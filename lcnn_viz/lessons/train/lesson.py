@@ -139,12 +139,13 @@ class Train(Lesson):
         return TrainingControls(self, self.training, self.kept, pairs, self._with_training).all()
 
     def _pair_button(self, name: str, pair: Pair) -> Control:
+        has_unsaved_run = not self._sets_aside and not any(map(self._shows, self._pairs.values()))
         return button(
             name,
             lambda: self._with_pair(pair),
             pressed=self._shows(pair),
             afresh=True,
-            alters=("training", "kept") if self._sets_aside else ("kept",),
+            alters=("kept",) if has_unsaved_run else ("training", "kept"),
         )
 
     @property
@@ -257,7 +258,13 @@ class Train(Lesson):
         moment = event.get("held", {}).get("moment", self.reached.epoch)
         return super().on_select(event).changed(moment=moment)
 
-    def on_pin(self, event: Event) -> Self:
+    def on_pin(self, event: Event) -> Self | Link:
+        """On Health, a layer opens its maps."""
+        if event.get("kind") == "layer" and event["pin"]:
+            return self._link_to(event | {"name": "explore"}, model="trained", layer=str(event["index"]))
+        return self._with_pin(event)
+
+    def _with_pin(self, event: Event) -> Self:
         """A mistake becomes the watched example."""
         pinned, run = self.on_select(event), run_of(self.training)
         if event.get("kind") == "mistake":
@@ -278,5 +285,5 @@ class Train(Lesson):
 
     def _link_to(self, event: Event, **source: str) -> Link:
         """The page opens on this epoch, with the selected mistake or else the watched example."""
-        groups = self.on_pin(event).training, replace(self.mode, pin=None), self.writing
+        groups = self._with_pin(event).training, replace(self.mode, pin=None), self.writing
         return Link(event["name"], source | {k: v for each in groups for k, v in each.to_link().items()})
