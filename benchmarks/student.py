@@ -9,6 +9,8 @@ from http.client import HTTPConnection
 from typing import Any
 from urllib.parse import urlsplit
 
+from lcnn_viz.visit.view import control_called
+
 PATIENCE = 300  # Seconds.
 SLOW_LINK = 125_000, 0.15  # Bytes a second, and the round trip in seconds.
 LARGE_MESSAGE = 500_000  # As in connection.js.
@@ -34,7 +36,10 @@ class Student:
         return self.send({"type": "open", "link": link})
 
     def set(self, name: str, value: object = None) -> float:
-        return self.send({"type": "control", "name": name, "value": value})
+        """By a control's name or words. The visit would drop an event for one that it lacks, in no time."""
+        if not (control := control_called(name, self.view)):
+            raise LookupError(f"The page has no control {name!r}.")
+        return self.send({"type": "control", "name": control["name"], "value": value})
 
     def upload(self, name: str, content: bytes, file_name: str = "my file") -> float:
         self.files[file := secrets.token_hex()] = content
