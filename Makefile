@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Two workers have a core each, so more threads would only wait for one another.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile -rfER
 export DENO_NO_UPDATE_CHECK := 1
 
 .PHONY: run test quick lint benchmark chromium
@@ -8,11 +10,11 @@ run: .venv/app
 	$(BIN)/lcnn-viz
 
 test: lint chromium
-	$(BIN)/pytest -q -n 2 --dist loadfile -rfER
+	$(PYTEST)
 
 # The tests that need no browser.
 quick: .venv/test
-	$(BIN)/pytest -q -n 2 --dist loadfile -rfER --ignore tests/browser --ignore tests/site
+	$(PYTEST) --ignore tests/browser --ignore tests/site
 
 lint: .venv/test
 	$(BIN)/ruff check .
