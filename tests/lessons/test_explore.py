@@ -23,6 +23,7 @@ from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.folding import columns_of
 from lcnn_viz.lessons.explore.lesson import Explore
+from lcnn_viz.lessons.explore.settings import METHODS
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.nn import pretrained
@@ -195,10 +196,7 @@ def test_pointing_at_a_picture_finds_the_cell_that_it_shows():
 def test_every_view_of_every_layer(architecture, rank):
     module, x = example(architecture, rank)
     lesson, random = Explore.of_trace(lv.trace(module, x)), np.random.RandomState(rank)
-    views = [
-        lesson.changed(direction="why", method=each)
-        for each in ("saliency", "gradcam", "occlusion", "patches")
-    ]
+    views = [lesson.changed(direction="why", method=each, steps=2) for each in METHODS]
     for stage, size in enumerate(lesson.stages.network.sizes):
         way = lesson.changed(direction=("forward", "backward")[(stage + rank) % 2])
         views += [way.at_layer(stage), way.at(Neuron(stage, random.randint(size)))]
@@ -226,7 +224,7 @@ def test_networks_of_the_library(shape, layers):
     x = np.random.RandomState(0).rand(1, *shape)
     lesson = Explore.of_trace(trace := lv.trace(nn.Network(shape, layers), x))
     np.testing.assert_allclose(finish(lesson.figure()).run.forward.outputs, trace.forward.outputs)
-    views = [lesson.changed(direction="why", method=each) for each in ("saliency", "occlusion", "patches")]
+    views = [lesson.changed(direction="why", method=each) for each in lesson.methods]
     for direction, stage in product(("forward", "backward"), range(len(layers) + 1)):
         views += [
             each.changed(direction=direction)

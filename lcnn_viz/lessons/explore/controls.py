@@ -10,6 +10,7 @@ from lcnn_viz.lessons.cnn.runs import link_to_train
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.by_hand import what_opens, window_link
 from lcnn_viz.lessons.explore.exploring import Exploring
+from lcnn_viz.lessons.explore.method_controls import method_controls
 from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED
 from lcnn_viz.lessons.explore.settings import DRAW, OF_BATCH, OWN
 from lcnn_viz.lessons.explore.stages import plain_convolution
@@ -38,7 +39,9 @@ def input_choice(lesson: Exploring) -> Iterator[Control]:
             input=name, origin=None
         )
 
-    if options:
+    if batch.titles and lesson.viewpoint.direction == "why":  # The methods leave no room for buttons.
+        yield entry("Input", labelled(options), name, choose)
+    elif options:
         yield switch("Input", labelled(options), name, choose, undoable=True)
     has_more = batch.count > 1 or name in (OWN, DRAW)
     if has_more and not batch.titles and (is_stepped or lesson.viewpoint.direction != "why"):
@@ -133,6 +136,8 @@ def layer_controls(lesson: Exploring) -> Iterator[Control]:
     yield entry("Layer", labelled(layers), view.layer, lesson.at_layer, undoable=False)
     if view.direction in ("forward", "backward"):
         yield lesson.control("colours")
+    if view.direction == "why":
+        yield from method_controls(lesson)
     if chosen := lesson.chosen:
         yield from _cell_controls(lesson, chosen)
     if view.origin and view.direction in ("backward", "why"):
@@ -232,5 +237,5 @@ def _alterations(lesson: Exploring) -> Iterator[Control]:
     )
     if experiment.cover:
         yield from sliders("cover", experiment.cover, [(1, n) for n in last])
-    if experiment.cover or (lesson.viewpoint.direction, lesson.viewpoint.method) == ("why", "occlusion"):
+    if experiment.cover and (lesson.viewpoint.direction, lesson.method) != ("why", "occlusion"):
         yield lesson.control("patch", kind="slider")

@@ -15,11 +15,11 @@ from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.inputs import Inputs
 from lcnn_viz.lessons.explore.models import TRAINED, fitted_source, is_users, outline_of
 from lcnn_viz.lessons.explore.runs import ModelRun, if_ready, inputs_of, model_run
-from lcnn_viz.lessons.explore.settings import DRAW, METHODS, OWN, Experiment, Source, Viewpoint
+from lcnn_viz.lessons.explore.settings import DRAW, METHODS, OWN, READ_BY, Experiment, Source, Viewpoint
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.edges import Neuron
-from lcnn_viz.nn.health import Finding, Kind
+from lcnn_viz.nn.health import Finding, FindingKind
 from lcnn_viz.nn.outputs import OutputReading, guess_kind, kinds_for
 from lcnn_viz.player import Address
 from lcnn_viz.settings.link import group
@@ -54,6 +54,9 @@ class Exploring(Lesson):
         view = (
             self.viewpoint if self.viewpoint.direction == "examples" else replace(self.viewpoint, pair=None)
         )
+        method = view.method if view.direction == "why" else ""
+        unused = {name: None for name, methods in READ_BY.items() if method not in methods}
+        view = replace(view, **unused)  # type: ignore[arg-type]
         return replace(super().shown(), source=source, experiment=experiment, viewpoint=view)
 
     @property
@@ -138,7 +141,9 @@ class Exploring(Lesson):
         )
 
     def at(self, neuron: Neuron) -> Self:
-        return self.changed(layer=neuron.stage, through=None, pin=Pin("cell", self.stages.cell(neuron)))
+        return self.changed(
+            layer=neuron.stage, channel=None, through=None, pin=Pin("cell", self.stages.cell(neuron))
+        )
 
     def at_example(self, example: int) -> Self:
         return self.changed(input=self.inputs.batch.name(example), origin=None)
@@ -151,19 +156,20 @@ class Exploring(Lesson):
     def at_finding(self, finding: Finding) -> Self:
         """The cell where it can be seen. A fault of size shows only if the layers share a scale."""
         lesson = self.at_example(finding.example).at(Neuron(finding.stage, finding.neuron))
-        is_of_size = finding.kind in (Kind.VANISHING, Kind.EXPLODING)
-        is_backward = finding.backward and finding.kind is not Kind.NOT_FINITE
+        is_of_size = finding.kind in (FindingKind.VANISHING, FindingKind.EXPLODING)
+        is_backward = finding.backward and finding.kind is not FindingKind.NOT_FINITE
         lesson = lesson.changed(direction="backward" if is_backward else "forward", marked=True)
         return lesson.changed(
             shift=None, cover=None, colours="shared" if is_of_size else self.viewpoint.colours
         )
 
     def at_layer(self, layer: int) -> Self:
-        return self.changed(layer=layer, through=None, pin=None)
+        return self.changed(layer=layer, channel=None, through=None, pin=None)
 
     def with_source(self, source: Source) -> Self:
         """Another model keeps the input, the names and the scaling, as far as they fit it."""
         view = replace(self.viewpoint, layer=0, through=None, origin=None, pair=None, marked=False)
+        view = replace(view, channel=None, begin=None)
         lesson = self.changed(source=fitted_source(source), viewpoint=view, off=(), pin=None)
         try:
             inputs = lesson.inputs

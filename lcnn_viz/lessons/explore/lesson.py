@@ -18,7 +18,8 @@ from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE
 from lcnn_viz.lessons.explore.models import bundled_name, offer
 from lcnn_viz.lessons.explore.own_examples import batch_of_trace
-from lcnn_viz.lessons.explore.scene import explore_scene
+from lcnn_viz.lessons.explore.runs import if_ready
+from lcnn_viz.lessons.explore.scene import ASCENTS, explore_scene, growing_scene
 from lcnn_viz.lessons.explore.settings import DIRECTIONS, OF_BATCH, OWN
 from lcnn_viz.lessons.explore.stages import kept_with
 from lcnn_viz.lessons.explore.sums import Sum
@@ -71,6 +72,11 @@ class Explore(Exploring):
             )
         )
 
+    def draft(self) -> Scene | None:
+        is_growing = self.viewpoint.direction == "why" and self.method in ASCENTS
+        figure = if_ready(self.figure()) if is_growing else None
+        return growing_scene(figure, self.viewpoint) if figure else None
+
     def notes(self) -> str:
         stages = self.stages
         return kept_with(stages.network, stages.notation, lambda: layers_table(stages))
@@ -78,7 +84,7 @@ class Explore(Exploring):
     def above(self) -> Iterator[Control]:
         yield switch("Direction", labelled(DIRECTIONS), self.viewpoint.direction, self._turned)
         if self.viewpoint.direction == "why":
-            yield switch("Method", labelled(self.methods), self.method, self.setter("method", through=None))
+            yield switch("Method", labelled(self.methods), self.method, self._with_method)
         if self.viewpoint.direction not in OF_BATCH:
             yield from controls.input_choice(self)
 
@@ -169,6 +175,13 @@ class Explore(Exploring):
         if self.viewpoint.direction == "health" and self.findings_if_ready():
             lesson = lesson.changed(marked=True)
         return lesson.changed(direction=direction, through=None)
+
+    def _with_method(self, method: str) -> Self:
+        """A chosen cell's channel goes along to Excite, which shows no cells."""
+        lesson, chosen = self.changed(method=method, through=None, steps=None), self.chosen
+        if method in ASCENTS and chosen:
+            lesson = lesson.at_layer(chosen.stage).changed(channel=self.stages.channel_of(chosen) + 1)
+        return lesson
 
     def _pair(self, cell: int) -> Shape:
         """The label and the answer, from 1, at a cell of the confusion."""

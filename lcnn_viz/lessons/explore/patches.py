@@ -5,9 +5,11 @@ from math import ceil
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail
+from lcnn_viz.lessons.explore.settings import Viewpoint
 from lcnn_viz.nn.attribution import Excitement, most_exciting, peaks
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player import Grid, strong, verbatim
@@ -19,13 +21,22 @@ SEARCHED = 200  # The most examples of the batch that are searched.
 ON_SHOW = -1  # Stands for the input on show among the examples.
 
 
-def patches(figure: ModelFigure) -> Job[Row]:
-    """For the channel of the chosen cell, or else the most active one of the chosen layer."""
+def channel_in(figure: ModelFigure, stage: int, view: Viewpoint) -> int:
+    """That of the chosen cell, or the one that is named, or else the most active."""
+    maps = figure.values(stage)
+    if figure.chosen and figure.layer:
+        return figure.stages.channel_of(figure.chosen)
+    if view.channel is None:
+        return int(maps.reshape(-1, maps.shape[-1]).max(axis=0).argmax())
+    if view.channel > maps.shape[-1]:
+        raise InputError(f"Layer {stage} has {counted(maps.shape[-1], 'channel')}. Pick one of those.")
+    return view.channel - 1
+
+
+def patches(figure: ModelFigure, view: Viewpoint) -> Job[Row]:
     run, stages, batch = figure.run, figure.stages, figure.run.inputs.batch
     stage = figure.layer or next((k for k in range(1, len(stages)) if stages.layer(k).weight_shapes), 1)
-    maps = figure.values(stage)
-    usual = int(maps.reshape(-1, maps.shape[-1]).max(axis=0).argmax())
-    channel = Neuron(stage, stages.channel_of(figure.chosen) if figure.chosen and figure.layer else usual)
+    maps, channel = figure.values(stage), Neuron(stage, channel_in(figure, stage, view))
     count, network, example = min(batch.count, SEARCHED), run.model.network, run.given.example
     work = most_exciting(network, run.inputs.neurons, count, channel, PATCHES, run.forward.off)
     found = yield from run.batch_job(("patches", channel), work, count, "Searching for patches")

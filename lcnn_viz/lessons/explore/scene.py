@@ -6,7 +6,9 @@ from lcnn_viz.lessons.explore.answer import answer_text, neuron_name
 from lcnn_viz.lessons.explore.cell_detail import cell_detail
 from lcnn_viz.lessons.explore.checkup import health_of
 from lcnn_viz.lessons.explore.examples import examples_row
+from lcnn_viz.lessons.explore.excite import Excite
 from lcnn_viz.lessons.explore.figure import ModelFigure
+from lcnn_viz.lessons.explore.fool import Fool
 from lcnn_viz.lessons.explore.health import health_row
 from lcnn_viz.lessons.explore.layer_detail import layer_detail
 from lcnn_viz.lessons.explore.overflow import overflow_detail
@@ -18,22 +20,21 @@ from lcnn_viz.player import Scene, strong, table, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
 
+ASCENTS: dict[str, type[Excite | Fool]] = {"excite": Excite, "fool": Fool}
+
 
 def explore_scene(
     figure: ModelFigure, view: Viewpoint, experiment: Experiment, weight: int | None
 ) -> Job[Scene]:
     yield from figure.pause()
     if view.direction in OF_BATCH or (view.direction == "why" and view.method != "patches"):
-        figure.scene.rows = [(yield from _instead_of_maps(figure, view, experiment))]
-        del figure.scene.kinds["cell"]  # No map is on show.
-        figure.rest_on_layer()
-        return figure.scene
+        return _without_maps(figure, (yield from _instead_of_maps(figure, view, experiment)))
     tall = view.direction != "why" and not figure.layer and not figure.chosen
     draw_overview(figure, tall, drawing=experiment.input == DRAW)
     yield from figure.pause()
     scene = figure.scene
     if view.direction == "why":
-        scene.rows.append((yield from patches(figure)))
+        scene.rows.append((yield from patches(figure, view)))
     elif figure.run.has_overflowed(figure.layer) and (figure.layer or figure.chosen):
         scene.rows.append(overflow_detail(figure))
     elif figure.chosen:
@@ -47,6 +48,20 @@ def explore_scene(
     return figure.finished()
 
 
+def growing_scene(figure: ModelFigure, view: Viewpoint) -> Scene | None:
+    """An ascent's newest picture."""
+    ascent = ASCENTS[view.method](figure, view)
+    reached = ascent.so_far()
+    return _without_maps(figure, ascent.draft_row(reached)) if reached else None
+
+
+def _without_maps(figure: ModelFigure, row: Row) -> Scene:
+    figure.scene.rows = [row]
+    del figure.scene.kinds["cell"]
+    figure.rest_on_layer()
+    return figure.scene
+
+
 def _instead_of_maps(figure: ModelFigure, view: Viewpoint, experiment: Experiment) -> Job[Row]:
     if view.direction == "health":
         return health_row(figure, (yield from health_of(figure.run, figure.reading)))
@@ -54,6 +69,8 @@ def _instead_of_maps(figure: ModelFigure, view: Viewpoint, experiment: Experimen
         if view.pair and len(view.pair) != 2:
             raise InputError("Give the pair as a label and an answer, as in 5,10.")
         return (yield from examples_row(figure, (view.pair[0] - 1, view.pair[1] - 1) if view.pair else None))
+    if view.method in ASCENTS:
+        return (yield from ASCENTS[view.method](figure, view).finished_row())
     if view.method == "occlusion":
         return (yield from why.occluded(figure, experiment.patch))
     return why.saliency(figure) if view.method == "saliency" else why.gradcam(figure)

@@ -35,7 +35,16 @@ DIRECTIONS = {
     "examples": "Examples",
 }
 OF_BATCH = ("health", "examples")  # The directions that show all the examples at once.
-METHODS = {"saliency": "Saliency", "gradcam": "Grad-CAM", "occlusion": "Occlusion", "patches": "Patches"}
+METHODS = {
+    "saliency": "Saliency",
+    "gradcam": "Grad-CAM",
+    "occlusion": "Occlusion",
+    "patches": "Patches",
+    "excite": "Excite",
+    "fool": "Fool",
+}
+READ_BY = {"channel": ("patches", "excite"), "steps": ("excite", "fool"), "begin": ("excite",)}  # Settings.
+BEGINNINGS = {"mean": "The mean example", "grey": "Grey", "input": "This input"}
 MEANINGS = {
     OutputKind.LOGITS: "Logits",
     OutputKind.PROBABILITIES: "Probabilities",
@@ -47,6 +56,7 @@ MEANINGS = {
 }
 SCALES = {"own": "Each layer's own", "shared": "One for all layers"}
 DRAW, OWN = "draw", "own"
+MOST_STEPS = 200
 
 LAYER, NTH = whole(0, limits.LAYERS.most), whole(1, limits.NETWORK_NEURONS.most)
 
@@ -104,7 +114,7 @@ class Experiment(Group):
     )  # None: if the model reads them.
     shift: Shape | None = setting(None, optional(AXES), work="the shift")
     cover: Shape | None = setting(None, optional(AXES), work="the patch")  # The first cell of a blank patch.
-    patch: int = setting(25, whole(5, 60), "Patch, % of the side")
+    patch: int = setting(25, whole(5, 90), "Patch, % of the side")
     # Each numbers a channel.
     off: tuple[Neuron, ...] = setting(
         (), several(NEURON, limits.CHANNELS_OFF), work="your switched-off channels"
@@ -121,6 +131,9 @@ class Viewpoint(Group):
     method: str = setting("gradcam", labelled(METHODS), "Method")
     colours: str = setting("own", labelled(SCALES), "Colour scale")
     layer: int = setting(0, LAYER, "Layer")
+    channel: int | None = setting(None, optional(NTH), "Channel")  # Of that layer. None is the most active.
+    steps: int | None = setting(None, optional(whole(0, MOST_STEPS)), "Steps")  # Along the input's gradient.
+    begin: str | None = setting(None, optional(labelled(BEGINNINGS)), "Start from")
     pair: Shape | None = setting(None, optional(AXES))  # A label and an answer, whose examples are on show.
     marked: bool = setting(False, FLAG)  # Whether findings are marked, even if that takes time.
     through: int | None = setting(None, optional(NTH))  # Which of a cell's subtotals is written out.
