@@ -140,6 +140,8 @@ def layer_controls(lesson: Exploring) -> Iterator[Control]:
         yield from method_controls(lesson)
     if chosen := lesson.chosen:
         yield from _cell_controls(lesson, chosen)
+    if view.pair and view.direction == "examples":
+        yield button("Show the worst mistakes again", lambda: lesson.changed(pair=None))
     if view.origin and view.direction in ("backward", "why"):
         yield button("Start from the answer again", lambda: lesson.changed(origin=None))
     if off := lesson.experiment.off:

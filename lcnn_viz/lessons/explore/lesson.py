@@ -30,6 +30,7 @@ from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, note, switch
 from lcnn_viz.settings.fields import labelled
+from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.uploads import Upload
 from lcnn_viz.work.jobs import Job, finish
 
@@ -119,11 +120,23 @@ class Explore(Exploring):
             with suppress(InputError):
                 yield from part(self)
 
+    def completed(self, link: Link) -> Link:
+        """One that names no model is tried on the model and the input in use."""
+        if "model" in (asked := link.parameters or {}):
+            return link
+        now = type(self)(source=self.source, training=self.training, experiment=self.experiment).link()
+        return now._replace(parameters={**(now.parameters or {}), **asked})
+
     def on_select(self, event: Event) -> Self:
         """Stepping through edges or classes goes nowhere until Enter is pressed."""
-        return self
+        return super().on_select(event).changed(pin=self.mode.pin)
 
     def on_pin(self, event: Event) -> Self:
+        """A step keeps an enlarged panel. A click leads to other panels."""
+        is_step = event.get("name") == "step"
+        return (self.on_select(event) if is_step else self.changed(panel=0))._gone_to(event)
+
+    def _gone_to(self, event: Event) -> Self:
         """A click goes to the thing. Letting go climbs from a cell to its layer, and then to the network."""
         index, view = event["index"], self.viewpoint
         match event.get("kind") if event["pin"] else None:

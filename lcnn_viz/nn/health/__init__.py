@@ -15,8 +15,7 @@ from lcnn_viz.nn.health.targets import Targets
 from lcnn_viz.nn.model import Model
 from lcnn_viz.work.jobs import Work
 
-__all__ = ["Finding", "FindingKind", "Health", "Histogram", "Kind", "StageHealth", "examine"]
-Kind = FindingKind
+__all__ = ["Finding", "FindingKind", "Health", "Histogram", "StageHealth", "examine"]
 
 
 @dataclass(frozen=True)
