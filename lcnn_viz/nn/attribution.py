@@ -74,20 +74,29 @@ class Patches(NamedTuple):
         return np.asarray(total / count.clip(1))
 
 
-def occlusion(forward: Forward, tensor: Floats, patches: Patches, neuron: Neuron) -> Work[Floats]:
-    """The neuron's value with each patch of the input set to 0 (Zeiler and Fergus, 2014).
+class Covered(NamedTuple):
+    """For each patch: one neuron's value, and which neuron of its stage is highest."""
+
+    values: Floats
+    winners: Ints
+
+
+def occlusion(forward: Forward, tensor: Floats, patches: Patches, neuron: Neuron) -> Work[Covered]:
+    """A pass with each patch of the input set to 0 (Zeiler and Fergus, 2014).
 
     `tensor` is the input of the pass `forward`, with its channels last.
     """
     network, blocks = forward.network, patches.blocks()
-    found = np.zeros(len(blocks))
+    found, winners = np.zeros(len(blocks)), np.zeros(len(blocks), np.int64)
     for chunk in chunks(network, len(blocks)):
         covered = np.repeat(tensor[..., None], len(chunk), axis=-1)
         for column, number in enumerate(chunk):
             covered[..., column][blocks[number]] = 0
         work = values_at(network, covered.reshape(-1, len(chunk), order="F"), neuron.stage, forward.off)
-        found[chunk] = (yield from as_share(work, chunk.start, len(chunk), len(blocks)))[neuron.number]
-    return found.reshape(list(map(len, patches.starts)))
+        values = yield from as_share(work, chunk.start, len(chunk), len(blocks))
+        found[chunk], winners[chunk] = values[neuron.number], values.argmax(axis=0)
+    shape = list(map(len, patches.starts))
+    return Covered(found.reshape(shape), winners.reshape(shape))
 
 
 class Excitement(NamedTuple):

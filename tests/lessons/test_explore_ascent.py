@@ -12,7 +12,7 @@ from lcnn_viz.lessons.explore.fool import Fool
 from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.nn import pretrained
 from lcnn_viz.work.jobs import finish
-from tests.lessons.exploring import classifier, explored, figure_of, scene_of, words
+from tests.lessons.exploring import classifier, explored, figure_of, scene_of, with_model, words
 from tests.visit.student import Student
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -79,3 +79,17 @@ def test_refusals_name_their_cause():
     lesson = explored(classifier(0.0, 1.0), 3, 8, 8)[0]
     with pytest.raises(InputError, match="32 examples or more"):
         scene_of(lesson.changed(direction="why", method="excite", begin="mean"))
+
+
+def test_grad_cam_opens_on_the_ink_and_an_old_link_keeps_its_layer():
+    student = Student("explore").press("Why this answer?")
+    assert "cam=1" in student.link and titles(scene_of(student.lesson))[0] == "layer 1"
+    assert titles(scene_of(Explore.from_query("direction=why")))[0] == "layer 5"
+
+
+def test_occlusion_of_a_photograph_opens_on_a_large_patch_but_leaves_a_cover_alone():
+    lesson = explored(classifier(0.0, 1.0), 3, 8, 8)[0]
+    student = with_model(Student("explore"), classifier(0.0, 1.0), 3, 8, 8).press("Why this answer?")
+    assert student.press("Occlusion").lesson.experiment.patch == 80
+    assert student.lesson.changed(patch=25, cover=(1, 1))._with_method("occlusion").experiment.patch == 25
+    assert lesson._with_method("occlusion").experiment.patch == 25

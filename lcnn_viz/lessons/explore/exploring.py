@@ -15,7 +15,16 @@ from lcnn_viz.lessons.explore.filters import filter_shape
 from lcnn_viz.lessons.explore.inputs import Inputs
 from lcnn_viz.lessons.explore.models import TRAINED, fitted_source, is_users, outline_of
 from lcnn_viz.lessons.explore.runs import ModelRun, if_ready, inputs_of, model_run
-from lcnn_viz.lessons.explore.settings import DRAW, METHODS, OWN, READ_BY, Experiment, Source, Viewpoint
+from lcnn_viz.lessons.explore.settings import (
+    CAM_LAYERS,
+    DRAW,
+    METHODS,
+    OWN,
+    READ_BY,
+    Experiment,
+    Source,
+    Viewpoint,
+)
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.edges import Neuron
@@ -169,7 +178,7 @@ class Exploring(Lesson):
     def with_source(self, source: Source) -> Self:
         """Another model keeps the input, the names and the scaling, as far as they fit it."""
         view = replace(self.viewpoint, layer=0, through=None, origin=None, pair=None, marked=False)
-        view = replace(view, channel=None, begin=None)
+        view = replace(view, channel=None, begin=None, cam=CAM_LAYERS.get(source.model))
         lesson = self.changed(source=fitted_source(source), viewpoint=view, off=(), pin=None)
         try:
             inputs = lesson.inputs

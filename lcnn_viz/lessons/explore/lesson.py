@@ -11,6 +11,7 @@ import numpy as np
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.data.photos import PHOTOS
 from lcnn_viz.data.strokes import as_strokes
 from lcnn_viz.lessons.explore import controls, own_model
 from lcnn_viz.lessons.explore.examples import pair_at
@@ -20,7 +21,7 @@ from lcnn_viz.lessons.explore.models import bundled_name, offer
 from lcnn_viz.lessons.explore.own_examples import batch_of_trace
 from lcnn_viz.lessons.explore.runs import if_ready
 from lcnn_viz.lessons.explore.scene import ASCENTS, explore_scene, growing_scene
-from lcnn_viz.lessons.explore.settings import DIRECTIONS, OF_BATCH, OWN
+from lcnn_viz.lessons.explore.settings import CAM_LAYERS, DIRECTIONS, OF_BATCH, OWN, PHOTO_PATCH, Experiment
 from lcnn_viz.lessons.explore.stages import kept_with
 from lcnn_viz.lessons.explore.sums import Sum
 from lcnn_viz.lessons.explore.table import layers_table
@@ -187,11 +188,17 @@ class Explore(Exploring):
         lesson = self.at_layer(self.viewpoint.layer) if direction in OF_BATCH else self
         if self.viewpoint.direction == "health" and self.findings_if_ready():
             lesson = lesson.changed(marked=True)
-        return lesson.changed(direction=direction, through=None)
+        lesson = lesson.changed(direction=direction, through=None)
+        return lesson._with_method(self.viewpoint.method) if direction == "why" else lesson
 
     def _with_method(self, method: str) -> Self:
-        """A chosen cell's channel goes along to Excite, which shows no cells."""
-        lesson, chosen = self.changed(method=method, through=None, steps=None), self.chosen
+        """Each opens where it has something to show. A chosen cell's channel goes along to Excite."""
+        lesson = self.changed(method=method, through=None, cam=CAM_LAYERS.get(self.source.model))
+        lesson = lesson if method == self.viewpoint.method else lesson.changed(steps=None)
+        chosen, experiment = self.chosen, self.experiment
+        is_untouched = not experiment.cover and experiment.patch == Experiment().patch
+        if method == "occlusion" and is_untouched and self.input_name in PHOTOS:
+            lesson = lesson.changed(patch=PHOTO_PATCH)
         if method in ASCENTS and chosen:
             lesson = lesson.at_layer(chosen.stage).changed(channel=self.stages.channel_of(chosen) + 1)
         return lesson

@@ -43,7 +43,15 @@ METHODS = {
     "excite": "Excite",
     "fool": "Fool",
 }
-READ_BY = {"channel": ("patches", "excite"), "steps": ("excite", "fool"), "begin": ("excite",)}  # Settings.
+# The settings that only some methods read.
+READ_BY = {
+    "cam": ("gradcam",),
+    "channel": ("patches", "excite"),
+    "steps": ("excite", "fool"),
+    "begin": ("excite",),
+}
+CAM_LAYERS = {"lenet": 1}  # Its later maps feed dense layers, and there Grad-CAM lights the background.
+PHOTO_PATCH = 80  # The objects fill the bundled photographs, so a smaller patch leaves their answers.
 BEGINNINGS = {"mean": "The mean example", "grey": "Grey", "input": "This input"}
 MEANINGS = {
     OutputKind.LOGITS: "Logits",
@@ -132,6 +140,7 @@ class Viewpoint(Group):
     colours: str = setting("own", labelled(SCALES), "Colour scale")
     layer: int = setting(0, LAYER, "Layer")
     channel: int | None = setting(None, optional(NTH), "Channel")  # Of that layer. None is the most active.
+    cam: int | None = setting(None, optional(LAYER))  # Grad-CAM's layer, while none is chosen.
     steps: int | None = setting(None, optional(whole(0, MOST_STEPS)), "Steps")  # Along the input's gradient.
     begin: str | None = setting(None, optional(labelled(BEGINNINGS)), "Start from")
     pair: Shape | None = setting(None, optional(AXES))  # A label and an answer, whose examples are on show.

@@ -8,7 +8,7 @@ from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.drawing.grids import coordinates, factor, product
 from lcnn_viz.lessons.explore.answer import answer_bars, class_name, neuron_name
-from lcnn_viz.lessons.explore.figure import ModelFigure
+from lcnn_viz.lessons.explore.figure import ALARM, ModelFigure
 from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
 from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, centred, numbers
 from lcnn_viz.lessons.explore.pointing import FIELD
@@ -56,11 +56,12 @@ def saliency(figure: ModelFigure) -> Row:
     return _row(figure, [working, "→", heat.picture.titled("saliency", "the gradient's size")])
 
 
-def gradcam(figure: ModelFigure) -> Row:
+def gradcam(figure: ModelFigure, usual: int | None) -> Row:
+    """Of the chosen layer, or the `usual` one, or else the last maps that no pooling has made."""
     stages, base, under = figure.stages, figure.stages.notation.base, figure.run.given.picture
     able = stages.with_maps(figure.start.stage)
     unpooled = [k for k in able if stages.layer(stages.maker(k)).role is not Role.POOLING]
-    stage = figure.layer if figure.layer in able else (unpooled or able)[-1]
+    stage = next((k for k in (figure.layer, usual) if k and k in able), (unpooled or able)[-1])
     maps = figure.values(stage)
     lies_over = maps.ndim == under.ndim and not stages.is_flat(0)
     under = under if lies_over else np.ones(maps[..., :1].shape)
@@ -103,7 +104,7 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
     patches = Patches.over(sizes, percent)
     work = occlusion(run.forward, _laid_out(figure, figure.values(0)), patches, start)
     count = len(patches.blocks())
-    after = yield from run.job(
+    after, winners = yield from run.job(
         ("occlusion", start, percent), work, count, f"Covering {count} patches in turn"
     )
     falls = _score(figure) - after.astype(np.float64)
@@ -124,11 +125,24 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
         *change,
         result(table(falls)[part.index]),
     )
-    _introduce(
-        figure,
-        "Occlusion",
-        f"The network runs {count} more times, each with one patch blank. Where does it fall most?",
-    )
+    how = f"The network runs {count} more times, each with one patch blank."
+    if figure.has_bars and figure.reading.picks_one_class and start.stage == figure.stages.scores:
+        scores, is_binary = figure.values(start.stage).ravel(), figure.reading.is_binary
+        answers = (after > 0).astype(np.int64) if is_binary else winners
+        changed = answers != (scores[0] > 0 if is_binary else scores.argmax())
+        names = table([class_name(figure, each) for each in answers.ravel(order="F")])
+        part.say(
+            "The answer ",
+            table(["stays", "becomes"])[table(changed)[part.index]],
+            " “",
+            names[part.index],
+            "”.",
+        )
+        how += f" The answer changes in {changed.sum() or 'none'} of them."
+        if changed.any():
+            figure.scene.always.ring(grid, table(np.flatnonzero(changed.ravel(order="F"))), ALARM)
+            figure.scene.explain("ring", "the answer changes", ALARM)
+    _introduce(figure, "Occlusion", how)
     figure.scene.explain("fill", "speaks for it", FOR)
     return _row(figure, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
 
