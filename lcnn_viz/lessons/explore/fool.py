@@ -50,6 +50,8 @@ class Fool(Growing):
         self.figure.layers.say(
             "Changes of the same sizes, with random signs, give ", self._answer(by_chance), "."
         )
+        if self.stops_itself and not self._is_done(reached):
+            self.figure.layers.say(f"That is short of {SURE:.0%}. Try more steps, or another class.")
         return row
 
     def draft_row(self, reached: Reached) -> Row:

@@ -14,7 +14,7 @@ from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, centred, numbers
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
 from lcnn_viz.nn.explaining import Role
-from lcnn_viz.player import Expr, listing, result, span, strong, table, text, verbatim
+from lcnn_viz.player import Expr, Scale, listing, result, span, strong, table, text, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
 
@@ -49,7 +49,7 @@ def saliency(figure: ModelFigure) -> Row:
     _introduce(
         figure, "Saliency", "How much would a little more of each pixel change it? That is its gradient."
     )
-    figure.scene.explain("fill", "it matters here", FOR)
+    _explain_heat(figure, np.quantile(size, 0.995), "the gradient's size")
     which = f"channel {channel + notation.base}: " if gradient.shape[-1] > 1 else ""
     working = signed.titled("∂ input", f"{which}blue raises it, orange lowers it")
     working.colour_bar = True
@@ -90,7 +90,7 @@ def gradcam(figure: ModelFigure, usual: int | None) -> Row:
     how = f"Each map of layer {stage} is weighted by its mean gradient α, and they are added up."
     how += f" The signs are turned, to explain the answer “{class_name(figure, 0)}”." if is_no else ""
     _introduce(figure, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
-    figure.scene.explain("fill", "speaks for it", FOR)
+    _explain_heat(figure, coarse.max(), "evidence for it")
     alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (8.0, 12.0))
     alphas.note = "mean gradient"
     shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
@@ -130,7 +130,7 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
         scores, is_binary = figure.values(start.stage).ravel(), figure.reading.is_binary
         answers = (after > 0).astype(np.int64) if is_binary else winners
         changed = answers != (scores[0] > 0 if is_binary else scores.argmax())
-        names = table([class_name(figure, each) for each in answers.ravel(order="F")])
+        names = table([class_name(figure, each) for each in answers.ravel(order="F").tolist()])
         part.say(
             "The answer ",
             table(["stays", "becomes"])[table(changed)[part.index]],
@@ -143,8 +143,12 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
             figure.scene.always.ring(grid, table(np.flatnonzero(changed.ravel(order="F"))), ALARM)
             figure.scene.explain("ring", "the answer changes", ALARM)
     _introduce(figure, "Occlusion", how)
-    figure.scene.explain("fill", "speaks for it", FOR)
+    _explain_heat(figure, abs(mean).max(), "evidence for it")
     return _row(figure, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
+
+
+def _explain_heat(figure: ModelFigure, top: float, meaning: str) -> None:
+    figure.scene.explain_scale(Scale((f"{FOR}00", FOR), 0, float(top or 1)), meaning)
 
 
 def _strongest(gradient: Floats, steps: list[int]) -> Ints:
