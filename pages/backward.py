@@ -1,4 +1,4 @@
 from lcnn_viz.hosts.streamlit.page import lesson_page
-from lcnn_viz.lessons.backward.lesson import Backward
+from lcnn_viz.lessons.backward.lesson import BackwardLesson
 
-lesson_page(Backward)
+lesson_page(BackwardLesson)

@@ -1,4 +1,4 @@
 from lcnn_viz.hosts.streamlit.page import lesson_page
-from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.forward.lesson import ForwardLesson
 
-lesson_page(Forward)
+lesson_page(ForwardLesson)

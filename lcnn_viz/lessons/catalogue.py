@@ -7,11 +7,11 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.lessons.backward.lesson import Backward
+from lcnn_viz.lessons.backward.lesson import BackwardLesson
 from lcnn_viz.lessons.channels.lesson import Channels
 from lcnn_viz.lessons.exercises.lesson import Exercises
 from lcnn_viz.lessons.explore.lesson import Explore
-from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.forward.lesson import ForwardLesson
 from lcnn_viz.lessons.guides.checks import Checker
 from lcnn_viz.lessons.guides.guide import Guide, is_guide
 from lcnn_viz.lessons.indices.lesson import Indices
@@ -31,12 +31,14 @@ from lcnn_viz.settings.uploads import Upload
 SECTIONS: dict[str, list[type[Lesson]]] = {
     "": [Start],
     "The convolution": [Windows, Indices, NetworkLesson, Channels],
-    "The whole CNN": [Forward, Backward, Train, Explore],
+    "The whole CNN": [ForwardLesson, BackwardLesson, Train, Explore],
     "Real data": [Picture, Volumes],
     "Class": [Exercises, Paper],
 }
 LESSONS = {lesson.slug: lesson for section in SECTIONS.values() for lesson in section}
-SHARED_ENTRIES = {"Forward and Backward": (Forward, Backward)}  # Each leads to its first, which has a switch.
+SHARED_ENTRIES = {
+    "Forward and Backward": (ForwardLesson, BackwardLesson)
+}  # Each leads to its first, which has a switch.
 NEXT = dict(pairwise(LESSONS.values()))
 OURS = [Guide(Path(__file__).with_name("guides") / f"{name}.md") for name in ("tour", "examples", "lecture")]
 GUIDES = {guide.slug: guide for guide in OURS}

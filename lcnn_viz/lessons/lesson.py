@@ -43,6 +43,8 @@ FORMER_NAMES = {  # What a tab may have stored.
     "Your own model": "own model",
     "How the examples were read": "examples as read",
     "The code for these numbers": "code dialog",
+    "Your own examples": "own examples",
+    "Change the input": "input changes",
     "Open layer": "open layer",
     "New layer": "new layer",
 }

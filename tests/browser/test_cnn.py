@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from lcnn_viz import nn
 from lcnn_viz.core.words import number_text
-from lcnn_viz.lessons.backward.lesson import Backward
+from lcnn_viz.lessons.backward.lesson import BackwardLesson
 from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.train.lesson import Train
@@ -19,7 +19,7 @@ from lcnn_viz.work.jobs import finish
 
 
 def case_of(query):
-    return finish(Backward.from_query(query).case())
+    return finish(BackwardLesson.from_query(query).case())
 
 
 def number(text):
@@ -208,7 +208,7 @@ def test_a_long_run_is_on_show_while_it_grows_and_pauses_at_its_last_whole_epoch
 
 def test_small_gradients_are_labelled_in_a_power_of_ten(offline):
     gradients = case_of("net=trained").backward.gradients[-1].ravel()
-    lesson = offline(scene := finish(Backward.from_query("net=trained").build()))
+    lesson = offline(scene := finish(BackwardLesson.from_query("net=trained").build()))
     note = next(panel.note for panel in scene.panels if panel.title == "∂scores")
     unit = 10 ** number(unicodedata.normalize("NFKC", note.removeprefix("×10")))
     labels = [label.replace("≈", "") for label in lesson.labels("∂scores").values()]
@@ -217,7 +217,7 @@ def test_small_gradients_are_labelled_in_a_power_of_ten(offline):
 
 
 def test_a_magnifier_writes_small_gradients_in_a_power_of_ten(offline):
-    lesson = offline(finish(Backward.from_query("net=trained").build()))
+    lesson = offline(finish(BackwardLesson.from_query("net=trained").build()))
     written = """({ player: { part, stage: { panels, expressions } } }) => part.marks
         .filter(({ panel }) => expressions.value(panels[panel].data.title)[0] === "magnified")
         .map(({ labels }) => Array.from(expressions.value(labels)))"""

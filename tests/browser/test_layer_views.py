@@ -8,8 +8,8 @@ import pytest
 
 from lcnn_viz import nn
 from lcnn_viz.core.words import number_text
-from lcnn_viz.lessons.backward.lesson import Backward
-from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.backward.lesson import BackwardLesson
+from lcnn_viz.lessons.forward.lesson import ForwardLesson
 from lcnn_viz.lessons.volumes.lesson import Volumes
 from lcnn_viz.settings.numbers import numbers_of
 from lcnn_viz.work.jobs import finish
@@ -64,21 +64,21 @@ def worked(lines):
 
 @pytest.mark.parametrize("query", SETTINGS)
 def test_every_sum_and_field_agrees_with_the_network(offline, query):
-    case = finish(Forward.from_query(query).case())
+    case = finish(ForwardLesson.from_query(query).case())
     network, forward = case.network, case.backward.forward
     stages = [k for k, layer in enumerate(network.layers, 1) if not isinstance(layer, nn.Flatten)]
     neurons = [(k, n) for k in stages for n in range(network.sizes[k])]
     values = np.concatenate([*(forward.values[k] for k in stages), forward.prediction], axis=None)
     holes = set() if case.holes is None else set(np.flatnonzero(case.holes.ravel("F")))
 
-    driver = offline(scene := scene_of(Forward, query))
+    driver = offline(scene := scene_of(ForwardLesson, query))
     for index, lines in selections(driver, scene, "neuron", 40):
         assert worked(lines) == pytest.approx(values[index], rel=1e-3)
         for stage, neuron in neurons[index : index + 1]:
             field = set(network.receptive_field(stage, [neuron])[0]) - holes
             assert f"receptive field is {len(field)} of" in lines[-1]
 
-    driver = offline(scene := scene_of(Backward, query))
+    driver = offline(scene := scene_of(BackwardLesson, query))
     layers = zip(network.layers, case.backward.weights, strict=True)
     filters = [f for layer, w in layers if isinstance(layer, nn.Convolution) for f in layer.as_filters(w)]
     expected = {
@@ -94,14 +94,14 @@ def test_every_sum_and_field_agrees_with_the_network(offline, query):
 
 @pytest.mark.parametrize("query", SETTINGS[2:5])
 def test_the_transposed_view_shows_the_partial_networks_w(offline, query):
-    weights = numbers_of(Backward.from_query(query).convolution).network.weights.toarray().ravel("F")
-    labels = offline(scene_of(Backward, f"{query}&route=matrix")).labels("Weights W")
+    weights = numbers_of(BackwardLesson.from_query(query).convolution).network.weights.toarray().ravel("F")
+    labels = offline(scene_of(BackwardLesson, f"{query}&route=matrix")).labels("Weights W")
     assert any(labels.values())
     assert labels == {cell: number_text(weights[cell]) if weights[cell] else "" for cell in labels}
 
 
 def test_forward_opens_on_the_target_and_the_loss_and_lights_what_is_pointed_at(offline):
-    driver = offline(scene_of(Forward, ""))
+    driver = offline(scene_of(ForwardLesson, ""))
     driver.expect(re.compile(r"answers C.*target is A.*−ln\(0.1142\) = 2.17"))
     driver.point("pooled", 2)
     assert "cell (1,3), tied with (2,4)" in driver.readout
@@ -110,11 +110,11 @@ def test_forward_opens_on_the_target_and_the_loss_and_lights_what_is_pointed_at(
     assert driver.lit("Input T") == [0, 1, 5, 6]
 
 
-@pytest.mark.parametrize("lesson", [Forward, Backward])
+@pytest.mark.parametrize("lesson", [ForwardLesson, BackwardLesson])
 def test_a_hole_in_the_input_has_no_edges(offline, lesson):
     driver = offline(scene_of(lesson, "shape=3,3&filter=2,2&holes=T:2,2"))
     driver.point("Input T", 4)
-    assert "is a hole" in driver.readout and not driver.lit("∂sop" if lesson is Backward else "sop")
+    assert "is a hole" in driver.readout and not driver.lit("∂sop" if lesson is BackwardLesson else "sop")
     driver.choose("filter", 0)
     driver.expect("shared by 3 tied edges")
 
@@ -139,7 +139,7 @@ def test_the_volumes_sums_belong_to_the_cell_that_is_lit_while_it_plays(offline)
         assert driver.scene.evaluate(is_faded) == (neuron != probed)
 
 
-@pytest.mark.parametrize("page", [Forward, Backward])
+@pytest.mark.parametrize("page", [ForwardLesson, BackwardLesson])
 @pytest.mark.parametrize(
     "query", ["", "net=own", *(f"net=trained&task={task}&moment=0" for task in nn.TASKS)]
 )

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from lcnn_viz import InputError, nn
-from lcnn_viz.lessons.backward.lesson import Backward
+from lcnn_viz.lessons.backward.lesson import BackwardLesson
 from lcnn_viz.lessons.cnn.ink import pictured_digit
 from lcnn_viz.lessons.cnn.runs import Run, run_of
-from lcnn_viz.lessons.forward.lesson import Forward
+from lcnn_viz.lessons.forward.lesson import ForwardLesson
 from lcnn_viz.lessons.forward.scene import network_view_of
 from lcnn_viz.lessons.train.diagnosis import diagnosis
 from lcnn_viz.lessons.train.lesson import Train
@@ -37,7 +37,7 @@ def loaded(lesson, network, query=""):
 
 
 def test_the_small_network_shows_every_rule():
-    network = shown(Forward())
+    network = shown(ForwardLesson())
     _, sop, active, pooled, *_ = network.levels
     pooling = network.views[pooled]
     wins = np.bincount(pooling.winners, minlength=active.size)
@@ -48,14 +48,14 @@ def test_the_small_network_shows_every_rule():
 
 
 def test_a_tie_by_hand_goes_to_the_first_cell():
-    network = shown(Forward.from_query("typed=T:2,2:7.1;T:1,1:5.2"))
+    network = shown(ForwardLesson.from_query("typed=T:2,2:7.1;T:1,1:5.2"))
     active, pooling = network.levels[2], network.views[network.levels[3]]
     first, *later = np.flatnonzero(active.values == 8.1)
     assert later and first in pooling.winners and pooling.tied[later].any()
 
 
 def test_steps_lower_the_loss_and_leave_a_gradient():
-    cases = [case_of(Backward().changed(steps=steps)) for steps in range(5)]
+    cases = [case_of(BackwardLesson().changed(steps=steps)) for steps in range(5)]
     assert (np.diff([case.backward.loss for case in cases]) < 0).all()
     assert cases[-1].backward.inputs.any()
 
@@ -71,10 +71,10 @@ def test_any_setting_runs_on_its_own_numbers(seed):
     }
     query = "&".join(f"{name}={random.choice(values)}" for name, values in options.items())
     query = f"{random_query(random, seed % 6 + 1, seed % 3 + 1)}&net=own&check=filter:1&{query}"
-    settings = Forward.from_query(query)
+    settings = ForwardLesson.from_query(query)
     numbers = numbers_of(settings.convolution)
     assert np.allclose(shown(settings).levels[1].values, numbers.network.sop(numbers.tensor))
-    for lesson in Forward, Backward:
+    for lesson in ForwardLesson, BackwardLesson:
         name = lesson.switches[0]
         for layout in lesson().setting(name).spelling.options:
             assert to_json(finish(lesson.from_query(f"{query}&{name}={layout}").build()))
@@ -88,13 +88,13 @@ def test_any_setting_runs_on_its_own_numbers(seed):
 )
 def test_any_layers_run_on_every_page(layers, net):
     query = f"{net}&layers={layers}"
-    lesson = Forward.from_query(query)
+    lesson = ForwardLesson.from_query(query)
     assert len(case_of(lesson).network.layers) == layers.count(";") + 2
-    assert Forward.from_query(lesson.link().query).shown() == lesson.shown()
+    assert ForwardLesson.from_query(lesson.link().query).shown() == lesson.shown()
     for page, more in (
-        (Forward, ""),
-        (Forward, "layout=neurons"),
-        (Backward, "check=filter:1"),
+        (ForwardLesson, ""),
+        (ForwardLesson, "layout=neurons"),
+        (BackwardLesson, "check=filter:1"),
         (Train, "epoch=1"),
     ):
         assert to_json(finish(page.from_query(f"{query}&{more}").build()))
@@ -112,7 +112,7 @@ def test_the_usual_layers_are_shorthand_that_can_be_edited():
 
 
 def test_a_whole_28_by_28_input_is_drawn():
-    for lesson in Forward, Backward:
+    for lesson in ForwardLesson, BackwardLesson:
         scene = finish(lesson.from_query("shape=28,28&layers=conv:6,1,5,2;relu;max:2;conv:16,1,5,0").build())
         assert all(panel.view == panel.shape for panel in scene.panels)
         assert not any(mark.look == "veil" for mark in scene.kinds["stage"].parts[scene.opens_on].marks)
@@ -120,12 +120,12 @@ def test_a_whole_28_by_28_input_is_drawn():
 
 def test_a_drawing_is_not_scored_against_an_examples_label():
     cases = [
-        case_of(Backward.from_query(f"net=trained&moment=3&drawing={'0ff0' * 64}&example={n}"))
+        case_of(BackwardLesson.from_query(f"net=trained&moment=3&drawing={'0ff0' * 64}&example={n}"))
         for n in (1, 2)
     ]
     assert {case.target for case in cases} == {cases[0].backward.forward.prediction.argmax()}
     assert "no label" in cases[0].why_this_target
-    chosen = case_of(Backward.from_query("net=trained&moment=3&drawing=ff&target=5"))
+    chosen = case_of(BackwardLesson.from_query("net=trained&moment=3&drawing=ff&target=5"))
     assert (chosen.target, chosen.why_this_target) == (5, "")
 
 
@@ -145,10 +145,10 @@ def test_the_usual_epochs_fit_a_full_mnist():
 
 
 def test_a_link_reproduces_a_moment():
-    settings = Forward.from_query(
+    settings = ForwardLesson.from_query(
         "task=signals&recipe=filters:2;epochs:3;rate:0.02&seed=4&net=trained&moment=2"
     )
-    afresh = Run(Forward.from_query(settings.link().query).training)
+    afresh = Run(ForwardLesson.from_query(settings.link().query).training)
     assert np.array_equal(
         finish(afresh.history(None))[2].network.parameters, case_of(settings).network.parameters
     )
@@ -173,26 +173,31 @@ def test_a_loaded_network_may_have_filters_of_different_shapes():
         nn.Dense(4),
     ]
     network, query = nn.Network((24,), layers), "task=signals&net=trained&epoch=1&moment=0"
-    assert np.array_equal(case_of(loaded(Forward, network, query)).network.parameters, network.parameters)
-    assert all(to_json(finish(loaded(each, network, query).build())) for each in (Forward, Backward, Train))
+    assert np.array_equal(
+        case_of(loaded(ForwardLesson, network, query)).network.parameters, network.parameters
+    )
+    assert all(
+        to_json(finish(loaded(each, network, query).build()))
+        for each in (ForwardLesson, BackwardLesson, Train)
+    )
 
 
 @pytest.mark.parametrize(
     ("lesson", "message"),
     [
-        (Forward.from_query("pool=9,9"), "pooling window is 9 wide"),
-        (Forward.from_query("pool=2,2,2"), "3 entries"),
-        (Forward.from_query("shape=2400,2400&filter=3"), "the limit is"),
-        (Forward.from_query("shape=1500,1500&filter=3"), "on this page has"),
-        (Backward.from_query("target=3"), "from 0 to 2"),
+        (ForwardLesson.from_query("pool=9,9"), "pooling window is 9 wide"),
+        (ForwardLesson.from_query("pool=2,2,2"), "3 entries"),
+        (ForwardLesson.from_query("shape=2400,2400&filter=3"), "the limit is"),
+        (ForwardLesson.from_query("shape=1500,1500&filter=3"), "on this page has"),
+        (BackwardLesson.from_query("target=3"), "from 0 to 2"),
         (
-            Backward.from_query("rate=1000&steps=50&activation=identity&loss=squared"),
+            BackwardLesson.from_query("rate=1000&steps=50&activation=identity&loss=squared"),
             "learning rate",
         ),
         (Train.from_query("recipe=size:9"), "filter is 9 wide"),
         (Train.from_query("dataset=2:1,2"), "neither a known kind"),
-        (Forward.from_query("layers=" + "relu;" * 50), "51 layers"),
-        (Backward.from_query("layers=relu&route=matrix"), "needs a convolution"),
+        (ForwardLesson.from_query("layers=" + "relu;" * 50), "51 layers"),
+        (BackwardLesson.from_query("layers=relu&route=matrix"), "needs a convolution"),
         (loaded(Train, nn.Network((5,), [nn.Dense(10)])), "Make them match"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -204,14 +209,14 @@ def test_refusals(lesson, message):
 
 @pytest.mark.parametrize("query", ["shape=6,7", "shape=12&filter=3", "shape=5,5,3&filter=5,5,3"])
 def test_the_students_network_has_a_gradient_whenever_pooling_passes_anything(query):
-    networks = [shown(Forward.from_query(f"net=own&{query}&seed={n}")) for n in range(20)]
+    networks = [shown(ForwardLesson.from_query(f"net=own&{query}&seed={n}")) for n in range(20)]
     fed = [each for each in networks if each.levels[4].values.any()]
     assert len(fed) > 5 and all(each.levels[4].gradients.any() for each in fed)
     assert all(each.prediction.level.values.min() > 1e-4 for each in networks)
 
 
 def test_terms_that_cancel_show_as_zero():
-    settings = Forward.from_query("typed=F1:1,1:0;F1:1,2:0;F1:2,1:0;F1:2,2:0;F2:2,1:0;F2:2,2:0")
+    settings = ForwardLesson.from_query("typed=F1:1,1:0;F1:1,2:0;F1:2,1:0;F1:2,2:0;F2:2,1:0;F2:2,2:0")
     for target in range(3):
         gradients = shown(settings.changed(target=target)).levels[5].gradients
         assert gradients.any() and all(each == 0 or abs(each) > 0.1 for each in gradients)
@@ -221,13 +226,13 @@ def test_terms_that_cancel_show_as_zero():
 def test_a_picture_of_a_digit_is_read_wherever_it_is_on_the_page(paper, ink):
     ring = abs(np.hypot((np.arange(200)[:, None] - 60) / 40, (np.arange(300) - 220) / 25) - 1) < 0.22
     digit = pictured_digit(np.dstack([np.where(ring, ink, paper)] * 3).astype(float))
-    case = case_of(Forward.from_query("net=trained").changed(uploads=(Upload(digit),)))
+    case = case_of(ForwardLesson.from_query("net=trained").changed(uploads=(Upload(digit),)))
     assert np.array_equal(case.tensor, digit) and digit[0].any() and digit[-1].any()
     assert case.backward.forward.prediction.argmax() == 0
 
 
 def test_an_own_input_that_does_not_fit_the_trained_network():
     with pytest.raises(InputError, match="is 2×2, but this network was trained on 8×8"):
-        case_of(Forward.from_query("net=trained&sample=2,2:1,2,3,4"))
+        case_of(ForwardLesson.from_query("net=trained&sample=2,2:1,2,3,4"))
     with pytest.raises(InputError, match="all one colour"):
         pictured_digit(np.ones((20, 20)))

@@ -18,7 +18,7 @@ from lcnn_viz.settings.pin import Pin
 
 
 @dataclass(frozen=True, kw_only=True)
-class Backward(CnnLesson):
+class BackwardLesson(CnnLesson):
     slug: ClassVar = "backward"
     title: ClassVar = "Backward"
     lead: ClassVar = "The chain rule carries the blame for a wrong answer back to every weight."

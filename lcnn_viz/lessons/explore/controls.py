@@ -93,7 +93,7 @@ def examples_controls(lesson: Exploring) -> Iterator[Control]:
 
     if source.model == TRAINED:
         return
-    yield lesson.section("Your own examples", boxes)
+    yield lesson.section("Your own examples", boxes, name="own examples")
     if any(source.examples):
         data = data_set_of(source.examples, source.examples_read)
         names = ", ".join(file.origin["name"] for file in source.examples if file and file.origin)
@@ -159,7 +159,7 @@ def input_controls(lesson: Exploring) -> Iterator[Control]:
 
     if lesson.viewpoint.direction in OF_BATCH:
         return
-    yield lesson.section("Change the input", lambda: _alterations(lesson))
+    yield lesson.section("Change the input", lambda: _alterations(lesson), name="input changes")
     yield from own_data(lesson, [Slot("Input", next(iter(lesson.experiment.image), None), use)])
     if lesson.experiment.input in (OWN, DRAW) and lesson.inputs.fits_digits:
         redrawn = lesson.inputs.as_digit(lesson.experiment)

@@ -19,7 +19,7 @@ class ForwardView(Group):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Forward(CnnLesson):
+class ForwardLesson(CnnLesson):
     slug: ClassVar = "forward"
     title: ClassVar = "Forward"
     lead: ClassVar = "A CNN is a partial network followed by a fully connected one."
