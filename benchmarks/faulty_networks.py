@@ -162,6 +162,21 @@ def faulty(kit: Kit, trained: Callable[[str], Any]) -> Iterator[Case]:
     yield case("broadcast targets", "loss", kit.stack(outputs=1), y=y.float(), loss=nn.MSELoss())
     yield case("dense layers with no activation", "no activation", kit.lenet(nn.Identity))
     yield case("convolutions with no activation", "no activation", kit.stack(2, nn.Identity, norm=True))
+    pooled = kit.conv(1), kit.at("AvgPool", 2), kit.conv(), nn.ReLU(), *kit.head()
+    yield case("only a mean pooling between", "no activation", nn.Sequential(*pooled))
+    narrow = nn.Flatten(), nn.Linear(kit.cells, 2), nn.Linear(2, CLASSES)
+    yield case("a narrow layer with no activation", "no activation", nn.Sequential(*narrow), y=y, loss=ce)
+    constant = kit.lenet()
+    for weights in constant.parameters():
+        nn.init.constant_(weights, 0.01)
+    yield case("one number for every weight", "equal weights", constant, y=y, loss=ce)
+    listed = Written(
+        lambda m, x: m.head(m.body[0](x).relu()), body=[kit.conv(1)], head=nn.Sequential(*kit.head())
+    )
+    yield case("layers in a plain list", "not trained", listed)
+    yield case("everything frozen", "not trained", kit.lenet().requires_grad_(False), y=y, loss=ce)
+    halves = nn.Sequential(step(lambda x: x.view(-1, kit.cells // 2)), nn.Linear(kit.cells // 2, CLASSES))
+    yield case("a view that halves each example", "mixed batch", halves, y=y, loss=ce)
     skipped = Written(lambda m, x: m.net(x), net=deepcopy(trained("lenet")), extra=nn.Linear(4, 4))
     yield case("a layer that is never called", "unused", skipped, y=y, loss=ce)
     dropped = Written(lambda m, x: [m.norm(x), m.net(x)][1], net=kit.stack(), norm=kit.at("BatchNorm", 1))
@@ -251,6 +266,9 @@ def sound(kit: Kit, trained: Callable[[str], Any]) -> Iterator[Case]:
         head=nn.Sequential(*kit.head()),
     )
     yield case("a frozen body", frozen, x, y, ce)
+    yield case("frozen, with no loss", kit.lenet().requires_grad_(False), x, y)
+    linear = nn.Sequential(nn.Flatten(), nn.Linear(kit.cells, 4), nn.Linear(4, kit.cells))
+    yield case("a linear autoencoder", linear, x, x.flatten(1), F.mse_loss)
     two_heads = Written(
         lambda m, x: (m.net(x), m.aux(x)) if m.training else m.net(x), net=kit.lenet(), aux=kit.stack()
     )

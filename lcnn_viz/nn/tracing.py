@@ -38,6 +38,7 @@ class Trace:
     labels: NDArray[Any] | None = None
     loss: Any = None
     module: "ListenedModule | None" = None
+    make_notes: Callable[[], list[str]] = list
 
     @cached_property
     def model(self) -> Model:
@@ -92,7 +93,7 @@ class Trace:
                 return health
             from lcnn_viz.nn.listening import checks
 
-            by_running = checks.findings(self.module, model, self.inputs)
+            by_running = checks.findings(self.module, model, self.inputs, self.loss is not None)
             return replace(health, findings=gravest_first([*health.findings, *by_running]))
 
     @property
@@ -100,12 +101,17 @@ class Trace:
         """What is wrong with the network, the gravest first. A sound one has none."""
         return self.health.findings
 
+    @cached_property
+    def notes(self) -> list[str]:
+        """How the model was read, and what was converted here that PyTorch would refuse in training."""
+        return [*self.model.notes, *self.make_notes()]
+
     def __repr__(self) -> str:
         model = self.model
         shapes = shape_text(model.shape or (1,)), shape_text(model.output_cells.shape or (1,))
         layers = counted(len(model.network.layers), "layer")
         found = [model.broken] if model.broken else [f"{each.kind}: {each}" for each in self.findings]
-        lines = (fill(each, 100, subsequent_indent="  ") for each in (*model.notes, *found))
+        lines = (fill(each, 100, subsequent_indent="  ") for each in (*self.notes, *found))
         return "\n".join([f"<Trace of {model.name}: {shapes[0]} → {layers} → {shapes[1]}>", *lines])
 
     def _check_memory(self, neurons: int) -> None:
@@ -150,13 +156,15 @@ def trace(
         inputs = _batch(x)
         if is_from_pytorch(model, "module"):
             module = _listened(model, inputs, 0 if output is None else output)
+    notes = _conversions(module, x, y, loss) if module else list
     if module and not names:
-        return Trace(partial(module.model, module.chosen), inputs, _labels(y, len(inputs), ()), loss, module)
+        labels = _labels(y, len(inputs), ())
+        return Trace(partial(module.model, module.chosen), inputs, labels, loss, module, notes)
     opened = module.model(module.chosen) if module else _unchanging(open_model(model, inputs.shape[1:]))
     opened = opened if output is None else opened.with_output(output)
     opened.check_input(inputs)
     named = replace(opened, classes=names) if names else opened
-    return Trace(lambda: named, inputs, _labels(y, len(inputs), named.classes), loss, module)
+    return Trace(lambda: named, inputs, _labels(y, len(inputs), named.classes), loss, module, notes)
 
 
 def open_model(model: Any, shape: Shape | None = None) -> Model:
@@ -170,6 +178,8 @@ def open_model(model: Any, shape: Shape | None = None) -> Model:
     if isinstance(model, str | PathLike | bytes):
         with limits.own_computer():
             return load_model(model, shape)
+    if isinstance(model, type):
+        raise InputError(f"{model.__name__} is a class. Make a model from it first: {model.__name__}(…).")
     raise InputError(
         f"The model is a {type(model).__name__}. Give a torch.nn.Module, the path of an .onnx file, "
         "an nn.Network, or a model's name."
@@ -184,6 +194,14 @@ def _listened(module: Any, inputs: NDArray[Any], output: int) -> "ListenedModule
         message, before = listened.up_to_break()
         raise BrokenModel(message, Trace(lambda: before, inputs) if before else None) from failure.error
     return listened
+
+
+def _conversions(module: "ListenedModule", x: Any, y: Any, loss: Any) -> Callable[[], list[str]]:
+    """Only tensors count: whoever gives an array has yet to choose its type."""
+    from lcnn_viz.nn.listening.conversions import conversions
+
+    labels = y[: module.batch].detach().clone() if is_from_pytorch(y, "tensor") and y.ndim else None
+    return partial(conversions, module, x.dtype if is_from_pytorch(x, "tensor") else None, labels, loss)
 
 
 def _unchanging(model: Model) -> Model:

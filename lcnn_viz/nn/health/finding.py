@@ -18,10 +18,12 @@ class FindingKind(StrEnum):
     LOSS = "loss"
     INPUT_SCALE = "input scale"
     DEAD = "dead"
+    EQUAL_WEIGHTS = "equal weights"
     SATURATED = "saturated"
     EXPLODING = "exploding"
     VANISHING = "vanishing"
     NO_ACTIVATION = "no activation"
+    NOT_TRAINED = "not trained"
     UNUSED = "unused"
 
     def __repr__(self) -> str:

@@ -6,6 +6,7 @@ A false alarm is worse than silence, so the bounds lie well outside what sound n
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from math import prod, sqrt
 
 import numpy as np
@@ -34,6 +35,8 @@ def findings(model: Model, measuring: Measuring, progress: float | None) -> list
     causes = [*flow.not_finite()] or ([*flow.input_scale()] if flow.varies else [])
     if causes or flow.has_learnt or not flow.varies:
         return causes
+    if equal := [*flow.equal_weights()]:
+        return equal
     trend = [*flow.grown_signal()] or [*flow.gradient_trend()]
     # Where the signal fades, biases alone decide which channels open.
     is_fading = any(each.kind is FindingKind.VANISHING for each in trend)
@@ -136,6 +139,24 @@ class Flow:
                         "Start from random weights, as PyTorch does by itself.",
                     )
                     return
+
+    def equal_weights(self) -> Iterator[Finding]:
+        """Channels that start alike come apart only if the next layer tells them apart."""
+        for stage, following in pairwise(self.weighing):
+            first, second = (self.network.weights[k - 1] for k in (stage, following))
+            are_equal = all(each.min() == each.max() for each in (*first, second[0]))
+            if are_equal and first[0].any() and self.network.sizes[stage] > self._cells(stage):
+                yield self._at(
+                    stage,
+                    Sighting(),
+                    FindingKind.EQUAL_WEIGHTS,
+                    "all weights equal",
+                    f"All the weights of {layer_name(self.model, stage)} are {size_text(first[0].max())}, "
+                    f"and those of {layer_name(self.model, following)} are all equal too.",
+                    "Its channels compute the same and get the same gradient, so they learn as one.",
+                    "Start from random weights, as PyTorch does by itself.",
+                )
+                return
 
     def dead(self, least: float) -> Iterator[Finding]:
         for stage, tally in self._activations():

@@ -15,6 +15,7 @@ from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name
 from lcnn_viz.nn.layer import Layer
 from lcnn_viz.nn.model import Model
 from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.outputs import closing_stage
 
 UNUSED_WHY = "They get no gradient, so they never learn."
 UNUSED_ADVICE = "Use the layer and pass its result on, or remove it."
@@ -24,7 +25,7 @@ def findings(model: Model) -> Iterator[Finding]:
     network = model.network
     readers = Counter(stage for reads in network.reads for stage in reads)
     pairs = [(_joined_to(network, stage, readers), stage) for stage in range(1, len(network.sizes))]
-    if pairs := [(first, second) for first, second in pairs if first]:
+    if pairs := [pair for pair in pairs if pair[0] and not _is_bottleneck(network, *pair)]:
         names = [layer_name(model, stage) for stage in pairs[0]]
         more = f" It is the same in {counted(len(pairs) - 1, 'more place')}." if len(pairs) > 1 else ""
         yield Finding.at(
@@ -48,21 +49,28 @@ def findings(model: Model) -> Iterator[Finding]:
 
 
 def _joined_to(network: Network, stage: int, readers: Counter[int]) -> int:
-    """The earlier layer that makes one with this one, or 0.
-
-    A narrow layer between two wide ones is left alone: an autoencoder or a MobileNet has that on purpose.
-    """
-    if not _is_full(second := network.layers[stage - 1]):
+    """The earlier layer that makes one with this one, or 0."""
+    if not _is_full(network.layers[stage - 1]):
         return 0
     earlier = network.reads[stage - 1][0]
     while earlier and readers[earlier] == 1 and _passes_straight_on(network.layers[earlier - 1]):
         earlier = network.reads[earlier - 1][0]
-    if not earlier or readers[earlier] > 1 or not _is_full(first := network.layers[earlier - 1]):
-        return 0
-    stages = network.reads[earlier - 1][0], earlier, stage
-    are_convolutions = isinstance(first, Convolution) and isinstance(second, Convolution)
+    return earlier if earlier and readers[earlier] == 1 and _is_full(network.layers[earlier - 1]) else 0
+
+
+def _is_bottleneck(network: Network, first: int, second: int) -> bool:
+    """A narrow layer between two wide ones, as an autoencoder or a MobileNet has on purpose.
+
+    That is no excuse for a classifier that has no activation anywhere.
+    """
+    inner = network.layers[: closing_stage(network) - 1]
+    is_linear = all(layer.role is Role.WEIGHING or _passes_straight_on(layer) for layer in inner)
+    if is_linear and network.output_count < network.sizes[0]:
+        return False
+    stages = network.reads[first - 1][0], first, second
+    are_convolutions = all(isinstance(network.layers[k - 1], Convolution) for k in (first, second))
     before, between, after = (len(network.maps[k]) if are_convolutions else network.sizes[k] for k in stages)
-    return earlier if between >= min(before, after) else 0
+    return between < min(before, after)
 
 
 def _is_full(layer: Layer) -> bool:
@@ -73,6 +81,6 @@ def _is_full(layer: Layer) -> bool:
 
 
 def _passes_straight_on(layer: Layer) -> bool:
-    """Once it is trained, a batch norm is a scaling too."""
-    scales = layer.role is Role.ADJUSTING and (layer.form is Form.SUM or bool(layer.first_statistics()))
-    return scales or isinstance(layer, Flatten | Identity)
+    """A scaling or a mean pooling is only a sum. Once it is trained, so is a batch norm."""
+    is_sum = layer.form is Form.SUM or bool(layer.first_statistics())
+    return (is_sum and layer.role in (Role.ADJUSTING, Role.POOLING)) or isinstance(layer, Flatten | Identity)

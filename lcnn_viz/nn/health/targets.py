@@ -245,6 +245,6 @@ class Targets:
             return (
                 f"The loss fails on {sizes}: {self.failure}.",
                 "Training would stop there.",
-                "Give the labels in the shape that the loss takes.",
+                "Give the outputs and the labels the shapes that the loss takes.",
             )
         return None

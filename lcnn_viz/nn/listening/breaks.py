@@ -32,16 +32,28 @@ def lacks_an_axis(call: HeardCall, shape: tuple[int, ...]) -> bool:
     )
 
 
+def wrong_row(call: HeardCall) -> tuple[str, str] | None:
+    """What is wrong with a view(-1, n) whose n is not one example's, and the way out."""
+    if call.function_name not in ("view", "reshape") or not (row := _row(call)):
+        return None
+    if prod(shape := call.reads[0].tensor.shape[1:]) == row:
+        return None
+    return (
+        f"{_name(call)} asks for {row:,} numbers per example, and gets {_product(shape)} from "
+        f"{_maker(call.reads[0])}.",
+        f"Use x.flatten(1), and give the next layer {prod(shape)} inputs.",
+    )
+
+
 def _sizes(call: HeardCall) -> str | None:
     """The mistakes that most students make."""
     name, shape = call.function_name, call.reads[0].tensor.shape
     if name == "linear" and _weight(call).shape[-1] != shape[-1]:
         return _features(call)
-    if name in ("view", "reshape") and (row := _row(call)) and prod(shape[1:]) != row:
-        return (
-            f"{_name(call)} asks for {row:,} numbers per example, and gets {_product(shape[1:])} from "
-            f"{_maker(call.reads[0])}. Use x.flatten(1), and give the next layer {prod(shape[1:])} inputs."
-        )
+    if wrong := wrong_row(call):
+        return " ".join(wrong)
+    if name in ("cat", "concat", "concatenate", "add"):
+        return _unlike_maps(call)
     if _convolves(call) and len(shape) == _weight(call).ndim:
         groups = _argument(call, 6, "groups", 1)
         expected = len(_weight(call)) if "transpose" in name else _weight(call).shape[1] * groups
@@ -86,6 +98,25 @@ def _channels(call: HeardCall, expected: int, setting: str) -> str:
     if not _sized_by(value, slice(1, 2)) and value.tensor.shape[-1] == expected:
         way_out = "The input seems to have its channels last. PyTorch wants them first: x.movedim(-1, 1)."
     return f"{_name(call)} expects {counted(expected, 'channel')}, and gets {found:,} from {maker}. {way_out}"
+
+
+def _unlike_maps(call: HeardCall) -> str | None:
+    """Where a skip connection joins the main way."""
+    first, *others = call.reads
+    maps = [each for each in others if each.tensor.ndim == first.tensor.ndim > 2]
+    if other := next((each for each in maps if each.tensor.shape[2:] != first.tensor.shape[2:]), None):
+        needs = "maps of one size"
+        way_out = (
+            "Pad the convolutions between them, give both ways the same stride, or use an input whose sides "
+            "every pooling divides."
+        )
+    elif call.function_name == "add" and maps and maps[0].tensor.shape[1] != first.tensor.shape[1]:
+        other, needs = maps[0], "as many channels on both sides"
+        way_out = "Put a convolution with a kernel of 1 on the skip, to change its channels."
+    else:
+        return None
+    gets = " and ".join(f"{_size(each)} from {_maker(each)}" for each in (first, other))
+    return f"{_name(call)} needs {needs}, and gets {gets}. {way_out}"
 
 
 def _kernel(call: HeardCall, size: Any, places: tuple[int, int]) -> str | None:

@@ -39,6 +39,7 @@ class HeardCall:
     scope: Scope
     parameters: frozenset[str]  # The names of those that its other tensors are, or are made from.
     with_gradient: bool  # False under torch.no_grad().
+    unlisted: int = 0  # How many of its weights could learn, but are not among the module's parameters.
     changes: tuple[int, ...] = ()  # Which of its tensors it changes in place.
     random_state: Tensor | None = None  # Before it, if it draws random numbers.
     results: dict[int, Snapshot] = field(default_factory=dict)  # By their place in what `run` gives.

@@ -12,6 +12,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted
 from lcnn_viz.nn.health.finding import Finding, FindingKind, size_text
 from lcnn_viz.nn.health.structure import UNUSED_ADVICE, UNUSED_WHY
+from lcnn_viz.nn.listening.breaks import wrong_row
 from lcnn_viz.nn.listening.calls import HeardCall, leading_to
 from lcnn_viz.nn.listening.layouts import as_numpy
 from lcnn_viz.nn.listening.listener import HeardPass
@@ -19,10 +20,52 @@ from lcnn_viz.nn.listening.module import FEW, ListenedModule
 from lcnn_viz.nn.model import Model, as_written
 
 
-def findings(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
+def findings(module: ListenedModule, model: Model, x: NDArray[Any], has_loss: bool) -> Iterator[Finding]:
     """If it is random, one example's answer changes whatever the others are."""
-    yield from [*_random(module, model, x)] or _mixed_batch(module, model, x)
+    yield from (
+        [*_split_examples(module, model)] or [*_random(module, model, x)] or _mixed_batch(module, model, x)
+    )
+    yield from _not_trained(module, model, has_loss)
     yield from _unused(module, x)
+
+
+def _split_examples(module: ListenedModule, model: Model) -> Iterator[Finding]:
+    """A wrong view(-1, n) runs if n happens to divide an example's size."""
+    calls = leading_to([module.result], module.recording.calls)
+    if module.result.tensor.ndim > 1 and (rows := len(module.result.tensor)) != module.batch:
+        for call in calls:
+            if wrong := wrong_row(call):
+                why = (
+                    f"A batch of {module.batch} then gets {rows:,} rows of outputs, which no longer go with "
+                    "the labels."
+                )
+                yield _finding(model, call, FindingKind.MIXED_BATCH, wrong[0], why, wrong[1])
+                return
+
+
+def _not_trained(module: ListenedModule, model: Model, has_loss: bool) -> Iterator[Finding]:
+    """Freezing is on purpose, unless there is a loss and nothing is left to learn."""
+    calls = leading_to([module.result], module.recording.calls)
+    if unlisted := [call for call in calls if call.unlisted]:
+        yield _finding(
+            model,
+            unlisted[0],
+            FindingKind.NOT_TRAINED,
+            f"{counted(sum(call.unlisted for call in unlisted), 'weight')} that the output depends on, first "
+            f"in {as_written(unlisted[0].name, unlisted[0].title)}, are not in model.parameters().",
+            "The optimizer never changes them, and they are not saved with the model.",
+            "Make every layer in __init__, and keep several in nn.ModuleList or nn.ModuleDict, not in a plain "
+            "list or dict.",
+        )
+    elif has_loss and module.sizes and not any(each.requires_grad for each in module.copy.parameters()):
+        yield _finding(
+            model,
+            None,
+            FindingKind.NOT_TRAINED,
+            f"Every parameter of {module.name} has requires_grad=False.",
+            "Nothing can learn, and loss.backward() fails.",
+            "To train it, call requires_grad_() on the layers that should learn, such as the last one.",
+        )
 
 
 def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
@@ -30,14 +73,19 @@ def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[F
         calls = leading_to([module.result], module.recording.calls)
         call = next((each for each in calls if each.random_state is not None), None)
         where = f", since {as_written(call.name, call.title)} draws random numbers" if call else ""
+        advice = (
+            "Use nn.Dropout made in __init__, or F.dropout(x, p, training=self.training). "
+            "Add noise in training only."
+        )
+        if not call and (call := next((each for each in calls if each.unlisted), None)):
+            advice = "A layer that is made in forward gets new weights on every run: make it in __init__."
         yield _finding(
             model,
             call,
             FindingKind.RANDOM,
             f"In evaluation, two runs on the same input differ by up to {size_text(gap)}{where}.",
             "Its answers and its test score change from run to run, and are worse than they could be.",
-            "Use nn.Dropout made in __init__, or F.dropout(x, p, training=self.training). "
-            "Add noise in training only.",
+            advice,
         )
 
 

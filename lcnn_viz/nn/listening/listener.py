@@ -157,6 +157,7 @@ class Listener(Detaching):
 
     def call_of(self, function: Any, args: Any, kwargs: dict[str, Any]) -> HeardCall:
         parameters: set[str] = set()
+        unlisted: list[int] = []
 
         def kept(tensor: Tensor) -> Any:
             if id(tensor) in self.weights:
@@ -164,12 +165,20 @@ class Listener(Detaching):
                 return tensor
             if value := self.value_read(tensor):
                 return value
+            if isinstance(tensor, nn.Parameter) and tensor.requires_grad:
+                unlisted.append(tensor.numel())
             parameters.update(self.constants.get(id(tensor), (None, ()))[1])
             return tensor.detach().clone()
 
         args, kwargs = with_tensors((args, kwargs), kept)
         return HeardCall(
-            function, args, kwargs, self.scopes[-1], frozenset(parameters), torch.is_grad_enabled()
+            function,
+            args,
+            kwargs,
+            self.scopes[-1],
+            frozenset(parameters),
+            torch.is_grad_enabled(),
+            sum(unlisted),
         )
 
     def value_read(self, tensor: Tensor) -> Snapshot | None:

@@ -1,0 +1,66 @@
+"""Slips that stop a student's own training, and what a trace says of them."""
+
+import pytest
+import torch
+from torch import nn
+
+import lcnn_viz as lv
+from benchmarks.faulty_networks import Written
+
+X, Y = torch.linspace(0, 1, 8 * 6).view(8, 1, 6), torch.arange(8) % 2
+ENTROPY = nn.CrossEntropyLoss()
+
+
+def dense(outputs):
+    return nn.Sequential(nn.Flatten(), nn.Linear(6, outputs))
+
+
+@pytest.mark.parametrize(
+    ("outputs", "y", "loss", "mended"),
+    [
+        (2, Y.float(), ENTROPY, "y.long()"),
+        (2, Y[:, None], ENTROPY, "y.squeeze(1)"),
+        (1, Y, nn.BCEWithLogitsLoss(), "y[:, None].float()"),
+    ],
+)
+def test_labels_that_the_loss_refuses_get_the_line_that_mends_them(outputs, y, loss, mended):
+    module = dense(outputs)
+    with pytest.raises((RuntimeError, ValueError)):
+        loss(module(X), y)
+    (note,) = lv.trace(module, X, y, loss=loss).notes
+    assert note.endswith(f"give {mended}.")
+    loss(module(X), y := eval(mended))
+    assert not lv.trace(module, X, y, loss=loss).notes
+
+
+def test_an_input_of_another_type_is_noted_unless_the_module_converts_it():
+    assert "give x.to(torch.float32)" in lv.trace(dense(2), X.double()).notes[0]
+    converts = Written(lambda m, x: m.net(x.flatten(1) / 255), net=dense(2))
+    assert not lv.trace(converts, (255 * X).byte()).notes
+    assert not lv.trace(dense(2), X.double().numpy()).notes
+
+
+def test_a_layer_made_in_forward_is_not_taken_for_dropout():
+    random, unlisted = lv.trace(Written(lambda m, x: nn.Linear(6, 2)(x.flatten(1))), X).findings
+    assert "made in forward" in random.advice
+    assert unlisted.measured.startswith("14 weights")
+
+
+@pytest.mark.parametrize(
+    ("forward", "said"),
+    [
+        (
+            lambda m, x: torch.cat([x, m.a(x)], 1),
+            "maps of one size, and gets 1×6 from the input and 2×4 from a",
+        ),
+        (lambda m, x: m.a(x) + m.b(x), "as many channels on both sides, and gets 2×4 from a and 3×4 from b"),
+    ],
+)
+def test_a_skip_that_does_not_fit(forward, said):
+    with pytest.raises(lv.InputError, match=said):
+        lv.trace(Written(forward, a=nn.Conv1d(1, 2, 3), b=nn.Conv1d(1, 3, 3)), X)
+
+
+def test_a_class_in_place_of_a_model():
+    with pytest.raises(lv.InputError, match="Flatten is a class"):
+        lv.trace(nn.Flatten, X)
