@@ -152,15 +152,20 @@ def check_output(name: str, output: int, count: int) -> None:
 
 
 def as_written(path: str, title: str) -> str:
-    """A layer's name. In a Sequential its path is only numbers, which would pass for those of our stages.
+    """A layer's name, with its kind if the name has only a place.
 
     >>> as_written("features.3", "ReLU"), as_written("3.0", "ReLU"), as_written("3.conv", "convolution")
     ('features.3', 'model[3][0] (ReLU)', 'model[3].conv (convolution)')
     """
+    return f"{python_path(path)} ({title})" if path[:1].isdigit() else path
+
+
+def python_path(path: str) -> str:
+    """In a Sequential a layer's path is only numbers, which would pass for those of our stages."""
     if not path[:1].isdigit():
         return path
     steps = (f"[{step}]" if step.isdigit() else f".{step}" for step in path.split("."))
-    return f"model{''.join(steps)} ({title})"
+    return f"model{''.join(steps)}"
 
 
 def is_from_pytorch(value: Any, kind: str) -> bool:

@@ -81,7 +81,7 @@ def test_no_notation_rewords_a_class():
 
 def test_any_layer_can_be_drawn_as_points():
     titles = [words(each.title) for each in scene_of(Explore.from_query("direction=examples&layer=4")).panels]
-    assert "▸ 4 convolution" in titles and "input" in titles and "12 dense" in titles
+    assert "▸ 4 conv" in titles and "input" in titles and "12 dense" in titles
 
 
 def test_patches_are_sought_among_the_users_examples():

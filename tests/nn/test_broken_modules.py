@@ -73,9 +73,9 @@ CASES = [
         "model[2] (BatchNorm2d) expects 8 channels, and gets 4 from model[0] (Conv2d). Set its num_f",
     ),
     (
-        Written(lambda m, x: m.conv(x) + x, conv=nn.Conv2d(3, 3, 3)),
+        Written(lambda m, x: m.conv(x) * x, conv=nn.Conv2d(3, 3, 3)),
         PICTURES,
-        "add fails on 3×30×30 from conv and 3×32×32 from the input. RuntimeError",
+        "mul fails on 3×30×30 from conv and 3×32×32 from the input. RuntimeError",
     ),
     (
         Written(lambda m, x: m.cnov(x)),

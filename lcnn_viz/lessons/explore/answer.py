@@ -46,7 +46,9 @@ def answer_text(figure: ModelFigure) -> str:
         return "There is no digit yet, so there is no answer."
     if kind is OutputKind.MASK:
         classes = figure.reading.mask(figure.values(stages.scores))
-        return f"{name} gives each of {classes.size:,} cells a class, and uses {len(np.unique(classes))}."
+        used = len(np.unique(classes))
+        kinds = f"one of {used:,} classes" if used > 1 else "the same class"
+        return f"{name} gives each of {classes.size:,} cells {kinds}."
     if not figure.has_bars:
         return f"{name} makes {stages.notation.shape(stages.shape(len(stages) - 1))} outputs."
     shares, order = _shares(figure), _likeliest_first(figure)

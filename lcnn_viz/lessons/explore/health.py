@@ -52,11 +52,10 @@ def _plotted(figure: ModelFigure, health: Health) -> list[int]:
 
 
 def _short_name(figure: ModelFigure, stage: int) -> str:
-    if not stage:
-        return "input"
-    maker = next(step.maker for step in steps_of(figure.stages) if stage in step.layers)
-    name = figure.stages.network.names[maker - 1]
-    return name[-16:] if name[:1].isalpha() else f"{stage} {figure.stages.layer(stage).short_title:.10}"
+    """A step goes by the name of the layer that makes its maps, if that has one."""
+    maker = next((step.maker for step in steps_of(figure.stages) if stage in step.layers), 0)
+    has_name = maker and figure.stages.network.names[maker - 1][:1].isalpha()
+    return figure.stages.short_name(maker if has_name else stage)
 
 
 def _describe(figure: ModelFigure, health: Health) -> None:

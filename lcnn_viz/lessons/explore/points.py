@@ -50,7 +50,7 @@ def _plotted(figure: ModelFigure) -> list[int]:
 def _plot(figure: ModelFigure, stage: int, points: Floats, features: Floats, classes: Ints | None) -> Plot:
     shares = (points - points.min(axis=0)) / np.ptp(points, axis=0).clip(1e-30)
     x, y = (MARGIN + shares * (np.array([WIDTH, HEIGHT]) - 2 * MARGIN)).round(2).T
-    name = f"{stage} {figure.stages.layer_name(stage)[-20:]}" if stage else "input"
+    name = figure.stages.short_name(stage)
     title = verbatim(f"▸ {name}" if stage and stage == figure.layer else name)
     size = 0.42 if len(x) > 100 else 0.65
     plot = Plot(title, WIDTH, HEIGHT, x=x.tolist(), y=y.tolist(), diameters=[size] * len(x), scale=SCALE)

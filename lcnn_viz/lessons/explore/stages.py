@@ -14,6 +14,7 @@ from lcnn_viz.core.indices import cell_at
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.nn.edges import Neuron, passes_on, source_of
 from lcnn_viz.nn.maps import tensor_shape
+from lcnn_viz.nn.model import python_path
 from lcnn_viz.nn.outputs import scores_stage
 
 T = TypeVar("T")
@@ -92,18 +93,25 @@ class Stages:
         """Whether, through all these layers, each map is made from the same map before it and no other."""
         return all(self.layer(stage).keeps_channels for stage in layers)
 
-    def layer_name(self, stage: int) -> str:
-        """The model's own name for it, or else its kind."""
-        name = self.network.names[stage - 1] if stage else ""
-        return name if name[:1].isalpha() else self.title(stage)
+    def own_name(self, stage: int) -> str:
+        """The model's name for it, as findings write it, or ""."""
+        return python_path(self.network.names[stage - 1]) if stage else ""
+
+    def short_name(self, stage: int) -> str:
+        """As the overview has it: the model's name for it, or its kind and place."""
+        if not stage:
+            return "input"
+        name, kind = self.network.names[stage - 1], f"{self.layer(stage).short_title:.10}"
+        if name[:1].isdigit():
+            return f"{kind} [{name[-10:]}]"
+        return name[-16:] or f"{stage} {kind}"
 
     def name(self, stage: int) -> str:
         return f"Layer {stage}, {self.title(stage)}" if stage else "The input"
 
     def full_name(self, stage: int) -> str:
         """With the model's own name for it."""
-        name = self.network.names[stage - 1] if stage else ""
-        name = f"model[{name}]" if name.isdecimal() else name
+        name = self.own_name(stage)
         return f"{self.name(stage)} ({name[-40:]})" if name else self.name(stage)
 
     def cell(self, neuron: Neuron) -> Shape:

@@ -45,7 +45,7 @@ def layers_table(stages: Stages) -> str:
             (
                 stage,
                 _plain(row.title),
-                _plain(stages.network.names[stage - 1]),
+                _plain(stages.own_name(stage)),
                 reads,
                 shape(stages.shape(stage)),
                 *counts,

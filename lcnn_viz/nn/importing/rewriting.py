@@ -12,6 +12,7 @@ from onnx import NodeProto, helper
 
 from lcnn_viz.core.errors import InputError
 
+JOINS = {"Add": "add", "Concat": "cat"}
 LONGEST_NAME = 200
 
 
@@ -99,8 +100,15 @@ def _pass_on(node: NodeProto) -> None:
 def layer_name(node: NodeProto) -> str:
     """The path of the PyTorch module that it came from, as in layer1.0.conv1, or else the node's own name.
 
-    The newer exporter names a convolution after the batch norm that it took in, but not so its weights.
+    A join is a function in a module's forward, so it is named as a trace names it, as in layer1.0.add.
     """
+    if (path := _module_path(node)) is None:
+        return str(node.name[:LONGEST_NAME])
+    return f"{path}.{JOINS[node.op_type]}".lstrip(".") if node.op_type in JOINS else path
+
+
+def _module_path(node: NodeProto) -> str | None:
+    """The newer exporter names a convolution after the batch norm that it took in, but not so its weights."""
     for entry in node.metadata_props:
         if entry.key == "pkg.torch.onnx.name_scopes":
             *_, module, call = ["", "", *re.findall(r"'([^']*)'", entry.value[: 10 * LONGEST_NAME])]
@@ -110,6 +118,6 @@ def layer_name(node: NodeProto) -> str:
                 )
             return str(module[:LONGEST_NAME])
     if not node.name.startswith("/"):
-        return str(node.name[:LONGEST_NAME])
+        return None
     scopes = [*node.name[:LONGEST_NAME].split("/")[1:-1], ""]
     return ".".join(scope for scope, inner in pairwise(scopes) if not inner.startswith(f"{scope}."))

@@ -54,8 +54,8 @@ def _not_trained(module: ListenedModule, model: Model, has_loss: bool) -> Iterat
             f"{counted(sum(call.unlisted for call in unlisted), 'weight')} that the output depends on, first "
             f"in {as_written(unlisted[0].name, unlisted[0].title)}, are not in model.parameters().",
             "The optimizer never changes them, and they are not saved with the model.",
-            "Make every layer in __init__, and keep several in nn.ModuleList or nn.ModuleDict, not in a plain "
-            "list or dict.",
+            "Make every layer in __init__, and keep several in nn.ModuleList or nn.ModuleDict, not in a "
+            "plain list or dict.",
         )
     elif has_loss and module.sizes and not any(each.requires_grad for each in module.copy.parameters()):
         yield _finding(

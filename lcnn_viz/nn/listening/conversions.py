@@ -18,7 +18,8 @@ def conversions(module: ListenedModule, given: Any, labels: Tensor | None, loss:
     notes = []
     if given not in (None, module.dtype) and _meets_weights(module):
         notes.append(
-            f"The input is {given}, and was converted here. PyTorch would refuse it: give x.to({module.dtype})."
+            f"The input is {given}, and was converted here. "
+            f"PyTorch would refuse it: give x.to({module.dtype})."
         )
     if labels is not None and callable(loss) and (mended := _mended(module.result.tensor, labels, loss)):
         name = getattr(loss, "__name__", type(loss).__name__)
