@@ -28,34 +28,37 @@ from lcnn_viz.nn.model import is_from_pytorch
 from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.uploads import Upload
 
-SECTIONS: dict[str, list[type[Lesson]]] = {
-    "": [Start],
-    "The convolution": [Windows, Indices, NetworkLesson, Channels],
-    "The whole CNN": [ForwardLesson, BackwardLesson, Train, Explore],
-    "Real data": [Picture, Volumes],
-    "Class": [Exercises, Paper],
+COURSE: dict[str, list[type[Lesson] | str]] = {  # A guide is named by its address.
+    "Begin here": [Start, "tour"],
+    "The convolution": [Windows, Indices, NetworkLesson, Channels, Picture, "ranks"],
+    "The network": [ForwardLesson, BackwardLesson, "pooling", Volumes, Train, "deep", "seeing"],
+    "Your own": [Explore, "debugging", Exercises],
+    "The paper": ["examples", Paper],
+    "For teachers": ["lecture"],
 }
-LESSONS = {lesson.slug: lesson for section in SECTIONS.values() for lesson in section}
-SHARED_ENTRIES = {
-    "Forward and Backward": (ForwardLesson, BackwardLesson)
-}  # Each leads to its first, which has a switch.
+LESSONS = {page.slug: page for section in COURSE.values() for page in section if not isinstance(page, str)}
+# Each leads to its first page, which has a switch.
+SHARED_ENTRIES = {"Forward and Backward": (ForwardLesson, BackwardLesson)}
 NEXT = dict(pairwise(LESSONS.values()))
-OURS = [Guide(Path(__file__).with_name("guides") / f"{name}.md") for name in ("tour", "examples", "lecture")]
+OURS = [Guide(file) for file in sorted(Path(__file__).with_name("guides").glob("*.md"))]
 GUIDES = {guide.slug: guide for guide in OURS}
 RESERVED = ("", "index", "start", "visit", "files", "static", "media", "component", "healthz")  # The hosts'.
 
 
 def menu() -> dict[str, Sequence[type[Lesson] | Guide]]:
-    """Every page, by its section."""
-    teachers = [guide for guide in GUIDES.values() if guide not in OURS]
-    guided = {"Your course": teachers, "Guided": [guide for guide in GUIDES.values() if guide in OURS]}
-    return {"": SECTIONS[""], **{name: guides for name, guides in guided.items() if guides}, **SECTIONS}
+    """Every page, by its section. A teacher's guides follow the first."""
+    ours: dict[type[Lesson] | str, type[Lesson] | Guide] = {each: each for each in LESSONS.values()}
+    ours.update((slug, guide) for slug, guide in GUIDES.items() if guide in OURS)
+    first, *others = ((name, [ours[each] for each in keys if each in ours]) for name, keys in COURSE.items())
+    teachers = ("Your course", [guide for guide in GUIDES.values() if guide not in OURS])
+    sections: list[tuple[str, Sequence[type[Lesson] | Guide]]] = [first, teachers, *others]
+    return {name: section for name, section in sections if section}
 
 
 def menu_entry(page: type[Lesson] | Guide) -> tuple[str, type[Lesson] | Guide]:
     """The title of the page's entry in the menu, and where that leads. If elsewhere, the page is not listed.
 
-    >>> menu_entry(Backward) == ("Forward and Backward", Forward)
+    >>> menu_entry(BackwardLesson) == ("Forward and Backward", ForwardLesson)
     True
     """
     shared = ((title, lessons[0]) for title, lessons in SHARED_ENTRIES.items() if page in lessons)

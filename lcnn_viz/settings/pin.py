@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lcnn_viz.core.arrays import Shape
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.settings.fields import FLAG, Spelling, read_axes, read_whole, whole, write_axes
+from lcnn_viz.settings.fields import AXES, FLAG, Spelling, read_axes, read_whole, whole, write_axes
 from lcnn_viz.settings.group import Group, Setting
 
 NAMED_KINDS = ("window", "cell", "weight")
@@ -44,6 +44,7 @@ class Mode(Group):
     present: bool = False
     predict: bool = False
     panel: int = 0  # The one that is enlarged, from 1.
+    hide: tuple[int, ...] = ()  # The panels that are left out, so that the others can be larger.
 
     @classmethod
     @cache
@@ -54,8 +55,10 @@ class Mode(Group):
             for name in (*NAMED_KINDS, "at")
         }
         flags = {name: Setting(name, False, FLAG, "") for name in ("present", "predict")}
-        return pins | flags | {"panel": Setting("panel", 0, whole(0, 99), "")}
+        panels = {"panel": Setting("panel", 0, whole(0, 99), ""), "hide": Setting("hide", (), AXES, "")}
+        return pins | flags | panels
 
     def to_link(self) -> dict[str, str]:
         modes = {name: f"{on:d}" for name in ("present", "predict", "panel") if (on := getattr(self, name))}
-        return {**(self.pin.to_link() if self.pin else {}), **modes}
+        hidden = {"hide": ",".join(map(str, self.hide))} if self.hide else {}
+        return {**(self.pin.to_link() if self.pin else {}), **modes, **hidden}

@@ -61,7 +61,7 @@ class State:
         if link.parameters is not None:
             self._take_settings(link)
         else:  # A number means something else on another page.
-            self._write(self.lesson.changed(pin=pin if pin and pin.cell else None, panel=0))
+            self._write(self.lesson.changed(pin=pin if pin and pin.cell else None, panel=0, hide=()))
         memory.page, memory.refused = link.page, {}
         memory.as_linked, memory.drawn = link.parameters is not None, False
         self._read()

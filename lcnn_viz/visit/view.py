@@ -14,6 +14,7 @@ from typing import Any
 
 from lcnn_viz.core import limits
 from lcnn_viz.core.notation import Notation
+from lcnn_viz.lessons import glossary
 from lcnn_viz.player.controls import Control, markdown, note
 from lcnn_viz.player.html import pin_option, player_style, web_file
 from lcnn_viz.player.tables import sent_whole
@@ -36,7 +37,11 @@ def page_markup() -> str:
     """What web/page.js starts from."""
     sheets = (web_file(f"{name}.css", WEB) for name in ("page", "text", "widgets", "guide"))
     style = "".join([player_style(), *sheets])
-    return Template(web_file("page.html", WEB)).substitute(style=style, player=web_file("player.html"))
+    entries = json.dumps([*glossary.terms(), *glossary.statements()], ensure_ascii=False).replace(
+        "<", r"\u003c"
+    )
+    template = Template(web_file("page.html", WEB))
+    return template.substitute(style=style, player=web_file("player.html"), glossary=entries)
 
 
 def reply_to(message: bytes, given: Collection[Upload] = ()) -> bytes:
@@ -157,6 +162,7 @@ def view_of(visit: Visit, ticket: Ticket | None = None) -> tuple[dict[str, Any],
             "present": lesson.mode.present,
             "predict": lesson.mode.predict,
             "panel": lesson.mode.panel,
+            "hide": lesson.mode.hide,
         },
         "parts": {
             part: [_described(each, lesson.notation) for each in controls] for part, controls in parts.items()

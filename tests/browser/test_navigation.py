@@ -44,7 +44,8 @@ def test_the_next_lesson(app, embed):
 
 def test_starts_links_keep_the_tab_and_the_setting(app):
     lesson = app("windows?shape=8,7")
-    back_and_forward(lesson, link(lesson, "Start").click, "/$")
+    lesson.page.get_by_text("Begin here").click()
+    back_and_forward(lesson, lesson.page.get_by_role("menuitem", name="Start").click, "/$")
     back_and_forward(lesson, link(lesson, "Partial network").click, r"/network\?shape=8,7")
 
 

@@ -22,7 +22,7 @@ def test_every_map_names_its_neuron_its_window_and_its_column_of_w(app):
         window = 20 + 11 * placed.windows.counts[0]
         driver.point(f"F{n + 1} {way}", window)
         j = placed.first_sop + window
-        driver.expect(f"sop neuron {j + 1} is window (21,12) of filter F{n + 1}")
+        driver.expect(f"Window (21,12) of filter F{n + 1} makes one cell of the feature map: neuron {j + 1}.")
         value = number_text(signal.correlate2d(tensor, placed.values, "valid")[60, 55])
         driver.expect(f"Standard way: {value}. From Wᵀ·vec T: {value}.")
         assert numbers(driver.labels("Column")) == (network.weights[:, [j]].tocoo().row + 1).tolist()

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import lcnn_viz as lv
+from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER
 from lcnn_viz.drawing.matrix import NO_EDGE, edge_colours
 from lcnn_viz.drawing.style import CELL_COLOURS, FILTER_COLOURS, HIGHLIGHT, QUIET
 
@@ -59,3 +60,8 @@ def test_the_legend_says_what_an_edges_colour_means(sizes):
     assert ("one colour per" in legend) == all(len(group) == 1 for group in groups)
     assert ("weight below 0" in legend) != ("one colour per" in legend)
     assert all(len(set(np.sign(list(group)))) == 1 for group in groups)
+
+
+@pytest.mark.parametrize("vision", [NORMAL, DEUTERANOPIA, PROTANOPIA])
+def test_the_two_kinds_of_winner_differ_for_everyone(vision):
+    assert closest([WINNER, MOVED], vision) > 0.15

@@ -280,7 +280,7 @@ def test_the_example_in_the_docs(add):
 
 def test_a_name_that_is_taken(add):
     add(name="tour.md")
-    assert GUIDES["tour"].title == "Strides" and len(menu()["Guided"]) == 2
+    assert GUIDES["tour"].title == "Strides" and [each.title for each in menu()["Begin here"]] == ["Start"]
     with pytest.raises(InputError, match="Rename"):
         add(name="Windows.md")
 

@@ -13,7 +13,7 @@ from lcnn_viz.drawing.style import HIGHLIGHT, value_scale
 from lcnn_viz.player import CELL, Expr, Marks, Panel, Part, Scale, Scene, table, where
 from lcnn_viz.player.expressions import Value
 
-SOFT, WINNER, WINNER_FILL, MOVED = "#ffd23f70", "#0c9463", "#44bb99", "#e5246b"
+SOFT, WINNER, WINNER_FILL, MOVED = "#ffd23f70", "#0c9463", "#44bb99", "#ff5ce1"
 SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 MOST_LABELS = 4096  # A larger level is not sent a second time for its labels.
 

@@ -12,6 +12,7 @@ from lcnn_viz.lessons.guides.guide import Guide
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.paths import ASSETS
 from lcnn_viz.player.html import plotly_file, script, web_file
+from lcnn_viz.visit.text import page_text
 from lcnn_viz.visit.view import page_markup
 
 
@@ -31,7 +32,9 @@ def site_files(ahead: dict[str, list[str]], python: dict[str, str], licences: st
         web_file("page.html", WEB), {"sections": _sections(), "support": SUPPORT}
     )
     files = {
-        page["file"]: template.render(slug=slug, pages=described, ahead=ahead[slug], **addresses)
+        page["file"]: template.render(
+            slug=slug, pages=described, ahead=ahead[slug], words=_words(pages()[slug]), **addresses
+        )
         for slug, page in described.items()
     }
     credits = [
@@ -42,6 +45,14 @@ def site_files(ahead: dict[str, list[str]], python: dict[str, str], licences: st
     files[f"{SUPPORT}/credits.txt"] = "\ufeff" + "\n\n".join([*credits, licences])  # The mark says UTF-8.
     files[f"{SUPPORT}/icon.svg"] = (ASSETS / "icon.svg").read_text(encoding="utf-8")
     return files | dict(zip(addresses.values(), shared.values(), strict=True))
+
+
+def _words(page: type[Lesson] | Guide) -> tuple[str, list[str]]:
+    """The heading and the sections, as HTML. The page's file has them, to be read while Python starts."""
+    if isinstance(page, Guide):
+        return page.opening.words, [f"<h3>{step.title}</h3>{step.words}" for step in page.steps]
+    heading, sections = page_text(page.slug, page().notation)
+    return heading, [html for _, html in sections]
 
 
 def _sections() -> dict[str, dict[str, str]]:

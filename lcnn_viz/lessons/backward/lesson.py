@@ -21,7 +21,7 @@ from lcnn_viz.settings.pin import Pin
 class BackwardLesson(CnnLesson):
     slug: ClassVar = "backward"
     title: ClassVar = "Backward"
-    lead: ClassVar = "The chain rule carries the blame for a wrong answer back to every weight."
+    lead: ClassVar = "The chain rule carries the error back from the answer to every weight."
     switches: ClassVar = ("route",)
 
     descent: Descent = group(Descent())

@@ -78,8 +78,8 @@ DRAWN_BY: dict[str, Callable[[Scene, Any], None]] = {  # By the view, or the way
 @dataclass(frozen=True, kw_only=True)
 class Channels(PhotoLesson):
     slug: ClassVar = "channels"
-    title: ClassVar = "Channels"
-    lead: ClassVar = "A filter makes a subtotal of each channel. Their sum, plus a bias, is one output cell."
+    title: ClassVar = "Channels, padding, transposed convolution"
+    lead: ClassVar = "What else a convolution layer can do."
     switches: ClassVar = ("view",)
     examples: ClassVar = EXAMPLES
 

@@ -17,7 +17,7 @@ from lcnn_viz.player import CELL, Expr, Grid, Scene, strong, table, text, where
 SOURCE = "#4999da"
 RULES = {
     "zeros": "Zeros copy nothing.",
-    "reflect": "Reflect mirrors the input at its edge, and does not repeat the edge.",
+    "reflect": "Reflect mirrors the input at its border, and does not repeat the border.",
     "replicate": "Replicate repeats the nearest cell.",
     "circular": "Circular wraps round to the other side.",
     "causal": "Causal padding is all zeros, and all before the input, so no output reads past its own place.",

@@ -149,9 +149,8 @@ def _tell_place(figure: ModelFigure, cell: Sum, entered: str) -> None:
     stages, chosen = figure.stages, cell.chain[0]
     notation, shape = stages.notation, stages.shape(chosen.stage)
     number = notation.number(chosen.number, shape)
-    said = (
-        f"It is neuron {number:,} of {stages.network.sizes[chosen.stage]:,}{{ by Lemma 2| in x.flatten()}}."
-    )
+    order = "{, counting down each column| in x.flatten()}"
+    said = f"It is neuron {number:,} of {stages.network.sizes[chosen.stage]:,}{order}."
     if edges := (cell.terms.ends >= 0).sum():
         said += f" Edges: {edges:,} {'enters' if edges == 1 else 'enter'}{entered}."
     field = input_field(stages.network, chosen.stage, stages.coordinates(chosen)[:-1])

@@ -65,8 +65,8 @@ class Checker:
         scene = self.last[1]
         if not scene.panels:
             raise InputError(f"{lesson.title} has no scene. Link to it in the words instead.")
-        if lesson.mode.panel > len(scene.panels):
-            raise InputError(f"There is no panel {lesson.mode.panel}. This scene has {len(scene.panels)}.")
+        if (panel := max(lesson.mode.panel, *lesson.mode.hide, 0)) > len(scene.panels):
+            raise InputError(f"There is no panel {panel}. This scene has {len(scene.panels)}.")
         if lesson.pin and not scene.find(lesson.pin):
             selection = Link("", {k: v for k, v in (link.parameters or {}).items() if k in SELECTION}).query
             raise InputError(

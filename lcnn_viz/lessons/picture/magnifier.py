@@ -89,6 +89,4 @@ class Magnifier:
         part.edited_in(self.weights, OWNERS[n + 1], place, omega)
         name = strong(f"Filter F{number}, cell ", coordinates(part.index, shape, notation=scene.notation))
         part.say(name, ", holds the weight ", omega, ".")
-        part.say(
-            f"All {wiring.placed.size:,} sop neurons of F{number} share it: each has it in its column of W."
-        )
+        part.say(f"All {wiring.placed.size:,} windows of F{number} share it: each has it in its column of W.")

@@ -47,8 +47,7 @@ def picture_scene(
     wirings = [Wiring(each, among, notation) for each in network.filters]
     explain_colours(scene, *(each.values for each in among or network.filters[:1]))
     parts = [
-        scene.part("sop", each.placed.size, "sop neurons", replace(each.address, named=False))
-        for each in wirings
+        scene.part("sop", each.placed.size, "windows", replace(each.address, named=False)) for each in wirings
     ]
     pixels = table(tensor)
     picture = _picture_grid(tensor, pixels, name, notation)
@@ -128,7 +127,9 @@ def _tell(part: Part, number: int, wiring: Wiring, pixels: Expr, values: Sequenc
     notation, standard = wiring.notation, result(values[0])
     j = part.place + (part.first + notation.base)
     place = wiring.window_text(part.index)
-    part.say(strong("sop neuron ", j), " is window ", place, f" of filter F{number}.")
+    part.say(
+        strong("Window ", place), f" of filter F{number} makes one cell of the feature map: neuron ", j, "."
+    )
     if len(values) > 1:
         gap = text(". Difference: ", values[2], ".")
         part.say("Standard way: ", standard, ". From {Wᵀ·vec T|W.T @ x.flatten()}: ", result(values[1]), gap)

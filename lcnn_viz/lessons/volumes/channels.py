@@ -68,11 +68,11 @@ def channels_scene(volumes: Activations, volume: int, channel: int = 1, notation
     ends = (table(extreme(whole, axis=(0, 1)))[part.index] for extreme in (np.min, np.max))
     part.say("Its values run from ", next(ends), " to ", next(ends), ".")
     part.say(
-        "Here black is ",
+        "The grey scale runs from ",
         table(low)[part.index],
-        " or less, and white is ",
+        " or less (black) to ",
         table(high)[part.index],
-        " or more.",
+        " or more (white).",
     )
     part.say("Click it to see it in the Stack view, with every cell.")
     scene.rows, scene.opens_on = [[every_one, large]], min(channel, depth) - 1

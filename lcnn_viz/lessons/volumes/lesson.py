@@ -33,8 +33,8 @@ LABELS = {"size": "Filter size", "factor": "Upsampling factor"}
 @dataclass(frozen=True, kw_only=True)
 class Volumes(PhotoLesson):
     slug: ClassVar = "volumes"
-    title: ClassVar = "Volumes"
-    lead: ClassVar = "Each filter spans the whole depth of one volume, and makes one channel of the next."
+    title: ClassVar = "Stacked layers"
+    lead: ClassVar = "Each filter reads all the channels of one layer, and makes one channel of the next."
     switches: ClassVar = ("look",)
     examples: ClassVar = {
         "Article": "pixels=256",

@@ -58,7 +58,7 @@ def stack_scene(
 
     The scene plays through that cell's sums. While another cell is lit, they fade.
     """
-    scene = Scene("Volumes", pace=700, notation=notation)
+    scene = Scene("Stacked layers", pace=700, notation=notation)
     stack = volumes.stack
     fronts = Fronts(volumes, channel, notation)
     boxes, lens = volume_boxes(fronts), _lens(fronts)

@@ -43,6 +43,7 @@ const COMMANDS = {
     player.predicting = !player.predicting;
     player.stage.revealed.forEach((cells) => cells.clear());
     player.choose(player.choice);
+    player.describe();
   },
   present: (player) => {
     if (player.send) act(player, "present");
@@ -96,7 +97,8 @@ const TAKES_KEYS = "a, button, input, select, summary, textarea, [data-scene]";
 
 /** A clicker's keys work anywhere on the page. The others would scroll it, so they need the focus. @param {Player} player @param {KeyboardEvent} event */
 function hears({ root, stage, options }, event) {
-  const target = /** @type {Element} */ (event.composedPath()[0]), { key } = event;
+  const target = /** @type {Element} */ (event.composedPath()[0]);
+  const { key } = event;
   if (!stage || !root.isConnected || event.ctrlKey || event.metaKey || event.altKey) return false;
   if (target.closest("dialog:modal") || key === "Escape" && root.querySelector(":popover-open")) return false;
   if (key === "PageUp" || key === "PageDown") return stage.scene.kinds.length > 0;
@@ -133,7 +135,8 @@ export function listen(player) {
   };
   stage.onpointermove = (event) => {
     if (!player.stage || event.pointerType === "touch") return;
-    const choice = player.stage.choiceAt(...place(event)), panel = player.stage.panelAt(...place(event));
+    const choice = player.stage.choiceAt(...place(event));
+    const panel = player.stage.panelAt(...place(event));
     stage.style.cursor = panel?.data.brush ? "crosshair" : choice ? "pointer" : "";
     if (player.stage.titleAt(...place(event)) >= 0) {
       stage.style.cursor = player.stage.enlarged < 0 ? "zoom-in" : "zoom-out";
@@ -186,15 +189,13 @@ export function listen(player) {
 
 /** Fit the bar to a new scene. @param {Player} player */
 export function setUpControls(player) {
-  const { root, stage: { scene } } = player, live = Boolean(player.send);
+  const { root, stage: { scene } } = player;
+  const live = Boolean(player.send);
   root.ariaLabel =
     `${scene.title}. Left and right arrows step, up and down pick what to step through, space plays, ? lists the keys.`;
   root.classList.toggle("offline", !live);
   player.find(".bar").style.colorScheme = isDark(player.stage.theme.paper) ? "dark" : "light";
   root.classList.toggle("still", !scene.kinds.length);
-  player.find(".stage").ariaLabel = player.stage.panels.map(({ data }) => data.title)
-    .filter((title) => !player.stage.expressions.uses[title].size)
-    .map((title) => player.stage.expressions.value(title)[0]).filter(Boolean).join("; ") || scene.title;
   player.find(".zoom").hidden = !player.stage.zoom.isPossible;
   root.classList.toggle("acting", Object.keys(scene.actions).length > 0);
   refill(player.find(".kinds"), scene.kinds.map(({ name, plural }) => new Option(plural, name)));

@@ -34,7 +34,7 @@ export function listPanels({ stage, root }) {
 function wanted(player) {
   const unticked = player.root.querySelectorAll("#lcnn-export .panels input:not(:checked)");
   return {
-    omitted: [...unticked].map((box) => Number(box.getAttribute("value"))),
+    omitted: [...player.stage.omitted, ...[...unticked].map((box) => Number(box.getAttribute("value")))],
     legend: player.find("[name=legend]").checked,
     readout: player.find("[name=readout]").checked,
   };
@@ -54,8 +54,8 @@ export async function saveStill(player, format) {
 export async function paintedSteps(player) {
   const steps = await captureSteps(player, wanted(player));
   const sharpness = Math.min(1, WIDEST_GIF / steps.box.width);
-  const canvases = steps.frames.map((drawn) => painted(drawn, steps, sharpness)),
-    [{ width, height }] = canvases;
+  const canvases = steps.frames.map((drawn) => painted(drawn, steps, sharpness));
+  const [{ width, height }] = canvases;
   const frames = [];
   for (const canvas of canvases) {
     frames.push(await deflated(canvas.getContext("2d")?.getImageData(0, 0, width, height).data));
@@ -81,7 +81,8 @@ async function deflated(bytes) {
 
 /** @param {OffscreenCanvas} image */
 async function compressed(image) {
-  const { width, height } = image, pixels = pixelsOf(image);
+  const { width, height } = image;
+  const pixels = pixelsOf(image);
   const rgb = await deflated(pixels.filter((_, n) => n % 4 < 3));
   return { width, height, rgb, alpha: await deflated(pixels.filter((_, n) => n % 4 === 3)) };
 }
@@ -123,7 +124,8 @@ function svg(tag, attributes, ...children) {
 
 /** @param {Frames} still */
 function asSvg({ frames: [drawn], box, paper }) {
-  const { x, y, width, height } = box, viewBox = `${x} ${y} ${width} ${height}`;
+  const { x, y, width, height } = box;
+  const viewBox = `${x} ${y} ${width} ${height}`;
   const root = svg("svg", { width, height, viewBox, "stroke-linejoin": "round" });
   root.append(svg("rect", { ...box, fill: css(paper) }));
   for (const each of drawn) root.append("\n", svgOf(each));
@@ -133,11 +135,13 @@ function asSvg({ frames: [drawn], box, paper }) {
 /** Words keep their width in whichever font the reader has. @param {Drawn} each */
 function svgOf(each) {
   if ("image" in each) {
-    const { image, ...place } = each, box = { x: 0, y: 0, width: image.width, height: image.height };
+    const { image, ...place } = each;
+    const box = { x: 0, y: 0, width: image.width, height: image.height };
     const href = painted([{ image, ...box }], { box, paper: [] }, 1).toDataURL();
     return svg("image", { ...place, href, preserveAspectRatio: "none", style: "image-rendering: pixelated" });
   }
-  const colour = css(each.rgb), faint = each.alpha < 1 ? { opacity: each.alpha } : {};
+  const colour = css(each.rgb);
+  const faint = each.alpha < 1 ? { opacity: each.alpha } : {};
   if ("text" in each) {
     const font = { "font-family": each.family, "font-size": each.size, "font-weight": each.weight };
     const place = { x: each.x, y: each.y, textLength: each.width, lengthAdjust: "spacingAndGlyphs" };

@@ -27,10 +27,10 @@ function heading({ data }, stage) {
 
 /** The room that a panel needs around its cells. @param {StagePanel} panel @param {Stage} stage */
 export function marginsOf(panel, stage) {
-  const { data } = panel,
-    { em } = stage.theme,
-    pen = stage.base,
-    { title, notes, scale } = heading(panel, stage);
+  const { data } = panel;
+  const { em } = stage.theme;
+  const pen = stage.base;
+  const { title, notes, scale } = heading(panel, stage);
   const titleWidth = pen.font(TITLE * em, 600).widthOf(title);
   if (data.titleBeside && data.timeline) {
     return {
@@ -61,11 +61,12 @@ export function marginsOf(panel, stage) {
 
 /** @param {StagePanel} panel @param {Stage} stage @param {boolean} covered Whether highlights hide its cells. */
 export function letterPanel(panel, stage, covered) {
-  const { theme, base: pen } = stage, { frame } = panel;
+  const { theme, base: pen } = stage;
+  const { frame } = panel;
   pen.clear({ x: frame.x - 4, y: frame.y - 1, width: frame.width + theme.em, height: frame.height + 2 });
   writeHeading(panel, stage);
   if (panel instanceof Lines) return panel.draw();
-  if (panel.data.colourBar) drawColourBar(panel, pen);
+  if (panel.data.colourBar && !stage.keepsSecret(panel)) drawColourBar(panel, pen);
   if (panel.data.bars) return drawBars(panel, stage);
   if (panel instanceof Cuts) panel.draw();
   else {
@@ -81,13 +82,17 @@ export function letterPanel(panel, stage, covered) {
 
 /** @param {StagePanel} panel @param {Stage} stage */
 function writeHeading(panel, stage) {
-  const { theme, base: pen } = stage, { em } = theme, { frame, body } = panel, muted = grey(theme, 0.72);
-  const { title, notes, scale } = heading(panel, stage),
-    [note = ""] = notes,
-    room = frame.x + frame.width - body.x + 0.7 * em;
+  const { theme, base: pen } = stage;
+  const { em } = theme;
+  const { frame, body } = panel;
+  const muted = grey(theme, 0.72);
+  const { title, notes, scale } = heading(panel, stage);
+  const [note = ""] = notes;
+  const room = frame.x + frame.width - body.x + 0.7 * em;
   if (panel.data.titleBeside && panel instanceof Lines) {
     const fitting = notes.slice(0, Math.max(Math.floor(body.height / em / NOTE - 0.9), 0));
-    const top = body.y + (body.height - fitting.length * NOTE * em) / 2, width = (BESIDE_LINES - 0.3) * em;
+    const top = body.y + (body.height - fitting.length * NOTE * em) / 2;
+    const width = (BESIDE_LINES - 0.3) * em;
     pen.font(NOTE * em, 600).write(title, frame.x, top, css(theme.ink), "left", width);
     pen.font(TICK * em);
     return fitting.forEach((line, n) =>
@@ -101,22 +106,28 @@ function writeHeading(panel, stage) {
   const y = frame.y + (title ? 1.85 : 0.6) * em;
   pen.font(NOTE * em);
   notes.forEach((line, n) => pen.write(line, body.x, y + n * LINE * em, muted, "left", room));
-  if (scale) drawScale(scale, pen, body.x + (note ? pen.widthOf(note) + 1.1 * em : 0), y, RAMP * em);
+  if (scale && !stage.keepsSecret(panel)) {
+    drawScale(scale, pen, body.x + (note ? pen.widthOf(note) + 1.1 * em : 0), y, RAMP * em);
+  }
 }
 
 /** As wide as the cells, within limits. @param {StagePanel} panel @param {Pen} pen */
 function drawColourBar({ data: { scale, ticks }, body }, pen) {
   if (!scale) return;
-  const { em } = pen.theme, y = body.y + body.height + ((ticks ? TICK_LINE : 0.1) + BAR.line / 2) * em;
+  const { em } = pen.theme;
+  const y = body.y + body.height + ((ticks ? TICK_LINE : 0.1) + BAR.line / 2) * em;
   const length = Math.min(Math.max(body.width - endsWidth(scale, pen), BAR.shortest * em), BAR.longest * em);
   drawScale(scale, pen, body.x, y, length);
 }
 
 /** @param {StagePanel} panel @param {Stage} stage */
 function colourNodes(panel, stage) {
-  const { cells } = panel.shown(), values = stage.valuesOf(panel, cells), scale = stage.scaleOf(panel);
+  const { cells } = panel.shown();
+  const values = stage.valuesOf(panel, cells);
+  const scale = stage.scaleOf(panel);
   cells.forEach((cell, i) => {
-    const box = panel.boxOf(cell), value = entry(values, i);
+    const box = panel.boxOf(cell);
+    const value = entry(values, i);
     if (!box || Number.isNaN(value)) return;
     stage.base.fill(box, css(scale.at(value)), true);
     stage.base.stroke(grey(stage.theme, 0.5), 1);
@@ -125,15 +136,16 @@ function colourNodes(panel, stage) {
 
 /** Each bar runs from 0 to its value, under its label. @param {StagePanel} panel @param {Stage} stage */
 function drawBars(panel, stage) {
-  const { theme, base: pen } = stage,
-    { cells, x, y } = panel.shown(),
-    { low, high, stops } = stage.scaleOf(panel);
+  const { theme, base: pen } = stage;
+  const { cells, x, y } = panel.shown();
+  const { low, high, stops } = stage.scaleOf(panel);
   const values = stage.valuesOf(panel, cells);
   stage.labelsOf(panel, cells).forEach((label, i) => {
-    const whole = panel.box(x[i], y[i]), box = { ...whole, y: whole.y + 1, height: whole.height - 2 };
-    const value = entry(values, i),
-      [left, right = ""] = label.split("\n"),
-      middle = box.y + box.height / 2 + 1;
+    const whole = panel.box(x[i], y[i]);
+    const box = { ...whole, y: whole.y + 1, height: whole.height - 2 };
+    const value = entry(values, i);
+    const [left, right = ""] = label.split("\n");
+    const middle = box.y + box.height / 2 + 1;
     const [from, to] = [Math.min(value, 0), Math.max(value, 0)].map((end) =>
       box.width * (end - low) / (high - low)
     );
@@ -147,8 +159,8 @@ function drawBars(panel, stage) {
 
 /** A grid's image is kept, from step to step and from scene to scene. @param {StagePanel} panel @param {Stage} stage */
 function colourGrid(panel, stage) {
-  const { values, shape, view, slices, width, height, count, scale, rgb } = panel.data,
-    n = stage.panels.indexOf(panel);
+  const { values, shape, view, slices, width, height, count, scale, rgb } = panel.data;
+  const n = stage.panels.indexOf(panel);
   const state =
     JSON.stringify([panel.origin, shape, view, slices, width, height, count, scale, rgb, stage.theme]) +
     stage.expressions.spellingOf(Number(values));
@@ -159,7 +171,8 @@ function colourGrid(panel, stage) {
 
 /** @param {StagePanel} panel @param {Stage} stage */
 function gridImage(panel, stage) {
-  const { cells, x, y } = panel.shown(), { width, height, rgb } = panel.data;
+  const { cells, x, y } = panel.shown();
+  const { width, height, rgb } = panel.data;
   const scale = rgb ? null : stage.scaleOf(panel);
   return imageOf(
     stage.valuesOf(panel, cells),
@@ -172,8 +185,11 @@ function gridImage(panel, stage) {
 
 /** Lines between cells, numbers along the edges, and a label over each slice. @param {Grid} grid @param {Pen} pen */
 function ruleSlices(grid, pen) {
-  const { data, rows, columns, unitX, unitY } = grid, { theme } = pen, muted = grey(theme, 0.68);
-  const size = TICK * theme.em, lowest = Math.max(...data.slices.map(([, top]) => top));
+  const { data, rows, columns, unitX, unitY } = grid;
+  const { theme } = pen;
+  const muted = grey(theme, 0.68);
+  const size = TICK * theme.em;
+  const lowest = Math.max(...data.slices.map(([, top]) => top));
   const [firstRow, firstColumn] = grid.oriented(
     grid.origin[0] + data.first[0],
     grid.origin[1] + data.first[1],
@@ -213,9 +229,11 @@ function ruleSlices(grid, pen) {
       );
     }
     if (data.shape.length > 2 && data.slicePrefix !== null) {
-      const [before, axes, after] = data.sliceLabel, corner = grid.corner(slice);
+      const [before, axes, after] = data.sliceLabel;
+      const corner = grid.corner(slice);
       const at = axes.map((axis) => asText(corner[axis] + data.first[axis])).join(",");
-      const full = before + at + after, room = width + 0.6 * unitX;
+      const full = before + at + after;
+      const room = width + 0.6 * unitX;
       pen.write(pen.widthOf(full) <= room ? full : at, x, y - 0.5 * size, muted, "left", room);
     }
   });
@@ -223,19 +241,23 @@ function ruleSlices(grid, pen) {
 
 /** @param {StagePanel} panel @param {Stage} stage @param {boolean} covered */
 function writeCells(panel, stage, covered) {
-  const { data } = panel, pen = stage.base;
+  const { data } = panel;
+  const pen = stage.base;
   stage.labelSizes.set(panel, 0);
   if (Math.min(panel.unitX, panel.unitY) < 5 && data.grid || data.labels === null && data.textures === null) {
     return;
   }
-  const { cells, x, y } = panel.shown(), values = stage.valuesOf(panel, cells), scale = stage.scaleOf(panel);
+  const { cells, x, y } = panel.shown();
+  const values = stage.valuesOf(panel, cells);
+  const scale = stage.scaleOf(panel);
   const labels = stage.labelsOf(panel, cells);
   const textures = data.textures === null ? [0] : stage.expressions.value(data.textures, cells);
   const common = data.grid ? pen.fit(labels, panel.box(0, 0)) : 0;
   stage.labelSizes.set(panel, common);
   if (covered) return;
   cells.forEach((cell, i) => {
-    const box = data.grid ? panel.box(x[i], y[i]) : panel.boxOf(cell), texture = TEXTURES[entry(textures, i)];
+    const box = data.grid ? panel.box(x[i], y[i]) : panel.boxOf(cell);
+    const texture = TEXTURES[entry(textures, i)];
     if (!box) return;
     if (texture) pen.texture(box, texture);
     const colour = texture ? grey(stage.theme, 0.68) : inkOn(scale.at(entry(values, i)));
@@ -247,13 +269,15 @@ function writeCells(panel, stage, covered) {
 
 /** The legend's entries, wrapped into lines. @param {Stage} stage @param {number} width */
 export function legendLines(stage, width) {
-  const { em } = stage.theme, pen = stage.base.font(NOTE * em);
+  const { em } = stage.theme;
+  const pen = stage.base.font(NOTE * em);
   /** @type {{ look: string, meaning: string, colour: string, width: number, scale?: Scale }[]} */
   const entries = stage.scene.legend.map(([look, meaning, colour]) => {
     return { look, meaning, colour, width: pen.widthOf(meaning) + (look === "none" ? 1.2 : 2.6) * em };
   });
   for (const [meaning, scale] of stage.scene.scales) {
-    const words = pen.font(NOTE * em).widthOf(meaning), bar = endsWidth(scale, pen) + BAR.longest * em;
+    const words = pen.font(NOTE * em).widthOf(meaning);
+    const bar = endsWidth(scale, pen) + BAR.longest * em;
     entries.push({ look: "none", meaning, colour: "", scale, width: words + bar + 1.7 * em });
   }
   /** @type {(typeof entries)[]} */
@@ -272,7 +296,8 @@ export function legendLines(stage, width) {
 
 /** @param {Stage} stage @param {ReturnType<typeof legendLines>} lines @param {number} top */
 export function writeLegend(stage, lines, top) {
-  const { theme, base: pen } = stage, { em } = theme;
+  const { theme, base: pen } = stage;
+  const { em } = theme;
   lines.forEach((line, row) => {
     let x = Math.max(0, (stage.width - line.reduce((sum, each) => sum + each.width, -1.2 * em)) / 2);
     const y = top + (row * 1.4 + 0.85) * em;

@@ -64,7 +64,9 @@ export class Pen {
       lines = Math.max(lines, split.length);
       for (const line of split) characters = Math.max(characters, line.length);
     }
-    const tallest = Math.min(Math.min(0.7 * height, 0.4 * height + 6) / lines ** 0.6, 1.7 * this.theme.em);
+    const { em } = this.theme;
+    const spare = Math.max(6, em - 10); // With large lettering, as on a projector, a label fills more of its cell.
+    const tallest = Math.min(Math.min(0.75 * height, 0.4 * height + spare) / lines ** 0.6, 1.7 * em);
     const size = Math.floor(Math.min(tallest, (width - 1) / (0.5 * characters)));
     return size >= SMALLEST_TEXT ? size : 0;
   }
@@ -96,7 +98,8 @@ export class Pen {
   /** A scale's colours from left to right, in strips that overlap so that no seam shows. @param {Box} box @param {{ low: number, high: number, at: (value: number) => Rgb }} scale */
   ramp(box, { low, high, at }, strips = 17) {
     for (let n = 0; n < strips; n++) {
-      const start = box.width * n / strips, colour = css(at(low + (high - low) * n / (strips - 1)));
+      const start = box.width * n / strips;
+      const colour = css(at(low + (high - low) * n / (strips - 1)));
       this.fill({ ...box, x: box.x + start, width: box.width - start }, colour);
     }
   }
@@ -112,13 +115,17 @@ export class Pen {
   /** @param {number[][]} segments Each is [x, y, x, y]. @param {string} colour @param {number} thickness */
   lines(segments, colour, thickness) {
     this.context.beginPath();
-    for (const [x0, y0, x1, y1] of segments) this.context.moveTo(x0, y0), this.context.lineTo(x1, y1);
+    for (const [x0, y0, x1, y1] of segments) {
+      this.context.moveTo(x0, y0);
+      this.context.lineTo(x1, y1);
+    }
     this.stroke(colour, thickness);
   }
 
   /** An outline with a halo, so that it shows on any colour. @param {Box} box @param {string} colour */
   outline(box, colour, round = false, dashed = false) {
-    const side = Math.min(box.width, box.height), thickness = side < 22 ? 2 : 3;
+    const side = Math.min(box.width, box.height);
+    const thickness = side < 22 ? 2 : 3;
     this.trace(box, round, Math.max(0, 3 - side / 2) - (dashed ? 2 : 0));
     if (!dashed) this.stroke(css(this.theme.paper), thickness + 2);
     this.stroke(colour, dashed ? 2 : thickness, dashed ? [4, 3] : []);

@@ -1,13 +1,17 @@
 // The player's state: which scene, what is selected, and whether it is pinned or playing.
-/** @import { Choice, Options, Part, SceneData, Send } from "./types.d.ts" */
+/** @import { Choice, Definer, Options, Part, SceneData, Send } from "./types.d.ts" */
 /** @import { StagePanel } from "./stage.js" */
 import { readTheme } from "./colours.js";
 import { labelActions, listen, refreshControls, setUpControls } from "./controls.js";
+import { describe } from "./description.js";
 import { writeReadout } from "./readout.js";
 import { Stage } from "./stage.js";
 import { followScene } from "./turning.js";
 
 const SAVED_ALONE = "A saved page has the numbers of one selection. The lcnn-viz app shows the others.";
+/** The share of the window's height that the picture gives up for a long readout. A longer one is scrolled to. */
+const READOUT_SHARE = { page: 0.27, presented: 0.45 };
+const LONGEST_PRESENTED = 12; // Entries of a list.
 
 export class Player {
   /** @param {HTMLElement} root The markup of player.html. @param {Send} [send] */
@@ -29,6 +33,10 @@ export class Player {
     this.predicting = this.revealed = false;
     /** It stands in the readout until the student selects something. */
     this.complaint = "";
+    /** The page's glossary. @type {Definer | undefined} */
+    this.define = undefined;
+    /** The tallest that the readout has been, in pixels, when the picture was laid out. */
+    this.readoutHeight = 0;
     this.speed = 1;
     this.timer = this.gliding = this.zooming = 0;
     /** The places of the Unroll slider that were sent to the page. @type {Set<number>} */
@@ -49,7 +57,8 @@ export class Player {
 
   /** Show a scene. The selection stays where it is if the new scene still has it. @param {SceneData} scene @param {Options} options */
   show(scene, options) {
-    const before = this.stage, last = this.options;
+    const before = this.stage;
+    const last = this.options;
     this.options = options;
     this.root.classList.toggle("present", Boolean(options.present));
     const theme = readTheme(this.root);
@@ -59,7 +68,8 @@ export class Player {
       this.stage.zoom.carryOn(before?.zoom);
       if (before?.space) this.stage.camera = before.camera;
       this.stage.panels.forEach((panel, n) => {
-        const old = before?.panels[n], { shape, view } = panel.data;
+        const old = before?.panels[n];
+        const { shape, view } = panel.data;
         if (old && String([old.data.shape, old.data.view]) === String([shape, view])) {
           panel.origin = old.origin;
         }
@@ -78,33 +88,41 @@ export class Player {
     if (options.predict !== last.predict) this.predicting = Boolean(options.predict);
     if (this.predicting) this.playing = false;
     const { panel = 0 } = options;
-    if (panel !== (last.panel ?? 0) || panel && options.jump !== last.jump) {
+    const isRebuilt = options.jump !== last.jump || scene.panels.length !== before?.panels.length;
+    if (panel !== (last.panel ?? 0) || panel && isRebuilt) {
       this.stage.enlarged = panel <= scene.panels.length ? panel - 1 : -1;
       this.drawnFor = "";
     }
+    const omitted = (options.hide ?? []).map((number) => number - 1);
+    if (String(omitted) !== String(this.stage.omitted)) this.drawnFor = "";
+    this.stage.omitted = omitted;
+    if (options.present !== last.present || scene.title !== before?.scene.title) this.readoutHeight = 0;
     setUpControls(this);
     followScene(this, before?.space?.data.unrolled);
     if (options.present && !last.present) this.root.focus({ preventScroll: true });
     this.draw() ?? this.render();
+    this.describe();
     this.schedule();
   }
 
   /** Whether the selection outlives the last scene. Where steps are pins, it may be ahead of the page. @param {SceneData} [old] */
   carriesOver(old) {
-    const { scene } = this.stage,
-      counts = (/** @type {SceneData} */ s) => String(s.kinds.map((k) => [k.name, k.count]));
+    const { scene } = this.stage;
+    const counts = (/** @type {SceneData} */ s) => String(s.kinds.map((k) => [k.name, k.count]));
     if (!old || !scene.asks.length || !old.asks.length) return old && counts(old) === counts(scene);
     return (this.pinned || this.playing) && this.held[this.kind] < (this.kindNamed(this.kind)?.count ?? 0);
   }
 
   open() {
-    const { kinds, plays, opensOn } = this.stage.scene, { pin } = this.options;
+    const { kinds, plays, opensOn } = this.stage.scene;
+    const { pin } = this.options;
     this.held = Object.fromEntries(kinds.map(({ name }, n) => [name, n ? 0 : opensOn]));
     this.kind = pin?.kind ?? kinds[0]?.name ?? "";
     if (pin) this.held[pin.kind] = pin.index;
     this.hover = undefined;
     this.pinned = Boolean(pin);
     this.complaint = "";
+    this.readoutHeight = 0;
     this.revealed = false;
     this.playing = plays && !pin && !matchMedia("(prefers-reduced-motion: reduce)").matches;
   }
@@ -112,9 +130,10 @@ export class Player {
   /** Redraw everything if the room has changed. The scene is aria-busy until it is whole. @returns {Promise<void> | undefined} */
   draw(sharpness = devicePixelRatio) {
     this.root.style.setProperty("--bar-height", `${this.find(".bar").offsetHeight}px`);
-    const { clientWidth, clientHeight } = this.find(".room"),
-      size = String([clientWidth, clientHeight, sharpness]);
-    if (size === this.drawnFor || !clientWidth) return;
+    this.makeRoomForReadout();
+    const { clientWidth, clientHeight } = this.find(".room");
+    const size = String([clientWidth, clientHeight, sharpness]);
+    if (size === this.drawnFor || !clientWidth) return void this.writeReadout();
     this.drawnFor = size;
     this.stage.expressions.select(this.held);
     this.root.ariaBusy = "true";
@@ -122,7 +141,29 @@ export class Player {
       if (drawing === this.drawing) this.root.ariaBusy = "false";
     });
     this.render();
+    this.describe();
     return this.drawing;
+  }
+
+  /** It is measured with its result, so that the picture stays still when Predict reveals that. */
+  makeRoomForReadout() {
+    const { offsetHeight } = this.writeReadout(false);
+    const share = this.options.present ? READOUT_SHARE.presented : READOUT_SHARE.page;
+    if (offsetHeight <= share * innerHeight) this.readoutHeight = Math.max(this.readoutHeight, offsetHeight);
+    this.root.style.setProperty("--readout-needs", `${this.readoutHeight}px`);
+  }
+
+  writeReadout(hidden = this.predict === "hidden") {
+    const { stage, choice, complaint, define } = this;
+    const readout = this.find("[data-readout]");
+    const longest = this.options.present ? LONGEST_PRESENTED : Infinity;
+    stage.expressions.select({ ...this.held, [choice.kind]: choice.index });
+    writeReadout(readout, this.part, stage, hidden, { complaint, longest, define });
+    return readout;
+  }
+
+  describe() {
+    if (this.drawnFor) this.find(".stage").ariaLabel = describe(this.stage);
   }
 
   /** Show one panel alone, or with −1 all of them. @param {number} panel */
@@ -164,15 +205,17 @@ export class Player {
 
   render() {
     if (!this.drawnFor) return;
-    const { stage, part, choice, predict } = this, readout = this.find("[data-readout]");
+    const { stage, part, choice, predict } = this;
+    const readout = this.find("[data-readout]");
     labelActions(this);
     stage.expressions.select({ ...this.held, [choice.kind]: choice.index });
     stage.paint(part?.marks ?? [], this.pointedAt, predict);
     // Screen readers hear what was chosen, but not every frame of play or every cell passed over.
     readout.ariaLive = this.playing || this.hover ? "off" : "polite";
-    writeReadout(readout, part, stage, predict === "hidden", this.complaint);
+    this.writeReadout();
     readout.classList.toggle("waiting", stage.expressions.isWaiting);
     refreshControls(this);
+    if (!this.hover) readout.classList.toggle("folded", readout.scrollHeight > readout.clientHeight + 2);
     const step = `${stage.scene.slide} ${choice.index}`;
     if (stage.scene.slide && step !== this.reported) this.report(0);
     this.reported = step;
@@ -186,7 +229,8 @@ export class Player {
 
   /** Whether only a page could give this selection's numbers, and there is none. @param {Choice} choice */
   lacks({ kind, index }) {
-    const { pin } = this.options, isSaved = kind === pin?.kind && index === pin.index;
+    const { pin } = this.options;
+    const isSaved = kind === pin?.kind && index === pin.index;
     return !this.send && this.stage.scene.asks.includes(kind) && !isSaved;
   }
 
@@ -235,6 +279,7 @@ export class Player {
     this.hover = undefined;
     this.playing = this.revealed = false;
     this.render();
+    if (this.options.present && this.find("[data-readout]").offsetHeight > this.readoutHeight) this.draw();
   }
 
   /** Pin a selection, or none, and tell the page so that the link follows. @param {Choice | undefined} choice */
@@ -247,7 +292,8 @@ export class Player {
 
   /** While predicting, a step forward first reveals the result. @param {number} by */
   step(by) {
-    const { kind, index } = this.choice, count = this.kindNamed(kind)?.count;
+    const { kind, index } = this.choice;
+    const count = this.kindNamed(kind)?.count;
     if (!count) return;
     this.pointedAt = undefined;
     if (this.predicting && !this.revealed && by > 0) {

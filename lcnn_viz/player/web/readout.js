@@ -1,32 +1,63 @@
 // Writes the selection in words. Everything goes in as text, so no label can become markup.
-/** @import { Part, Phrase } from "./types.d.ts" */
+/** @import { Definer, Part, Phrase } from "./types.d.ts" */
 /** @import { Stage } from "./stage.js" */
 import { swatch } from "./colours.js";
 import { asText, entry } from "./expressions.js";
 
-/** Later entries are out of sight until the readout is scrolled. As plain text they cost a step far less. */
+/** Later entries are plain text, which costs a step far less. */
 const MOST_CHIPS = 40;
 
-/** @typedef {{ text: string, role: string, fill: string }} Piece */
+/** @typedef {{ text: string, role: string, fill: string, definition?: string }} Piece */
 
-/** A complaint comes first. @param {HTMLElement} element @param {Part | undefined} part @param {Stage} stage @param {boolean} hidden */
-export function writeReadout(element, part, stage, hidden, complaint = "") {
+/**
+ * @param {HTMLElement} element
+ * @param {Part | undefined} part
+ * @param {Stage} stage
+ * @param {boolean} hidden Whether Predict hides the result.
+ * @param {{ complaint?: string, longest?: number, define?: Definer }} looks A complaint comes first. No list has more than `longest` entries.
+ */
+export function writeReadout(
+  element,
+  part,
+  stage,
+  hidden,
+  { complaint = "", longest = Infinity, define } = {},
+) {
   const due =
     part?.lines.filter(({ when, working }) => stage.expressions.value(when)[0] && !(hidden && working)) ?? [];
-  const lines = due.map(({ phrases }) => phrases.flatMap((phrase) => piecesOf(phrase, stage, hidden)));
+  const given = new Set();
+  const lines = due.map(({ phrases }) =>
+    phrases.flatMap((phrase) => {
+      const pieces = piecesOf({ ...phrase, most: Math.min(phrase.most, longest) }, stage, hidden);
+      return define && pieces.length === 1 ? withTerms(pieces[0], define, given) : pieces;
+    })
+  );
   if (complaint) lines.unshift([{ text: complaint, role: "complaint", fill: "" }]);
   childrenOf(element, "p", lines.length).forEach((line, n) => {
     const pieces = [...lines[n], plain(" ")];
     childrenOf(line, "span", pieces.length).forEach((span, i) => {
-      const { text, role, fill } = pieces[i],
-        { paint = "", ink = "" } = fill ? swatch(fill, stage.theme) : {};
+      const { text, role, fill, definition = "" } = pieces[i];
+      const { paint = "", ink = "" } = fill ? swatch(fill, stage.theme) : {};
       const node = span.firstChild ?? span.appendChild(new Text());
       if (node.nodeValue !== text) node.nodeValue = text;
       if (span.className !== role) span.className = role;
+      if ((span.dataset.definition ?? "") !== definition) {
+        span.dataset.definition = definition;
+        if (definition) span.tabIndex = 0;
+        else span.removeAttribute("tabindex");
+      }
       if (span.dataset.paint !== paint) {
         Object.assign(span.style, { background: span.dataset.paint = paint, color: ink });
       }
     });
+  });
+}
+
+/** @param {Piece} piece @param {Definer} define @param {Set<string>} given @returns {Piece[]} */
+function withTerms(piece, define, given) {
+  if (piece.role !== "plain" && piece.role !== "strong") return [piece];
+  return define(piece.text, given).map(({ text, definition }) => {
+    return { text, definition, role: definition ? `${piece.role} term` : piece.role, fill: "" };
   });
 }
 
@@ -40,16 +71,18 @@ function childrenOf(parent, tag, count) {
 /** @param {string} text @returns {Piece} */
 const plain = (text) => ({ text, role: "plain", fill: "" });
 
-/** @param {Phrase} phrase @param {Stage} stage @param {boolean} hidden */
+/** @param {Phrase} phrase @param {Stage} stage @param {boolean} hidden @returns {Piece[]} */
 function piecesOf({ entries, role, separator, colours, most }, { expressions }, hidden) {
-  const all = expressions.value(entries), fills = colours === null ? [""] : expressions.value(colours);
+  const all = expressions.value(entries);
+  const fills = colours === null ? [""] : expressions.value(colours);
   const texts = Array.from(
     { length: Math.min(all.length, most) },
     (_, i) => role === "result" && hidden ? "?" : asText(all[i]),
   );
   const apart = colours === null && role === "plain" ? 1 : MOST_CHIPS;
   const pieces = texts.slice(0, apart).flatMap((text, i) => {
-    const fill = entry(fills, i) || "", piece = { text, role: fill ? "chip" : role, fill };
+    const fill = entry(fills, i) || "";
+    const piece = { text, role: fill ? "chip" : role, fill };
     return i ? [plain(separator), piece] : [piece];
   });
   const rest = [...texts.slice(apart), ...all.length > most ? [`… (${all.length - most} more)`] : []];

@@ -54,7 +54,7 @@ export class Stage {
     this.signs = [];
     /** The number of the one panel on show, or −1 for all. */
     this.enlarged = -1;
-    /** The numbers of the panels that an export leaves out. @type {number[]} */
+    /** The numbers of the panels that a link or an export leaves out. @type {number[]} */
     this.omitted = [];
     this.hasTraces = scene.panels.some(({ traces }) => traces.length);
     /** Each grid's colours, a pixel per cell, and what they were made for. @type {{ state: string, image: OffscreenCanvas }[]} */
@@ -63,14 +63,17 @@ export class Stage {
     this.lettered = new Map();
     /** @type {Map<StagePanel, number>} */
     this.labelSizes = new Map();
+    this.isPredicting = false;
     /** The secret cells that Predict has revealed. */
     this.revealed = new Map(this.panels.filter(({ data }) => data.secret).map((panel) => [panel, new Set()]));
   }
 
   /** Lay the panels out and draw all but the selection. @param {number} width @param {number} height */
   draw(width, height, sharpness = devicePixelRatio) {
-    const { em } = this.theme, inset = 4;
-    const alone = this.enlarged >= 0 && !this.space, phone = isPhone(width, em);
+    const { em } = this.theme;
+    const inset = 4;
+    const alone = this.enlarged >= 0 && !this.space;
+    const phone = isPhone(width, em);
     for (const panel of this.panels) {
       panel.body = panel.frame = { x: 0, y: 0, width: 0, height: 0 };
       if (panel instanceof Grid) panel.wrap(phone ? width / (1.4 * em) : Infinity);
@@ -79,11 +82,12 @@ export class Stage {
       rows.map((row) => this.shownOf(row))
     );
     const margins = new Map(this.panels.map((panel) => [panel, marginsOf(panel, this)]));
-    const legend = legendLines(this, width), legendHeight = legend.length * 1.4 * em + inset;
+    const legend = legendLines(this, width);
+    const legendHeight = legend.length * 1.4 * em + inset;
     const layout = arrange(arrangements, {
       margins,
       width: width - 2 * inset,
-      height: (alone && phone ? 1.6 : 1) * height - legendHeight,
+      height: (alone && phone && this.panels[this.enlarged].data.grid ? 1.6 : 1) * height - legendHeight,
       em,
       alone,
       scrolling: this.scene.scrolling,
@@ -105,6 +109,7 @@ export class Stage {
    */
   paint(marks, pointedAt, predict) {
     const { expressions } = this;
+    this.isPredicting = predict !== "off";
     if (predict === "hidden") marks = marks.filter((mark) => !this.panels[mark.panel].data.telling);
     if (!pointedAt) this.followSelection(marks);
     if (this.hasTraces && this.tracedFor !== this.zoom.state) drawFigure(this);
@@ -114,8 +119,8 @@ export class Stage {
         mark.panel === number && mark.look !== "veil" && !expressions.usesCell(mark.cells)
       );
       if (panel instanceof Grid && panel.partial && panel !== pointedAt && onPanel.length) {
-        const { cells, ends, look } = onPanel[0],
-          corners = look === "box" && ends !== null ? [cells, ends] : [cells];
+        const { cells, ends, look } = onPanel[0];
+        const corners = look === "box" && ends !== null ? [cells, ends] : [cells];
         panel.follow(corners.flatMap((node) => Array.from(expressions.value(node))));
       }
       for (const mark of predict === "revealed" && panel.data.secret ? onPanel : []) {
@@ -127,6 +132,7 @@ export class Stage {
       const state = String([
         panel.origin,
         covered,
+        this.keepsSecret(panel),
         panel.data.zooms && this.zoom.state,
         expressions.selectionOf([title, note, values, labels, textures]),
       ]);
@@ -145,7 +151,8 @@ export class Stage {
 
   /** A zoomed scene pans to each new selection. @param {Mark[]} marks */
   followSelection(marks) {
-    const { expressions, zoom } = this, selection = JSON.stringify(expressions.variables);
+    const { expressions, zoom } = this;
+    const selection = JSON.stringify(expressions.variables);
     const mark = marks.findLast(({ panel, look, cells }) =>
       this.panels[panel].data.zooms && ["box", "ring", "fill"].includes(look) && !expressions.usesCell(cells)
     );
@@ -154,6 +161,28 @@ export class Stage {
     this.selectedPlace = mark && isPlaced ? panel.placeOf(expressions.value(mark.cells)[0]) : NaN;
     if (selection !== zoom.followed) zoom.reveal(this.selectedPlace);
     zoom.followed = selection;
+  }
+
+  /** Then the ends of its colour scale, which are two of its values, are hidden too. @param {StagePanel} panel */
+  keepsSecret(panel) {
+    return this.isPredicting && panel.data.secret;
+  }
+
+  /** What a selection is about: its detail, else what it lights, else the last panel that it unveils. @param {Mark[]} marks */
+  subjectOf(marks) {
+    const [rows] = this.scene.arrangements;
+    const shown = this.panels.filter((panel) => this.shows(panel));
+    const veils = marks.filter(({ look, cells }) => look === "veil" && this.expressions.value(cells)[0]);
+    const veiled = veils.map(({ panel }) => this.panels[panel]);
+    const detail = this.scene.asks.length && rows.length > 1
+      ? this.shownOf(rows[rows.length - 1]).flat()
+      : [];
+    const lit = marks.filter(({ look }) => look !== "veil").map(({ panel }) => this.panels[panel]);
+    const newest = shown.filter((panel, n) =>
+      !veiled.includes(panel) && (veiled.includes(shown[n - 1]) || veiled.includes(shown[n + 1]))
+    ).slice(-1);
+    const candidates = [detail, lit, newest].map((panels) => shown.filter((each) => panels.includes(each)));
+    return candidates.find((panels) => panels.length) ?? shown;
   }
 
   /** @param {StagePanel} panel */
@@ -199,8 +228,8 @@ export class Stage {
   choiceAt(x, y) {
     const panel = this.panelAt(x, y);
     if (!panel) return;
-    const cell = panel.cellAt(x, y),
-      edge = cell === undefined && panel instanceof Plot ? panel.edgeAt(x, y) : undefined;
+    const cell = panel.cellAt(x, y);
+    const edge = cell === undefined && panel instanceof Plot ? panel.edgeAt(x, y) : undefined;
     for (const kind of this.scene.kinds) {
       for (const part of kind.parts) {
         for (const target of part.targets) {

@@ -162,8 +162,13 @@ export interface Options {
   predict?: boolean;
   /** The panel to enlarge, from 1. */
   panel?: number;
+  /** The panels to leave out, from 1. */
+  hide?: number[];
   present?: boolean;
 }
+
+/** Cuts a text at the terms of a glossary. Each is defined once: `given` has those that were. */
+export type Definer = (text: string, given: Set<string>) => { text: string; definition: string }[];
 
 /** Sends the page an event. An export has no page, and so no buttons that need one. */
 /** `replaces`: it makes a waiting event of the same name needless. */

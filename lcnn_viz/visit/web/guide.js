@@ -5,6 +5,7 @@ import { element } from "./dom.js";
 
 const READING_LINE = 0.35; // The step that crosses this share of the column's height is the one on show.
 const MARGIN = 12; // Pixels.
+const MENU = 62; // Pixels that a host's menu may cover, at the top of the window.
 const REST = 120; // Milliseconds without scrolling, so that steps which fly past are not built.
 /** @type {Record<string, number>} */
 const CLICKER = { PageUp: -1, PageDown: 1 };
@@ -22,6 +23,8 @@ export class Guide {
     this.marked = -1;
     /** Where the last scroll of our own has left the words. */
     this.rests = 0;
+    /** Whether the picture has yet to be scrolled to what the words are about. */
+    this.hasMoved = false;
     this.timer = 0;
     this.listen();
   }
@@ -53,6 +56,7 @@ export class Guide {
       return step;
     });
     this.words.replaceChildren(element("header", { innerHTML: opening }), ...this.steps);
+    for (const passage of this.words.children) this.page.glossary.mark(passage);
     this.marked = -1;
   }
 
@@ -80,8 +84,11 @@ export class Guide {
 
   /** @param {View} view */
   show({ reading, article, options }) {
-    const { page } = this, before = this.reading, { dataset } = page.main;
-    const look = !reading ? "" : options.present ? "presented" : "read", resized = dataset.guide !== look;
+    const { page } = this;
+    const before = this.reading;
+    const { dataset } = page.main;
+    const look = !reading ? "" : options.present ? "presented" : "read";
+    const resized = dataset.guide !== look;
     dataset.guide = look;
     this.reading = reading;
     if (!reading) return;
@@ -90,6 +97,7 @@ export class Guide {
     const moved = reading.step !== before?.step || reading.beat !== before.beat || Boolean(article);
     const isAnswer = reading.beat > reading.lights.length;
     if (moved && !isAnswer) page.pin = ""; // The player starts afresh, even on the same scene.
+    this.hasMoved ||= moved;
     const isLatest = !page.connection.events.some(({ type }) => type === "open");
     if (isLatest && (reading.step !== this.marked || resized)) this.scrollTo(reading.step);
     for (const each of this.words.querySelectorAll("[data-phrase][aria-current]")) each.ariaCurrent = null;
@@ -99,12 +107,32 @@ export class Guide {
     this.steps.forEach((step, n) => this.showVerdict(step, reading.verdicts[n], !article));
   }
 
+  /** Where the picture is taller than its room, as on a phone, a step opens on its subject. */
+  bringSubject() {
+    const { player, view, main } = this.page;
+    if (!this.reading || !this.hasMoved || !player.drawnFor || view?.progress) return;
+    this.hasMoved = false;
+    const { element } = player.stage;
+    const frames = player.stage.subjectOf(player.part?.marks ?? []).map(({ frame }) => frame);
+    const top = Math.min(...frames.map(({ y }) => y));
+    const foot = Math.max(...frames.map(({ y, height }) => y + height));
+    const sheet = this.words.getBoundingClientRect();
+    const isBelow = sheet.width > main.clientWidth / 2;
+    const above = player.options.present ? 0 : MENU;
+    const room = (isBelow ? sheet.top - player.find("[data-readout]").offsetHeight : innerHeight) - above;
+    if (!isBelow && element.getBoundingClientRect().top + foot < innerHeight) return;
+    element.style.scrollMarginTop = `${above - Math.max(0, Math.min(top, foot - room))}px`;
+    element.scrollIntoView({ block: "start" });
+  }
+
   /** @param {HTMLElement} step @param {Reading["verdicts"][number] | undefined} verdict @param {boolean} isNews */
   showVerdict(step, verdict, isNews) {
-    const form = step.querySelector("form"), output = form?.querySelector("output");
+    const form = step.querySelector("form");
+    const output = form?.querySelector("output");
     if (!form || !output || form.dataset.shown === JSON.stringify(verdict ?? null)) return;
     Object.assign(form.dataset, { shown: JSON.stringify(verdict ?? null), verdict: verdict?.kind ?? "" });
     output.innerHTML = verdict?.message ?? "";
+    this.page.glossary.mark(output);
     for (const box of form.querySelectorAll("input")) box.value ||= verdict?.given ?? "";
     for (const choice of form.querySelectorAll("button[value]")) {
       choice.ariaPressed = String(choice.getAttribute("value") === verdict?.given);
@@ -128,6 +156,7 @@ export class Guide {
   /** An element that a host moves loses its scroll. */
   repaint() {
     if (this.reading && !this.words.scrollTop) this.scrollTo(this.marked);
+    this.bringSubject();
   }
 
   /** @param {number} pixels */
@@ -138,7 +167,8 @@ export class Guide {
 
   /** @param {Element} target */
   bring(target) {
-    const { top, bottom } = target.getBoundingClientRect(), room = this.words.getBoundingClientRect();
+    const { top, bottom } = target.getBoundingClientRect();
+    const room = this.words.getBoundingClientRect();
     this.scrollBy(Math.max(0, bottom + MARGIN - room.bottom) + Math.min(0, top - room.top));
   }
 
@@ -159,7 +189,9 @@ export class Guide {
 
   /** The rest of a long step comes before the next one. @param {number} by */
   turn(by) {
-    const { words } = this, step = this.marked + by, last = this.steps[this.marked].lastElementChild ?? words;
+    const { words } = this;
+    const step = this.marked + by;
+    const last = this.steps[this.marked].lastElementChild ?? words;
     const unseen = last.getBoundingClientRect().bottom - words.getBoundingClientRect().bottom;
     if (this.page.player.options.present) this.advance(by);
     else if (by > 0 && unseen > 1) this.scrollBy(Math.min(unseen + MARGIN, 0.8 * words.clientHeight));
@@ -178,7 +210,8 @@ export class Guide {
 
   /** @param {KeyboardEvent} event */
   press(event) {
-    const by = CLICKER[event.key], isCovered = document.querySelector("dialog:modal");
+    const by = CLICKER[event.key];
+    const isCovered = document.querySelector("dialog:modal");
     if (!by || !this.reading || event.ctrlKey || event.metaKey || isCovered) return;
     event.preventDefault();
     event.stopPropagation();
@@ -202,7 +235,8 @@ export class Guide {
 
   /** @param {EventTarget | null} target */
   light(target) {
-    const { step, phrase } = this.placeOf(target), { reading, page: { player } } = this;
+    const { step, phrase } = this.placeOf(target);
+    const { reading, page: { player } } = this;
     const choice = step === reading?.step ? reading.lights[phrase - 1] : null;
     if (player.stage) player.point(choice ?? undefined, undefined);
   }
@@ -214,6 +248,6 @@ export class Guide {
       event.preventDefault();
       this.mark(step);
       this.page.send({ type: "phrase", step, phrase });
-    } else if (step >= 0 && !(/** @type {Element} */ (event.target).closest("a"))) this.open(step);
+    } else if (step >= 0 && !(/** @type {Element} */ (event.target).closest("a, .term"))) this.open(step);
   }
 }

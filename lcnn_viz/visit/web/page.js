@@ -5,6 +5,7 @@ import { Player } from "../../player/web/player.js";
 import { ignoreSecondClicks } from "./clicks.js";
 import { Connection } from "./connection.js";
 import { bringIntoView, keepingFocus } from "./dom.js";
+import { Glossary } from "./glossary.js";
 import { Guide } from "./guide.js";
 import { followLink, showText } from "./text.js";
 import { showControls } from "./widgets.js";
@@ -34,11 +35,13 @@ export class Page {
     this.main.onclick = (event) => followLink(this, event);
     ignoreSecondClicks([this.main, this.sidebar]);
     this.host = host;
+    this.glossary = new Glossary(this.main);
     this.player = new Player(
       this.find("[data-scene]"),
       (event, replaces) =>
         this.send({ ...this.player.state, on: this.sceneOn, type: "", ...event }, replaces),
     );
+    this.player.define = (text, given) => this.glossary.split(text, given);
     this.connection = new Connection(host, this);
     this.guide = new Guide(this);
     /** The page that the visit is on, or on its way to. */
@@ -123,7 +126,8 @@ export class Page {
 
   /** @param {View} view @param {Uint8Array<ArrayBuffer>} download @param {VisitEvent[]} handled */
   show(view, download, handled) {
-    const { events } = this.connection, { dataset } = this.main;
+    const { events } = this.connection;
+    const { dataset } = this.main;
     if (view.text) showText(this, view.text);
     const lesson = view.reading?.lesson ?? view.page;
     if (view.page !== this.view?.page || lesson !== dataset.page) {
@@ -138,12 +142,14 @@ export class Page {
     const [share, label] = view.progress ?? [];
     this.showParts(label ? [{ kind: "progress", name: "", label, value: share }] : []);
     if (view.digest) this.showScene(view, events.some(({ type }) => type === "pin" || type === "select"));
+    if (view.digest) this.guide.bringSubject();
     if (!view.scene && view.tables.length) this.player.refresh();
     dataset.waiting = String(
       Boolean(events.length || view.progress || view.digest && this.connection.wanted.length),
     );
     if (view.page === this.slug) this.host.arrive(view.page, view.query);
     if (handled.some(({ clicked }) => clicked)) bringIntoView(this.find(".picture"));
+    this.glossary.refresh();
     if (view.download) saveDownload(view.download, new Blob([download]));
     clearTimeout(this.timer);
     if (view.ticks) this.timer = setTimeout(() => this.send({ type: "tick" }), TICK);
@@ -168,8 +174,11 @@ export class Page {
   /** The player goes to the pin only if the visit has moved it. @param {View} view @param {boolean} isPinOld */
   showScene({ scene, options, on }, isPinOld) {
     this.sceneOn = on;
-    const { player } = this, pin = JSON.stringify(options.pin), jumps = !isPinOld && pin !== this.pin;
-    const stepped = this.selection !== this.told && !jumps, shown = scene ?? player.stage.scene;
+    const { player } = this;
+    const pin = JSON.stringify(options.pin);
+    const jumps = !isPinOld && pin !== this.pin;
+    const stepped = this.selection !== this.told && !jumps;
+    const shown = scene ?? player.stage.scene;
     this.main.dataset.blank = String(!shown.panels.length);
     player.show(shown, { ...options, jump: (player.options.jump ?? 0) + Number(jumps) });
     if (jumps) this.pin = pin;

@@ -9,6 +9,9 @@ export function showText(page, [heading, sections]) {
   page.find(".lcnn-prose").replaceChildren(
     ...sections.map(([id, innerHTML]) => element("section", { id, innerHTML })),
   );
+  for (const passage of page.main.querySelectorAll(".lcnn-heading > div, .lcnn-prose > *")) {
+    page.glossary.mark(passage);
+  }
   const subheadings = page.main.querySelectorAll(".lcnn-prose:not(:has(h2)) h3");
   for (const each of subheadings) each.ariaLevel = "2"; // They follow the title, and no level is to be skipped.
   for (const link of page.main.querySelectorAll("a[href^='https:']")) link.setAttribute("target", "_blank");

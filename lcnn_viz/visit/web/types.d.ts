@@ -1,5 +1,6 @@
 /** The data that visit/view.py sends and receives. */
 import type { Choice, Options, SceneData } from "../../player/web/types.d.ts";
+import type { Glossary } from "./glossary.js";
 
 export interface Control {
   kind: string;
@@ -107,6 +108,7 @@ export interface Host {
 
 /** What a control can do. */
 export interface Sender {
+  glossary: Glossary;
   enter(name: string, value: unknown, replaces?: boolean): void;
   upload(name: string, files: File[]): void;
   isWaiting(name: string): boolean;

@@ -107,7 +107,7 @@ const WIDGETS = {
       },
     };
   },
-  markdown({ label }) {
+  markdown({ label }, sender) {
     const root = element("div", {
       tabIndex: 0,
       role: "region",
@@ -119,6 +119,7 @@ const WIDGETS = {
       update({ value }) {
         if (value === shown) return;
         root.innerHTML = shown = value; // Python has rendered our own words.
+        sender.glossary.mark(root);
         for (const heading of root.querySelectorAll("h3")) heading.ariaLevel = "2"; // It follows the title.
       },
     };

@@ -9,7 +9,9 @@ const site = Reflect.get(globalThis, "lcnnSite");
 const find = (
   /** @type {string} */ selector,
 ) => /** @type {HTMLElement} */ (document.querySelector(selector));
-const { body } = document, HOME = new URL(".", location.href), FIRST = String(body.dataset.page);
+const { body } = document;
+const HOME = new URL(".", location.href);
+const FIRST = String(body.dataset.page);
 const NAMED_PAGE = /^\?page=([\w-]*)&?/; // On a disk an address may not move to another file, so its query names the page.
 
 /** The page that an address leads to, if it is ours. @param {URL | Location} url */
@@ -30,8 +32,9 @@ function addressOf(slug, query) {
 /** @param {string} slug */
 function showFrame(slug) {
   if (slug !== body.dataset.page) scrollTo(0, 0);
-  const { title, listedAs, next } = site.pages[body.dataset.page = slug],
-    following = next && site.pages[next];
+  const { title, listedAs, next } = site.pages[body.dataset.page = slug];
+  const following = next && site.pages[next];
+  if (slug !== FIRST) document.querySelector("#words")?.remove();
   document.title = `${title} · lcnn-viz`;
   find("#next").hidden = !following;
   if (following) {
@@ -44,7 +47,7 @@ function showFrame(slug) {
 
 /** The prose names pages as the app does. Here they are files, as a new tab needs to know. */
 function pointLinksAtFiles() {
-  for (const link of page.main.querySelectorAll("a[href]")) {
+  for (const link of document.querySelectorAll("main a[href]")) {
     const [, slug, query = ""] = link.getAttribute("href")?.match(/^\/?([a-z\d-]+)(\?.*)?$/) ?? [];
     if (Object.hasOwn(site.pages, slug)) link.setAttribute("href", site.pages[slug].file + query);
   }
@@ -53,6 +56,7 @@ function pointLinksAtFiles() {
 /** The visit has answered. @param {string} slug @param {string | null} query */
 function arrive(slug, query) {
   const moved = slug !== body.dataset.page;
+  document.querySelector("#words")?.remove();
   if (moved) showFrame(slug);
   pointLinksAtFiles();
   if (query === null && !moved) return;
@@ -72,16 +76,16 @@ function go(arrival) {
 
 /** @param {boolean} back Whether Back or Forward led here. */
 function openAddress(back = false) {
-  const named = location.search.match(NAMED_PAGE)?.[1],
-    query = location.search.replace(NAMED_PAGE, "?").slice(1);
+  const named = location.search.match(NAMED_PAGE)?.[1];
+  const query = location.search.replace(NAMED_PAGE, "?").slice(1);
   const slug = named !== undefined && Object.hasOwn(site.pages, named) ? named : slugOf(location) ?? FIRST;
   go({ type: "open", page: slug, link: `${slug}?${query}`, back });
 }
 
 /** A link with no query leads to a page as the student left it. @param {MouseEvent} event */
 function followLink(event) {
-  const anchor = /** @type {Element} */ (event.target).closest("a"),
-    url = anchor?.href && new URL(anchor.href);
+  const anchor = /** @type {Element} */ (event.target).closest("a");
+  const url = anchor?.href && new URL(anchor.href);
   const slug = url && !anchor.getAttribute("href")?.startsWith("#") ? slugOf(url) : undefined;
   if (!url || slug === undefined || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
@@ -121,7 +125,8 @@ const page = new Page(site.markup, {
 /** @type {Answers} */
 const answers = new Answers(site, page);
 
-find("main").prepend(page.main);
+find("#next").before(page.main);
+pointLinksAtFiles();
 find("#settings").append(page.sidebar);
 unfold("#fold", matchMedia("(min-width: 901px)").matches);
 find("#fold").onclick = () => unfold("#fold");

@@ -51,6 +51,15 @@ function start({ page: first, pages, visit, plotly }, markup) {
     open(pages.includes(slugOf(location)) ? slugOf(location) : first, location, back);
   openAddress(loadedByBack());
   addEventListener("popstate", (event) => event.isTrusted && openAddress(true));
+  addEventListener("click", closeDrawer, { capture: true });
+}
+
+/** On a phone the menu is in a drawer, which would stay over the page that was chosen. @param {Event} event */
+function closeDrawer({ target }) {
+  const drawer = /** @type {Element} */ (target).closest("[data-testid=stSidebarNavLink]")?.closest(
+    "section",
+  );
+  drawer?.querySelector("[data-testid=stSidebarCollapseButton]")?.querySelector("button")?.click();
 }
 
 /** @param {string} slug @param {URL | Location} url @param {boolean} back */
