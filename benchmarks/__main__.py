@@ -17,6 +17,7 @@ PARTS = {  # Each table's module and function.
         "jobs": "library.whole_jobs",
         "growth": "library.growth",
         "resnet": "models.resnet",
+        "heat-maps": "attribution.against_captum",
         "findings": "findings.counts",
         "findings-cost": "findings.cost",
     },
