@@ -34,7 +34,8 @@ def against_captum() -> None:
 
     def our_grad_cam() -> Any:
         forward = network.forward(picture)
-        gradients = forward.gradients_of(*score).gradients
+        first = np.eye(len(forward.outputs), 1, -CLASS)
+        gradients = finish(forward.chain_rule(score.stage, first, down_to=last_maps))
         shape = tensor_shape(network.maps[last_maps])
         maps, slopes = (each[last_maps].reshape(shape, order="F") for each in (forward.values, gradients))
         return stretched(grad_cam(maps, slopes).heat, SIDES)

@@ -87,14 +87,18 @@ def occlusion(forward: Forward, tensor: Floats, patches: Patches, neuron: Neuron
     `tensor` is the input of the pass `forward`, with its channels last.
     """
     network, blocks = forward.network, patches.blocks()
-    found, winners = np.zeros(len(blocks)), np.zeros(len(blocks), np.int64)
-    for chunk in chunks(network, len(blocks)):
-        covered = np.repeat(tensor[..., None], len(chunk), axis=-1)
-        for column, number in enumerate(chunk):
+    uncovered = forward.values[neuron.stage][:, 0]
+    found, winners = (
+        np.full(len(blocks), each) for each in (float(uncovered[neuron.number]), uncovered.argmax())
+    )
+    telling = np.flatnonzero([tensor[block].any() for block in blocks])  # The others are blank already.
+    for chunk in chunks(network, len(telling)):
+        covered, numbers = np.repeat(tensor[..., None], len(chunk), axis=-1), telling[chunk]
+        for column, number in enumerate(numbers):
             covered[..., column][blocks[number]] = 0
         work = values_at(network, covered.reshape(-1, len(chunk), order="F"), neuron.stage, forward.off)
-        values = yield from as_share(work, chunk.start, len(chunk), len(blocks))
-        found[chunk], winners[chunk] = values[neuron.number], values.argmax(axis=0)
+        values = yield from as_share(work, chunk.start, len(chunk), len(telling))
+        found[numbers], winners[numbers] = values[neuron.number], values.argmax(axis=0)
     shape = list(map(len, patches.starts))
     return Covered(found.reshape(shape), winners.reshape(shape))
 

@@ -76,20 +76,25 @@ class Forward:
         gradient[neuron] = 1
         return Gradients(self, finish(self.chain_rule(stage, gradient)))
 
-    def chain_rule(self, stage: int, gradient: Floats, to_input: bool = True) -> Work[list[Floats]]:
-        """Every stage's gradient, from that of one. A stage that several layers read gets their sum."""
+    def chain_rule(
+        self, stage: int, gradient: Floats, to_input: bool = True, down_to: int = 0
+    ) -> Work[list[Floats]]:
+        """Every stage's gradient, from that of one. A stage that several layers read gets their sum.
+
+        Those before `down_to` are left unfinished.
+        """
         network, found = self.network, {stage: gradient.astype(self.network.dtype, copy=False)}
-        for number in range(stage, -1, -1):
+        for number in range(stage, down_to - 1, -1):
             if number not in found:
                 continue
             if number in self.off:
                 found[number] = without(self.off[number], found[number])
-            if number and (to_input or any(network.reads[number - 1])):
+            if number > down_to and (to_input or any(network.reads[number - 1])):
                 part = self.stages[number - 1]
                 arriving = part.layer.backward(part, found[number])
                 for k, rows in network.parts_read[number - 1]:
                     found[k] = found[k] + arriving[rows] if k in found else arriving[rows]
-                yield 1 - (number - 1) / stage
+                yield (stage - number + 1) / (stage - down_to)
         return [found[k] if k in found else np.zeros(v.shape, v.dtype) for k, v in enumerate(self.values)]
 
     def _targets(self, given: ArrayLike) -> Floats:

@@ -93,3 +93,14 @@ def test_occlusion_of_a_photograph_opens_on_a_large_patch_but_leaves_a_cover_alo
     assert student.press("Occlusion").lesson.experiment.patch == 80
     assert student.lesson.changed(patch=25, cover=(1, 1))._with_method("occlusion").experiment.patch == 25
     assert lesson._with_method("occlusion").experiment.patch == 25
+
+
+@pytest.mark.parametrize("sizes", [(300,), (12, 10, 8)])
+def test_signals_and_scans_are_grown_and_fooled(sizes):
+    nn = torch.nn
+    first = getattr(nn, f"Conv{len(sizes)}d")(2, 3, 3)
+    module = nn.Sequential(first, nn.Flatten(), nn.Linear(3 * int(np.prod(np.subtract(sizes, 2))), 3))
+    lesson = explored(module, 2, *sizes)[0].changed(direction="why", steps=2, layer=1)
+    assert titles(scene_of(lesson.changed(method="excite"))) == ["start", "2 steps", "its map"]
+    assert titles(scene_of(lesson.changed(method="fool")))[1] == "the change, ×63"
+    assert len(scene_of(lesson.changed(method="patches")).rows[1]) > 1

@@ -9,11 +9,12 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, number_text
 from lcnn_viz.lessons.explore.answer import neuron_name
+from lcnn_viz.lessons.explore.by_rank import picture_of
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.growing import Growing, class_and_share, has_rivals, likeliest_bars, shares_of
 from lcnn_viz.lessons.explore.inputs import Inputs
 from lcnn_viz.lessons.explore.patches import channel_in
-from lcnn_viz.lessons.explore.pictures import Thumbnail, centred
+from lcnn_viz.lessons.explore.pictures import centred
 from lcnn_viz.lessons.explore.settings import BEGINNINGS, Viewpoint
 from lcnn_viz.nn.ascent import Reached, higher_half, log_odds
 from lcnn_viz.nn.edges import Neuron
@@ -99,7 +100,7 @@ class Excite(Growing):
         if stages.is_flat(self.stage):
             return [grown]
         maps = reached.values.reshape(stages.shape(self.stage), order="F")
-        made = Thumbnail(maps, (10.0, 10.0), [self.channel])
+        made = picture_of(maps, (10.0, 10.0), [self.channel])
         made.grid.colour_bar = True
         return [grown, "→", made.titled("its map", f"layer {self.stage}")]
 

@@ -28,6 +28,7 @@ from lcnn_viz.lessons.explore.settings import (
 from lcnn_viz.lessons.explore.stages import ModelNotation, Stages
 from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.health import Finding, FindingKind
 from lcnn_viz.nn.outputs import OutputReading, guess_kind, kinds_for
 from lcnn_viz.player import Address
@@ -112,9 +113,15 @@ class Exploring(Lesson):
 
     @property
     def methods(self) -> dict[str, str]:
-        stages, origin = self.stages, self.viewpoint.origin
-        has_maps = stages.with_maps(min(origin.stage, len(stages)) if origin else stages.scores)
-        return {name: label for name, label in METHODS.items() if has_maps or name != "gradcam"}
+        return {name: label for name, label in METHODS.items() if self.cam_stage or name != "gradcam"}
+
+    @property
+    def cam_stage(self) -> int | None:
+        """Grad-CAM's: the chosen layer, or the link's, or else the last maps that no pooling has made."""
+        stages, view = self.stages, self.viewpoint
+        able = stages.with_maps(min(view.origin.stage, len(stages)) if view.origin else stages.scores)
+        unpooled = [k for k in able if stages.layer(stages.maker(k)).role is not Role.POOLING]
+        return next((k for k in (view.layer, view.cam, *reversed(unpooled or able)) if k in able), None)
 
     def run(self) -> Job[ModelRun]:
         shown = self.shown()
@@ -140,7 +147,7 @@ class Exploring(Lesson):
         needs_gradients = view.direction in ("backward", "why")
         if run.given.is_empty and needs_gradients:
             raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
-        gradients = (yield from run.gradients(start)) if needs_gradients else []
+        gradients = (yield from run.gradients(start, self._first_gradient(start))) if needs_gradients else []
         reading, findings = self.reading(run), list[Finding]()
         if view.direction in ("forward", "backward") and (view.marked or is_checked_unasked(run)):
             findings = (yield from health_of(run, reading)).findings
@@ -196,6 +203,12 @@ class Exploring(Lesson):
             if experiment.input in (OWN, DRAW):
                 return lesson.remarked("Your input does not fit this model. It is kept for the others.")
         return lesson
+
+    def _first_gradient(self, start: Neuron) -> int:
+        """The earliest stage whose gradient is on show. Going further back would be wasted."""
+        if self.viewpoint.direction == "backward" or self.method == "saliency":
+            return 0
+        return (self.method == "gradcam" and self.cam_stage) or start.stage
 
     def _pinned(self, kind: str, shape: Shape | None) -> int | None:
         """A pin that does not fit is left for the scene to report."""

@@ -75,14 +75,13 @@ class Fool(Growing):
             f" levels, which is {number_text(float(abs(change).max()), 2)}.",
             f" The mean is {number_text(float(abs(change).mean()) / span * LEVELS, 2)} levels.",
         )
-        middle = ascent.black + span / 2
-        magnified = self.picture((middle + times * change).clip(ascent.black, ascent.white), 13)
+        magnified = self.picture(times * change, 13, is_change=True)
         row: list[Grid | str] = [
             self.picture(self.before.picture, 13).titled(
                 self._answer(self.before), "the input", self.left_out
             ),
             "+",
-            magnified.titled(f"the change, ×{times}", f"at most {levels}/{LEVELS}; grey is none"),
+            magnified.titled(f"the change, ×{times}", f"at most {levels}/{LEVELS}"),
             "=",
             self.picture(reached.picture, 13).titled(self._answer(reached), "changed", self.left_out),
         ]

@@ -8,7 +8,9 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.drawing.photographs import picture_scale
+from lcnn_viz.drawing.signals import is_signal
 from lcnn_viz.lessons.explore.answer import class_name
+from lcnn_viz.lessons.explore.by_rank import picture_of
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, percent
 from lcnn_viz.nn.ascent import Aim, Ascent, Reached
@@ -36,14 +38,16 @@ class Growing:
     def so_far(self) -> Reached | None:
         return CACHE.get(self._key, lambda: None)
 
-    def picture(self, tensor: Floats, side: float, through: tuple[int, ...] = ()) -> Thumbnail:
-        """An input with no maps is drawn as one signal. Of any but a photograph, the first channel."""
+    def picture(self, tensor: Floats, side: float, is_change: bool = False) -> Thumbnail:
+        """Of any but a photograph, the first channel. A line keeps its numbers, and no change is grey."""
         figure, ascent = self.figure, self.ascent
-        tensor = (tensor - ascent.black) / (ascent.white - ascent.black)
-        if figure.stages.is_flat(0):
-            tensor = tensor.reshape(-1, 1)
+        tensor = tensor.reshape(-1, 1) if figure.stages.is_flat(0) else tensor
         shown = tensor if figure.run.inputs.takes_pictures else tensor[..., :1]
-        return Thumbnail(shown, (side, side), photograph=True, side=SIDE, through=through)
+        if is_signal(shown.shape[:-1]):
+            return picture_of(shown, (side * 1.2, side / 2))
+        span = ascent.white - ascent.black
+        greys = 0.5 + shown / span if is_change else (shown - ascent.black) / span
+        return picture_of(greys.clip(0, 1), (side, side), photograph=True, side=SIDE)
 
     @property
     def left_out(self) -> str:

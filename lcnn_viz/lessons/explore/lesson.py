@@ -70,7 +70,10 @@ class Explore(Exploring):
         figure = yield from self.figure()
         return (
             yield from explore_scene(
-                figure, replace(self.viewpoint, method=self.method), self.experiment, self.weight
+                figure,
+                replace(self.viewpoint, method=self.method, cam=self.cam_stage),
+                self.experiment,
+                self.weight,
             )
         )
 

@@ -7,8 +7,8 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, number_text, shape_text
+from lcnn_viz.lessons.explore.by_rank import picture_of
 from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
-from lcnn_viz.lessons.explore.pictures import Thumbnail
 from lcnn_viz.lessons.explore.settings import Viewpoint
 from lcnn_viz.nn.attribution import Excitement, most_exciting, peaks
 from lcnn_viz.nn.edges import Neuron
@@ -18,6 +18,7 @@ from lcnn_viz.work.jobs import Job
 
 PATCHES, SIDE = 8, 56
 SEARCHED = 200  # The most examples of the batch that are searched.
+FRAME = "#808899"
 ON_SHOW = -1  # Stands for the input on show among the examples.
 
 
@@ -53,10 +54,13 @@ def patches(figure: ModelFigure, view: Viewpoint) -> Job[Row]:
     for number in {each.example for each in found} - {ON_SHOW}:
         pictures[number] = batch.picture(number)
         yield from figure.pause()
-    return [_crop(pictures[each.example], each, run.inputs.takes_pictures) for each in found]
+    return [_crop(figure, pictures[each.example], each) for each in found]
 
 
-def _crop(picture: Floats, found: Excitement, is_photograph: bool) -> Grid:
+def _crop(figure: ModelFigure, picture: Floats, found: Excitement) -> Grid:
+    is_photograph = figure.run.inputs.takes_pictures
     cells = picture[found.field][..., : 3 if is_photograph else 1]
-    crop = Thumbnail(cells, (5.5, DETAIL - 1), side=SIDE, photograph=is_photograph)
+    crop = picture_of(cells, (6.2, DETAIL - 1), side=SIDE, photograph=is_photograph)
+    if is_photograph:  # Or its white cells would be lost on the page.
+        crop.box(figure.scene.always, [0, 0], [n - 1 for n in cells.shape[:-1]], 0, FRAME)
     return crop.titled(number_text(found.value, 3), shape_text(crop.shape[:-1]))

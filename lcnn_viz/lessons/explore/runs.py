@@ -51,8 +51,8 @@ class ModelRun:
     def has_overflowed(self, stage: int) -> bool:
         return self.overflow is not None and stage >= self.overflow
 
-    def gradients(self, start: Neuron) -> Job[list[Floats]]:
-        """Of one neuron, with respect to every stage."""
+    def gradients(self, start: Neuron, down_to: int = 0) -> Job[list[Floats]]:
+        """Of one neuron, with respect to every stage from `down_to` on."""
         if self.overflow is not None:
             raise InputError(f"{self.overflow_text} So there is no gradient.")
         sizes = self.model.network.sizes
@@ -60,9 +60,8 @@ class ModelRun:
             raise InputError(f"There is no neuron {start.number + 1:,} in layer {start.stage} to start from.")
         first = np.zeros_like(self.forward.values[start.stage])
         first[start.number] = 1
-        return self.job(
-            ("gradients", start), self.forward.chain_rule(start.stage, first), 1, "Going backward"
-        )
+        work = self.forward.chain_rule(start.stage, first, down_to=down_to)
+        return self.job(("gradients", start, down_to), work, 1, "Going backward")
 
     def job(self, name: Hashable, work: Work[T], passes: int, label: str) -> Job[T]:
         """Work on this run that takes as long as so many passes. It is done once."""
