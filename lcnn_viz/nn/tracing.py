@@ -103,15 +103,15 @@ class Trace:
 
     @cached_property
     def notes(self) -> list[str]:
-        """How the model was read, and what was converted here that PyTorch would refuse in training."""
-        return [*self.model.notes, *self.make_notes()]
+        """What was converted here, that PyTorch would refuse in training."""
+        return self.make_notes()
 
     def __repr__(self) -> str:
         model = self.model
         shapes = shape_text(model.shape or (1,)), shape_text(model.output_cells.shape or (1,))
         layers = counted(len(model.network.layers), "layer")
         found = [model.broken] if model.broken else [f"{each.kind}: {each}" for each in self.findings]
-        lines = (fill(each, 100, subsequent_indent="  ") for each in (*self.notes, *found))
+        lines = (fill(each, 100, subsequent_indent="  ") for each in (*model.notes, *self.notes, *found))
         return "\n".join([f"<Trace of {model.name}: {shapes[0]} → {layers} → {shapes[1]}>", *lines])
 
     def _check_memory(self, neurons: int) -> None:

@@ -1,10 +1,12 @@
 """A whole batch on Explore: stepping through it, its accuracy and confusion, and its points."""
 
 import io
+import zipfile
 
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch import nn
 
 import lcnn_viz as lv
@@ -114,6 +116,22 @@ def test_the_command_opens_a_data_set_beside_a_model(tmp_path):
     student = Student(link_to_model(lv.trace(module, x).model, [path]) + "&direction=examples")
     assert f"{(shares.argmax(1) == y).sum()} of 40" in Reader(scene_of(student.lesson)).lines("layer", 0)[0]
     assert "Read 40 examples" in student.unfold("How the examples were read").text
+
+
+def test_a_folders_pictures_reach_a_large_model_as_they_are():
+    pictures = np.random.RandomState(0).randint(256, size=(4, 140, 140, 3), dtype=np.uint8)
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for number, picture in enumerate(pictures):
+            with archive.open(f"{NAMES[number % 2]}/{number}.png", "w") as file:
+                Image.fromarray(picture).save(file, "png")
+    module = nn.Sequential(nn.Conv2d(3, 2, 140), nn.Flatten())
+    student = uploaded(module, 3, 140, 140).unfold("Your own examples")
+    student.upload("Load a data set", packed.getvalue(), name="noise.zip")
+    assert any(np.allclose(student.lesson.inputs.batch.picture(0), each / 255) for each in pictures)
+
+    small = npz(pictures[:, :20, :20], np.arange(4) % 2)
+    student.upload("Load a data set", small, name="small.npz").press("Direction: Examples")
+    assert "enlarged from 20×20" in Reader(scene_of(student.lesson)).lines("layer", 0)[0]
 
 
 def test_examples_that_do_not_fit_are_refused_or_go_with_a_word():

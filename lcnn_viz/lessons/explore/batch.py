@@ -26,6 +26,7 @@ class Batch:
     classes: tuple[str, ...] = ()
     titles: Mapping[str, str] = field(default_factory=dict)
     origin: Trace | None = None  # The trace that it came with.
+    caveat: str = ""  # Why its accuracy may not be the model's.
 
     @classmethod
     def held_out(cls, noun: str, data: DataSet, shape: Shape) -> "Batch":

@@ -11,7 +11,7 @@ from lcnn_viz.lessons.cnn.settings import Training
 from lcnn_viz.lessons.explore.by_hand import what_opens, window_link
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.method_controls import method_controls
-from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED
+from lcnn_viz.lessons.explore.models import OPENED, TITLES, TRAINED, reading_for
 from lcnn_viz.lessons.explore.settings import DRAW, OF_BATCH, OWN
 from lcnn_viz.lessons.explore.stages import plain_convolution
 from lcnn_viz.lessons.own_data import Slot, as_read, data_set_boxes, file_card, own_data
@@ -84,12 +84,11 @@ def examples_controls(lesson: Exploring) -> Iterator[Control]:
     def choose(argument: str, value: object) -> Exploring:
         return changed(source.examples, with_choice(source.examples_read, argument, value))
 
+    def load(files: list[Upload]) -> Exploring:
+        return changed(tuple(files), (*first_reading(files), *reading_for(lesson.inputs.model).items()))
+
     def boxes() -> Iterator[Control]:
-        yield Control(
-            "list",
-            children=data_set_boxes(lambda files: changed(tuple(files), first_reading(files))),
-            alters=alters,
-        )
+        yield Control("list", children=data_set_boxes(load), alters=alters)
 
     if source.model == TRAINED:
         return
@@ -131,8 +130,8 @@ def model_controls(lesson: Exploring) -> Iterator[Control]:
 
 def layer_controls(lesson: Exploring) -> Iterator[Control]:
     stages, view = lesson.stages, lesson.viewpoint
-    names = enumerate(stages.network.names, 1)
-    layers = {0: "The whole network"} | {k: f"{k} {stages.title(k)} {name:.30}".strip() for k, name in names}
+    layers = {0: "The whole network"}
+    layers |= {k: f"{k} {stages.title(k)} {stages.own_name(k):.30}".strip() for k in range(1, len(stages))}
     yield entry("Layer", labelled(layers), view.layer, lesson.at_layer, undoable=False)
     if view.direction in ("forward", "backward"):
         yield lesson.control("colours")

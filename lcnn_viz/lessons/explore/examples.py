@@ -89,7 +89,8 @@ def _summarize(figure: ModelFigure, survey: Survey, labels: Ints | None, has_poi
     which = f"{'the first ' if survey.count < batch.count else ''}{survey.count:,} {batch.noun}"
     if labels is not None:
         right = int((labels == survey.answers).sum())
-        say(strong(f"{right / survey.count:.1%} right"), f": {right:,} of {which}. Click one to open it.")
+        share = strong(f"{right / survey.count:.1%} right")
+        say(share, f": {right:,} of {which}.{batch.caveat} Click one to open it.")
     else:
         say(
             strong(which.capitalize()),

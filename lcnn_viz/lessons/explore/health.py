@@ -97,9 +97,8 @@ def _histogram(figure: ModelFigure, health: Health) -> Grid:
     heights = np.ceil(BAR_CELLS * roots / roots.max(axis=1, keepdims=True).clip(1))
     stage, bars = figure.layers.index, roots.shape[1]
     row, bar = CELL.unravel((BAR_CELLS, bars))
-    ranges = [
-        f"from {size_text(each.histogram.low)} to {size_text(each.histogram.high)}" for each in health.layers
-    ]
+    ends = [(each.histogram.low, each.histogram.high) for each in health.layers]
+    ranges = [f"from {size_text(low, 3)} to {size_text(high, 3)}" for low, high in ends]
     return Grid(
         where(stage.equals(0), "Histogram of the input", text("Histogram of layer ", stage)),
         (BAR_CELLS, bars),

@@ -47,14 +47,18 @@ def link_to_model(model: Model, paths: Sequence[Path] = ()) -> str:
     """For the command line. A data set that does not fit the model is refused before the app starts."""
     data = None
     if paths:
-        *sizes, _ = input_shape(model)
-        options: DataOptions = {"guess": True}
-        if Inputs(model).takes_pictures and max(sizes) > SMALL_PICTURES:
-            options["side"] = max(sizes)
         with limits.own_computer():
-            data = read_data_set(list(paths), **options)
+            data = read_data_set(list(paths), **(reading_for(model) | {"guess": True}))
         batch_of_data(model, data)
     return f"explore?model={offer(model, data)}"
+
+
+def reading_for(model: Model) -> DataOptions:
+    """A folder's pictures are read at the model's size. Shrunk and enlarged again, they would be others."""
+    if not Inputs(model).takes_pictures:
+        return {}
+    short, long = sorted(input_shape(model)[:2])
+    return {"side": long} if short == long or long > SMALL_PICTURES else {}
 
 
 def bundled_name(model: Model) -> str | None:

@@ -40,7 +40,10 @@ def batch_of_data(model: Model, data: DataSet) -> Batch:
             f"{shape_text(model.shape)}. Load examples of that shape."
         ) from None
     labels = np.concatenate([first.labels, rest.labels])
-    return Batch("examples", len(labels), picture, labels, data.classes)
+    caveat = ""
+    if inputs.takes_pictures and len(data.shape) > 1 and max(data.shape) < max(inputs.shape):
+        caveat = f" They are enlarged from {shape_text(data.shape[:2])}, which may cost accuracy."
+    return Batch("examples", len(labels), picture, labels, data.classes, caveat=caveat)
 
 
 def _class_numbers(labels: Any) -> Ints | None:

@@ -19,6 +19,7 @@ from lcnn_viz.lessons.own_data import file_box, file_card
 from lcnn_viz.nn.importing.files import MissingWeights
 from lcnn_viz.nn.model import Scaling
 from lcnn_viz.nn.outputs import OutputKind, kinds_for
+from lcnn_viz.nn.tracing import Trace
 from lcnn_viz.player.controls import Control, entry, guess, note, row
 from lcnn_viz.settings.fields import NUMBER, NUMBERS, Spelling, choice, labelled
 from lcnn_viz.settings.uploads import Upload
@@ -63,6 +64,12 @@ def scaling_choice(lesson: Exploring) -> Iterator[Control]:
         f"{words} scaled, which must be as in training.",
         entry("Scaling", names, name, choose, alters=SCALING),
     )
+
+
+def trace_notes(lesson: Exploring) -> Iterator[Control]:
+    """What would stop the student's own training, though the picture shows no fault."""
+    if isinstance(trace := examples_of(lesson.source), Trace):
+        yield from (note(each, "info") for each in trace.notes)
 
 
 def examples_summary(lesson: Exploring) -> Iterator[Control]:

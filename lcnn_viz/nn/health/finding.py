@@ -75,15 +75,17 @@ def layer_name(model: Model, stage: int) -> str:
     return as_written(name, title) or f"layer {stage} ({title})"
 
 
-def size_text(number: float) -> str:
-    """To two figures.
+def size_text(number: float, figures: int = 2) -> str:
+    """Rounded to so many figures.
 
+    >>> size_text(255, 3)
+    '255'
     >>> size_text(147.3), size_text(0.00123), size_text(3.14e-7), size_text(2e9)
     ('150', '0.0012', '3.1·10⁻⁷', '2·10⁹')
     """
-    rounded = float(f"{number:.2g}")
+    rounded = float(f"{number:.{figures}g}")
     if not rounded or 1e-3 <= abs(rounded) < 1e6:
         return f"{rounded:,g}".replace("-", "−")
-    digits, _, power = f"{rounded:.1e}".partition("e")
+    digits, _, power = f"{rounded:.{figures - 1}e}".partition("e")
     raised = str(int(power or 0)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
     return f"{float(digits):g}·10{raised}".replace("-", "−")

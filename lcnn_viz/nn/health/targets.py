@@ -14,7 +14,7 @@ from lcnn_viz.core.checks import seeded
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.activations import Activation
 from lcnn_viz.nn.explaining import Gives
-from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name
+from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name, size_text
 from lcnn_viz.nn.losses import Loss, log_softmax
 from lcnn_viz.nn.maps import channel_count
 from lcnn_viz.nn.model import Model
@@ -200,8 +200,9 @@ class Targets:
             )
         if takes in (Takes.LOGITS, Takes.LOGITS_OF_CHANCES) and (are_probabilities or is_squashed):
             return (
-                f"The outputs come from {name}, and run from {self.lowest:.2g} to {self.highest:.2g}, but "
-                f"{loss} applies {'softmax' if takes is Takes.LOGITS else 'a sigmoid'} itself.",
+                f"The outputs come from {name}, and run from {size_text(self.lowest)} to "
+                f"{size_text(self.highest)}, but {loss} applies "
+                f"{'softmax' if takes is Takes.LOGITS else 'a sigmoid'} itself.",
                 "Scores that are squeezed twice cannot be sure of an answer, so training slows or stalls.",
                 "Remove that last step, and give the loss the bare scores.",
             )
