@@ -36,6 +36,8 @@ def picture_of(
     room: Room,
     channels: Sequence[int] | Ints | None = None,
     placing: Placing | None = None,
+    *,
+    follows: bool = False,
     **options: Any,
 ) -> Thumbnail:
     """The `options` are those of a Thumbnail. With a timeline, even a short signal is a line."""
@@ -44,7 +46,7 @@ def picture_of(
         return SignalPicture(tensor, room, channels, placing)
     if is_scan(sizes):
         options.pop("across", None)
-        return ScanPicture(tensor, room, channels, placing, **options)
+        return ScanPicture(tensor, room, channels, placing, follows=follows, **options)
     return Thumbnail(tensor, room, channels, **options)
 
 
@@ -117,12 +119,12 @@ class ScanPicture(WholePicture):
         photograph: bool = False,
         follows: bool = False,
     ) -> None:
-        """A photograph that `follows` has all its cells, so its cuts move with no help from the page."""
+        """One that `follows` has all its cells, so its cuts move with no help from the page."""
         super().__init__(tensor, channels, photograph)
         self.cutting = Cutting(self.drawn_shape, room, through, spacing=placing.spacing, side=side)
         if follows and not self.cutting.is_thinned:
-            look = as_photograph(tensor)
-            self.grid = self.cutting.grid("", values=look.pop("pixels")[CELL], **look)
+            look = as_photograph(tensor) if photograph else self._coloured(tensor[..., self.channels])
+            self.grid = self.cutting.grid("", values=look.pop("pixels")[CELL] * look.pop("unit", 1), **look)
             return
         if photograph:
             look = as_photograph(self.planes(tensor, self.channels))

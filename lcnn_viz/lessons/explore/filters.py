@@ -151,6 +151,11 @@ class FilterSheet:
         slots = places_among(filters, self.shape[-1])
         self.part.ring(grid, self.part.index % plane + slots[self.part.index // (3 * plane)] * plane)
         self._name(weight)
+        peaks = abs(values).max(axis=(0, 1, 2))
+        largest = " to ".join(number_text(float(end), 2) for end in (peaks.min(), peaks.max()))
+        self.figure.scene.explain(
+            "none", f"Grey is 0. Each filter is stretched to its largest weight: {largest}."
+        )
         return picture.titled(
             "filters", ", ".join(filter(None, [self.notation.shape(self.shape), some, "in colour"]))
         )

@@ -2,21 +2,24 @@
 
 from collections.abc import Sequence
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from lcnn_viz.core.arrays import Floats, Ints, Shape
+from lcnn_viz.drawing.cnn.sheets import Room
 from lcnn_viz.drawing.grids import joined
 from lcnn_viz.drawing.scans import is_scan
 from lcnn_viz.drawing.signals import is_signal, shade
-from lcnn_viz.lessons.explore.by_rank import Placing, ScanPicture, SignalPicture
+from lcnn_viz.lessons.explore.by_rank import Placing, ScanPicture, SignalPicture, picture_of
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, brightness, rgb_of
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.player import Expr, Scale, table, text
 
 FOR, AGAINST = "#2f9bff", "#ff7a1a"
-ROOM, SCAN_ROOM, SIGNAL_ROOM = (16.0, 19.0), (16.0, 21.0), (26.0, 15.0)
+ROOM, SCAN_ROOM, SIGNAL_ROOM = (16.0, 19.0), (16.0, 21.0), (22.0, 15.0)
+WORKING_WIDTH = 8.0  # The least for a line.
 LEADS = 16  # The most that are drawn.
 
 
@@ -24,6 +27,7 @@ class Heat:
     """`heat`, from −1 to 1, tints `under`. On each axis, a place runs from one of `starts` to the next."""
 
     def __init__(self, figure: ModelFigure, heat: Floats, starts: list[Ints], under: Floats) -> None:
+        self.figure = figure
         self.sizes, self.starts, self.base = heat.shape, starts, figure.stages.notation.base
         self.peak: Shape = tuple(map(int, np.unravel_index(heat.argmax(), heat.shape)))
         self.part = figure.scene.part("place", prod(map(len, starts)))
@@ -32,6 +36,14 @@ class Heat:
         self.point_at(self.picture)
         if heat.min() < 0:
             figure.scene.explain("fill", "lowers the score", AGAINST)
+
+    def working(
+        self, tensor: Floats, stage: int, room: Room, channels: Sequence[int] = (0,), **options: Any
+    ) -> Thumbnail:
+        """A tensor that the heat is made from. It has the size of a stage's maps, and moves with the heat."""
+        placing = self.figure.placing(stage)
+        room = (max(room[0], WORKING_WIDTH), room[1]) if placing.timeline else room
+        return picture_of(tensor, room, channels, placing, follows=True, **options)
 
     def point_at(self, picture: Thumbnail) -> None:
         """Of anything that has the input's size."""

@@ -55,7 +55,8 @@ def _measured(figure: ModelFigure) -> tuple[Ints, Floats, Floats]:
 def _explain(figure: ModelFigure, shares: Floats) -> None:
     present = [int(each) for each in np.argsort(-shares, kind="stable") if shares[each]]
     for number in present[:NAMED]:
-        words = UsersWords(f"{class_name(figure, number)} {percent(shares[number])}")
+        share = percent(shares[number]) if len(present) > 1 else "100%"
+        words = UsersWords(f"{class_name(figure, number)} {share}")
         figure.scene.explain("fill", words, colour_of(number))
     if len(present) > NAMED:
         figure.scene.explain("none", f"and {len(present) - NAMED} more")

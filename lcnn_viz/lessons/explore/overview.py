@@ -25,7 +25,7 @@ TALL, LOW = 19.0, 7.4  # Alone, and above a row of detail.
 COLUMNS, GAP = 8, 2.0
 INPUT, PAD, ANSWER, VECTOR, MASK = 7.0, 10.0, 8.0, 3.0, 9.0  # Widths.
 HOLDS = "#12a594"
-TALL_SIDE, LOW_SIDE, CUT_SIDE = 56, 40, 64  # The most cells of a map's side that are sent.
+TALL_SIDE, LOW_SIDE, CUT_SIDE = 56, 40, 80  # The most cells of a map's side that are sent.
 # Lines lie one under another, and so do a scan's three cuts. So they get more height, and fewer columns.
 STACKED_TALL, STACKED_LOW, STACKED_COLUMNS = 21.0, 12.0, 6
 BESIDE = 10.0  # For the titles at the left of lines.
@@ -37,7 +37,7 @@ def draw_overview(figure: ModelFigure, tall: bool, drawing: bool) -> None:
     with_original = tall and figure.run.given.original is not None and not figure.backward
     has_mask = figure.reading.kind is OutputKind.MASK and not figure.backward and figure.run.overflow is None
     columns = columns_of(
-        stages, figure.layer, STACKED_COLUMNS if _is_stacked(figure) else COLUMNS - with_original
+        stages, figure.layer, STACKED_COLUMNS - has_mask if _is_stacked(figure) else COLUMNS - with_original
     )
     draw = _drawn_in_time if figure.placing(0).timeline else _drawn
     if not chosen:
@@ -181,7 +181,7 @@ def _input(figure: ModelFigure, height: float, with_original: bool, drawing: boo
         given.picture, room, channels, figure.placing(0), through=figure.through(0), photograph=looks
     )
     figure.cells(0).show_in(seen, ": about ")
-    count = given.picture.shape[-1]
+    count, seen.grid.colour_bar = given.picture.shape[-1], not seen.is_photograph
     some = f"{len(seen.channels)} of {count} channels" if len(seen.channels) < count else ""
     grids = [seen.titled("input", size, given.note, some, _slice_note(figure, seen))]
     if halves:

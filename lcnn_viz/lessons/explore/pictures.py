@@ -231,7 +231,9 @@ def peaks_of(tensor: Floats) -> Floats:
 
 def spreads_of(tensor: Floats) -> Floats:
     """How much each channel varies, less for one that is far from 0 all over. A few thousand cells tell."""
-    maps = tensor.reshape(-1, tensor.shape[-1], order="F")
+    # Padding marks the border even of a map that shows nothing else, so that is left out.
+    inner = tensor[tuple(slice(n // 8, n - n // 8) for n in tensor.shape[:-1])]
+    maps = inner.reshape(-1, tensor.shape[-1], order="F")
     sample = maps[:: len(maps) // 4000 | 1].astype(np.float64)
     varying = sample.var(axis=0) / np.square(sample).mean(axis=0).clip(1e-300)  # From 0 to 1.
     return np.asarray(sample.std(axis=0) * varying**2)

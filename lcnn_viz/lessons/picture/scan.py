@@ -17,7 +17,7 @@ from lcnn_viz.player import Address, Scale, Scene, result, strong, table, text
 from lcnn_viz.work.cache import CACHE
 
 ROOM = 22.0, 8.0
-TINTS = ("#e0786c", "#4999da")  # Of grey and white matter.
+TINTS = ("#e0786c", "#28b08c")  # Of grey and white matter.
 BRAIN_AXES = ("downwards", "backwards", "to the right")
 SIDES = np.array([1, 2, 1]) / 4
 
