@@ -181,7 +181,7 @@ def test_the_most_exciting_patch_is_the_largest_cell_of_the_channel():
 
 
 def test_pointing_at_a_picture_finds_the_cell_that_it_shows():
-    for rank in (1, 2, 3):
+    for rank in (1, 2):  # test_ranks.py has lines and cuts.
         module, x = example(resnet, rank)
         figure = finish(Explore.of_trace(lv.trace(module, x)).figure())
         picture = figure.picture(1, (9, 9), [1, 3], side=2)

@@ -28,6 +28,7 @@ HOLDS = "#12a594"
 TALL_SIDE, LOW_SIDE, CUT_SIDE = 56, 40, 80  # The most cells of a map's side that are sent.
 # Lines lie one under another, and so do a scan's three cuts. So they get more height, and fewer columns.
 STACKED_TALL, STACKED_LOW, STACKED_COLUMNS = 21.0, 12.0, 6
+CUTS_SHARE = 0.75  # Of the spare width. Their height bounds them more than that does.
 BESIDE = 10.0  # For the titles at the left of lines.
 
 
@@ -37,7 +38,9 @@ def draw_overview(figure: ModelFigure, tall: bool, drawing: bool) -> None:
     with_original = tall and figure.run.given.original is not None and not figure.backward
     has_mask = figure.reading.kind is OutputKind.MASK and not figure.backward and figure.run.overflow is None
     columns = columns_of(
-        stages, figure.layer, STACKED_COLUMNS - has_mask if _is_stacked(figure) else COLUMNS - with_original
+        stages,
+        figure.layer,
+        STACKED_COLUMNS - 2 * has_mask if _is_stacked(figure) else COLUMNS - with_original,
     )
     draw = _drawn_in_time if figure.placing(0).timeline else _drawn
     if not chosen:
@@ -87,6 +90,7 @@ def _drawn(
     with_maps = sum(not stages.is_flat(each.stage) for each in columns)
     spare = WIDTH - max(map(_width, first)) - sum(_width(each) + GAP for each in extras) - GAP * len(columns)
     spare -= VECTOR * (len(columns) - with_maps) + (ANSWER - VECTOR) * figure.has_bars
+    spare *= CUTS_SHARE if _is_stacked(figure) else 1
     panels: dict[int, Grid] = {0: first[-1]}
     row: list[Panel | list[Grid] | str] = [first]
     for column, heading in zip(columns, headings(stages, columns), strict=True):

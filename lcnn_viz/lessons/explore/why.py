@@ -7,10 +7,11 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Ints
 from lcnn_viz.core.words import counted, number_text, shape_text
 from lcnn_viz.drawing.grids import coordinates, factor, product
+from lcnn_viz.drawing.signals import is_signal
 from lcnn_viz.lessons.explore.answer import answer_bars, class_name, neuron_name
 from lcnn_viz.lessons.explore.figure import ALARM, ModelFigure
 from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
-from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, centred, numbers
+from lcnn_viz.lessons.explore.pictures import bars, centred, numbers
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
 from lcnn_viz.nn.explaining import Role
@@ -34,7 +35,7 @@ def saliency(figure: ModelFigure) -> Row:
     )
     part, channel = heat.part, int(abs(gradient).reshape(size.size, -1).sum(axis=0).argmax())
     pixel, slope = table(strongest)[part.index], table(gradient.ravel(order="F")[strongest])[part.index]
-    signed = Thumbnail(gradient, (14, 14), [channel], through=heat.peak)
+    signed = heat.working(gradient, 0, (14, 14), [channel], through=heat.peak)
     along = pixel.unravel(gradient.shape)[:-1]
     heat.point_at(signed)
     for picture in (signed, heat.picture):
@@ -75,9 +76,10 @@ def gradcam(figure: ModelFigure, usual: int | None) -> Row:
     heat = Heat(figure, stretched(coarse, sizes) / (coarse.max() or 1), starts, under)
     heat.outline(starts, [ceil(n / q) for q, n in zip(coarse.shape, sizes, strict=True)])
     part, peak = heat.part, tuple(map(int, np.unravel_index(coarse.argmax(), coarse.shape)))
-    shown = Thumbnail(maps, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
-    total = Thumbnail(coarse[..., None], (8.0, 8.0), through=peak)
-    total.grid.scale = heat_scale(float(coarse.max()))
+    shown = heat.working(maps, stage, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
+    total = heat.working(coarse[..., None], stage, (8.0, 8.0), through=peak)
+    if not is_signal(coarse.shape):  # A line keeps its own range.
+        total.grid.scale = heat_scale(float(coarse.max()))
     total.grid.colour_bar = shown.grid.colour_bar = True
     for picture in (shown, total):
         part.pointed_at(picture.grid, picture.neuron % coarse.size)

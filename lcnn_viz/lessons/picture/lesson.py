@@ -156,7 +156,7 @@ class Picture(PhotoLesson):
             tensor, network, self.picture.channel, self.picture.maps == "compare", self.notation
         )
         scene.explain("none", f"{network.input_count:,} inputs")
-        scene.explain("none", counted(network.sop_count, "sop neuron"))
+        scene.explain("none", counted(network.sop_count, "output"))
         scene.explain("none", counted(network.connection_count, "connection"))
         if self.picture.maps == "compare":
             dense, sparse = map(bytes_text, memory(network))

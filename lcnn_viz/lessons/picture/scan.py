@@ -7,7 +7,7 @@ import numpy as np
 from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.convolution import feature_maps
 from lcnn_viz.core.notation import Notation
-from lcnn_viz.core.words import number_text
+from lcnn_viz.core.words import factor_text, number_text
 from lcnn_viz.data import scans
 from lcnn_viz.drawing.grids import clipped, coordinates, ravel
 from lcnn_viz.drawing.photographs import GREY, OUTLINE, TWO_SIGNS, rgb_values
@@ -99,8 +99,8 @@ def scan_scene(settings: Scan, chosen: Shape, notation: Notation) -> Scene:
         when=is_chosen,
     )
     for k in order:
-        before, after = (number_text(each) for each in _sides(volume, cutting.through, k))
-        working = f"the 9 cells after it average {after}, and the 9 before it {before}. The difference is "
+        before, after = (factor_text(each) for each in _sides(volume, cutting.through, k))
+        working = f"9 cells after it − 9 before, as means: {after} − {before} = "
         value = result(float(maps[k][cutting.through]))
         part.say(f"Along {notation.axis(k, len(shape))}: {working}", value, when=is_chosen)
     if cutting.is_thinned:

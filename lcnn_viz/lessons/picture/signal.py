@@ -180,8 +180,8 @@ def _tell(
         return where((places >= 0) & (places < length), samples[places + first], 0)
 
     smooth, difference, matched = results
-    when = text(", at ", t * timeline.interval, " s") if timeline.unit else ""
-    part.say(strong("Sample ", t + notation.base), when, ", is ", samples[t + first], f"{recording.unit}.")
+    when = text(", at ", t * timeline.interval, " s,") if timeline.unit else ""
+    part.say(strong("Sample ", t + notation.base), when, " is ", samples[t + first], f"{recording.unit}.")
     total = listing(factor(window(smooth)), " + ", most=5)
     part.say("Smoothing: (", total, f") / {len(smooth.weights)} = ", result(values[0][t]))
     pair = window(difference)

@@ -29,7 +29,9 @@ export class Cuts extends Grid {
 
   /** Column by column. @param {Cut} cut */
   cellsOf(cut) {
-    const [, , , , rows, columns] = cut, first = this.cellOf(cut, 0, 0), cells = [];
+    const [, , , , rows, columns] = cut;
+    const first = this.cellOf(cut, 0, 0);
+    const cells = [];
     const [down, across] = [this.cellOf(cut, 1, 0) - first, this.cellOf(cut, 0, 1) - first];
     for (let n = 0; n < rows * columns; n++) {
       cells.push(first + n % rows * down + Math.floor(n / rows) * across);
@@ -48,7 +50,8 @@ export class Cuts extends Grid {
 
   /** A block of cells, as a cut sees it. @param {Cut} cut @param {number[]} low @param {number[]} high @returns {Box} */
   seenIn([down, across, , place], low, high) {
-    const { x, y, width, height } = this.box(...place), { shape } = this.data;
+    const { x, y, width, height } = this.box(...place);
+    const { shape } = this.data;
     /** @param {number | null} axis */
     const shares = (axis) =>
       axis === null ? [0, 1] : [low[axis] / shape[axis], (high[axis] + 1 - low[axis]) / shape[axis]];
@@ -72,7 +75,8 @@ export class Cuts extends Grid {
   /** @override @param {number} first @param {number} last */
   blockOf(first, last) {
     if (!this.has(first) || !this.has(last)) return [];
-    const [low, high] = [first, last].map((cell) => unravel(cell, this.data.shape)), axis = low.length - 1;
+    const [low, high] = [first, last].map((cell) => unravel(cell, this.data.shape));
+    const axis = low.length - 1;
     return this.cuts
       .filter(([, , channel]) => channel >= low[axis] && channel <= high[axis])
       .map((cut) => this.seenIn(cut, low, high));
@@ -81,7 +85,8 @@ export class Cuts extends Grid {
   /** @override @param {number} x @param {number} y */
   cellAt(x, y) {
     for (const cut of this.cuts) {
-      const box = this.box(...cut[3]), shares = [(y - box.y) / box.height, (x - box.x) / box.width];
+      const box = this.box(...cut[3]);
+      const shares = [(y - box.y) / box.height, (x - box.x) / box.width];
       if (shares.some((share) => share < 0 || share >= 1)) continue;
       const [row, column] = shares.map((share, end) => Math.floor(share * this.data.shape[Number(cut[end])]));
       return this.cellOf(cut, row, column);
@@ -99,10 +104,12 @@ export class Cuts extends Grid {
   }
 
   draw() {
-    const { data, stage } = this, pixels = data.pixels === null ? null : stage.expressions.value(data.pixels);
+    const { data, stage } = this;
+    const pixels = data.pixels === null ? null : stage.expressions.value(data.pixels);
     let first = 0;
     for (const cut of this.cuts) {
-      const [, , , place, rows, columns] = cut, { x, y, width, height } = this.box(...place);
+      const [, , , place, rows, columns] = cut;
+      const { x, y, width, height } = this.box(...place);
       const values = pixels
         ? Array.prototype.slice.call(pixels, first, first += rows * columns)
         : stage.valuesOf(this, this.cellsOf(cut));
@@ -121,9 +128,9 @@ export class Cuts extends Grid {
 
   /** It leaves the cell itself in sight. @param {Cut} cut */
   drawCrosshair(cut) {
-    const whole = this.box(...cut[3]),
-      cell = this.seenIn(cut, this.through, this.through),
-      pen = this.stage.base;
+    const whole = this.box(...cut[3]);
+    const cell = this.seenIn(cut, this.through, this.through);
+    const pen = this.stage.base;
     if (cut[0] === null) {
       pen.trace(cell, false, -1);
       return pen.stroke(CROSSHAIR, 2);

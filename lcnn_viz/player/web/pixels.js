@@ -14,8 +14,10 @@ const OPAQUE = 255 << 24;
  * @param {ReturnType<typeof colourScale> | null} scale Without one, each value is its own colour.
  */
 export function imageOf(values, count, pixelOf, [width, height], scale) {
-  const image = new ImageData(width, height), pixels = new Uint32Array(image.data.buffer);
-  const levels = 256 * ((scale?.stops.length ?? 2) - 1), step = scale ? (scale.high - scale.low) / levels : 1;
+  const image = new ImageData(width, height);
+  const pixels = new Uint32Array(image.data.buffer);
+  const levels = 256 * ((scale?.stops.length ?? 2) - 1);
+  const step = scale ? (scale.high - scale.low) / levels : 1;
   /** @type {number[]} */
   const palette = [];
   for (let n = 0; n < count; n++) {

@@ -7,8 +7,10 @@ import { Grid } from "./panels.js";
 import { labelText } from "./pen.js";
 
 const THINNING = 4; // As in ranks.py.
-const POINTS_PER_PIXEL = 3, MOST_LISTED = 20_000;
-const DOTTED = 7, NUMBERED = 34; // From this many pixels to a cell, each has a dot, and its number.
+const POINTS_PER_PIXEL = 3;
+const MOST_LISTED = 20_000;
+const DOTTED = 7;
+const NUMBERED = 34; // From this many pixels to a cell, each has a dot, and its number.
 const SMALL = 0.75; // Lettering, in ems.
 
 /** @param {number} first @param {number} count */
@@ -59,9 +61,9 @@ export class Lines extends Grid {
 
   /** @param {number} value @param {number} lane */
   yOf(value, lane) {
-    const [low, high] = this.range,
-      height = this.body.height / this.lanes,
-      margin = Math.min(0.1 * height, 9);
+    const [low, high] = this.range;
+    const height = this.body.height / this.lanes;
+    const margin = Math.min(0.1 * height, 9);
     const share = Math.min(Math.max((value - low) / (high - low || 1), 0), 1);
     return this.body.y + (lane + 1) * height - margin - share * (height - 2 * margin);
   }
@@ -74,7 +76,8 @@ export class Lines extends Grid {
 
   /** @override */
   shown() {
-    const [from, to] = this.visible, isListed = (to - from) * this.lanes <= MOST_LISTED;
+    const [from, to] = this.visible;
+    const isListed = (to - from) * this.lanes <= MOST_LISTED;
     const cells = isListed
       ? run(0, this.lanes).flatMap((lane) => run(lane * this.length + from, to - from))
       : [];
@@ -83,9 +86,11 @@ export class Lines extends Grid {
 
   /** A dot on the line. @override @param {number} cell @returns {Box | undefined} */
   boxOf(cell) {
-    const x = this.xOf(cell % this.length + 0.5), { body } = this;
+    const x = this.xOf(cell % this.length + 0.5);
+    const { body } = this;
     if (!this.has(cell) || !(x >= body.x && x <= body.x + body.width)) return;
-    const [from, to] = this.visible, size = to - from > 8 * body.width ? 4 : 9;
+    const [from, to] = this.visible;
+    const size = to - from > 8 * body.width ? 4 : 9;
     const y = this.yOf(this.stage.valuesOf(this, [cell])[0] || 0, Math.floor(cell / this.length));
     return { x: x - size / 2, y: y - size / 2, width: size, height: size };
   }
@@ -93,7 +98,8 @@ export class Lines extends Grid {
   /** @override @param {number} first @param {number} last */
   blockOf(first, last) {
     if (!this.has(first) || !this.has(last)) return [];
-    const { body, length } = this, height = body.height / this.lanes;
+    const { body, length } = this;
+    const height = body.height / this.lanes;
     const left = Math.max(this.xOf(first % length), body.x);
     const right = Math.min(this.xOf(last % length + 1), body.x + body.width);
     const [top, bottom] = [first, last + length].map((cell) => body.y + Math.floor(cell / length) * height);
@@ -102,7 +108,8 @@ export class Lines extends Grid {
 
   /** A band, which leaves the line in sight. @param {Box} box @param {string} colour */
   outlineBlock(box, colour) {
-    const pen = this.stage.top, width = Math.max(box.width, 1.5);
+    const pen = this.stage.top;
+    const width = Math.max(box.width, 1.5);
     const band = { ...box, x: box.x + (box.width - width) / 2, width };
     pen.context.globalAlpha = width < 4 ? 0.75 : width < 0.9 * this.body.width ? 0.2 : 0;
     pen.fill(band, colour);
@@ -112,7 +119,8 @@ export class Lines extends Grid {
 
   /** @override @param {number} x @param {number} y */
   cellAt(x, y) {
-    const t = Math.floor(this.tOf(x)), lane = Math.floor((y - this.body.y) / this.body.height * this.lanes);
+    const t = Math.floor(this.tOf(x));
+    const lane = Math.floor((y - this.body.y) / this.body.height * this.lanes);
     return t >= 0 && t < this.length ? t + lane * this.length : undefined;
   }
 
@@ -141,7 +149,8 @@ export class Lines extends Grid {
   }
 
   draw() {
-    const { data, body, stage: { base: pen, theme } } = this, height = body.height / this.lanes;
+    const { data, body, stage: { base: pen, theme } } = this;
+    const height = body.height / this.lanes;
     const { xs, values, cells } = this.points([Number(data.values), ...data.thinned], this.lanes);
     this.range = data.scale ? [data.scale.low, data.scale.high] : rangeOf(values);
     for (const lane of run(0, this.lanes)) {
@@ -165,7 +174,8 @@ export class Lines extends Grid {
     pen.context.beginPath();
     let isDown = false;
     xs.forEach((x, i) => {
-      const within = Math.min(Math.max(x, body.x), body.x + body.width), inner = i + Math.sign(within - x);
+      const within = Math.min(Math.max(x, body.x), body.x + body.width);
+      const inner = i + Math.sign(within - x);
       const y = within === x ? ys[i] : ys[i] + (ys[inner] - ys[i]) * (within - x) / (xs[inner] - x);
       const isDrawn = !Number.isNaN(y) && Math.abs(within - x) <= Math.abs(xs[inner] - x);
       if (isDrawn) pen.context[isDown ? "lineTo" : "moveTo"](within, y);
@@ -178,13 +188,16 @@ export class Lines extends Grid {
 
   /** @param {number[]} xs @param {number[]} values @param {number} lane */
   drawCells(xs, values, lane) {
-    const { body, stage: { base: pen, theme } } = this, apart = this.xOf(1) - this.xOf(0);
-    const height = body.height / this.lanes, middle = body.y + (lane + 0.5) * height;
+    const { body, stage: { base: pen, theme } } = this;
+    const apart = this.xOf(1) - this.xOf(0);
+    const height = body.height / this.lanes;
+    const middle = body.y + (lane + 0.5) * height;
     if (apart < DOTTED || height < theme.em) return;
     pen.font(SMALL * theme.em);
     xs.forEach((x, i) => {
       if (x < body.x || x > body.x + body.width || Number.isNaN(values[i])) return;
-      const y = this.yOf(values[i], lane), beside = y + (y > middle ? -0.7 : 0.8) * theme.em;
+      const y = this.yOf(values[i], lane);
+      const beside = y + (y > middle ? -0.7 : 0.8) * theme.em;
       pen.fill({ x: x - 2, y: y - 2, width: 4, height: 4 }, swatch(this.data.colour, theme).line, true);
       const isInside = x > body.x + NUMBERED / 2 && x < body.x + body.width - NUMBERED / 2;
       if (apart >= NUMBERED * theme.em / 16 && height > 2.2 * theme.em && isInside) {
@@ -197,9 +210,10 @@ export class Lines extends Grid {
   shade() {
     const { data, body, stage: { base: pen, theme } } = this;
     if (!data.shades.length) return;
-    const { xs, values: [shades], cells } = this.points(data.shades, 1),
-      scale = colourScale(data.shadeScale, theme);
-    const half = cells * (this.xOf(1) - this.xOf(0)) / 2, columns = new Float64Array(Math.ceil(body.width));
+    const { xs, values: [shades], cells } = this.points(data.shades, 1);
+    const scale = colourScale(data.shadeScale, theme);
+    const half = cells * (this.xOf(1) - this.xOf(0)) / 2;
+    const columns = new Float64Array(Math.ceil(body.width));
     xs.forEach((x, i) => {
       const end = Math.min(x + half - body.x, columns.length);
       for (let n = Math.max(Math.floor(x - half - body.x), 0); n < end; n++) {
@@ -214,8 +228,10 @@ export class Lines extends Grid {
 
   /** Faint lines at round times, and under the panel their numbers and which part is on show. */
   drawTimeline() {
-    const { data, body, duration, stage: { base: pen, theme } } = this, { start, width } = this.stretch;
-    const [, interval, unit] = data.timeline ?? [1, 1, ""], foot = body.y + body.height;
+    const { data, body, duration, stage: { base: pen, theme } } = this;
+    const { start, width } = this.stretch;
+    const [, interval, unit] = data.timeline ?? [1, 1, ""];
+    const foot = body.y + body.height;
     // A time or a number belongs to the middle of its sample.
     const first = unit ? 0 : data.first[0];
     const [from, to] = [start, start + width].map((share) => (share * duration - 0.5) * interval + first);
@@ -224,15 +240,18 @@ export class Lines extends Grid {
     const room = pen.font(SMALL * theme.em).widthOf(label(Math.ceil(to))) + (unit ? 3.5 : 1.5) * theme.em;
     const step = roundStep(Math.max((to - from) * room / body.width, interval));
     for (let n = Math.ceil(from / step); n * step <= to; n++) {
-      const x = body.x + body.width * (n * step - from) / (to - from), words = label(n * step);
+      const x = body.x + body.width * (n * step - from) / (to - from);
+      const words = label(n * step);
       pen.lines([[x, body.y, x, foot]], `rgb(${theme.ink}, 0.08)`, 1);
-      const half = pen.widthOf(words) / 2, left = Math.max(x - half, body.x - 3);
+      const half = pen.widthOf(words) / 2;
+      const left = Math.max(x - half, body.x - 3);
       if (data.ticks && x + half < body.x + body.width + 0.5 * theme.em) {
         pen.write(words, left, foot + 0.68 * theme.em, grey(theme, 0.68));
       }
     }
     if (width === 1 || !data.ticks) return;
-    const bar = { ...body, y: foot, height: 3 }, length = Math.max(width * body.width, 6);
+    const bar = { ...body, y: foot, height: 3 };
+    const length = Math.max(width * body.width, 6);
     pen.fill(bar, grey(theme, 0.14));
     pen.fill(
       { ...bar, x: body.x + start / (1 - width) * (body.width - length), width: length },
@@ -242,10 +261,11 @@ export class Lines extends Grid {
 
   /** The lanes' names, or a single lane's range. A colour bar's place has the range too. */
   writeGutter() {
-    const { data, body, lanes, stage: { base: pen, theme } } = this,
-      { em } = theme,
-      height = body.height / lanes;
-    const [low, high] = this.range.map((end) => asText(end, 2)), muted = grey(theme, 0.68);
+    const { data, body, lanes, stage: { base: pen, theme } } = this;
+    const { em } = theme;
+    const height = body.height / lanes;
+    const [low, high] = this.range.map((end) => asText(end, 2));
+    const muted = grey(theme, 0.68);
     /** @param {string} words @param {number} y */
     const write = (words, y) => pen.write(words, body.x - 4, y, muted, "right", data.gutter * em - 4);
     pen.font(Math.min(SMALL * em, Math.max(height, 8)));
@@ -261,13 +281,15 @@ export class Lines extends Grid {
 
   /** @param {number} block The cells that each pair of points stands for. */
   writeThinning(block) {
-    const { body, stage: { base: pen, theme } } = this, { em } = theme;
+    const { body, stage: { base: pen, theme } } = this;
+    const { em } = theme;
     const isFirst =
       this === this.stage.panels.find((panel) => panel.data.timeline && this.stage.shows(panel));
     const words = isFirst && body.width > 24 * em
       ? `thinned: the lowest and highest of every ${block}`
       : "thinned";
-    const width = pen.font(0.7 * em).widthOf(words) + 6, x = body.x + body.width - width;
+    const width = pen.font(0.7 * em).widthOf(words) + 6;
+    const x = body.x + body.width - width;
     const { y } = body;
     pen.fill({ x, y, width, height: 0.85 * em }, `rgb(${theme.paper}, 0.8)`);
     pen.write(words, x + 3, y + 0.47 * em, grey(theme, 0.68));

@@ -10,7 +10,8 @@ const lengthOf = (panel) => panel.timeline?.[0] ?? panel.width;
 export class Zoom {
   /** @param {SceneData} scene */
   constructor({ title, panels }) {
-    const zooming = panels.filter((panel) => panel.zooms), longest = Math.max(0, ...zooming.map(lengthOf));
+    const zooming = panels.filter((panel) => panel.zooms);
+    const longest = Math.max(0, ...zooming.map(lengthOf));
     const [start, end] = zooming[0]?.timeline?.[3] ?? [0, 1];
     this.isPossible = longest > FEWEST;
     this.subject = `${title} ${longest} ${start} ${end}`;

@@ -3,11 +3,14 @@
 import { Cuts } from "./cuts.js";
 
 const DRAG = 5; // Pixels. A shorter move is a click.
-const WHEEL = 0.004, PINCH = 0.012, PIXELS_PER_LINE = 30; // A trackpad's pinch is a wheel with Ctrl.
+const WHEEL = 0.004;
+const PINCH = 0.012;
+const PIXELS_PER_LINE = 30; // A trackpad's pinch is a wheel with Ctrl.
 
 /** Around the selection if that is on show, and else around the middle. @param {Player} player @param {number} factor */
 export function zoomBy(player, factor) {
-  const { zoom } = player.stage, place = (player.stage.selectedPlace - zoom.start) / zoom.width;
+  const { zoom } = player.stage;
+  const place = (player.stage.selectedPlace - zoom.start) / zoom.width;
   zoom.magnify(factor, place >= 0 && place <= 1 ? place : 0.5);
   redraw(player);
 }
@@ -28,9 +31,11 @@ function redraw(player) {
 /** @param {Player} player @param {HTMLElement} element The stage's. @param {(event: MouseEvent) => [number, number]} place */
 export function listenForZooming(player, element, place) {
   element.addEventListener("wheel", (event) => {
-    const [x, y] = place(event), panel = player.stage?.panelAt(x, y);
+    const [x, y] = place(event);
+    const panel = player.stage?.panelAt(x, y);
     if (!panel?.data.zooms) return;
-    const { zoom } = player.stage, pixels = event.deltaMode ? PIXELS_PER_LINE : 1;
+    const { zoom } = player.stage;
+    const pixels = event.deltaMode ? PIXELS_PER_LINE : 1;
     const isSideways = Math.abs(event.deltaX) > Math.abs(event.deltaY);
     if (zoom.width === 1 && (isSideways || event.deltaY > 0)) return; // Nothing to do, so the page scrolls.
     event.preventDefault();
@@ -53,9 +58,9 @@ export function listenForZooming(player, element, place) {
     pointers.set(event.pointerId, place(event));
   });
   element.addEventListener("pointermove", (event) => {
-    const last = pointers.get(event.pointerId),
-      [x, y] = place(event),
-      panel = player.stage?.panelAt(...origin);
+    const last = pointers.get(event.pointerId);
+    const [x, y] = place(event);
+    const panel = player.stage?.panelAt(...origin);
     if (!last || !event.buttons || !panel || !panel.data.zooms && !(panel instanceof Cuts)) return;
     if (!hasDragged && Math.hypot(x - last[0], y - last[1]) < DRAG) return;
     event.stopImmediatePropagation();
@@ -82,7 +87,8 @@ export function listenForZooming(player, element, place) {
 
 /** @param {Player} player @param {number} x @param {number} y */
 function moveCrosshair(player, x, y) {
-  const choice = player.stage.choiceAt(x, y), panel = player.stage.panelAt(x, y);
+  const choice = player.stage.choiceAt(x, y);
+  const panel = player.stage.panelAt(x, y);
   if (!choice || !(panel instanceof Cuts)) return;
   player.pointedAt = undefined;
   player.choose(choice);
