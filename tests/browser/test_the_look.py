@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 import lcnn_viz as lv
+from tests.browser.hosts import on_site
 
 PHONE = {"viewport": {"width": 390, "height": 750}, "has_touch": True, "is_mobile": True}
 EXAMPLE_2 = "shape=6,7&filter=2,3&stride=1,2&window=4,2"
@@ -64,3 +65,12 @@ def test_the_picture_is_described_and_predict_hides_the_ends_of_its_scale(offlin
     lesson.push("Predict")
     assert "Feature map (5×3, hidden)" in picture.get_attribute("aria-label")
     assert lesson.scene.evaluate(WRITTEN).count(largest) == in_cell_and_scale - 1
+
+
+def test_a_shared_link_has_its_words_before_python_is_up(site, site_start, new_page):
+    page = new_page(java_script_enabled=False)
+    page.goto(on_site(site_start, "windows?shape=9,4"))
+    expect(page.get_by_role("heading", level=1)).to_have_text("Windows")
+    expect(page.get_by_role("heading", name="Try this")).to_be_visible()
+    lesson = site("windows?shape=9,4")
+    expect(lesson.page.get_by_role("heading", level=1)).to_have_count(1)

@@ -3,8 +3,10 @@
 import re
 
 from lcnn_viz.core.notation import EVERYDAY
+from lcnn_viz.data import paper
 from lcnn_viz.lessons import glossary
 from lcnn_viz.lessons.catalogue import GUIDES, LESSONS, menu, pages
+from lcnn_viz.lessons.start.lesson import Start
 
 NAMES = [name.lower() for entry in (*glossary.terms(), *glossary.statements()) for name in entry.names]
 
@@ -40,3 +42,14 @@ def test_the_menu_has_every_page_in_the_order_of_the_course():
         "For teachers",
     ]
     assert set(pages()) == {*LESSONS, *GUIDES}
+
+
+def test_start_leads_to_every_page_and_to_the_three_examples():
+    links = set(re.findall(r"\]\((.*?)\)", Start.prose()))
+    statements = {each.name: each.link for section in paper.SECTIONS.values() for each in section}
+    assert links == {*pages(), *(statements[f"Example {n}"] for n in (1, 2, 3))} - {""}
+
+
+def test_start_names_the_paper_before_it_speaks_of_it():
+    before, title, _ = Start.prose().partition(paper.CITATION.title)
+    assert title and "paper" not in re.sub(r"### .*", "", before)

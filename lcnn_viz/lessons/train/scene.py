@@ -217,7 +217,7 @@ def _mistakes(
     (rows, columns), pictures, looks = _pictures(data, examples.clip(0), now)
     cells, shown = rows * columns, table(examples.T)
     total = table([len(score.mistakes) for score in scores])[now]
-    some = where(total > slots, text(f"{slots} of ", total), total)
+    some = where(total > slots, text(f"{slots} shown of ", total), total)
     note = where(total, text(some, " wrong", ", with guesses" if rows > 4 else ""), "none")
     values = where(shown[CELL // cells + now * slots] >= 0, pictures, NOTHING)
     grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), values=values, note=note, **looks)

@@ -119,7 +119,12 @@ function twinOf(stage, element, { omitted, legend }, isStill) {
     { ...stage.scene, ...legend ? {} : { legend: [], scales: [] } },
     stage.theme,
   );
-  Object.assign(twin, { enlarged: stage.enlarged, omitted, camera: stage.camera });
+  Object.assign(twin, {
+    enlarged: stage.enlarged,
+    omitted,
+    camera: stage.camera,
+    isPresented: stage.isPresented,
+  });
   twin.zoom.carryOn(stage.zoom);
   stage.panels.forEach((panel, n) => {
     twin.panels[n].origin = panel.origin;

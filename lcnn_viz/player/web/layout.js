@@ -3,10 +3,10 @@
 
 /** @typedef {{ left: number, top: number, bottom: number, least: number }} Margins Room for titles and ticks. */
 /** @typedef {(string | Panel[])[][]} Rows Each item of a row is a sign, or a stack of panels. */
-/** @typedef {{ margins: Map<Panel, Margins>, width: number, height: number, em: number, alone: boolean, scrolling: number }} Room */
+/** @typedef {{ margins: Map<Panel, Margins>, width: number, height: number, em: number, alone: boolean, presented: boolean, scrolling: number }} Room */
 
 // Sizes, in ems.
-const CELL = { largest: 4.2, comfortable: 0.9, smallest: 0.7, touched: 1.3 };
+const CELL = { largest: 4.2, comfortable: 0.9, presented: 1.6, smallest: 0.7, touched: 1.3 };
 const GAP = { across: 1.3, down: 0.7, stacked: 0.3 };
 /** The width of an arrow. It takes little more room than the one gap that it stands in. */
 const ARROW = -0.8;
@@ -32,8 +32,11 @@ export function arrange(arrangements, room) {
   let best;
   // A phone scrolls rather than show cells that are too small to read or to touch.
   const smallest = phone ? Math.min(room.scrolling, CELL.touched) : CELL.smallest;
+  // On a projector, rows wrap to make their numbers larger, unless that would cut the curves of a flow.
+  const hasFlow = arrangements[0].flat().includes(FLOW.sign);
+  const enough = room.presented && !hasFlow ? CELL.presented : CELL.comfortable;
   for (const wrap of [false, true]) {
-    if (best && best.unit >= CELL.comfortable * em) break;
+    if (best && best.unit >= enough * em) break;
     for (const rows of arrangements) {
       const least = best ? best.unit * WORTHWHILE : smallest * em;
       for (let unit = Math.round(CELL.largest * em); unit >= least; unit--) {

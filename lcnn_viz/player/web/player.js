@@ -11,7 +11,6 @@ import { followScene } from "./turning.js";
 const SAVED_ALONE = "A saved page has the numbers of one selection. The lcnn-viz app shows the others.";
 /** The share of the window's height that the picture gives up for a long readout. A longer one is scrolled to. */
 const READOUT_SHARE = { page: 0.27, presented: 0.45 };
-const LONGEST_PRESENTED = 12; // Entries of a list.
 
 export class Player {
   /** @param {HTMLElement} root The markup of player.html. @param {Send} [send] */
@@ -96,6 +95,7 @@ export class Player {
     const omitted = (options.hide ?? []).map((number) => number - 1);
     if (String(omitted) !== String(this.stage.omitted)) this.drawnFor = "";
     this.stage.omitted = omitted;
+    this.stage.isPresented = Boolean(options.present);
     if (options.present !== last.present || scene.title !== before?.scene.title) this.readoutHeight = 0;
     setUpControls(this);
     followScene(this, before?.space?.data.unrolled);
@@ -156,9 +156,8 @@ export class Player {
   writeReadout(hidden = this.predict === "hidden") {
     const { stage, choice, complaint, define } = this;
     const readout = this.find("[data-readout]");
-    const longest = this.options.present ? LONGEST_PRESENTED : Infinity;
     stage.expressions.select({ ...this.held, [choice.kind]: choice.index });
-    writeReadout(readout, this.part, stage, hidden, { complaint, longest, define });
+    writeReadout(readout, this.part, stage, hidden, { complaint, define });
     return readout;
   }
 

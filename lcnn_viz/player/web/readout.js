@@ -6,6 +6,8 @@ import { asText, entry } from "./expressions.js";
 
 /** Later entries are plain text, which costs a step far less. */
 const MOST_CHIPS = 40;
+/** Nobody scrolls a slide. A list is cut at so many entries, and a readout of too many lines keeps its first. */
+const PRESENTED = { entries: 12, lines: 7, kept: 3 };
 
 /** @typedef {{ text: string, role: string, fill: string, definition?: string }} Piece */
 
@@ -14,24 +16,27 @@ const MOST_CHIPS = 40;
  * @param {Part | undefined} part
  * @param {Stage} stage
  * @param {boolean} hidden Whether Predict hides the result.
- * @param {{ complaint?: string, longest?: number, define?: Definer }} looks A complaint comes first. No list has more than `longest` entries.
+ * @param {{ complaint?: string, define?: Definer }} looks A complaint comes first.
  */
 export function writeReadout(
   element,
   part,
   stage,
   hidden,
-  { complaint = "", longest = Infinity, define } = {},
+  { complaint = "", define } = {},
 ) {
   const due =
     part?.lines.filter(({ when, working }) => stage.expressions.value(when)[0] && !(hidden && working)) ?? [];
   const given = new Set();
-  const lines = due.map(({ phrases }) =>
+  const longest = stage.isPresented ? PRESENTED.entries : Infinity;
+  const shown = stage.isPresented && due.length > PRESENTED.lines ? due.slice(0, PRESENTED.kept) : due;
+  const lines = shown.map(({ phrases }) =>
     phrases.flatMap((phrase) => {
       const pieces = piecesOf({ ...phrase, most: Math.min(phrase.most, longest) }, stage, hidden);
       return define && pieces.length === 1 ? withTerms(pieces[0], define, given) : pieces;
     })
   );
+  if (shown !== due) lines.push([plain(`… (${due.length - shown.length} more lines)`)]);
   if (complaint) lines.unshift([{ text: complaint, role: "complaint", fill: "" }]);
   childrenOf(element, "p", lines.length).forEach((line, n) => {
     const pieces = [...lines[n], plain(" ")];

@@ -63,7 +63,7 @@ export class Stage {
     this.lettered = new Map();
     /** @type {Map<StagePanel, number>} */
     this.labelSizes = new Map();
-    this.isPredicting = false;
+    this.isPredicting = this.isPresented = false;
     /** The secret cells that Predict has revealed. */
     this.revealed = new Map(this.panels.filter(({ data }) => data.secret).map((panel) => [panel, new Set()]));
   }
@@ -90,6 +90,7 @@ export class Stage {
       height: (alone && phone && this.panels[this.enlarged].data.grid ? 1.6 : 1) * height - legendHeight,
       em,
       alone,
+      presented: this.isPresented,
       scrolling: this.scene.scrolling,
     });
     for (const box of this.panels.flatMap(({ body, frame }) => [body, frame])) box.x += inset;
