@@ -261,7 +261,7 @@ class Train(Lesson):
     def on_pin(self, event: Event) -> Self | Link:
         """On Health, a layer opens its maps."""
         if event.get("kind") == "layer" and event["pin"]:
-            return self._link_to(event | {"name": "explore"}, model="trained", layer=str(event["index"]))
+            return self._link_to({**event, "name": "explore"}, model="trained", layer=str(event["index"]))
         return self._with_pin(event)
 
     def _with_pin(self, event: Event) -> Self:
