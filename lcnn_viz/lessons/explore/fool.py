@@ -88,7 +88,7 @@ class Fool(Growing):
         if self.has_shares:
             was, now = (shares_of(figure, each.outputs) for each in (self.before, reached))
             assert was is not None and now is not None
-            row += ["→", likeliest_bars(figure, now, [int(was.argmax()), self._class])]
+            row.append(likeliest_bars(figure, now, [int(was.argmax()), self._class]))
         return centred(row)
 
     def _work(self) -> Work[tuple[Reached, Reached]]:

@@ -73,7 +73,7 @@ def _instead_of_maps(figure: ModelFigure, view: Viewpoint, experiment: Experimen
         return (yield from ASCENTS[view.method](figure, view).finished_row())
     if view.method == "occlusion":
         return (yield from why.occluded(figure, experiment.patch))
-    return why.saliency(figure) if view.method == "saliency" else why.gradcam(figure, view.cam)
+    return why.gradcam(figure, view.cam) if view.method == "gradcam" and view.cam else why.saliency(figure)
 
 
 def introduce(figure: ModelFigure) -> None:

@@ -14,7 +14,6 @@ from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
 from lcnn_viz.lessons.explore.pictures import bars, centred, numbers
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
-from lcnn_viz.nn.explaining import Role
 from lcnn_viz.player import Expr, Scale, listing, result, span, strong, table, text, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
@@ -57,12 +56,8 @@ def saliency(figure: ModelFigure) -> Row:
     return _row(figure, [working, "→", heat.picture.titled("saliency", "the gradient's size")])
 
 
-def gradcam(figure: ModelFigure, usual: int | None) -> Row:
-    """Of the chosen layer, or the `usual` one, or else the last maps that no pooling has made."""
+def gradcam(figure: ModelFigure, stage: int) -> Row:
     stages, base, under = figure.stages, figure.stages.notation.base, figure.run.given.picture
-    able = stages.with_maps(figure.start.stage)
-    unpooled = [k for k in able if stages.layer(stages.maker(k)).role is not Role.POOLING]
-    stage = next((k for k in (figure.layer, usual) if k and k in able), (unpooled or able)[-1])
     maps = figure.values(stage)
     lies_over = maps.ndim == under.ndim and not stages.is_flat(0)
     under = under if lies_over else np.ones(maps[..., :1].shape)
@@ -92,7 +87,7 @@ def gradcam(figure: ModelFigure, usual: int | None) -> Row:
     how = f"Each map of layer {stage} is weighted by its mean gradient α, and they are added up."
     how += f" The signs are turned, to explain the answer “{class_name(figure, 0)}”." if is_no else ""
     _introduce(figure, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
-    _explain_heat(figure, coarse.max(), "evidence for it")
+    _explain_heat(figure, coarse.max(), "raises the score")
     alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (8.0, 12.0))
     alphas.note = "mean gradient"
     shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
@@ -145,7 +140,7 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
             figure.scene.always.ring(grid, table(np.flatnonzero(changed.ravel(order="F"))), ALARM)
             figure.scene.explain("ring", "the answer changes", ALARM)
     _introduce(figure, "Occlusion", how)
-    _explain_heat(figure, abs(mean).max(), "evidence for it")
+    _explain_heat(figure, abs(mean).max(), "raises the score")
     return _row(figure, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
 
 
