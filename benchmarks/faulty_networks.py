@@ -175,6 +175,17 @@ def faulty(kit: Kit, trained: Callable[[str], Any]) -> Iterator[Case]:
     )
     yield case("layers in a plain list", "not trained", listed)
     yield case("everything frozen", "not trained", kit.lenet().requires_grad_(False), y=y, loss=ce)
+    yield case(
+        "an argmax before the loss",
+        "not trained",
+        then(kit.lenet(), step(lambda x: x.argmax(1))),
+        y=y,
+        loss=ce,
+    )
+    rounded = nn.Sequential(*kit.stack(outputs=1), nn.Sigmoid(), step(torch.round))
+    yield case("rounding before the loss", "not trained", rounded, y=binary, loss=nn.BCELoss())
+    joined = nn.Sequential(step(lambda x: x.view(1, -1)), nn.Linear(kit.cells, CLASSES))
+    yield case("a view that joins the examples", "mixed batch", joined, y=y, loss=ce)
     halves = nn.Sequential(step(lambda x: x.view(-1, kit.cells // 2)), nn.Linear(kit.cells // 2, CLASSES))
     yield case("a view that halves each example", "mixed batch", halves, y=y, loss=ce)
     skipped = Written(lambda m, x: m.net(x), net=deepcopy(trained("lenet")), extra=nn.Linear(4, 4))
@@ -269,6 +280,8 @@ def sound(kit: Kit, trained: Callable[[str], Any]) -> Iterator[Case]:
     yield case("frozen, with no loss", kit.lenet().requires_grad_(False), x, y)
     linear = nn.Sequential(nn.Flatten(), nn.Linear(kit.cells, 4), nn.Linear(4, kit.cells))
     yield case("a linear autoencoder", linear, x, x.flatten(1), F.mse_loss)
+    straight_through = step(lambda x: x + (x.round() - x).detach())
+    yield case("rounding that passes its gradient on", then(kit.lenet(), straight_through), x, y, ce)
     two_heads = Written(
         lambda m, x: (m.net(x), m.aux(x)) if m.training else m.net(x), net=kit.lenet(), aux=kit.stack()
     )

@@ -214,6 +214,10 @@ def _unchanging(model: Model) -> Model:
 
 def _batch(x: Any) -> NDArray[Any]:
     """A checked copy, in the number type that it came in."""
+    if any(kind.__name__ in ("DataLoader", "Dataset") for kind in type(x).__mro__):
+        raise InputError(
+            f"The input is a {type(x).__name__}. Give one batch, as from x, y = next(iter(loader))."
+        )
     limits.DATA_CELLS.check((x := as_array(x)).size, "The input")
     is_plain = type(x) is np.ndarray and x.dtype.kind in "biuf" and x.ndim and x.size
     return np.array(x if is_plain and np.isfinite(x).all() else as_tensor(x))

@@ -61,6 +61,16 @@ def test_a_skip_that_does_not_fit(forward, said):
         lv.trace(Written(forward, a=nn.Conv1d(1, 2, 3), b=nn.Conv1d(1, 3, 3)), X)
 
 
+def test_an_activations_class_in_place_of_its_function():
+    with pytest.raises(lv.InputError, match="a gets a ReLU layer in place of a tensor"):
+        lv.trace(Written(lambda m, x: m.a(nn.ReLU(x)), a=nn.Linear(6, 2)), X)
+
+
+def test_a_loader_in_place_of_a_batch():
+    with pytest.raises(lv.InputError, match="Give one batch"):
+        lv.trace(dense(2), torch.utils.data.DataLoader(list(zip(X, Y, strict=True))))
+
+
 def test_a_class_in_place_of_a_model():
     with pytest.raises(lv.InputError, match="Flatten is a class"):
         lv.trace(nn.Flatten, X)

@@ -14,6 +14,7 @@ class FindingKind(StrEnum):
     NOT_FINITE = "not finite"
     MIXED_BATCH = "mixed batch"
     RANDOM = "random"
+    NOT_TRAINED = "not trained"
     LABELS = "labels"
     LOSS = "loss"
     INPUT_SCALE = "input scale"
@@ -23,7 +24,6 @@ class FindingKind(StrEnum):
     EXPLODING = "exploding"
     VANISHING = "vanishing"
     NO_ACTIVATION = "no activation"
-    NOT_TRAINED = "not trained"
     UNUSED = "unused"
 
     def __repr__(self) -> str:

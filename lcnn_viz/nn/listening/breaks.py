@@ -18,6 +18,12 @@ LIBRARIES = Path(torch.__file__).parent, Path(__file__).parents[2]
 def explain(failure: Break) -> str:
     error, call = failure
     reason = _sizes(call) if call.reads and isinstance(error, RuntimeError) else None
+    if call.args and isinstance(given := call.args[0], torch.nn.Module):
+        kind = type(given).__name__
+        reason = (
+            f"{_name(call)} gets a {kind} layer in place of a tensor. nn.{kind}(x) only makes a layer: "
+            "make it in __init__, and call that on x."
+        )
     if not reason:
         gets = " and ".join(f"{_size(each)} from {_maker(each)}" for each in call.reads[:4])
         said = f"{type(error).__name__}: {str(error).partition(chr(10))[0]:.300}"

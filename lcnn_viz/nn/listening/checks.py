@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from lcnn_viz.core.errors import InputError
-from lcnn_viz.core.words import counted
+from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.health.finding import Finding, FindingKind, size_text
 from lcnn_viz.nn.health.structure import UNUSED_ADVICE, UNUSED_WHY
 from lcnn_viz.nn.listening.breaks import wrong_row
@@ -18,6 +18,8 @@ from lcnn_viz.nn.listening.layouts import as_numpy
 from lcnn_viz.nn.listening.listener import HeardPass
 from lcnn_viz.nn.listening.module import FEW, ListenedModule
 from lcnn_viz.nn.model import Model, as_written
+
+STEPS = "round", "floor", "ceil", "trunc", "sign"  # Their gradient is 0 everywhere.
 
 
 def findings(module: ListenedModule, model: Model, x: NDArray[Any], has_loss: bool) -> Iterator[Finding]:
@@ -66,6 +68,32 @@ def _not_trained(module: ListenedModule, model: Model, has_loss: bool) -> Iterat
             "Nothing can learn, and loss.backward() fails.",
             "To train it, call requires_grad_() on the layers that should learn, such as the last one.",
         )
+    elif has_loss and (call := _cut_off(module)):
+        yield _finding(
+            model,
+            call,
+            FindingKind.NOT_TRAINED,
+            f"The gradient stops at {as_written(call.name, call.title)}, and reaches no weight.",
+            "Nothing can learn: loss.backward() fails, or gives only zeros.",
+            "Return the scores as they are. Keep argmax, rounding, detach() and torch.tensor(…) for "
+            "after the loss.",
+        )
+
+
+def _cut_off(module: ListenedModule) -> HeardCall | None:
+    """The last call that stops the gradient, if no weight that could learn gets one."""
+    learning = {name for name, each in module.copy.named_parameters() if each.requires_grad}
+    reached, stops = {module.result.call}, []
+    for call in reversed(module.recording.calls):
+        if call not in reached:
+            continue
+        if call.function_name in STEPS or not any(each.has_gradient for each in call.results.values()):
+            stops.append(call)
+        elif call.parameters & learning:
+            return None
+        else:
+            reached.update(each.call for each in call.reads)
+    return stops[0] if stops and learning else None
 
 
 def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
@@ -94,6 +122,7 @@ def _mixed_batch(module: ListenedModule, model: Model, x: NDArray[Any]) -> Itera
     try:
         first, second = map(module.output, _two_batches(x, 3))
     except InputError:  # It takes batches of one size only.
+        yield from _one_example_only(module, model, x)
         return
     if first.shape[:1] == (3,) and (gap := _gap(first[1], second[1], module)):
         call = _first_to_mix(module, *map(module.listened, _two_batches(x, FEW)))
@@ -107,6 +136,21 @@ def _mixed_batch(module: ListenedModule, model: Model, x: NDArray[Any]) -> Itera
             "Its answers depend on what happens to share their batch.",
             "Look for dim=0, a mean over everything, a view that moves the batch axis, a missing "
             "batch_first=True, or a batch norm that stays in training mode.",
+        )
+
+
+def _one_example_only(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
+    """That may be meant, unless it is given a batch."""
+    if module.batch == 1 < len(x) and (failure := module.listened(x[:2]).failure):
+        call = failure.call
+        gets = f" gets {shape_text(call.reads[0].tensor.shape)} numbers, and" if call.reads else ""
+        yield _finding(
+            model,
+            call,
+            FindingKind.MIXED_BATCH,
+            f"{module.name} runs on one example. On two, {as_written(call.name, call.title)}{gets} fails.",
+            "It seems to join the examples of a batch, so training would stop there.",
+            "Keep the batch axis: use x.flatten(1), and not x.flatten(), x.view(-1) or x.view(1, -1).",
         )
 
 
