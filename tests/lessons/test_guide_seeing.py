@@ -41,7 +41,7 @@ def test_filters_and_patches():
     assert answer(SLUG, 2) == str(field_size(network, 4)[0])
     assert {each.note for each in scene_of(lesson(SLUG, 2)).rows[1]} == {"5×5"}
     assert scene_of(lesson(SLUG, 3)).rows[1][0].note == "14×14"
-    says(SLUG, 3, "14×14")
+    both_say(3, 0, "14×14")
 
 
 def test_grown_pictures():

@@ -12,6 +12,7 @@ from lcnn_viz.lessons.explore.figure import DETAIL, ModelFigure
 from lcnn_viz.lessons.explore.settings import Viewpoint
 from lcnn_viz.nn.attribution import Excitement, most_exciting, peaks
 from lcnn_viz.nn.edges import Neuron
+from lcnn_viz.nn.summary import field_size
 from lcnn_viz.player import Grid, strong, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
@@ -47,9 +48,8 @@ def patches(figure: ModelFigure, view: Viewpoint) -> Job[Row]:
         found = sorted(here + found, key=lambda each: -each.value)[:PATCHES]
     name = f"{stages.name(stage)}, channel {channel.number + stages.notation.base}"
     figure.tell(strong(verbatim(name)), f": the patches that excite it most, in {counted(count, 'input')}.")
-    figure.tell(
-        "Each is the receptive field of one cell, under that cell's value. Click a map to see its own."
-    )
+    size = f", up to {shape_text(field)}" if (field := field_size(network, stage)) else ""
+    figure.tell(f"Each is one cell's receptive field{size}, under its value. Click a map to see its own.")
     pictures = {ON_SHOW: run.given.picture}
     for number in {each.example for each in found} - {ON_SHOW}:
         pictures[number] = batch.picture(number)
