@@ -30,7 +30,8 @@ function pathRecord(path) {
  */
 export async function withEachFile(archive, change) {
   if (await archive.slice(0, OUR_START.length).text() !== OUR_START) return undefined;
-  const bytes = new Uint8Array(await archive.arrayBuffer()), parts = [];
+  const bytes = new Uint8Array(await archive.arrayBuffer());
+  const parts = [];
   for (let start = 0; bytes[start];) {
     const size = parseInt(String.fromCharCode(...bytes.subarray(start + 124, start + 135)), 8);
     const content = new Blob([bytes.subarray(start + BLOCK, start + BLOCK + size)]);

@@ -5,7 +5,8 @@ const DECODABLE = /^(\x89PNG|\xff\xd8\xff|RIFF....WEBP|GIF8[79]a|BM)/s;
 
 /** A picture as a PAM file, upright. Any other file stays as it is. @param {Blob} file */
 export async function decoded(file, longestSide = LONGEST_SIDE) {
-  const start = new Uint8Array(await file.slice(0, 26).arrayBuffer()), isPng = start[0] === 0x89;
+  const start = new Uint8Array(await file.slice(0, 26).arrayBuffer());
+  const isPng = start[0] === 0x89;
   const [bits, colourType] = start.subarray(24);
   if (!DECODABLE.test(String.fromCharCode(...start)) || isPng && bits === 16) return file; // A canvas has 8 bits.
   const picture = await createImageBitmap(file, { colorSpaceConversion: "none" }).catch(() => {});
@@ -13,7 +14,8 @@ export async function decoded(file, longestSide = LONGEST_SIDE) {
   const { width, height, data } = samplesOf(picture, longestSide);
   const isGrey = isPng ? !(colourType & 2) : data.every((value, i) => i % 4 === 3 || value === data[i & ~3]);
   const isOpaque = data.every((value, i) => i % 4 < 3 || value === 255);
-  const channels = [...isGrey ? [0] : [0, 1, 2], ...isOpaque ? [] : [3]], depth = channels.length;
+  const channels = [...isGrey ? [0] : [0, 1, 2], ...isOpaque ? [] : [3]];
+  const depth = channels.length;
   const samples = new Uint8Array(width * height * depth).map((_, i) =>
     data[4 * Math.floor(i / depth) + channels[i % depth]]
   );
