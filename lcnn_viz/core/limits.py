@@ -99,6 +99,7 @@ FOLDER_BYTES = Limit(1_000_000_000, "bytes of pictures", "Use fewer or smaller o
 GUIDE_BYTES = Limit(1_000_000, "bytes", "Split it into several lessons.")
 GUIDE_PICTURE_BYTES = Limit(5_000_000, "bytes", "Make the pictures smaller, or use fewer.")
 PICTURE_FILTER = Limit(15, "cells on its longest side", "Use a smaller one, or the Windows lesson.")
+SIGNAL_WORK = Limit(400_000_000, "multiplications", "Use shorter filters, or a part of the signal.")
 PICTURE_FILTERS = Limit(4, "filters", "Remove a filter.")
 SAVED_CELLS = Limit(10_000_000, "cells", "Download one channel, or run the code instead.")
 SAVED_W = Limit(20_000_000, "entries", "Build it in Python, with lcnn_viz.PartialNetwork.")

@@ -33,7 +33,6 @@ from lcnn_viz.player.ranks import Lines
 COLOURS = ("#28b08c", "#b07cbc", "#e0786c")  # Of the three filters.
 FOUND = "#f5b800"
 MOST_MARKED = 1500
-WORK = limits.Limit(400_000_000, "multiplications", "Use shorter filters, or a part of the signal.")
 WIDTH, HEIGHT, FILTER = 24.0, 13.0, (4.0, 2.0)
 
 
@@ -50,7 +49,7 @@ class Filtered(NamedTuple):
 
 def filtered(settings: Signal, lead: Floats) -> list[Filtered]:
     cells = settings.smooth + 2 + settings.pattern
-    WORK.check(cells * len(lead), "Filtering the signal")
+    limits.SIGNAL_WORK.check(cells * len(lead), "Filtering the signal")
     filters = {
         "Smoothing": np.full(settings.smooth, 1 / settings.smooth),
         "Difference": np.array([-1.0, 1.0]),

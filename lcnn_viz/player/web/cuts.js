@@ -105,13 +105,13 @@ export class Cuts extends Grid {
 
   draw() {
     const { data, stage } = this;
-    const pixels = data.pixels === null ? null : stage.expressions.value(data.pixels);
+    const pixels = data.pixels === null ? null : Float64Array.from(stage.expressions.value(data.pixels));
     let first = 0;
     for (const cut of this.cuts) {
       const [, , , place, rows, columns] = cut;
       const { x, y, width, height } = this.box(...place);
       const values = pixels
-        ? Array.prototype.slice.call(pixels, first, first += rows * columns)
+        ? pixels.subarray(first, first += rows * columns)
         : stage.valuesOf(this, this.cellsOf(cut));
       const pixelOf = (/** @type {number} */ n) => n % rows * columns + Math.floor(n / rows);
       const image = imageOf(

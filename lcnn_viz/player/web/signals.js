@@ -290,7 +290,7 @@ export class Lines extends Grid {
       : "thinned";
     const width = pen.font(0.7 * em).widthOf(words) + 6;
     const x = body.x + body.width - width;
-    const { y } = body;
+    const y = body.y + body.height - 0.85 * em;
     pen.fill({ x, y, width, height: 0.85 * em }, `rgb(${theme.paper}, 0.8)`);
     pen.write(words, x + 3, y + 0.47 * em, grey(theme, 0.68));
   }
