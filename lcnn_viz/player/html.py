@@ -15,6 +15,8 @@ from lcnn_viz.player.wire_format import to_json
 
 WEB = Path(__file__).parent / "web"
 IMPORT = re.compile(r'^import \{[^}]*\} from "(\..+)";\n', re.MULTILINE)
+# A line that is all comment, or a line's indent. A saved notebook has the script once for each picture.
+UNNEEDED = re.compile(r"^ *(//.*|/\*\*([^*]|\*(?!/))*\*/)\n|^ +", re.MULTILINE)
 EXPORT = re.compile(r"^export (const|class|(?:async )?function) (\w+)", re.MULTILINE)
 
 
@@ -36,7 +38,7 @@ def script(entry: str, folder: Path = WEB) -> str:
         source = web_file(file.name, file.parent)
         for imported in IMPORT.findall(source):
             visit((file.parent / imported).resolve())
-        ordered[file] = IMPORT.sub("", source)
+        ordered[file] = UNNEEDED.sub("", IMPORT.sub("", source))
 
     visit((folder / entry).resolve())
     *imported, main = ordered.values()
