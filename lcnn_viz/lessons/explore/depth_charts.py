@@ -17,17 +17,19 @@ Ticks = list[tuple[float, str]]  # Each has its height, from 0 to 1.
 
 
 def log_chart(title: str, values: Sequence[float]) -> Plot:
-    """On two or more whole powers of ten, so that a level line looks level. A 0 lies on the axis."""
+    """On two or more whole powers of ten, so that a level line looks level. A 0 has a tick of its own."""
     sizes = np.array(values)
     positive = sizes[(sizes > 0) & np.isfinite(sizes)] if (sizes > 0).any() else np.ones(1)
     top = ceil(log10(positive.max(initial=1e-300)))
     decades = min(max(top - floor(log10(positive.min(initial=10.0**top))), FEWEST_DECADES), MOST_DECADES)
     every = ceil(decades / (MOST_RULES - 1))
-    decades = every * ceil(decades / every)
+    has_zero = bool((sizes == 0).any())
+    decades = every * (ceil(decades / every) + has_zero)
     ticks = [
         (1 - down / decades, size_text(10.0 ** (top - down)).removeprefix("1·"))
         for down in range(0, decades + 1, every)
     ]
+    ticks[-1] = (0, "0") if has_zero else ticks[-1]
     heights = (1 + (np.log10(sizes.clip(1e-300)) - top) / decades).clip(0, 1)
     plot = _chart(title, np.nan_to_num(heights, nan=1), ticks)
     plot.traces = [*plot.traces, line_trace(plot.x, plot.y, color=LINE, width=2)]

@@ -38,6 +38,16 @@ class Axis(NamedTuple):
         foot, at, top = map(self.stretched, (low, min(max(value, low), high), high))
         return (at - foot) / (top - foot)
 
+    def with_zero(self) -> "Axis":
+        """A log axis has no place for 0, so it gets a tick of its own, a step below the rest.
+
+        >>> axis = log_axis([0.4, 2.3], 0.001).with_zero()
+        >>> axis.written(axis.ticks[0]), axis.share(0) < axis.share(0.2)
+        ('0', True)
+        """
+        foot = self.ticks[0] ** 2 / self.ticks[1]
+        return Axis([foot, *self.ticks], self.stretched, lambda n: "0" if n == foot else self.written(n))
+
 
 # Good runs all end near 100%, so that is where the axis has most room.
 ACCURACY = Axis((0, 0.5, 0.8, 0.9, 0.95, 0.98, 1), lambda right: -log10(1.02 - right), "{:.0%}".format)

@@ -76,6 +76,7 @@ def _depth_chart(
     stages = [stage for measured, rows in curves for _ in rows for stage in measured]
     values = [value for _, rows in curves for row in rows for value in row]
     axis = measure.axis or log_axis([each for each in values if 0 < each < np.inf], SMALLEST, _tick)
+    axis = axis.with_zero() if not measure.axis and 0 in values else axis
     frame = ChartFrame(WIDTH, HEIGHT, axis, depth, "layer", left=3.2)
     plot = frame.plot(measure.title, stages, values, diameter=min(0.5, 6 / depth))
     plot.note = measure.note if stages else "it has no activation"
@@ -133,7 +134,7 @@ def _histogram(chosen: Expr, stage: Expr, healths: Sequence[Health]) -> Grid:
     histograms = [layer.histogram for health in healths for layer in health.layers]
     counts = np.array([each.counts for each in histograms])
     heights = np.ceil(BAR_ROWS * counts / counts.max(axis=1, keepdims=True).clip(1))
-    ends = table([f"from {size_text(each.low)} to {size_text(each.high)}" for each in histograms])
+    ends = table([f"from {size_text(each.low, 3)} to {size_text(each.high, 3)}" for each in histograms])
     bars = counts.shape[1]
     return Grid(
         where(stage, text("Layer ", stage, "'s values"), "The input's values"),

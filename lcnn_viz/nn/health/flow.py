@@ -26,6 +26,7 @@ LEARNT, GUESSING = 0.7, 0.25  # Of the way from one fixed answer to always being
 # Trained networks can reach these two, so they count only for one that is shown to be guessing.
 SATURATED_IF_GUESSING, GROWN_IF_GUESSING = 0.6, 50
 ENOUGH_VALUES = 8  # Of one channel, to say that it never opens.
+FADED = 0.01  # Of the first layer's values.
 VANISHED, GROWN_GRADIENT, GROWN_SIGNAL = 3e-5, 3000, 1000
 
 
@@ -177,7 +178,7 @@ class Flow:
                     f"{'channels' if cells > 1 else 'neurons'} never open "
                     f"on {counted(tally.count, 'example')}.",
                     "They pass nothing on and get no gradient, so they cannot learn their way back.",
-                    "Start again from the usual first weights and biases, with a lower learning rate.",
+                    self._against_dead(stage),
                 )
                 return
 
@@ -250,6 +251,13 @@ class Flow:
             kind = FindingKind.VANISHING if has_vanished else FindingKind.EXPLODING
             yield self._at(stage, cell, kind, label, measured, why, advice, True)
 
+    def _against_dead(self, stage: int) -> str:
+        """The smallest step of a bias can shut off a signal that has faded."""
+        sizes = [self.tallies[k].values.size for k in self.weighing if k < stage]
+        if sizes and 0 < min(sizes) < FADED * sizes[0]:
+            return "The signal fades before it gets there: use larger first weights (He's), or batch norm."
+        return "Start again from the usual first weights and biases, with a lower learning rate."
+
     def _against_vanishing(self) -> str:
         activations = [tally.activation for _, tally in self._activations() if tally.activation]
         if sum(bool(each.gives) for each in activations) > 1:
@@ -281,8 +289,12 @@ class Flow:
         is_calm = self.tallies[self.trunk[-1]].values.size < LARGE_SCORES and not any(self.saturated())
         if self.has_learnt and is_calm:
             return ""
-        if min(given.size, arriving.size) > LARGE_INPUT and sums.size > LARGE_SUMS:
-            return f"so the sums of {name} are about {size_text(sums.size)}, where 1 is usual"
+        if arriving.size > LARGE_INPUT and sums.size > LARGE_SUMS:
+            usual = f"so the sums of {name} are about {size_text(sums.size)}, where 1 is usual"
+            if given.size > LARGE_INPUT:
+                return usual
+            if self.progress is not None:  # With no labels, a model's own scaling is taken on trust.
+                return f"but is scaled up to {arriving.largest:,.3g}, {usual}"
         if (
             max(given.largest, arriving.largest) < SMALL_INPUT
             and self._gain(first) * arriving.size < SMALL_INPUT
