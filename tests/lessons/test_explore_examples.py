@@ -118,6 +118,12 @@ def test_the_command_opens_a_data_set_beside_a_model(tmp_path):
     assert "Read 40 examples" in student.unfold("How the examples were read").text
 
 
+def test_labels_that_pytorch_would_refuse_are_pointed_out_on_the_page():
+    module, x, y, _ = clothes()
+    trace = lv.trace(module, x, y.float(), loss=nn.CrossEntropyLoss())
+    assert "give y.long()" in Student(f"explore?{Explore.of_trace(trace).link().query}").text
+
+
 def test_a_folders_pictures_reach_a_large_model_as_they_are():
     pictures = np.random.RandomState(0).randint(256, size=(4, 140, 140, 3), dtype=np.uint8)
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:

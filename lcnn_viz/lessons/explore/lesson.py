@@ -95,6 +95,7 @@ class Explore(Exploring):
 
     def below(self) -> Iterator[Control]:
         """Each finding in full, which the readout may have no room for."""
+        yield from own_model.trace_notes(self)
         if self.viewpoint.direction != "health":
             return
         for number, finding in enumerate(self.findings_if_ready(), 1):

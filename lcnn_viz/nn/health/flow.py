@@ -26,7 +26,7 @@ LEARNT, GUESSING = 0.7, 0.25  # Of the way from one fixed answer to always being
 # Trained networks can reach these two, so they count only for one that is shown to be guessing.
 SATURATED_IF_GUESSING, GROWN_IF_GUESSING = 0.6, 50
 ENOUGH_VALUES = 8  # Of one channel, to say that it never opens.
-FADED = 0.01  # Of the first layer's values.
+FADED = 1 / 30  # Of the first layer's spread.
 VANISHED, GROWN_GRADIENT, GROWN_SIGNAL = 3e-5, 3000, 1000
 
 
@@ -253,8 +253,8 @@ class Flow:
 
     def _against_dead(self, stage: int) -> str:
         """The smallest step of a bias can shut off a signal that has faded."""
-        sizes = [self.tallies[k].values.size for k in self.weighing if k < stage]
-        if sizes and 0 < min(sizes) < FADED * sizes[0]:
+        spreads = [self.tallies[k].values.spread for k in self.weighing if k < stage]
+        if spreads and 0 < min(spreads) < FADED * spreads[0]:
             return "The signal fades before it gets there: use larger first weights (He's), or batch norm."
         return "Start again from the usual first weights and biases, with a lower learning rate."
 
