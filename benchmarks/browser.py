@@ -37,6 +37,14 @@ def pointing() -> None:
         "picture, 200×200": "picture",
         "volumes, 256×256": "volumes",
         "explore, ResNet-18": "explore?model=resnet18",
+        "explore, Health": "explore?direction=health",
+        "explore, Examples": "explore?direction=examples",
+        "explore, the U-Net": "explore?model=unet",
+        "picture, the heartbeat": "picture?input=signal",
+        "picture, the brain": "picture?input=scan",
+        "in space, Example 1": "windows?view=space",
+        "in space, Example 3": f"windows?{LARGE}&view=space",
+        "in space, 10×10×10": "windows?shape=10,10,10&filter=3,3,3&view=space",
     }
     with chromium() as browser, running_app() as app:
         with (

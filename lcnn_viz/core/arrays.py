@@ -19,7 +19,8 @@ FLOAT = np.dtype(np.float64)
 
 # Once a block this large has been freed, the C library keeps smaller ones for reuse. Until then it hands
 # each call's memory back to the system, which can take as long as the arithmetic. The block is never touched.
-np.empty(1 << 24, np.uint8)
+# It must be under 32 MiB to count, and twice its size must hold a pass of ResNet-18.
+np.empty(31 << 20, np.uint8)
 
 
 def as_tensor(values: ArrayLike, name: str = "The input") -> Floats:

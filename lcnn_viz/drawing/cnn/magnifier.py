@@ -59,7 +59,8 @@ def magnify(
         row, cell = top + slots % SIDE, top + slots % SIDE + (left + slots // SIDE) * rows
         real = (row < rows) & (cell < size)
         numbers = lookup[(plane + cell).keep(real)]
-        shades = SHADES[(numbers * (6 / (largest.item() or 1)) + 7) // 2]
+        end = largest.item() or 1  # One over it may overflow.
+    shades = SHADES[(numbers * 6 + 7 * end) // (2 * end)]
         marks.fill(grid, slots.keep(real), shades, written(numbers)[0])
 
         down, across = cells % rows - top, cells // rows - left
