@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from captum.attr import LayerAttribution, LayerGradCam, Occlusion  # type: ignore[import-untyped]
+from captum.attr import LayerAttribution, LayerGradCam, Occlusion
 from safetensors.torch import load_file
 
 from benchmarks.tables import ms, ratio, row, table

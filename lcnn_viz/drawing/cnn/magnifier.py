@@ -60,7 +60,7 @@ def magnify(
         real = (row < rows) & (cell < size)
         numbers = lookup[(plane + cell).keep(real)]
         end = largest.item() or 1  # One over it may overflow.
-    shades = SHADES[(numbers * 6 + 7 * end) // (2 * end)]
+        shades = SHADES[(numbers * 6 + 7 * end) // (2 * end)]
         marks.fill(grid, slots.keep(real), shades, written(numbers)[0])
 
         down, across = cells % rows - top, cells // rows - left
