@@ -16,10 +16,12 @@ export const captureStill = (player, wanted) =>
 
 /** What → would show: every step, or the next few if there are many. @param {Player} player @param {Wanted} wanted */
 export function captureSteps(player, wanted) {
-  const { kind, index } = player.choice, count = player.kindNamed(kind)?.count ?? 1;
+  const { kind, index } = player.choice;
+  const count = player.kindNamed(kind)?.count ?? 1;
   /** @type {Moment["predict"][]} */
   const phases = player.predicting ? ["hidden", "revealed"] : ["off"];
-  const length = Math.min(count, MOST_FRAMES / phases.length), first = length < count ? index : 0;
+  const length = Math.min(count, MOST_FRAMES / phases.length);
+  const first = length < count ? index : 0;
   const steps = Array.from(
     { length },
     (_, i) => phases.map((predict) => ({ index: (first + i) % count, predict })),
@@ -30,7 +32,8 @@ export function captureSteps(player, wanted) {
 
 /** Each step has a scene of its own, so the player goes through them. @param {Player} player @param {Wanted} wanted @param {Moment[][]} steps */
 async function captureAsked(player, wanted, steps) {
-  const start = player.chosen, captured = [];
+  const start = player.chosen;
+  const captured = [];
   const goTo = async (/** @type {number} */ index) => {
     player.choose({ kind: start.kind, index });
     while (player.root.closest("[data-waiting=true]")) await new Promise(requestAnimationFrame);
@@ -60,7 +63,9 @@ async function capture(player, wanted, moments, isStill) {
 
 /** @param {Player} player @param {Wanted} wanted @param {Moment[]} moments @param {boolean} isStill @returns {Promise<Frames>} */
 async function record(player, wanted, moments, isStill) {
-  const { stage, choice: { kind } } = player, held = { ...player.held }, room = player.find(".room");
+  const { stage, choice: { kind } } = player;
+  const held = { ...player.held };
+  const room = player.find(".room");
   const parts = player.kindNamed(kind)?.parts ?? [];
   const offscreen = document.createElement("div");
   offscreen.className = "offscreen";
@@ -68,7 +73,8 @@ async function record(player, wanted, moments, isStill) {
   offscreen.innerHTML = player.find("template").innerHTML;
   player.root.append(offscreen);
   const [caption, picture, readout] = /** @type {HTMLElement[]} */ ([...offscreen.children]);
-  const twin = twinOf(stage, picture, wanted, isStill), { scene, theme } = twin;
+  const twin = twinOf(stage, picture, wanted, isStill);
+  const { scene, theme } = twin;
   const pointedAt = twin.panels.find((_, n) => isStill && stage.panels[n] === player.pointedAt);
   const [base, top] = [new Recording(), new Recording()];
   [twin.base, twin.top] = [base, top].map((each) => new Pen(/** @type {any} */ (each), theme));
@@ -137,7 +143,8 @@ function twinOf(stage, element, { omitted, legend }, isStill) {
 /** Copy the straight lines that Plotly drew. @param {HTMLElement} figure @param {Recording} recording */
 function copyLines(figure, recording) {
   for (const line of figure.querySelectorAll("path[d^=M]")) {
-    const style = getComputedStyle(line), group = line.closest(".trace") ?? line;
+    const style = getComputedStyle(line);
+    const group = line.closest(".trace") ?? line;
     const opacity = Number(getComputedStyle(group).opacity);
     recording.path = line.getAttribute("d") ?? "";
     recording.lineWidth = parseFloat(style.strokeWidth);

@@ -85,20 +85,23 @@ const kindOf = (player) =>
 export function selectedCell(player) {
   const { part } = player;
   if (!part) return "";
-  const { parts, firstPart } = kindOf(player), turn = part.address ? parts.indexOf(part) : 0;
+  const { parts, firstPart } = kindOf(player);
+  const turn = part.address ? parts.indexOf(part) : 0;
   return (turn ? `${turn + firstPart}: ` : "") +
     new Cells(player, part).cellOf(player.choice.index).join(",");
 }
 
 /** The index of the typed cell, or why there is none. @param {Player} player @param {Part} selected @param {string} typed */
 function typedIndex(player, selected, typed) {
-  const { kind } = player.choice, { parts, firstPart: base } = kindOf(player);
+  const { kind } = player.choice;
+  const { parts, firstPart: base } = kindOf(player);
   const [numbers, named] = typed.replaceAll("−", "-").split(":", 2).toReversed();
   const part = named === undefined ? selected : parts[parseInt(named.replace(/^\D*/, "")) - base];
   if (!part) return `Before a colon, give a number from ${base} to ${parts.length - 1 + base}.`;
   const cell = numbers.split(/[\s,;()[\]]+/).filter(Boolean).map(Number);
   const isPlain = cell.length === 1 && named === undefined && new Cells(player, part).shape.length > 1;
-  const cells = new Cells(player, isPlain ? { ...part, address: null } : part), { shape, lowest } = cells;
+  const cells = new Cells(player, isPlain ? { ...part, address: null } : part);
+  const { shape, lowest } = cells;
   if (cell.length !== shape.length || cell.some(Number.isNaN)) {
     const wanted = shape.length > 1 ? `one number for each axis of ${shape.join("×")}` : "one number";
     const others = parts.length > 1 && part.address
@@ -108,7 +111,8 @@ function typedIndex(player, selected, typed) {
       cells.cellOf(part === selected ? player.choice.index : part.first)
     }.${others}`;
   }
-  const axis = cells.outside(cell), last = lowest[axis] + shape[axis] - 1;
+  const axis = cells.outside(cell);
+  const last = lowest[axis] + shape[axis] - 1;
   if (axis >= 0) {
     return `There is no ${kind} (${cell}): ${cells.names[axis]} runs from ${lowest[axis]} to ${last}.`;
   }
@@ -120,7 +124,9 @@ function typedIndex(player, selected, typed) {
 /** Move to the next cell along an axis that is not left out. @param {Player} player @param {number} axis @param {number} by */
 export function moveAlong(player, axis, by) {
   if (!player.part) return;
-  const cells = new Cells(player, player.part), { kind, index } = player.choice, cell = cells.cellOf(index);
+  const cells = new Cells(player, player.part);
+  const { kind, index } = player.choice;
+  const cell = cells.cellOf(index);
   const isLeftOut = () => cells.outside(cell) < 0 && Number.isNaN(cells.indexOf(cell));
   do cell[Math.min(axis, cell.length - 1)] += by; while (isLeftOut());
   player.pointedAt = undefined;
@@ -129,7 +135,8 @@ export function moveAlong(player, axis, by) {
 
 /** The coordinate that runs down (0) or across (1). @param {Player} player @param {number} direction */
 export function drawnAxis(player, direction) {
-  const addresses = nested(player.part?.address ?? null), innermost = addresses.pop();
+  const addresses = nested(player.part?.address ?? null);
+  const innermost = addresses.pop();
   return addresses.flatMap(({ shape }) => shape).length + (innermost?.drawn[direction] ?? direction);
 }
 

@@ -8,10 +8,13 @@ export function openEditor(player, typed) {
   const { part, choice, stage, send } = player;
   if (!part?.editor || !send) return;
   player.choose(choice);
-  const { name, panel, cell, value, item } = part.editor, [index] = Array.from(stage.expressions.value(item));
+  const { name, panel, cell, value, item } = part.editor;
+  const [index] = Array.from(stage.expressions.value(item));
   const box = stage.panels[panel].boxOf(stage.expressions.value(cell)[0]);
   if (!box?.width) return;
-  const input = player.find(".editor"), width = Math.max(box.width, 56), height = Math.max(box.height, 28);
+  const input = player.find(".editor");
+  const width = Math.max(box.width, 56);
+  const height = Math.max(box.height, 28);
   let wasTyped = Boolean(typed); // Even the number on show is then kept, whatever else changes.
   Object.assign(input, { hidden: false, value: typed ?? String(stage.expressions.value(value)[0]) });
   Object.assign(input.style, {

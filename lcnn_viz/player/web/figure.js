@@ -41,7 +41,8 @@ export async function drawFigure(stage) {
 
 /** A trace that Python drew in the panel's units. @param {StagePanel["data"]["traces"][0]} trace @param {StagePanel} panel */
 function placed(trace, panel) {
-  const { body, unitX, unitY } = panel, origin = panel.box(0, 0);
+  const { body, unitX, unitY } = panel;
+  const origin = panel.box(0, 0);
   /** @param {(number | null)[]} values @param {number} start @param {number} unit */
   const scaled = (values, start, unit) => values.map((value) => value === null ? null : start + value * unit);
   const [x, y] = [scaled(trace.x, origin.x, unitX), scaled(trace.y, origin.y, unitY)];

@@ -27,7 +27,8 @@ const total = (sizes, gap) => sizes.reduce((sum, size) => sum + size + gap, -gap
  * @param {Room} room
  */
 export function arrange(arrangements, room) {
-  const { em } = room, phone = isPhone(room.width, em);
+  const { em } = room;
+  const phone = isPhone(room.width, em);
   /** @type {ReturnType<typeof plan> | undefined} */
   let best;
   // A phone scrolls rather than show cells that are too small to read or to touch.
@@ -54,12 +55,13 @@ export function arrange(arrangements, room) {
 
 /** @param {Panel} panel @param {number} unit @param {Room} room */
 function measure(panel, unit, { margins, width, height, em, alone }) {
-  const { data } = panel, { left, top, bottom, least } = /** @type {Margins} */ (margins.get(panel));
+  const { data } = panel;
+  const { left, top, bottom, least } = /** @type {Margins} */ (margins.get(panel));
   // A panel on its own starts from the size that fills the room's height.
-  const aspect = data.aspect ?? 1,
-    natural = alone
-      ? unit * Math.min(1.5, height / data.height / (CELL.largest * em))
-      : Math.min(unit * data.zoom, (data.largest ?? Infinity) * em);
+  const aspect = data.aspect ?? 1;
+  const natural = alone
+    ? unit * Math.min(1.5, height / data.height / (CELL.largest * em))
+    : Math.min(unit * data.zoom, (data.largest ?? Infinity) * em);
   const wanted = data.stretch ? natural : Math.min(natural, (width - left) / data.width / aspect);
   // A graph that is squeezed keeps some of its height, so that its edges can still be told apart.
   const tall = data.grid && !data.timeline ? wanted : Math.min(natural, 2 * wanted);
@@ -113,7 +115,8 @@ function plan(rows, unit, wrap, room) {
 
 /** Put the panels where the plan has them, centred. Returns the signs' places. @param {ReturnType<typeof plan>} plan @param {Room} room */
 function settle({ lines, height }, room) {
-  const { em } = room, signs = [];
+  const { em } = room;
+  const signs = [];
   let y = Math.max(0, (room.height - height) / 2);
   for (const line of lines) {
     const gaps = line.items.filter(({ sign }) => sign === FLOW.sign);

@@ -12,7 +12,9 @@ import { Lines } from "./signals.js";
 
 /** @param {Mark} mark @param {Stage} stage @param {boolean} hidden Whether Predict hides the result. */
 export function paintMark(mark, stage, hidden) {
-  const { expressions, theme, top: pen } = stage, panel = stage.panels[mark.panel], round = panel.isRound;
+  const { expressions, theme, top: pen } = stage;
+  const panel = stage.panels[mark.panel];
+  const round = panel.isRound;
   if (!stage.shows(panel) || !stage.shows(stage.panels[mark.endPanel ?? mark.panel])) return;
   if (mark.look === "veil") {
     if (expressions.value(mark.cells)[0]) pen.fill(panel.frame, `rgb(${theme.paper}, 0.78)`, false, 3);
@@ -28,7 +30,8 @@ export function paintMark(mark, stage, hidden) {
     );
   }
 
-  const nodes = [mark.cells, mark.ends, mark.colours, mark.labels], memory = new Map();
+  const nodes = [mark.cells, mark.ends, mark.colours, mark.labels];
+  const memory = new Map();
   const shown = nodes.some((node) => expressions.usesCell(node)) ? panel.shown().cells : [];
   const [cells, ends, colours, labels] = nodes.map((node) =>
     node === null ? [""] : expressions.value(node, shown, memory)
@@ -121,11 +124,13 @@ export function coverSecrets(panel, revealed, stage) {
 /** Down from one panel, along under the row, and up into another, unless the row has wrapped between them. @param {StagePanel} from @param {StagePanel} to @param {number} depth From 0 to 1. @param {Stage} stage */
 function paintArc(from, to, depth, { panels, top: pen, theme }) {
   if (from.frame.y !== to.frame.y) return;
-  const forwards = to.body.x > from.body.x, row = panels.filter(({ frame }) => frame.y === to.frame.y);
+  const forwards = to.body.x > from.body.x;
+  const row = panels.filter(({ frame }) => frame.y === to.frame.y);
   const [x0, x1] = [from, to].map(({ body }, end) => body.x + body.width * (forwards === !end ? 0.7 : 0.3));
   const footOf = (/** @type {StagePanel} */ { body, data }) =>
     body.y + body.height + (data.colourBar ? BAR.line * theme.em : 0);
-  const [y0, y1] = [from, to].map((panel) => footOf(panel) + 2), tip = 0.25 * theme.em;
+  const [y0, y1] = [from, to].map((panel) => footOf(panel) + 2);
+  const tip = 0.25 * theme.em;
   const floor = Math.max(y0, ...row.map(footOf)) + (0.55 + 0.7 * depth) * theme.em;
   const { context } = pen;
   context.beginPath();
@@ -150,9 +155,9 @@ function between(from, to) {
 /** A few characters on a small plate. @param {string} text @param {number} x @param {number} y @param {Stage} stage */
 export function tag(text, x, y, { top: pen, theme }, colour = "") {
   if (!text) return;
-  const size = 0.78 * theme.em,
-    width = pen.font(size, 700).widthOf(text) + 6,
-    { paint, ink } = colour ? swatch(colour, theme) : { paint: css(theme.ink), ink: inkOn(theme.ink) };
+  const size = 0.78 * theme.em;
+  const width = pen.font(size, 700).widthOf(text) + 6;
+  const { paint, ink } = colour ? swatch(colour, theme) : { paint: css(theme.ink), ink: inkOn(theme.ink) };
   pen.fill({ x: x - width / 2, y: y - 0.58 * size, width, height: 1.1 * size }, paint);
   pen.write(text, x, y, ink, "center");
 }

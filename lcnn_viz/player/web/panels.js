@@ -60,7 +60,8 @@ export class Grid extends Panel {
 
   /** Start new rows of slices, so that no row is wider than this many cells. @param {number} most */
   wrap(most) {
-    const data = this.data = this.unwrapped, [pitchX, pitchY] = [this.columns + 1, this.rows + 1];
+    const data = this.data = this.unwrapped;
+    const [pitchX, pitchY] = [this.columns + 1, this.rows + 1];
     const across = Math.max(1, Math.floor((most / (data.aspect ?? 1) + 1) / pitchX));
     if (!data.slicePrefix || data.slices.length < 2 || across * pitchX > data.width) return;
     const slices = data.slices.map((
@@ -136,8 +137,8 @@ export class Grid extends Panel {
 
   /** @param {number} x @param {number} y In pixels. */
   cellAt(x, y) {
-    const across = Math.floor((x - this.body.x) / this.unitX),
-      down = Math.floor((y - this.body.y) / this.unitY);
+    const across = Math.floor((x - this.body.x) / this.unitX);
+    const down = Math.floor((y - this.body.y) / this.unitY);
     for (const [slice, [left, top]] of this.data.slices.entries()) {
       const [row, column] = [down - top, across - left];
       if (row < 0 || column < 0 || row >= this.rows || column >= this.columns) continue;
@@ -192,10 +193,11 @@ export class Plot extends Panel {
   /** @param {number} cell @returns {Box | undefined} */
   boxOf(cell) {
     if (this.data.x[cell] === undefined) return;
-    const { body, stretch } = this, diameter = this.data.diameters[cell] ?? 0.9;
+    const { body, stretch } = this;
+    const diameter = this.data.diameters[cell] ?? 0.9;
     const tallest = Math.max(this.unitY, Math.min(this.unitY / stretch.width, LARGEST_NEURON / diameter));
-    const size = diameter * Math.min(this.unitX, tallest),
-      { x, y } = this.box(this.data.x[cell], this.data.y[cell]);
+    const size = diameter * Math.min(this.unitX, tallest);
+    const { x, y } = this.box(this.data.x[cell], this.data.y[cell]);
     const box = { x: x - size / 2, y: y - size / 2, width: size, height: size };
     if (stretch.width === 1) return box;
     // Zoomed, it has grown, and may be out of sight.
@@ -217,7 +219,8 @@ export class Plot extends Panel {
   edgeAt(x, y) {
     const ends = this.data.x.map((across, cell) => this.box(across, this.data.y[cell]));
     const distances = this.data.tails.map((tail, edge) => {
-      const a = ends[tail], b = ends[this.data.heads[edge]];
+      const a = ends[tail];
+      const b = ends[this.data.heads[edge]];
       const [dx, dy] = [b.x - a.x, b.y - a.y];
       const along = Math.min(Math.max(((x - a.x) * dx + (y - a.y) * dy) / (dx * dx + dy * dy), 0), 1);
       return Math.hypot(a.x + along * dx - x, a.y + along * dy - y);

@@ -111,7 +111,8 @@ export class Recording {
   /** @param {string} text @param {number} anchor @param {number} middle @param {number} room */
   fillText(text, anchor, middle, room) {
     text = text.replaceAll(/\s/g, " ").replaceAll(UNWRITABLE, "\uFFFD");
-    const measured = this.measureText(text), length = Math.min(measured.width, room);
+    const measured = this.measureText(text);
+    const length = Math.min(measured.width, room);
     const left = anchor - length * ({ center: 0.5, right: 1 }[this.textAlign] ?? 0);
     const [x, y, width] = rounded(left, middle - measured.alphabeticBaseline, length);
     const [, weight, size, family] = this.font.match(/(\d+) ([\d.]+)px (.*)/) ?? [];
@@ -152,7 +153,8 @@ export const pixelsOf = (image) =>
 
 /** The smallest box around all these, with a margin. @param {Drawn[]} drawn @param {number} margin @returns {Box} */
 export function boxAround(drawn, margin) {
-  const low = [Infinity, Infinity], high = [-Infinity, -Infinity];
+  const low = [Infinity, Infinity];
+  const high = [-Infinity, -Infinity];
   for (const each of drawn) {
     const corners = "path" in each
       ? (each.path.match(/-?[\d.]+/g) ?? []).map(Number)

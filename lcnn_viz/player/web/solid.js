@@ -32,14 +32,14 @@ export class Solid extends Grid {
 
   /** The cubes' middles, and their edge. @param {number} moment From 0 to the number of the last pose. */
   posed(moment) {
-    const { poses } = this.solid,
-      first = Math.min(Math.floor(moment), poses.length - 2),
-      share = moment - first;
+    const { poses } = this.solid;
+    const first = Math.min(Math.floor(moment), poses.length - 2);
+    const share = moment - first;
     const [from, to] = [poses[first], poses[first + 1]];
     /** @param {number[]} a @param {number[]} b */
     const blend = (a, b) => a.map((along, n) => partWay(along, b[n], share));
-    const corner = blend(from.corner, to.corner),
-      steps = from.steps.map((step, k) => blend(step, to.steps[k]));
+    const corner = blend(from.corner, to.corner);
+    const steps = from.steps.map((step, k) => blend(step, to.steps[k]));
     const middles = this.places.map((place) =>
       corner.map((start, n) => place.reduce((sum, along, axis) => sum + along * steps[axis][n], start))
     );

@@ -41,19 +41,25 @@ export class Space extends Panel {
 
   /** @param {Mark[]} marks @param {Stage} stage @param {"off" | "hidden" | "revealed"} predict */
   paint(marks, stage, predict) {
-    const solids = this.solids.filter((solid) => stage.shows(solid)), { yaw, pitch, unrolled } = stage.camera;
+    const solids = this.solids.filter((solid) => stage.shows(solid));
+    const { yaw, pitch, unrolled } = stage.camera;
     for (const solid of this.solids) solid.body = { x: 0, y: 0, width: 0, height: 0 };
     if (!solids.length) return;
-    const last = this.solids[0].solid.poses.length - 1, moment = unrolled * last;
-    const roundness = clamped((moment - last) / MORPH + 1), slant = 1 - clamped(moment / (2 - MORPH));
-    const turn = turning(yaw * slant, pitch * slant), faces = facesOf(turn), disc = [rounded(roundness)];
+    const last = this.solids[0].solid.poses.length - 1;
+    const moment = unrolled * last;
+    const roundness = clamped((moment - last) / MORPH + 1);
+    const slant = 1 - clamped(moment / (2 - MORPH));
+    const turn = turning(yaw * slant, pitch * slant);
+    const faces = facesOf(turn);
+    const disc = [rounded(roundness)];
     const cubes = this.project(solids, moment, turn, stage.theme.em).sort((a, b) => b.depth - a.depth);
     const looks = new Map(solids.flatMap((solid) => looksOf(solid, marks, stage, predict)));
     for (const solid of solids) solid.cutAway = slant ? hiding(solid, looks) : new Set();
     const sizes = new Map(solids.map((solid) => [solid, labelSize(solid, looks, roundness, stage)]));
     /** @param {Cube} cube @param {number} sides */
     const paintOne = (cube, sides) => {
-      const look = /** @type {Look} */ (looks.get(cube)), isNeuron = cube.solid.solid.numbers !== null;
+      const look = /** @type {Look} */ (looks.get(cube));
+      const isNeuron = cube.solid.solid.numbers !== null;
       const outline = isNeuron && roundness ? disc : faces;
       paintCube(cube, look, outline.slice(0, sides), stage);
       if (cube.solid.cutAway.has(cube)) return;
@@ -83,17 +89,21 @@ export class Space extends Panel {
 
   /** Put each cube on the screen. @param {Solid[]} solids @param {number} moment @param {(point: number[]) => number[]} turn @param {number} em */
   project(solids, moment, turn, em) {
-    const depths = AXES.map((axis) => turn(axis)[2]),
-      sizes = depths.map(Math.abs),
-      facing = sizes.indexOf(Math.max(...sizes));
+    const depths = AXES.map((axis) => turn(axis)[2]);
+    const sizes = depths.map(Math.abs);
+    const facing = sizes.indexOf(Math.max(...sizes));
     const cubes = solids.flatMap((solid) => {
-      const { middles, size } = solid.posed(moment), { cells } = solid.shown();
+      const { middles, size } = solid.posed(moment);
+      const { cells } = solid.shown();
       return middles.map((middle, n) => {
-        const [x, y, depth] = turn(middle), layer = middle[facing] * Math.sign(depths[facing]);
+        const [x, y, depth] = turn(middle);
+        const layer = middle[facing] * Math.sign(depths[facing]);
         return { solid, cell: cells[n], x, y, depth, layer, size };
       });
     });
-    const all = boundsOf(cubes), { x, y, width, height } = this.body, margin = 2.6 * em;
+    const all = boundsOf(cubes);
+    const { x, y, width, height } = this.body;
+    const margin = 2.6 * em;
     const scale = Math.min(width / all.width, (height - 2 * margin) / all.height, LARGEST * em);
     for (const cube of cubes) {
       cube.x = x + width / 2 + scale * (cube.x - all.x - all.width / 2);
@@ -126,9 +136,11 @@ function turning(yaw, pitch) {
 
 /** The faces that look towards the viewer, the largest first. @param {(point: number[]) => number[]} turn @returns {Face[]} */
 function facesOf(turn) {
-  const axes = AXES.map(turn), shades = [0.8, 1.12, 1];
+  const axes = AXES.map(turn);
+  const shades = [0.8, 1.12, 1];
   return axes.map((normal, k) => {
-    const [first, second] = [axes[(k + 1) % 3], axes[(k + 2) % 3]], side = -Math.sign(normal[2]);
+    const [first, second] = [axes[(k + 1) % 3], axes[(k + 2) % 3]];
+    const side = -Math.sign(normal[2]);
     const corners = SQUARE.map(([a, b]) =>
       [0, 1].map((n) => (side * normal[n] + a * first[n] + b * second[n]) / 2)
     );
@@ -160,14 +172,17 @@ function boundsOf(cubes) {
 
 /** Each cube's colour and words. @param {Solid} solid @param {Mark[]} marks @param {Stage} stage @param {string} predict @returns {[Cube, Look][]} */
 function looksOf(solid, marks, stage, predict) {
-  const { expressions, theme } = stage, { cells } = solid.shown(), scale = stage.scaleOf(solid);
+  const { expressions, theme } = stage;
+  const { cells } = solid.shown();
+  const scale = stage.scaleOf(solid);
   const [values, labels] = [stage.valuesOf(solid, cells), stage.labelsOf(solid, cells)];
   const [textures, numbers] = [solid.data.textures, solid.solid.numbers].map((node) =>
     node === null ? [0] : expressions.value(node, cells)
   );
   const revealed = predict === "off" ? undefined : stage.revealed.get(solid);
   const looks = new Map(cells.map((cell, n) => {
-    const isSecret = revealed && !revealed.has(cell), texture = entry(textures, n);
+    const isSecret = revealed && !revealed.has(cell);
+    const texture = entry(textures, n);
     /** @type {Look} */
     const look = {
       rgb: scale.at(isSecret ? 0 : entry(values, n)),
@@ -197,7 +212,8 @@ const hides = (cube, behind) =>
 
 /** The unlit cubes that stand between the viewer and a lit one. @param {Solid} solid @param {Map<Cube, Look>} looks */
 function hiding(solid, looks) {
-  const cubes = [...solid.cubes.values()], lit = cubes.filter((cube) => looks.get(cube)?.isLit);
+  const cubes = [...solid.cubes.values()];
+  const lit = cubes.filter((cube) => looks.get(cube)?.isLit);
   return new Set(
     cubes.filter((cube) => !looks.get(cube)?.isLit && lit.some((behind) => hides(cube, behind))),
   );
@@ -206,7 +222,9 @@ function hiding(solid, looks) {
 /** The cubes deep inside a large solid, away from what is cut open. Painting them would take most of the time. @param {Solid} solid @param {(point: number[]) => number[]} turn @param {Map<Cube, Look>} looks */
 function buriedIn({ cubes, places, data: { view }, solid }, turn, looks) {
   if (view.length < 3 || cubes.size < MANY_CUBES) return [];
-  const all = [...cubes.values()], lit = all.filter((cube) => looks.get(cube)?.isLit), open = boundsOf(lit);
+  const all = [...cubes.values()];
+  const lit = all.filter((cube) => looks.get(cube)?.isLit);
+  const open = boundsOf(lit);
   const skin = all.some((cube) => looks.get(cube)?.isHollow) ? 2 : 1;
   const nearest = solid.poses[0].steps.slice(0, 3).map((step, axis) =>
     turn(step)[2] > 0 ? 0 : view[axis] - 1
@@ -221,7 +239,8 @@ function buriedIn({ cubes, places, data: { view }, solid }, turn, looks) {
 
 /** @param {Solid} solid @param {Map<Cube, Look>} looks @param {number} roundness @param {Stage} stage */
 function labelSize(solid, looks, roundness, stage) {
-  const cubes = [...solid.cubes.values()], side = 0.85 * cubes[0].size;
+  const cubes = [...solid.cubes.values()];
+  const side = 0.85 * cubes[0].size;
   const key = solid.solid.numbers !== null && roundness > 0.5 ? "number" : "label";
   return stage.top.fit(cubes.map((cube) => looks.get(cube)?.[key] ?? ""), {
     x: 0,
@@ -233,9 +252,9 @@ function labelSize(solid, looks, roundness, stage) {
 
 /** @param {Cube} cube @param {Look} look @param {Face[]} faces @param {Stage} stage */
 function paintCube(cube, { rgb, isHollow, isLit, isRinged }, faces, { top: pen, theme }) {
-  const { context } = pen,
-    edge = Math.max(CUBE * cube.size, isLit ? 5 : 0),
-    isCut = cube.solid.cutAway.has(cube);
+  const { context } = pen;
+  const edge = Math.max(CUBE * cube.size, isLit ? 5 : 0);
+  const isCut = cube.solid.cutAway.has(cube);
   for (const { corners, shade } of isCut || isHollow ? faces.slice(0, 1) : faces) {
     context.beginPath();
     corners.forEach(([x, y], n) => context[n ? "lineTo" : "moveTo"](cube.x + x * edge, cube.y + y * edge));
@@ -259,7 +278,8 @@ function tagLit(solid, looks, side, stage) {
   const { em } = stage.theme;
   let taken = -Infinity;
   for (const cube of [...solid.cubes.values()].sort((a, b) => a.x - b.x)) {
-    const { isLit, number = "" } = looks.get(cube) ?? {}, half = 0.27 * em * number.length + 4;
+    const { isLit, number = "" } = looks.get(cube) ?? {};
+    const half = 0.27 * em * number.length + 4;
     const x = Math.min(Math.max(cube.x, half), stage.width - half);
     if (!isLit || x - half < taken) continue;
     tag(number, x, cube.y + side * (cube.size / 2 + 0.7 * em), stage);
@@ -269,18 +289,21 @@ function tagLit(solid, looks, side, stage) {
 
 /** @param {Solid} solid @param {boolean} hasUnrolled @param {boolean} below @param {boolean} pastTags @param {Stage} stage */
 function writeTitle({ data, solid, body }, hasUnrolled, below, pastTags, stage) {
-  const { top: pen, theme, expressions } = stage, { em } = theme, away = (pastTags ? 1.9 : 0.7) * em;
+  const { top: pen, theme, expressions } = stage;
+  const { em } = theme;
+  const away = (pastTags ? 1.9 : 0.7) * em;
   const [title, note] = [hasUnrolled && solid.lastTitle !== null ? solid.lastTitle : data.title, data.note]
     .map((node) => asText(expressions.value(node)[0] ?? ""));
-  const y = below ? body.y + body.height + away : body.y - away, middle = body.x + body.width / 2;
+  const y = below ? body.y + body.height + away : body.y - away;
+  const middle = body.x + body.width / 2;
   const [titleWidth, noteWidth] = [
     pen.font(em, 600).widthOf(`${title}  `),
     pen.font(0.85 * em).widthOf(note),
   ];
   const startOf = (/** @type {number} */ length) =>
     Math.max(Math.min(middle - length / 2, stage.width - length), 0);
-  const fitsOneLine = hasUnrolled || titleWidth + noteWidth < body.width,
-    start = startOf(titleWidth + noteWidth);
+  const fitsOneLine = hasUnrolled || titleWidth + noteWidth < body.width;
+  const start = startOf(titleWidth + noteWidth);
   pen.write(note, fitsOneLine ? start + titleWidth : startOf(noteWidth), y, grey(theme, 0.72));
   pen.font(em, 600).write(
     title,

@@ -1,7 +1,8 @@
 // What moves a scene in space: a drag or a key turns it, and the slider unrolls it.
 /** @import { Player } from "./player.js" */
 
-const RADIANS_PER_PIXEL = 0.008, STEEPEST = 1.3;
+const RADIANS_PER_PIXEL = 0.008;
+const STEEPEST = 1.3;
 const DRAG = 5; // Pixels. A shorter move is a click.
 const MOVEMENT = 1800; // Milliseconds, from one pose to the next.
 
@@ -16,7 +17,9 @@ export function turnBy(player, yaw, pitch) {
 
 /** Glide to this place of the slider. @param {Player} player @param {number} goal From 0 to 1. */
 export function unrollTo(player, goal) {
-  const { camera, space } = player.stage, start = camera.unrolled, began = performance.now();
+  const { camera, space } = player.stage;
+  const start = camera.unrolled;
+  const began = performance.now();
   const movements = (space?.solids[0].solid.poses.length ?? 1) - 1;
   const isCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
   const duration = isCalm ? 0 : MOVEMENT * movements * Math.abs(goal - start);
@@ -50,7 +53,8 @@ export function followScene(player, before) {
   const { space, camera } = player.stage;
   player.root.classList.toggle("spatial", Boolean(space));
   if (!space) return;
-  const { unrolled } = space.data, isEcho = player.ownUnrolls.has(unrolled);
+  const { unrolled } = space.data;
+  const isEcho = player.ownUnrolls.has(unrolled);
   if (unrolled === Math.round(100 * camera.goal)) player.ownUnrolls.clear();
   if (before === undefined) camera.unrolled = unrolled / 100;
   if (before === undefined || unrolled !== before && !isEcho) unrollTo(player, unrolled / 100);
