@@ -26,6 +26,8 @@ def laptops():
     steps = [f"ip netns add {name}" for name in names]
     steps.append(f"ip link add wire netns {names[0]} type veth peer name wire netns {names[1]}")
     for name, address in zip(names, (TEACHER, STUDENT), strict=True):
+        # An IPv6 address would come a second later, and Chromium drops its requests when addresses change.
+        steps.append(f"ip -n {name} link set wire addrgenmode none")
         steps += [f"ip -n {name} addr add {address}/24 dev wire", f"ip -n {name} link set wire up"]
         steps.append(f"tc -n {name} qdisc add dev wire root tbf rate 1mbit burst 32k latency 400ms")
     try:
