@@ -56,7 +56,7 @@ class DataOptions(Options, total=False):
     label: str | None  # The column of a table that holds the labels: "first" or "last".
     shape: str | Shape | None  # What a row of values is folded into: (28, 28), "28x28" or "flat".
     channels: str | None  # "first" moves an example's channels to its end; "stored" leaves it as it is.
-    side: int | str | None  # Of the square that a folder's pictures are brought to, or "stored".
+    side: int | str | None  # What a folder's pictures are brought to: a square's side, "100x200" or "stored".
     scale: bool | None  # Whether bytes are divided by 255.
     split: bool | None  # Whether the files' own test set is what is held out.
     test: int | None  # Which of two sets that is: 1 or 2, in the order given.

@@ -20,6 +20,7 @@ from lcnn_viz.data.readers.reading import Account, quoted
 from lcnn_viz.data.resizing import cubic_weights, mixed
 
 PICTURE_NAME = re.compile(r".*\.(png|jpe?g|jfif|webp|gif|bmp|tiff?|hei[cf])", re.IGNORECASE)
+OBLONG = re.compile(r"[0-9]{1,9}x[0-9]{1,9}")
 SIDES, LARGEST_KEPT, USUAL_SIDE = (28, 32, 64, 96, 128, 224), 128, 64
 LOOKED_AT = 12  # Pictures enough to tell their sizes.
 ON_THE_SITE = "Or unpack any archive, and choose a folder of PNG or JPEG pictures."
@@ -85,14 +86,19 @@ def _common_size(shapes: list[Shape], account: Account) -> Shape:
     options: dict[Any, str] = {side: f"{side}×{side}" for side in SIDES}
     if len(sizes := {shape[:2] for shape in shapes}) == 1 and max(shapes[0][:2]) < 2 * SIDES[-1]:
         options = {"stored": f"As stored, {shape_text(shapes[0][:2])}", **options}
-    if isinstance(given := account.given.get("side"), int):
-        limits.PICTURE_SIDE.check(whole_numbers([given], "side", least=1)[0], "Each picture")
-        options[given] = f"{given}×{given}"
+    if isinstance(given := account.given.get("side"), int) or OBLONG.fullmatch(str(given)):
+        limits.PICTURE_SIDE.check(max(whole_numbers(_size(given), "side", least=1)), "Each picture")
+        options[given] = shape_text(_size(given))
     largest = max(map(max, sizes))
     usual = max(side for side in SIDES if side <= max(min(largest, USUAL_SIDE), SIDES[0]))
     likeliest = "stored" if "stored" in options and largest <= LARGEST_KEPT else usual
     side = account.choose("side", "Pictures' size", options, likeliest)
-    return shapes[0][:2] if side == "stored" else (side, side)
+    return shapes[0][:2] if side == "stored" else _size(side)
+
+
+def _size(side: Any) -> Shape:
+    """From a square's side, or from "100x200"."""
+    return tuple(map(int, side.split("x"))) if isinstance(side, str) else (side, side)
 
 
 def _picture(member: FolderFile, longest_side: int) -> Floats:

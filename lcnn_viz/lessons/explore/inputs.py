@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from math import ceil
+from math import ceil, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -102,7 +102,15 @@ class Inputs:
 
     def fit(self, values: Floats) -> Floats:
         """An example of a data set. Like any array of the right shape, it is taken as it is."""
+        differs_in_colours = values.shape[:2] == self.shape[:2] and values.size != prod(self.shape)
+        if self.is_oblong and differs_in_colours:
+            return self._coloured(as_picture(values))
         return self._uploaded(values, as_digit=False).picture
+
+    @property
+    def is_oblong(self) -> bool:
+        """A picture is fitted to such a model by way of its middle square."""
+        return self.takes_pictures and self.shape[0] != self.shape[1]
 
     def as_digit(self, experiment: Experiment) -> bool:
         """Whether a picture or a drawing is cropped, traced and centred as MNIST's digits are."""
@@ -178,13 +186,16 @@ class Inputs:
 
     def _fitted(self, picture: Floats) -> Floats:
         """Its middle, at the model's size and in the model's colours."""
-        *size, channels = self.shape
+        size = list(self.shape[:-1])
         if self.model.scaling == pretrained.IMAGENET_SCALING and size == [224, 224]:
             return pretrained.resnet_picture(picture)
         top, left = ((max(size) - n) // 2 for n in size)
         middle = middle_square(picture, max(size), max(size))[top : top + size[0], left : left + size[1]]
-        colour = middle.clip(0, 1) * np.ones(3)
-        return np.asarray(colour if channels == 3 else (colour @ LUMA)[..., None])
+        return self._coloured(middle.clip(0, 1))
+
+    def _coloured(self, picture: Floats) -> Floats:
+        colour = picture * np.ones(3)
+        return np.asarray(colour if self.shape[-1] == 3 else (colour @ LUMA)[..., None])
 
     def _altered(self, picture: Floats, experiment: Experiment) -> Floats:
         """Shifted, then covered. What is left bare is 0 once it is scaled."""
@@ -222,8 +233,12 @@ def _changes(old: Shape, new: Shape) -> str:
     """
     >>> _changes((30, 40, 3), (28, 28, 1)), _changes((56, 56, 1), (28, 28, 3))
     ('cropped, grey', 'resized')
+    >>> _changes((60, 80, 1), (30, 40, 1))
+    'cut square, cropped'
     """
     changes = ["resized" if old[0] * new[1] == old[1] * new[0] else "cropped"] if old[:2] != new[:2] else []
+    if new[0] != new[1]:
+        changes = ["cut square"] * (old[0] != old[1]) + ["cropped"]
     return ", ".join(changes + ["grey"] * (old[2] > new[2])) or "in colour"
 
 

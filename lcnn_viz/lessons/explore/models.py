@@ -25,7 +25,6 @@ from lcnn_viz.work.jobs import Job, Progress, finish_giving_way, map_progress, s
 
 TRAINED = "trained"
 TITLES = {"lenet": "LeNet", "unet": unet.TITLE, "resnet18": "ResNet-18", TRAINED: "The Train page's network"}
-SMALL_PICTURES = 64  # A folder's pictures may be shrunk to this side, unless a model takes larger ones.
 OPENED: dict[str, Model] = {}  # By a trace in a notebook, or by the command line.
 _EXAMPLES: dict[str, Trace | DataSet | None] = {}
 _names = (f"opened{number}" for number in count(1))
@@ -57,8 +56,8 @@ def reading_for(model: Model) -> DataOptions:
     """A folder's pictures are read at the model's size. Shrunk and enlarged again, they would be others."""
     if not Inputs(model).takes_pictures:
         return {}
-    short, long = sorted(input_shape(model)[:2])
-    return {"side": long} if short == long or long > SMALL_PICTURES else {}
+    rows, columns = input_shape(model)[:2]
+    return {"side": rows if rows == columns else f"{rows}x{columns}"}
 
 
 def bundled_name(model: Model) -> str | None:

@@ -1,5 +1,6 @@
 """A user's own examples as a batch: those of a trace, or a data set beside the model."""
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,8 @@ def batch_of_data(model: Model, data: DataSet) -> Batch:
     caveat = ""
     if inputs.takes_pictures and len(data.shape) > 1 and max(data.shape) < max(inputs.shape):
         caveat = f" They are enlarged from {shape_text(data.shape[:2])}, which may cost accuracy."
+    if inputs.is_oblong and data.shape[:2] != inputs.shape[:2] and prod(data.shape) != prod(inputs.shape):
+        caveat += f" Each is cut to its middle square, and that to {shape_text(inputs.shape[:2])}."
     return Batch("examples", len(labels), picture, labels, data.classes, caveat=caveat)
 
 
