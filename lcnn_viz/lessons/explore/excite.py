@@ -57,7 +57,7 @@ class Excite(Growing):
         figure, stages = self.figure, self.figure.stages
         what = "it is" if stages.is_flat(self.stage) else "the higher half of its map averages"
         here = self._height(figure.run.forward.values[self.stage])
-        figure.layers.say(strong("The picture that excites ", verbatim(self._subject)), ".")
+        figure.layers.say(strong(f"The {self.noun} that excites ", verbatim(self._subject)), ".")
         figure.layers.say(
             f"After {counted(reached.steps, 'step')} along the gradient, {what} ",
             strong(self._height(reached.values)),
@@ -68,13 +68,13 @@ class Excite(Growing):
             figure.layers.say(verbatim(f"{figure.run.model.name} answers {answer}."))
         else:
             figure.layers.say(
-                "The weights stay as they are: only the picture changes. Each step is smoothed."
+                f"The weights stay as they are: only the {self.noun} changes. Each step is smoothed."
             )
         first = self.picture(start, 7).titled("start", BEGINNINGS[self.begin].lower())
         return centred([first, "→", *self._grown(reached)])
 
     def draft_row(self, reached: Reached) -> Row:
-        self.figure.layers.say(strong("Growing the picture that excites ", verbatim(self._subject)), ".")
+        self.figure.layers.say(strong(f"Growing the {self.noun} that excites ", verbatim(self._subject)), ".")
         self.figure.layers.say(f"Step {reached.steps} of {self.steps}.")
         return centred(self._grown(reached))
 

@@ -96,7 +96,17 @@ class FilterSheet:
             filter(None, [self.notation.shape(self.shape), *([] if picture.is_flat else [some, down])])
         )
         picture.grid.colour_bar = True
-        return picture.titled("∂ filters" if figure.backward else "filters", note)
+        return picture.titled("∂ filters" if figure.backward else "filters", note, self._slice(picture))
+
+    def _slice(self, picture: Thumbnail) -> str:
+        """Which part of a filter of rank 3 or more is on show, such as "slice (·,·,2) of each"."""
+        window = self.shape[:-2]
+        if picture.is_flat or all(window[axis] == 1 for axis in picture.fixed):
+            return ""
+        opening, whole, closing = self.notation.pick(("(", "·", ")"), ("[", ":", "]"))
+        fixed, base = picture.fixed, self.notation.base
+        at = (str(fixed[axis] + base) if axis in fixed else whole for axis in range(len(window)))
+        return f"slice {opening}{','.join(at)}{closing} of each"
 
     def explain(self, weight: int) -> Row:
         """Its tied edges: what each one reads and, going backward, their sum."""

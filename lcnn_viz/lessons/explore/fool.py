@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.words import counted, number_text
+from lcnn_viz.drawing.scans import is_scan
 from lcnn_viz.lessons.explore.answer import class_name, neuron_name
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.growing import Growing, class_and_share, has_rivals, likeliest_bars, shares_of
@@ -19,6 +20,18 @@ from lcnn_viz.work.jobs import Job, Work, as_share
 
 SURE = 0.9  # Unless it is told how many steps to take, it stops when the new answer is this likely,
 STEPS_FOR_CLASSES, STEPS_FOR_VALUES = 100, 8  # or after so many.
+
+
+def _most_changed(change: Floats) -> Shape:
+    """Where a scan is cut: of the cells that change most, the nearest to their middle.
+
+    >>> _most_changed(np.pad(np.ones((3, 3, 3, 1)), ((0, 9), (9, 0), (0, 9), (0, 0))))
+    (1, 10, 1)
+    """
+    if not is_scan(change.shape[:-1]) or not (sizes := abs(change[..., 0])).any():
+        return ()
+    cells = np.argwhere(sizes >= 0.99 * sizes.max())  # Equal steps differ by rounding.
+    return tuple(cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()].tolist())
 
 
 class Fool(Growing):
@@ -75,15 +88,14 @@ class Fool(Growing):
             f" levels, which is {number_text(float(abs(change).max()), 2)}.",
             f" The mean is {number_text(float(abs(change).mean()) / span * LEVELS, 2)} levels.",
         )
-        magnified = self.picture(times * change, 13, is_change=True)
+        drawn = partial(self.picture, side=13, through=_most_changed(change))
+        magnified = drawn(times * change, is_change=True)
         row: list[Grid | str] = [
-            self.picture(self.before.picture, 13).titled(
-                self._answer(self.before), "the input", self.left_out
-            ),
+            drawn(self.before.picture).titled(self._answer(self.before), "the input", self.left_out),
             "+",
             magnified.titled(f"the change, ×{times}", f"at most {levels}/{LEVELS}"),
             "=",
-            self.picture(reached.picture, 13).titled(self._answer(reached), "changed", self.left_out),
+            drawn(reached.picture).titled(self._answer(reached), "changed", self.left_out),
         ]
         if self.has_shares:
             was, now = (shares_of(figure, each.outputs) for each in (self.before, reached))

@@ -1,16 +1,18 @@
 """What Excite and Fool share: a job whose newest picture can be seen while it runs, and their panels."""
 
 from collections.abc import Hashable
+from math import prod
 from typing import TypeVar
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats
+from lcnn_viz.core.arrays import Floats, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.drawing.photographs import picture_scale
-from lcnn_viz.drawing.signals import is_signal
+from lcnn_viz.drawing.scans import is_scan
+from lcnn_viz.drawing.signals import GUTTER, is_signal
 from lcnn_viz.lessons.explore.answer import class_name
-from lcnn_viz.lessons.explore.by_rank import picture_of
+from lcnn_viz.lessons.explore.by_rank import Placing, SignalPicture, picture_of
 from lcnn_viz.lessons.explore.figure import ModelFigure
 from lcnn_viz.lessons.explore.pictures import Thumbnail, bars, percent
 from lcnn_viz.nn.ascent import Aim, Ascent, Reached
@@ -38,16 +40,30 @@ class Growing:
     def so_far(self) -> Reached | None:
         return CACHE.get(self._key, lambda: None)
 
-    def picture(self, tensor: Floats, side: float, is_change: bool = False) -> Thumbnail:
+    def picture(self, tensor: Floats, side: float, is_change: bool = False, through: Shape = ()) -> Thumbnail:
         """Of any but a photograph, the first channel. A line keeps its numbers, and no change is grey."""
         figure, ascent = self.figure, self.ascent
         tensor = tensor.reshape(-1, 1) if figure.stages.is_flat(0) else tensor
         shown = tensor if figure.run.inputs.takes_pictures else tensor[..., :1]
-        if is_signal(shown.shape[:-1]):
-            return picture_of(shown, (side * 1.2, side / 2))
+        if self.is_signal:
+            line = SignalPicture(shown, (side * 0.85, side / 2), None, Placing())
+            line.grid.gutter = GUTTER
+            return line
         span = ascent.white - ascent.black
         greys = 0.5 + shown / span if is_change else (shown - ascent.black) / span
-        return picture_of(greys.clip(0, 1), (side, side), photograph=True, side=SIDE)
+        return picture_of(greys.clip(0, 1), (side, side), photograph=True, side=SIDE, through=through)
+
+    @property
+    def is_signal(self) -> bool:
+        stages = self.figure.stages
+        return is_signal([prod(stages.shape(0))]) if stages.is_flat(0) else len(stages.shape(0)) == 2
+
+    @property
+    def noun(self) -> str:
+        """What the input is called."""
+        return (
+            "signal" if self.is_signal else "scan" if is_scan(self.figure.stages.shape(0)[:-1]) else "picture"
+        )
 
     @property
     def left_out(self) -> str:

@@ -7,7 +7,7 @@ from math import prod
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Floats, Ints
+from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.data.examples import DataSet
 from lcnn_viz.drawing.cnn.diagram import MOVED, WINNER, ink_scale
 from lcnn_viz.drawing.cnn.layer_view import LayerView
@@ -39,6 +39,7 @@ from lcnn_viz.player.scene import Row
 MOST_MAPS, MOST_CONVOLUTIONS = 16, 4
 MOST_LINES, MOST_POINTS, SHORTEST_LINE, ZOOMED_FROM = 8, 1600, 16, 64
 MOST_SCANS, MOST_SLICES = 2, 8  # A shallower scan is drawn whole, with its slices side by side.
+MOST_RUNS = 60  # Along a signal's strip of winners, so that each can be seen.
 WIDTH, HEIGHT = 50.0, 6.6
 WINNERS = Scale(("#80889924", WINNER, MOVED), 0, 2, legend=False)
 
@@ -85,9 +86,7 @@ class SignalMiniature(Miniature):
 
     def add(self, values: Floats) -> None:
         signals = _finite(values).reshape(-1, len(self.level.maps), order="F")[:, : self.count]
-        while len(signals) > MOST_POINTS:
-            signals = thinned(signals)
-        self.frames.append(signals.ravel("F"))
+        self.frames.append(few_points(signals).ravel("F"))
 
     def grids(self, epoch: Expr, room: Room) -> list[Grid]:
         points, (length,), count = len(self.frames[0]) // self.count, self.level.maps[0], len(self.level.maps)
@@ -130,12 +129,44 @@ class ScanMiniature(Miniature):
         ]
 
 
+class RunsMiniature(Miniature):
+    """Long signals of marks. Each run of cells shows its highest, so that no mark is lost."""
+
+    def __post_init__(self) -> None:
+        self.maps = [np.zeros((1, MOST_RUNS))] * min(len(self.level.maps), MOST_MAPS)
+
+    def add(self, values: Floats) -> None:
+        signals = values.reshape(len(self.level.maps), -1)[:MOST_MAPS]
+        starts = np.arange(MOST_RUNS) * signals.shape[1] // MOST_RUNS
+        self.frames.append(np.maximum.reduceat(signals, starts, axis=1).ravel())
+
+    def grids(self, epoch: Expr, room: Room) -> list[Grid]:
+        grids = super().grids(epoch, room)
+        grids[0].note = f"{grids[0].note}, in {MOST_RUNS} runs"
+        return grids
+
+
+def few_points(signals: Floats) -> Floats:
+    """Length × channels, thinned until every epoch can have a copy."""
+    while len(signals) > MOST_POINTS:
+        signals = thinned(signals)
+    return signals
+
+
+def is_line(shape: Shape) -> bool:
+    return len(shape) == 1 and shape[0] >= SHORTEST_LINE
+
+
+def is_deep(shape: Shape) -> bool:
+    return is_scan(shape) and min(shape[:3]) > MOST_SLICES
+
+
 def miniature_of(sign: str, title: str, level: Level, network: NetworkView) -> Miniature:
     """By the rank of its maps."""
     shape, given = level.maps[0], network.input.maps[0]
-    if len(level.blocks) == 1 and len(shape) == len(given) == 1 and given[0] >= SHORTEST_LINE:
+    if len(level.blocks) == 1 and len(shape) == 1 and is_line(given):
         return SignalMiniature(sign, title, level, duration=given[0])
-    if len(level.blocks) == 1 and is_scan(shape) and min(shape[:3]) > MOST_SLICES:
+    if len(level.blocks) == 1 and is_deep(shape):
         return ScanMiniature(sign, title, level)
     return Miniature(sign, title, level)
 
@@ -149,10 +180,14 @@ class ColourMiniature(Miniature):
         planes = np.array([colour_planes(each) for each in numbered[:MOST_MAPS]])
         self.maps, self.neurons = list(planes[:, 0]), planes.transpose(1, 0, 3, 2).ravel()
 
+    @property
+    def shades(self) -> Scale:
+        """Of red, green and blue alike."""
+        strongest = float(np.percentile(np.abs(self.frames), 98))
+        return self.scale or Scale(GREY, -strongest, strongest)
+
     def grids(self, epoch: Expr, room: Room) -> list[Grid]:
-        frames = [each.reshape(3, -1) for each in self.frames]
-        strongest = float(np.percentile(np.abs(frames), 98))
-        scale = self.scale or Scale(GREY, -strongest, strongest)
+        frames, scale = [each.reshape(3, -1) for each in self.frames], self.shades
         values, note = colours_at(epoch, frames, scale.low, scale.high), "in colour"
         looks = {"values": values, "scale": replace(scale, legend=False), "rgb": True, "ruled": False}
         return [sheet(self.title, self.maps[0].shape, len(self.maps), room, note=note, **looks)]
@@ -182,6 +217,9 @@ def add_example(
         if pooling:
             winners.append(winners_of(forward.stages[network.stages[pooling.level] - 1]))
 
+    for each in miniatures:
+        if isinstance(each, ColourMiniature):
+            scene.explain_scale(each.shades, "filters' red, green and blue")
     if shares_scale and (maps := miniatures[1:]):
         frames = np.hstack([each.frames for each in maps])
         # A colour can leave out a few peaks, but a line would be cut off.
@@ -233,7 +271,9 @@ def _learnt(network: NetworkView, is_colour: bool) -> list[Miniature]:
 def _winners(scene: Scene, pooling: LayerView, by_epoch: Sequence[Ints]) -> Miniature:
     scene.explain("fill", "winner μ", WINNER)
     scene.explain("fill", "new this epoch", MOVED)
-    shown = Miniature("", "Winners", pooling.sources[0], WINNERS)
+    level = pooling.sources[0]
+    is_long = len(level.blocks) == len(level.maps[0]) == 1 and level.maps[0][0] > 2 * MOST_RUNS
+    shown = (RunsMiniature if is_long else Miniature)("", "Winners", level, WINNERS)
     for before, winners in pairwise([by_epoch[0], *by_epoch]):
         marks = np.zeros(len(pooling.stage.inputs))
         marks[winners], marks[winners[winners != before]] = 1, 2

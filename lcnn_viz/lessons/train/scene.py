@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from lcnn_viz.core.arrays import Ints, Shape
+from lcnn_viz.core.arrays import Floats, Ints, Shape
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.notation import Notation
 from lcnn_viz.data.examples import DataSet
+from lcnn_viz.drawing.cnn.diagram import ink_scale
 from lcnn_viz.drawing.cnn.sheets import sheet
 from lcnn_viz.drawing.grids import plural
 from lcnn_viz.drawing.photographs import picture_scale
@@ -18,7 +19,7 @@ from lcnn_viz.drawing.wiring import NOTHING
 from lcnn_viz.lessons.cnn.cases import check_drawable
 from lcnn_viz.lessons.cnn.runs import RunRecord
 from lcnn_viz.lessons.train.charts import HEIGHT, HELD_OUT, KEPT, add_charts, written_scores
-from lcnn_viz.lessons.train.example import add_example
+from lcnn_viz.lessons.train.example import add_example, few_points, is_deep, is_line
 from lcnn_viz.lessons.train.frames import (
     colour_planes,
     colours_at,
@@ -47,6 +48,7 @@ from lcnn_viz.player import (
 )
 from lcnn_viz.player.expressions import Value
 from lcnn_viz.player.panels import Panel
+from lcnn_viz.player.ranks import Lines, Timeline
 
 MISTAKES, FEW_MISTAKES = 10, 5
 LARGE = 300  # Cells in an example.
@@ -191,9 +193,16 @@ def _confusion(
     return [truths, grid]
 
 
+def _plane(tensor: Floats) -> Floats:
+    """Of a deep scan, the first of the three cuts through its middle. A signal is one row."""
+    if is_line(tensor.shape):
+        return few_points(tensor[:, None]).T
+    return folded(tensor[:, :, *(n // 2 for n in tensor.shape[2:])] if is_deep(tensor.shape) else tensor)
+
+
 def _pictures(data: DataSet, examples: Ints, now: Expr) -> tuple[Shape, Expr, dict[str, Any]]:
     """`examples` has a row for each epoch. The result is a picture's shape, the values and the looks."""
-    draw = colour_planes if data.is_colour else lambda tensor: folded(tensor)[None]
+    draw = colour_planes if data.is_colour else lambda tensor: _plane(tensor)[None]
     planes = {n: draw(data.held_out.tensor(n)) for n in np.unique(examples)}
     frames = [
         np.hstack([planes[n].reshape(len(planes[n]), -1, order="F") for n in each]) for each in examples
@@ -203,7 +212,9 @@ def _pictures(data: DataSet, examples: Ints, now: Expr) -> tuple[Shape, Expr, di
         scale = picture_scale(np.array(frames))
         looks = {"scale": replace(scale, legend=False), "rgb": True, "ruled": False}
         return shape, colours_at(now, frames, scale.low, scale.high), looks
-    return shape, frame_at(now, [each[0] for each in frames])[CELL], {"scale": scale_of(frames)}
+    # A colour can leave out a few peaks, but a line would be cut off.
+    scale = ink_scale(np.array(frames)) if is_line(data.shape) else scale_of(frames)
+    return shape, frame_at(now, [each[0] for each in frames])[CELL], {"scale": scale}
 
 
 def _mistakes(
@@ -218,10 +229,18 @@ def _mistakes(
     cells, shown = rows * columns, table(examples.T)
     total = table([len(score.mistakes) for score in scores])[now]
     some = where(total > slots, text(f"{slots} shown of ", total), total)
-    note = where(total, text(some, " wrong", ", with guesses" if rows > 4 else ""), "none")
+    how = ", middle cuts" if is_deep(data.shape) else ", with guesses" if rows > 4 else ""
+    if is_line(data.shape) and columns < data.shape[0]:
+        how = ", thinned"
+    note = where(total, text(some, " wrong", how), "none")
     values = where(shown[CELL // cells + now * slots] >= 0, pictures, NOTHING)
-    grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), values=values, note=note, **looks)
-    heighten(grid, HEIGHT)
+    looks |= {"values": values, "note": note}
+    if is_line(data.shape):
+        looks |= {"room": (11, HEIGHT), "timeline": Timeline(columns), "ticks": False, "zooms": False}
+        grid: Grid = Lines("Mistakes", (columns, slots), **looks)
+    else:
+        grid = sheet("Mistakes", (rows, columns), slots, (14, HEIGHT), **looks)
+        heighten(grid, HEIGHT)
 
     if rows > 4:  # A wire from a cell to itself draws only its label, which shows however small the cell is.
         filled = span(slots).keep(shown[span(slots) + now * slots] >= 0)
