@@ -15,9 +15,10 @@ from lcnn_viz.settings.group import Parameters
 from lcnn_viz.settings.link import Link
 from lcnn_viz.settings.losses import work_parameters
 from lcnn_viz.settings.pin import Pin
-from lcnn_viz.visit.memory import PAGE, Notice
+from lcnn_viz.visit.memory import Notice
 from lcnn_viz.visit.state import State
 
+QUESTION = "question"  # The place of a notice that stands under the step's question.
 STRAYED = "The picture had changed, so that answer was not marked. Here is the question's picture again."
 
 
@@ -34,6 +35,11 @@ class GuideReader(State):
     def place(self) -> int:
         """The step's index. The file may have been shortened since it was noted."""
         return max(0, min(self.memory.bookmark.step, len(self.steps) - 1))
+
+    @property
+    def question_notice(self) -> Notice | None:
+        notice = self.memory.notice
+        return notice if notice and notice.control == QUESTION else None
 
     def link(self) -> Link:
         """What the address bar holds."""
@@ -89,7 +95,7 @@ class GuideReader(State):
             self.reset()
         if has_strayed and question and question.verdict(given).kind != "right":
             answers.pop(str(place), None)
-            self.memory.notice = Notice(PAGE, STRAYED, undoable=False)
+            self.memory.notice = Notice(QUESTION, STRAYED, undoable=False)
         else:
             answers[str(place)] = given and given[:LONGEST_ANSWER]
             self.memory.notice = None
@@ -143,6 +149,8 @@ class GuideReader(State):
             for n, step in enumerate(self.steps)
             if step.question and str(n) in answers
         }
+        if notice := self.question_notice:
+            verdicts[self.place] = {"given": None, "kind": "unmarked", "message": notice.message}
         lights = [_lit(scene, phrase.link) for phrase in self.steps[self.place].phrases]
         return {
             "lesson": self.lesson.slug,

@@ -98,7 +98,8 @@ class Visit(GuideReader):
         work = row(undo, forget, label="Your work", name="work")
         parts: dict[str, list[Control]] = {"sidebar": [], "above": [], "below": []}
         makers = lesson.sidebar, lesson.above, lesson.below, self._dialogs
-        messages = Messages(memory.refused, memory.notice, self._enter, self._undo_noticed)
+        notice = None if self.question_notice else memory.notice
+        messages = Messages(memory.refused, notice, self._enter, self._undo_noticed)
         for part, make in zip((*parts, "below"), makers, strict=True):
             with reporting(report), suppress(InputError):  # The scene's refusal says why.
                 parts[part] += messages.among(make())

@@ -122,9 +122,11 @@ def test_a_question_is_about_its_own_scene():
     own = Student("tour?step=7").view
     assert student.view["digest"] == own["digest"] and not student.view["reading"]["strayed"]
     student.send({"type": "pin", "kind": "window", "index": 0}, {"type": "answer", "step": 6, "given": "6"})
-    assert "not marked" in student.text and not student.view["reading"]["verdicts"]
+    (under_the_question,) = student.view["reading"]["verdicts"].values()
+    assert under_the_question["kind"] == "unmarked" and "not marked" in under_the_question["message"]
+    assert student.view["parts"] == own["parts"]
     assert student.view["options"] == own["options"]
-    assert verdict(student, 6, "6")[0] == "wrong" and "not marked" not in student.text
+    assert verdict(student, 6, "6")[0] == "wrong"
 
 
 def test_the_students_own_settings_wait_aside(add):
