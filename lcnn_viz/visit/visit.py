@@ -83,10 +83,12 @@ class Visit(GuideReader):
         return "on" in event and event["on"] != self.on_screen | {"subject": subject}
 
     def must_wait(self, event: Event) -> bool:
-        """A selection or an export needs the scene that the browser has, which the server may have lost."""
-        if (event.get("kind") and self.memory.drawn) or event.get("name") in EXPORTS:
+        """A selection or an export needs the scene that the browser has, which the server may have lost.
+        After a link that is the link's scene, unless a draft stands in for it."""
+        memory, is_export = self.memory, event.get("name") in EXPORTS
+        if is_export or (event.get("kind") and (memory.drawn or memory.as_linked)):
             with reporting(lambda _: None):  # The view says why there is no scene.
-                return bool(self.job().progress)
+                return bool(self.job().progress) and (is_export or memory.drawn or not self.lesson.draft())
         return False
 
     def controls(self, report: Callable[[str], object] = lambda _: None) -> dict[str, list[Control]]:

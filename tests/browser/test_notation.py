@@ -125,7 +125,7 @@ def test_the_switch_keeps_the_selection_and_changes_every_word(app):
         ("forward?layout=neurons&at=input:2", "Input cell (2,1)", "Input cell (1,0)", "Input cell (1,1)"),
         ("backward?at=filter:2", "Filter 1, cell (2,1)", "Kernel 0, cell (1,0)", "Kernel 0, cell (1,1)"),
         ("backward?route=matrix&at=input:2", "Input cell (2,1)", "Input cell (1,0)", "Input cell (1,1)"),
-        ("picture?at=sop:2", "window (2,1) of filter F1", "window (1,0) of kernel F0", "window (1,1)"),
+        ("picture?at=sop:2", "Window (2,1) of filter F1", "Window (1,0) of kernel F0", "Window (1,1)"),
         ("volumes?pixels=12&at=neuron:2", "cell (2,1,1)", "cell (0,1,0)", "cell (0,1,1)"),
         (
             "volumes?pixels=12&look=upsampling&at=output:2",

@@ -99,7 +99,10 @@ def test_an_own_photograph_serves_both_lessons(app):
     expect(page.locator(".lcnn-page")).to_contain_text("W has 20,000 ×")
     page.get_by_role("button", name="Colour", exact=True).click()
     expect(page.locator(".lcnn-page")).to_contain_text("W has 60,000 ×")
-    page.get_by_role("link", name="Next:").click()
+    for title in ("Forward", "Backward", "Stacked layers"):
+        page.get_by_role("link", name="Next:").click()
+        expect(page.locator("h1")).to_have_text(title)
+        driver.ready()
     expect(page.locator(".lcnn-page")).to_contain_text("256×128×64")
 
 

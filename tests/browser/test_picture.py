@@ -37,10 +37,10 @@ def test_the_picture_selects_the_nearest_window_of_the_filter_at_hand(offline):
     settings = Picture.from_query("side=20&channel=colour&kernels=vertical;redness&strides=2,1&maps=large")
     driver = offline(finish(settings.build()))
     driver.point("Picture", 5 + 7 * 20)
-    driver.expect("window (3,7,1) of filter F1")
+    driver.expect("Window (3,7,1) of filter F1")
     driver.click("Feature map 2", 0)
     driver.point("Picture", 4 + 7 * 20)
-    driver.expect("window (3,8,1) of filter F2")
+    driver.expect("Window (3,8,1) of filter F2")
     red, green, blue = settings.numbers()[0][4, 7]
     driver.expect(f"= {number_text(red - (green + blue) / 2)}")
 

@@ -8,7 +8,7 @@ from lcnn_viz.hosts.streamlit.routes import WEB
 
 
 def test_each_of_streamlits_elements_that_we_style_is_there(app):
-    names = set(re.findall(r"data-testid=(\w+)", "".join(file.read_text() for file in WEB.iterdir())))
+    names = set(re.findall(r"data-testid=(\w+)", (WEB / "style.css").read_text()))
     page = app("windows").page
     assert names
     for name in names:

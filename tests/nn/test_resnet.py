@@ -91,4 +91,4 @@ def test_tracing_by_name_downloads_and_says_if_it_cannot(empty_cache, monkeypatc
 def test_the_command(model):
     command = [sys.executable, "-c", "from lcnn_viz.cli import main; main()", "fetch"]
     assert "resnet18 is ready" in subprocess.check_output([*command, "resnet18"], text=True)
-    assert "lenet, resnet18" in subprocess.run([*command, "vgg"], capture_output=True, text=True).stderr
+    assert "lenet, unet, resnet18" in subprocess.run([*command, "vgg"], capture_output=True, text=True).stderr

@@ -161,7 +161,7 @@ def uploading(number, content, sent):
     file = f"file {number}"
     events = [
         {"type": "open", "link": f"train?task=signals&epoch=0&seed={number}"},
-        {"type": "control", "name": "Your data or network", "value": True},
+        {"type": "control", "name": "own files", "value": True},
         {"type": "control", "name": "Load a data set", "value": {"files": [[file, "a.npz", len(content)]]}},
         {"type": "control", "name": "Step"},
     ]

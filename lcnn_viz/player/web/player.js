@@ -11,6 +11,7 @@ import { followScene } from "./turning.js";
 const SAVED_ALONE = "A saved page has the numbers of one selection. The lcnn-viz app shows the others.";
 /** The share of the window's height that the picture gives up for a long readout. A longer one is scrolled to. */
 const READOUT_SHARE = { page: 0.27, presented: 0.45 };
+const LONG_READOUT = 500; // Characters. Unless it is presented, a longer one is set smaller.
 
 export class Player {
   /** @param {HTMLElement} root The markup of player.html. @param {Send} [send] */
@@ -34,6 +35,8 @@ export class Player {
     this.complaint = "";
     /** The page's glossary. @type {Definer | undefined} */
     this.define = undefined;
+    /** Whether the selection is still the one that the scene opened on. */
+    this.isUntouched = true;
     /** The tallest that the readout has been, in pixels, when the picture was laid out. */
     this.readoutHeight = 0;
     this.speed = 1;
@@ -121,6 +124,7 @@ export class Player {
     if (pin) this.held[pin.kind] = pin.index;
     this.hover = undefined;
     this.pinned = Boolean(pin);
+    this.isUntouched = true;
     this.complaint = "";
     this.readoutHeight = 0;
     this.revealed = false;
@@ -158,6 +162,7 @@ export class Player {
     const readout = this.find("[data-readout]");
     stage.expressions.select({ ...this.held, [choice.kind]: choice.index });
     writeReadout(readout, this.part, stage, hidden, { complaint, define });
+    readout.classList.toggle("long", String(readout.textContent).length > LONG_READOUT);
     return readout;
   }
 
@@ -242,6 +247,8 @@ export class Player {
   refresh() {
     this.stage.expressions.constants.clear();
     this.stage.lettered.clear();
+    // The opening readout may have been measured before its numbers came.
+    if (this.isUntouched && !this.hover && !this.playing) this.draw();
     this.render();
   }
 
@@ -275,6 +282,7 @@ export class Player {
     this.complaint = "";
     this.kind = kind;
     this.held[kind] = index;
+    this.isUntouched = false;
     this.hover = undefined;
     this.playing = this.revealed = false;
     this.render();
