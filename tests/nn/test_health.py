@@ -125,3 +125,11 @@ def test_memory_hardly_grows_with_the_batch(kit):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 1.5 * peaks[0]
+
+
+@pytest.mark.parametrize("example", [0, 299])
+def test_a_neuron_that_opens_in_any_chunk_of_the_batch_is_not_dead(example):
+    x = -np.ones((300, 4))
+    x[example, 0] = 1
+    network = lv.nn.Network((4,), [lv.nn.Dense(4, np.eye(4)), lv.nn.ReLU(), lv.nn.Dense(2)])
+    assert lv.trace(network, x).health.layers[2].dead == 0.75

@@ -396,3 +396,12 @@ def test_a_trace_keeps_the_batch_its_labels_and_their_names():
     ]:
         with pytest.raises(lv.InputError, match=message):
             lv.trace(module, x, **options)
+
+
+def test_a_layer_of_ours_that_gives_other_numbers_is_not_used(monkeypatch):
+    forward = lv.nn.Dense.forward
+    monkeypatch.setattr(lv.nn.Dense, "forward", lambda *given: (1.01 * forward(*given)[0], None))
+    torch.manual_seed(0)
+    module, x = torch.nn.Sequential(torch.nn.Linear(5, 3)), torch.randn(1, 5)
+    outputs = lv.trace(module, x).forward.outputs
+    assert np.allclose(outputs.T, module(x).detach(), atol=1e-6)

@@ -49,7 +49,7 @@ def patches(figure: ModelFigure, view: Viewpoint) -> Job[Row]:
     name = f"{stages.name(stage)}, channel {channel.number + stages.notation.base}"
     figure.tell(strong(verbatim(name)), f": the patches that excite it most, in {counted(count, 'input')}.")
     size = f", up to {shape_text(field)}" if (field := field_size(network, stage)) else ""
-    figure.tell(f"Each is one cell's receptive field{size}, under its value. Click a map to see its own.")
+    figure.tell(f"Each is one cell's receptive field{size}, under its value. Each map has its own.")
     pictures = {ON_SHOW: run.given.picture}
     for number in {each.example for each in found} - {ON_SHOW}:
         pictures[number] = batch.picture(number)
