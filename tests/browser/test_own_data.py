@@ -69,10 +69,13 @@ def test_the_camera_takes_a_photo_and_is_then_turned_off(app):
 
 
 def test_every_download_arrives_while_other_students_keep_the_server_busy(app):
-    lesson, others = app("windows?shape=5,6").unfold("Downloads and code"), app("windows")
+    """Chromium drops a tab's eleventh download within one second, so two tabs take eight each."""
+    others = app("windows")
     others.box("Input size, axis 1").evaluate(KEEP_CHANGING)
-    for _ in range(15):
-        assert np.load(lesson.download("NumPy .npy")).shape == (5, 6)
+    for _ in range(2):
+        lesson = app("windows?shape=5,6").unfold("Downloads and code")
+        for _ in range(8):
+            assert np.load(lesson.download("NumPy .npy")).shape == (5, 6)
     assert len(others.sent) > 2
 
 
