@@ -27,17 +27,17 @@ PARTS = {  # Each table's module and function.
         "explore": "browser.explore",
         "site": "browser.site",
         "hosts": "hosts.report",
+        "batches": "batches.report",
         "bytes": "traffic.bytes_per_change",
         "first-visit": "traffic.first_visits",
     },
-    "class": {"class": "lecture_hall.report", "crowds": "crowds.report"},
+    "class": {"course": "course.report", "heavy-links": "lecture_hall.report", "crowds": "crowds.report"},
 }
 TABLES = {name: function for tables in PARTS.values() for name, function in tables.items()}
 NAMES = list(dict.fromkeys([*PARTS, *TABLES]))
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("names", nargs="*", metavar="name", help=f"any of {', '.join(NAMES)} (default: all)")
-parser.add_argument("--minutes", type=float, default=2, help="how long the class of 200 keeps working")
 parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="to draw a run's cases again")
 parser.add_argument("--rows", nargs="+", default=[], metavar="ROW", help="of the crowds (default: all)")
 parser.add_argument("--most", type=int, default=200, help="students in one of the crowds")

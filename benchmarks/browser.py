@@ -129,10 +129,9 @@ def explore() -> None:
 def site() -> None:
     links = {f"{slug}, Example 1": f"{slug}.html?{SMALL}" for slug in ("windows", "network", "backward")}
     with chromium() as browser, running_site() as url:
-        table("A change on the site (target one frame)", "Change", "Here", "In frames of 16.7 ms")
+        table("A change on the site", "Change", "Here")
         for name, link in (links | {"windows, Example 3": f"windows.html?{LARGE}"}).items():
-            ours = _timed(browser, f"{url}/{link}", _resizing)
-            row(f"A setting: {name}", ms(ours), ratio(ours / FRAME, most=1))
+            row(f"A setting: {name}", ms(_timed(browser, f"{url}/{link}", _resizing)))
 
 
 def _timed(browser: Browser, url: str, change: Change) -> float:

@@ -34,9 +34,13 @@ WATCHED = Change("More settings", "Watched example", "example={}")
 FILTERS = Change("Picture and filters", "Seed of the filters", "draw={}")
 DIGIT = Change("Change the input", "Held-out example", "input={}")
 SHIFT = Change("Change the input", "Shift down", "shift={},0")
+MEAN = Change("", "Samples in the mean", "smooth={}")
 CASES = {
     "Windows, 216×216": ("windows?shape=216,216&filter=3,3", SEED),
     "Windows, 683×683": ("windows?shape=683,683&filter=3,3", SEED),
+    "In space, 6×6×6": ("windows?shape=6,6,6&filter=3,3,3&view=space", SEED),
+    "In space, 13×13×13": ("windows?shape=13,13,13&filter=3,3,3&view=space", SEED),
+    "The heartbeat": ("picture?input=signal", MEAN),
     "Channels, 3×4×3": ("channels?shape=3,4", MORE_SEED),
     "Channels, 11×11×3": ("channels?shape=11,11", MORE_SEED),
     "Backward, 28×28": ("backward?net=own&shape=28,28&filter=3,3", SEED),
@@ -46,6 +50,10 @@ CASES = {
     "Volumes, 40×40": ("volumes?pixels=40", FILTERS),
     "Volumes, 128×128": ("volumes?pixels=128", FILTERS),
     "Explore, LeNet": ("explore?model=lenet", DIGIT),
+    "Explore, the U-Net": ("explore?model=unet", SHIFT),
+    "Grad-CAM, LeNet": ("explore?direction=why&method=gradcam", DIGIT),
+    "Occlusion, LeNet": ("explore?direction=why&method=occlusion", DIGIT),
+    "Fooling LeNet": ("explore?direction=why&method=fool", DIGIT),
     "Explore, ResNet-18": ("explore?model=resnet18", SHIFT),
 }
 
@@ -85,7 +93,8 @@ def _in_notebook(browser: Browser, lab: str, file: Path, link: str) -> Iterator[
 
 
 def _timed(frame: Frame, change: Change) -> str:
-    frame.locator("summary", has_text=change.section).click()
+    if change.section:
+        frame.locator("summary", has_text=change.section).click()
     frame.get_by_label(change.label, exact=True).focus()
     settle(frame)
     return ms(measure(frame, "keydown", "page", lambda _: frame.page.keyboard.press("ArrowUp")).latency)

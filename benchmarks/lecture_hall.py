@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
-from itertools import cycle, islice
 from statistics import median
 from threading import Event, Thread
 from typing import NamedTuple, TypeVar
@@ -22,12 +21,11 @@ from benchmarks.student import Student
 from benchmarks.tables import ms, ratio, row, table
 from lcnn_viz.core import limits
 from lcnn_viz.hosts.streamlit.server import RELEASE_SECONDS
-from lcnn_viz.lessons.catalogue import GUIDES
 from lcnn_viz.lessons.convolution.lesson import EXAMPLES
 from lcnn_viz.paths import ASSETS
 
 T = TypeVar("T")
-STUDENTS, GROUP, PAUSE = 200, 60, 10
+STUDENTS, GROUP = 200, 60
 PAGES = ("windows", "indices", "network", "forward", "backward")
 SIZE = "Input size, axis 1"
 LARGEST = (
@@ -106,7 +104,7 @@ def opening(url: str, link: str, number: int) -> tuple[float, Student]:
     return student.open(f"{link}&seed={1000 + number}&draw={1000 + number}"), student
 
 
-def _crowds(wait_for_release: bool) -> None:
+def _crowds() -> None:
     table("Everyone opens a heavy link at once", "Who", "Errors", "Picture: median", "Slowest", "Peak memory")
 
     def crowd(who: str, count: int, *links: str) -> Server:
@@ -125,7 +123,7 @@ def _crowds(wait_for_release: bool) -> None:
                 ms(max(times)),
                 memory,
             )
-            if wait_for_release and count == STUDENTS:
+            if count == STUDENTS:
                 time.sleep(limits.CACHE_SECONDS + RELEASE_SECONDS + 5)
         return server
 
@@ -133,8 +131,7 @@ def _crowds(wait_for_release: bool) -> None:
     crowd(f"{GROUP} on Backward, Example 3", GROUP, LARGEST[-1])
     crowd(f"{GROUP} train at rank 6", GROUP, "train?task=colour-pairs")
     memory = crowd(f"{STUDENTS} on the largest links", STUDENTS, *LARGEST).megabytes
-    if wait_for_release:
-        print(f"\nThat server began with {memory[0]:.0f} MB, and has {memory[-1]:.0f} MB once idle.")
+    print(f"\nThat server began with {memory[0]:.0f} MB, and has {memory[-1]:.0f} MB once idle.")
 
 
 def _beside_heavy_work() -> None:
@@ -196,58 +193,6 @@ def _beside_heavy_work() -> None:
         )
 
 
-def follow_course(url: str, number: int, seconds: float, links: list[str]) -> tuple[list[float], int, int]:
-    """A step every ten seconds, and at times a change, an upload or a download. One in ten has a slow link.
-
-    The result is the reply times, the errors, and the entries or files that were lost.
-    """
-    random, deadline = np.random.RandomState(number), time.monotonic() + seconds
-    student, times, lost = Student(url, slow=number % 10 == 0), [], 0
-    time.sleep(random.uniform(0, PAUSE))
-    for link in islice(cycle(links), number % 4 * len(links) // 4, None):
-        if time.monotonic() > deadline:
-            break
-        times.append(student.open(link))
-        time.sleep(PAUSE * random.uniform(0.4, 0.6))
-        if size := student.value_of(SIZE):
-            times.append(student.set(SIZE, larger := str(int(size) + random.randint(1, 4))))
-            lost += student.value_of(SIZE) != larger
-        if random.rand() < 0.02:
-            lost += not _upload_and_download(student)
-        time.sleep(PAUSE * random.uniform(0.4, 0.6))
-    return [] if student.slow else times, len(student.errors), lost
-
-
-def _upload_and_download(student: Student) -> bool:
-    student.open("picture")
-    student.set("Your own data", True)
-    student.upload("Choose a picture, a table or an array", phone_photo())
-    student.set("Downloads and code", True)
-    student.set("NumPy .npy")
-    return bool(np.load(BytesIO(student.download)).shape == (150, 200))
-
-
-def _course(minutes: float) -> None:
-    guides = GUIDES["tour"], GUIDES["lecture"]
-    links = [f"{guide.slug}?step={n + 1}" for guide in guides for n in range(len(guide.steps))]
-    phone_photo()
-    with watched_server() as server:
-        results = together(STUDENTS, lambda number: follow_course(server.url, number, 60 * minutes, links))
-    times = [each for replies, _, _ in results for each in replies]
-    errors, lost = (sum(each[n] for each in results) for n in (1, 2))  # type: ignore[misc]
-    title = f"{STUDENTS} students follow the tour and the lecture for {minutes:g} minutes"
-    table(title, "Replies", "Errors", "Lost", "Median", "95th percentile", "Peak memory")
-    row(
-        f"{len(times):,}",
-        errors,
-        lost,
-        ms(median(times)),
-        ms(float(np.percentile(times, 95))),
-        f"{max(server.megabytes):,.0f} MB",
-    )
-
-
-def report(minutes: float, wait_for_release: bool = True) -> None:
-    _course(minutes)
+def report() -> None:
     _beside_heavy_work()
-    _crowds(wait_for_release)
+    _crowds()

@@ -31,8 +31,7 @@ def resnet() -> None:
     with TemporaryDirectory() as folder, catch_warnings(action="ignore"):
         file = Path(folder, "resnet18.onnx")
         torch.onnx.export(module, (x,), file, dynamo=False, do_constant_folding=False)
-        first, (again,) = _once(lambda: open_model(file)), timed(lambda: open_model(file))
-        row("Open its .onnx file again; peer: the first time", ms(again), ms(first), ratio(first / again), "")
+        row("Open its .onnx file", ms(_once(lambda: open_model(file))), "", "", "")
         _passes(module, x, file)
         _captures(module, x, file)
 

@@ -30,6 +30,7 @@ class Student:
         self.digest, self.download = "", b""
         self.tables: list[str] = []
         self.errors: list[str] = []
+        self.times: list[float] = []
         self.labels: set[str] = set()  # Of the jobs that it has waited for.
 
     def open(self, link: str) -> float:
@@ -55,7 +56,8 @@ class Student:
             self._take(view, rest)
             waiting = waiting[view["handled"] :]
             if not waiting and (not view["progress"] or (view["digest"] and not self.to_the_end)):
-                return 1000 * (time.perf_counter() - start)
+                self.times.append(1000 * (time.perf_counter() - start))
+                return self.times[-1]
             time.sleep(view["wait"])
             if view["queued"]:
                 self.wait_for_turn()
@@ -115,4 +117,4 @@ class Student:
             yield from self.controls(control.get("children", []))
 
     def value_of(self, name: str) -> Any:
-        return next((each.get("value") for each in self.controls() if each["name"] == name), None)
+        return (control_called(name, self.view) or {}).get("value")

@@ -43,7 +43,7 @@ ALSO = {
 def bytes_per_change() -> None:
     pretrained.fetch("resnet18")
     columns = "Page", "Examples", "Opening: most", "A change: median", "A change: most"
-    table("The bytes of a change, both ways (target 300 kB; for the photo 1 MB)", *columns)
+    table("The bytes of a change, both ways (target 300 kB)", *columns)
     with chromium() as browser, running_app() as app, visiting(browser, f"{app.url}/windows") as page:
         for slug, lesson in LESSONS.items():
             opening: dict[str, int] = {}
@@ -63,20 +63,9 @@ def bytes_per_change() -> None:
         page.goto(f"{app.url}/windows?{EXAMPLES['Example 1']}")
         page.get_by_text("Your own data", exact=True).click()
         photo = _bytes_of(page, lambda: _upload_photo(page)) - len(phone_photo())
-        row(
-            f"A phone photo on Windows, beside its own {_size(len(phone_photo()))}",
-            "",
-            "",
-            "",
-            _size(photo, 1000),
-        )
-        row(
-            "Then a new stride",
-            "",
-            "",
-            "",
-            _size(_bytes_of(page, lambda: enter(page, "Stride, axis 1", 3)), 1000),
-        )
+        row(f"A phone photo on Windows, beside its own {_size(len(phone_photo()))}", "", "", "", _size(photo))
+        stride = _bytes_of(page, lambda: enter(page, "Stride, axis 1", 3))
+        row("Then a new stride", "", "", "", _size(stride, 300))
 
 
 def _upload_photo(page: Page) -> None:
@@ -137,6 +126,7 @@ def first_visits() -> None:
     with chromium() as browser, running_app() as app, running_baseline() as baseline, running_site() as site:
         table("A first visit, with an empty cache", "Until", "Link", "Time", "Target")
         slow, windows = "5 Mbit/s, 100 ms", f"{site}/windows.html"
+        shared = f"{windows}?shape=9,11&filter=3,2&seed=5"  # No picture of it was computed in advance.
         for name, link, visit, target in (
             ("The baseline's picture", slow, partial(_picture, browser, baseline, "charts", True), 0),
             ("The app's picture: Start", slow, partial(_picture, browser, app.url, "scene", True), 4000),
@@ -149,6 +139,8 @@ def first_visits() -> None:
             ("The site's picture: Start", slow, partial(_picture, browser, site, "scene", True), 1000),
             ("The site's picture: Windows", slow, partial(_picture, browser, windows, "scene", True), 1000),
             ("The site's first live change", "loopback", partial(_live, browser, windows), 3000),
+            ("A shared link's picture", "loopback", partial(_picture, browser, shared, "scene", False), 1800),
+            ("The same, on a second visit", "loopback", partial(_again, browser, shared), 900),
         ):
             time = median(visit() for _ in range(VISITS))
             row(
@@ -162,6 +154,15 @@ def first_visits() -> None:
 def _picture(browser: Browser, url: str, probe: str, slow: bool) -> float:
     with arriving(browser, url, probe, slow) as (_, time):
         return time
+
+
+def _again(browser: Browser, url: str) -> float:
+    """In a new tab, with all that the first has cached."""
+    with arriving(browser, url, "scene") as (first, _):
+        page = first.context.new_page()
+        first.close()
+        page.goto(url, wait_until="commit")
+        return float(page.evaluate("stopwatch.firstPicture('scene')"))
 
 
 def _live(browser: Browser, url: str) -> float:

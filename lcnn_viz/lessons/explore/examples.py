@@ -105,7 +105,8 @@ def _summarize(figure: ModelFigure, survey: Survey, labels: Ints | None, has_poi
             f"Each point is one of {drawn} examples{colour}. "
             "Those with like values lie together (t-SNE); the axes mean nothing."
         )
-        say("→ steps through the layers.")
+        names = table([figure.stages.name(stage) for stage in range(len(figure.stages))])
+        say("→ steps through the layers: now ", strong(names[figure.layers.index]), ".")
     else:
         say(f"{FEWEST_POINTS} or more are also drawn as points. Load some under Your own examples.")
 
