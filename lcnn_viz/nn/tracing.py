@@ -23,7 +23,7 @@ from lcnn_viz.nn.losses import Loss
 from lcnn_viz.nn.model import Model, as_array, is_from_pytorch
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
-from lcnn_viz.work.jobs import finish
+from lcnn_viz.work.jobs import Work, finish, within
 
 if TYPE_CHECKING:  # It imports PyTorch.
     from lcnn_viz.nn.listening.module import ListenedModule
@@ -82,19 +82,25 @@ class Trace:
     @cached_property
     def health(self) -> Health:
         """Each stage's statistics over the whole batch, and the findings."""
+        return finish(self.examined())
 
+    def examined(self) -> Work[Health]:
+        """The same as work, for a page that shows its progress."""
+        yield 0
+        return vars(self).get("health") or (yield from within(limits.own_computer, self._examine()))
+
+    def _examine(self) -> Work[Health]:
         def neurons(part: range) -> Floats:
             return model.network.neurons_of(model.to_network(self.inputs[part.start : part.stop]))
 
         model = self.model
-        with limits.own_computer():
-            health = finish(examine(model, neurons, len(self.inputs), self.labels, self.loss))
-            if not self.module:
-                return health
-            from lcnn_viz.nn.listening import checks
+        health = yield from examine(model, neurons, len(self.inputs), self.labels, self.loss)
+        if not self.module:
+            return health
+        from lcnn_viz.nn.listening import checks
 
-            by_running = checks.findings(self.module, model, self.inputs, self.loss is not None)
-            return replace(health, findings=gravest_first([*health.findings, *by_running]))
+        by_running = checks.findings(self.module, model, self.inputs, self.loss is not None)
+        return replace(health, findings=gravest_first([*health.findings, *by_running]))
 
     @property
     def findings(self) -> list[Finding]:

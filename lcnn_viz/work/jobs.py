@@ -5,6 +5,7 @@ A job makes its checks before it first yields, so that a refusal is quick.
 """
 
 from collections.abc import Callable, Generator, Hashable
+from contextlib import AbstractContextManager
 from copy import copy
 from math import inf
 from threading import Lock
@@ -56,6 +57,17 @@ def map_progress(work: Work[T], report: Callable[[float], Report]) -> Generator[
 def as_share(work: Work[T], before: float, part: float, total: float) -> Work[T]:
     """The same work, as one part of a larger one."""
     return map_progress(work, lambda share: (before + part * share) / total)
+
+
+def within(context: Callable[[], AbstractContextManager[object]], work: Work[T]) -> Work[T]:
+    """Each step in a context of its own. One round them all would hold between the steps too."""
+    try:
+        while True:
+            with context():
+                share = next(work)
+            yield share
+    except StopIteration as end:
+        return cast(T, end.value)
 
 
 class SharedJob(Generic[T]):

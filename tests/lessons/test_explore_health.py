@@ -83,3 +83,10 @@ def test_lenet_is_sound():
     student = Student("explore?direction=health")
     assert "Nothing was found wrong on 256" in Reader(scene_of(student.lesson)).lines("layer", 0)[0]
     assert "marked" not in student.press("Direction: Forward").link
+
+
+def test_a_traces_check_reports_its_progress():
+    trace = lv.trace(nn.Conv2d(3, 16, 5), torch.rand(640, 3, 24, 24))
+    lesson = Explore.of_trace(trace).changed(direction="health")
+    shares = [each.share for each in lesson.scene() if each.label == "Checking 640 examples"]
+    assert shares == sorted(shares) and any(0.3 < share < 0.7 for share in shares)

@@ -33,8 +33,7 @@ def _examined(inputs: Inputs, reading: OutputReading, count: int) -> Work[Health
     """A trace has the user's own loss, and the findings that need PyTorch."""
     trace = inputs.batch.origin
     if trace and trace.model.network is inputs.model.network:
-        yield 0
-        return trace.health
+        return (yield from trace.examined())
     labels = inputs.wanted(reading.class_count) if reading.picks_one_class else None
     return (
         yield from examine(inputs.model, inputs.neurons, count, None if labels is None else labels[:count])

@@ -5,6 +5,7 @@ network that has not been trained yet can lose its whole signal.
 """
 
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from math import ceil, inf, isfinite, sqrt
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from lcnn_viz.nn.layer import Layer, Stage
 from lcnn_viz.nn.maps import channel_count
 from lcnn_viz.nn.network import Network
 from lcnn_viz.nn.passes import Forward
-from lcnn_viz.work.jobs import Work, as_share
+from lcnn_viz.work.jobs import Work, as_share, within
 
 CHUNK_NEURONS, FEWEST, MOST = 16_000_000, 4, 64  # A chunk's neurons, and its examples.
 SAMPLED, BARS = 4096, 40  # A histogram is of so many of a stage's values.
@@ -194,11 +195,12 @@ class Measuring:
 
     def run(self, inputs: Callable[[range], Floats], first_gradient: FirstGradient) -> Work[None]:
         yield 0
+        quietly = partial(np.errstate, all="ignore")  # An overflow is something to find here.
         size = min(max(CHUNK_NEURONS // sum(self.network.sizes), FEWEST), MOST)
         ends = np.linspace(0, self.count, max(round(self.count / size), 1) + 1).round().astype(int).tolist()
         for start, stop in pairwise(ends):
             work = self._chunk(inputs(examples := range(start, stop)), examples, first_gradient)
-            yield from as_share(_quietly(work), start, len(examples), self.count)
+            yield from as_share(within(quietly, work), start, len(examples), self.count)
 
     def _chunk(self, neurons: Floats, examples: range, first_gradient: FirstGradient) -> Work[None]:
         forward = Forward(self.network, [np.ascontiguousarray(neurons, self.network.dtype)], [])
@@ -228,13 +230,3 @@ class Measuring:
         else:
             outputs, memo = yield from layer.forward_in_slices(inputs, weights)
         return Stage(layer, weights, inputs, outputs, memo)
-
-
-def _quietly(work: Work[None]) -> Work[None]:
-    """An overflow is something to find here, so NumPy need not warn of it."""
-    while True:
-        with np.errstate(all="ignore"):
-            share = next(work, None)
-        if share is None:
-            return
-        yield share
