@@ -52,7 +52,7 @@ def _read(student: Student, guide: Guide, number: int) -> Iterator[bool]:
                 student.set(section, True)
         size = int(student.value_of(SIZE) or 0)
         for name, value in (("Seed", 1000 + number), (SIZE, size + random.randint(1, 4))):
-            if control_called(name, student.view):
+            if (box := control_called(name, student.view)) and not box.get("disabled"):
                 student.set(name, str(value))
                 yield student.value_of(name) == str(value)
     verdicts = student.view["reading"]["verdicts"]
@@ -67,7 +67,7 @@ def _check_model(student: Student, lab: Lab) -> Iterator[bool]:
     student.set("Your own examples", True)
     student.upload("Load a data set", lab.examples, "examples.npz")
     for direction in ("health", "examples"):
-        student.open(f"explore?direction={direction}")
+        student.set(f"Direction={direction}", True)
         yield all(each in student.view["query"] for each in ("model=own", "examples=file", direction))
 
 
