@@ -93,13 +93,17 @@ class Trace:
         def neurons(part: range) -> Floats:
             return model.network.neurons_of(model.to_network(self.inputs[part.start : part.stop]))
 
-        model = self.model
-        health = yield from examine(model, neurons, len(self.inputs), self.labels, self.loss)
-        if not self.module:
-            return health
+        model, module, count = self.model, self.module, len(self.inputs)
+        if not module:
+            return (yield from examine(model, neurons, count, self.labels, self.loss))
         from lcnn_viz.nn.listening import checks
 
-        by_running = checks.findings(self.module, model, self.inputs, self.loss is not None)
+        def whole(part: range, chosen: Any) -> Any:
+            return module.returned(self.inputs[part.start : part.stop], chosen)
+
+        labels = self.labels if module.keeps_batch else None
+        health = yield from examine(model, neurons, count, labels, self.loss, whole if module.nests else None)
+        by_running = checks.findings(module, model, self.inputs, self.loss is not None)
         return replace(health, findings=gravest_first([*health.findings, *by_running]))
 
     @property
@@ -162,7 +166,7 @@ def trace(
         inputs = _batch(x)
         if is_from_pytorch(model, "module"):
             module = _listened(model, inputs, 0 if output is None else output)
-    notes = _conversions(module, x, y, loss) if module else list
+    notes = _conversions(module, inputs, x, y, loss) if module else list
     if module and not names:
         labels = _labels(y, len(inputs), ())
         return Trace(partial(module.model, module.chosen), inputs, labels, loss, module, notes)
@@ -202,12 +206,17 @@ def _listened(module: Any, inputs: NDArray[Any], output: int) -> "ListenedModule
     return listened
 
 
-def _conversions(module: "ListenedModule", x: Any, y: Any, loss: Any) -> Callable[[], list[str]]:
+def _conversions(
+    module: "ListenedModule", inputs: NDArray[Any], x: Any, y: Any, loss: Any
+) -> Callable[[], list[str]]:
     """Only tensors count: whoever gives an array has yet to choose its type."""
     from lcnn_viz.nn.listening.conversions import conversions
+    from lcnn_viz.nn.listening.module import FEW
 
-    labels = y[: module.batch].detach().clone() if is_from_pytorch(y, "tensor") and y.ndim else None
-    return partial(conversions, module, x.dtype if is_from_pytorch(x, "tensor") else None, labels, loss)
+    labels = y[:FEW].detach().clone() if is_from_pytorch(y, "tensor") and y.ndim else None
+    return partial(
+        conversions, module, inputs[:FEW], x.dtype if is_from_pytorch(x, "tensor") else None, labels, loss
+    )
 
 
 def _unchanging(model: Model) -> Model:

@@ -1,5 +1,8 @@
 """Slips that stop a student's own training, and what a trace says of them."""
 
+from collections import namedtuple
+from dataclasses import make_dataclass
+
 import pytest
 import torch
 from torch import nn
@@ -74,3 +77,52 @@ def test_a_loader_in_place_of_a_batch():
 def test_a_class_in_place_of_a_model():
     with pytest.raises(lv.InputError, match="Flatten is a class"):
         lv.trace(nn.Flatten, X)
+
+
+@pytest.mark.parametrize("count", [1, 8])
+def test_an_output_that_is_squeezed(count):
+    module, loss = Written(lambda m, x: m.net(x).squeeze(), net=dense(1)), nn.BCEWithLogitsLoss()
+    trace = lv.trace(module, X[:count], Y[:count].float(), loss=loss)
+    assert "1×6 → " in repr(trace) and not trace.notes and not trace.findings
+    assert lv.trace(module, X, Y, loss=loss).notes[0].endswith("give y.float().")
+
+
+def test_maps_that_are_squeezed_keep_their_batch():
+    module = Written(lambda m, x: m.conv(x).squeeze(), conv=nn.Conv1d(1, 2, 3))
+    assert not lv.trace(module, X).model.notes
+
+
+def embedding_and_logits(pack):
+    def forward(m, x):
+        embedding = m.body(x).relu()
+        return pack(embedding, m.head(embedding))
+
+    torch.manual_seed(0)
+    return Written(forward, body=dense(16), head=nn.Linear(16, 2))
+
+
+@pytest.mark.parametrize(
+    ("pack", "logits"),
+    [
+        (lambda *both: both, lambda out: out[1]),
+        (lambda emb, logits: {"emb": emb, "logits": logits}, lambda out: out["logits"]),
+        (namedtuple("Out", "emb logits"), lambda out: out.logits),
+        (make_dataclass("Out", ["emb", "logits"]), lambda out: out.logits),
+    ],
+)
+def test_a_loss_gets_all_that_the_module_returns_or_else_the_chosen_output(pack, logits):
+    module = embedding_and_logits(pack)
+    scores = logits(module(X))
+    (gradient,) = torch.autograd.grad(3 * ENTROPY(scores, Y) * len(X), scores)
+    for loss in lambda out, y: 3 * ENTROPY(logits(out), y), lambda out, y: 3 * ENTROPY(out, y):
+        trace = lv.trace(module, X, Y, loss=loss, output=1)
+        assert not trace.findings and not trace.notes
+        assert trace.health.layers[-1].gradient == pytest.approx(gradient.square().mean().sqrt().item(), 1e-4)
+    assert not lv.trace(module, X, Y, loss=lambda out, y: ENTROPY(logits(out), y), output=0).findings
+    (finding,) = lv.trace(module, X, Y, loss=lambda out, y: ENTROPY(logits(out), y[1:]), output=1).findings
+    assert "batch_size (8)" in finding.measured
+
+
+def test_a_wrong_view_is_not_also_blamed_on_the_loss():
+    module = Written(lambda m, x: m.fc(x.view(-1, 3)), fc=nn.Linear(3, 2))
+    assert [each.kind for each in lv.trace(module, X, Y, loss=ENTROPY).findings] == ["mixed batch"]

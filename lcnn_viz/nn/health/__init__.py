@@ -11,7 +11,7 @@ from lcnn_viz.core.arrays import Floats
 from lcnn_viz.nn.health import flow, structure
 from lcnn_viz.nn.health.finding import Finding, FindingKind, gravest_first
 from lcnn_viz.nn.health.statistics import Histogram, Measuring, StageHealth
-from lcnn_viz.nn.health.targets import Targets
+from lcnn_viz.nn.health.targets import Targets, WholeOutput
 from lcnn_viz.nn.model import Model
 from lcnn_viz.work.jobs import Work
 
@@ -34,6 +34,7 @@ def examine(
     count: int | None = None,
     labels: ArrayLike | None = None,
     loss: Any = None,
+    whole: WholeOutput | None = None,
 ) -> Work[Health]:
     """`inputs` has the input's neurons, a column per example, or gives those of a range of `count` examples.
 
@@ -46,7 +47,7 @@ def examine(
     """
     examples = inputs if callable(inputs) else lambda part: inputs[:, part.start : part.stop]
     count = count or np.shape(inputs)[1]  # type: ignore[arg-type]
-    targets = Targets(model, None if labels is None else np.asarray(labels), loss)
+    targets = Targets(model, None if labels is None else np.asarray(labels), loss, whole)
     measuring = Measuring(model.network, count)
     yield from measuring.run(examples, targets.first_gradient)
     findings = [

@@ -1,7 +1,8 @@
 """The labels and the loss: the gradient that they start, and whether they suit the network's outputs."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
 from math import inf
 from typing import Any
@@ -22,6 +23,9 @@ from lcnn_viz.nn.outputs import closing_stage, scores_stage
 from lcnn_viz.nn.passes import Forward, one_hot
 
 ENOUGH_EXAMPLES = 8
+
+# All that a module returns for some examples, with this tensor in place of the network's outputs.
+WholeOutput = Callable[[range, Any], Any]
 
 
 class Takes(Enum):
@@ -49,10 +53,13 @@ LOSSES = {
 class Targets:
     """`loss` is one of ours, or anything that PyTorch can call on the outputs and the labels."""
 
-    def __init__(self, model: Model, labels: NDArray[Any] | None, loss: Any) -> None:
+    def __init__(
+        self, model: Model, labels: NDArray[Any] | None, loss: Any, whole: WholeOutput | None
+    ) -> None:
         self.model, self.network, self.labels, self.loss = model, model.network, labels, loss
         self.loss_name = getattr(loss, "__name__", type(loss).__name__)
         self.takes = next((takes for takes, names in LOSSES.items() if self.loss_name in names), None)
+        self.whole = None if self.takes else whole  # PyTorch's own losses take one tensor.
         self.classes = channel_count(self.network.maps[-1])
         self.closing = closing_stage(self.network)
         self.last = self.network.layers[self.closing - 1]
@@ -78,7 +85,8 @@ class Targets:
         self._note(forward.outputs, labels)
         stage = scores_stage(self.network)
         if labels is not None and not self.wrong_labels:
-            if callable(self.loss) and (gradient := self._by_pytorch(forward.outputs, labels)) is not None:
+            gradient = self._by_pytorch(forward.outputs, labels, examples) if callable(self.loss) else None
+            if gradient is not None:
                 return len(forward.stages), gradient
             if self.names_classes and labels[0].size == 1:
                 wanted = one_hot(labels.ravel(), self.classes)
@@ -121,7 +129,7 @@ class Targets:
             answers = outputs.argmax(axis=0) if self.classes > 1 else outputs[0] > middle
             self.right += int((answers == labels.ravel()).sum())
 
-    def _by_pytorch(self, outputs: Floats, labels: NDArray[Any]) -> Floats | None:
+    def _by_pytorch(self, outputs: Floats, labels: NDArray[Any], examples: range) -> Floats | None:
         torch = sys.modules.get("torch")
         if self.failure or not torch:
             return None
@@ -133,13 +141,27 @@ class Targets:
             else:
                 wanted = wanted.to(given).view_as(given) if labels.size == outputs.size else wanted.to(given)
             try:
-                (gradient,) = torch.autograd.grad(self.loss(given.clone(), wanted).mean(), given)
+                loss = self._loss(given, wanted, examples).mean()
+                if self.whole and not loss.requires_grad:  # It reads only the other outputs.
+                    return None
+                (gradient,) = torch.autograd.grad(loss, given)
             except Exception as error:  # A student's own loss may raise anything.
                 self.failure = str(error).partition("\n")[0][:200].rstrip(".") or type(error).__name__
                 return None
         neurons = np.zeros_like(outputs)
         neurons[self.model.output_cells] = np.moveaxis(gradient.numpy(), 0, -1)
         return neurons * (len(labels) if getattr(self.loss, "reduction", "") != "sum" else 1)
+
+    def _loss(self, given: Any, wanted: Any, examples: range) -> Any:
+        """A student's own loss may take all that the module returns, or only the chosen output."""
+        if not self.whole:
+            return self.loss(given.clone(), wanted)
+        try:
+            return self.loss(self.whole(examples, given.clone()), wanted)
+        except Exception:
+            with suppress(Exception):
+                return self.loss(given.clone(), wanted)
+            raise
 
     def _wrong_labels(self) -> Finding | None:
         if (labels := self.labels) is None:

@@ -1,6 +1,7 @@
 """The record of a module's pass: its calls to PyTorch, and the values that go between them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field, is_dataclass
 from functools import cached_property
 from typing import Any
@@ -122,8 +123,14 @@ def with_tensors(tree: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(tree, torch.Tensor | Snapshot):
         return change(tree)
     if isinstance(tree, dict):
-        return {key: with_tensors(each, change) for key, each in tree.items()}
+        tree = copy(tree)
+        for key, each in tree.items():
+            tree[key] = with_tensors(each, change)
+        return tree
     if isinstance(tree, list | tuple):
         entries = [with_tensors(each, change) for each in tree]
         return type(tree)(*entries) if hasattr(tree, "_fields") else type(tree)(entries)
+    if is_dataclass(tree) and not isinstance(tree, type) and tensors_in(tree):
+        tree = copy(tree)
+        vars(tree).update(with_tensors(vars(tree), change))
     return tree

@@ -2,26 +2,31 @@
 
 import warnings
 from contextlib import suppress
+from itertools import product
 from typing import Any
 
 import torch
+from numpy.typing import NDArray
 
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
-from lcnn_viz.nn.listening.calls import Tensor
+from lcnn_viz.nn.listening.calls import Tensor, with_tensors
 from lcnn_viz.nn.listening.module import ListenedModule
 
 KEEP_THE_TYPE = "flatten", "view", "reshape", "permute", "transpose", "unsqueeze"
 
 
-def conversions(module: ListenedModule, given: Any, labels: Tensor | None, loss: Any) -> list[str]:
-    """`given` is the input's number type, and `labels` are those of the examples that were listened to."""
+def conversions(
+    module: ListenedModule, x: NDArray[Any], given: Any, labels: Tensor | None, loss: Any
+) -> list[str]:
+    """`x` and `labels` are those of a few examples. `given` is the number type that the input came in."""
     notes = []
     if given not in (None, module.dtype) and _meets_weights(module):
         notes.append(
             f"The input is {given}, and was converted here. "
             f"PyTorch would refuse it: give x.to({module.dtype})."
         )
-    if labels is not None and callable(loss) and (mended := _mended(module.result.tensor, labels, loss)):
+    if labels is not None and callable(loss) and (mended := _mended(module, x, labels, loss)):
         name = getattr(loss, "__name__", type(loss).__name__)
         each = f", {shape_text(labels.shape[1:])} for each example" if labels.ndim > 1 else ""
         notes.append(
@@ -43,13 +48,19 @@ def _meets_weights(module: ListenedModule) -> bool:
     return False
 
 
-def _mended(outputs: Tensor, labels: Tensor, loss: Any) -> str:
+def _mended(module: ListenedModule, x: NDArray[Any], labels: Tensor, loss: Any) -> str:
     """The Python that makes labels acceptable to the loss. It is empty if they are, or if none does."""
     shaped = {"y": labels, "y[:, None]": labels[:, None]}
     shaped |= {"y.squeeze(1)": labels.squeeze(1)} if labels.ndim > 1 else {}
-    for code, each in shaped.items() if len(outputs) == len(labels) else ():
-        for ending, tried in ("", each), (".long()", each.long()), (".float()", each.float()):
+    try:
+        whole = module.returned(x)
+    except InputError:
+        return ""
+    chosen = module.chosen_in(whole)
+    for code, each in shaped.items() if chosen.shape[:1] == labels.shape[:1] else ():
+        typed = ("", each), (".long()", each.long()), (".float()", each.float())
+        for (ending, tried), outputs in product(typed, (whole, chosen)):
             with suppress(Exception), warnings.catch_warnings(action="ignore"), torch.random.fork_rng([]):
-                loss(outputs.clone(), tried)  # A student's own loss may raise anything.
+                loss(with_tensors(outputs, torch.clone), tried)  # A student's own may raise anything.
                 return "" if code + ending == "y" else code + ending
     return ""

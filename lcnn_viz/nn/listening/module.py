@@ -17,7 +17,7 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.listening import breaks
 from lcnn_viz.nn.listening.building import NetworkBuilder
-from lcnn_viz.nn.listening.calls import Snapshot, Tensor, named_tensors
+from lcnn_viz.nn.listening.calls import Snapshot, Tensor, named_tensors, with_tensors
 from lcnn_viz.nn.listening.copies import copy_of
 from lcnn_viz.nn.listening.layouts import as_numpy, first_example
 from lcnn_viz.nn.listening.listener import Detaching, HeardPass, class_name, listen
@@ -51,6 +51,16 @@ class ListenedModule:
     @property
     def result(self) -> Snapshot:
         return list(self.recording.outputs.values())[self.chosen]
+
+    @property
+    def nests(self) -> bool:
+        """Whether it returns a tuple, a dictionary or the like, and not a bare tensor."""
+        return list(self.recording.outputs) != ["output"]
+
+    @property
+    def keeps_batch(self) -> bool:
+        """Whether the output has a row for each example, to go with its label."""
+        return self._has_batch_first(list(self.recording.outputs)[self.chosen])
 
     @property
     def output_shape(self) -> Shape:
@@ -91,13 +101,26 @@ class ListenedModule:
         with self._running(), torch.no_grad():
             if seed is not None:
                 torch.default_generator.manual_seed(seed + torch.initial_seed() % 2**32)
-            return as_numpy(self._run(self.tensor(x))).copy()
+            return as_numpy(self.chosen_in(self._run(self.tensor(x)))).copy()
+
+    def returned(self, x: NDArray[Any], chosen: Tensor | None = None) -> Any:
+        """All that its forward returns, as a loss gets it. `chosen` stands in for the chosen output."""
+        with self._running(), torch.no_grad():
+            whole = self._run(self.tensor(x))
+        own = self.chosen_in(whole)
+        if chosen is None:
+            return whole
+        return with_tensors(whole, lambda each: chosen.to(own).reshape(own.shape) if each is own else each)
+
+    def chosen_in(self, returned: Any) -> Tensor:
+        return dict(named_tensors(returned, "output"))[tuple(self.recording.outputs)[self.chosen]]
 
     def gradient(self, x: NDArray[Any], index: tuple[int, ...]) -> Floats:
         """Of the sum of the first example's output at this index."""
         with self._running():
             if (leaf := self.tensor(x)).is_floating_point():
-                chosen = first_example(self._run(leaf.requires_grad_().clone()), len(x))[index]
+                output = self.chosen_in(self._run(leaf.requires_grad_().clone()))
+                chosen = first_example(output, len(x))[index]
                 if chosen.requires_grad:
                     return as_numpy(torch.autograd.grad(chosen.sum(), leaf, materialize_grads=True)[0])
         return np.zeros(x.shape, np.float32)
@@ -118,17 +141,25 @@ class ListenedModule:
         numbers = x if x.dtype in (np.float32, np.float64) else x.astype(np.float64)
         return torch.tensor(np.ascontiguousarray(numbers), dtype=self.dtype, device=self.device)
 
-    def _run(self, x: Tensor) -> Tensor:
+    def _run(self, x: Tensor) -> Any:
         module = self.fresh()
         try:
             with Detaching():
                 returned = module(x)
-            return dict(named_tensors(returned, "output"))[tuple(self.recording.outputs)[self.chosen]]
+            self.chosen_in(returned)  # It may return something else for this batch.
+            return returned
         except Exception as error:  # The module's own code may raise anything.
             reason = str(error).partition("\n")[0]
             raise InputError(
                 f"{self.name} runs on the first example, but not on the batch of {len(x):,}: {reason:.300}"
             ) from error
+
+    def _has_batch_first(self, output: str) -> bool:
+        """`squeeze()` takes the batch axis from one example only, so two are tried."""
+        if self.recording.outputs[output].tensor.shape[:1] == (self.batch,):
+            return True
+        two = self.listened(as_numpy(self.recording.input.tensor[[0, -1]])).outputs.get(output)
+        return two is not None and two.tensor.shape[:1] == (2,)
 
     def _first_recording(self, x: NDArray[Any]) -> HeardPass:
         recording = self.listened(x[:1])
@@ -175,10 +206,10 @@ class ListenedModule:
                 f"The forward of {path or self.name} takes numbers out of the pass, as `if x.sum() > 0` or "
                 "`x.item()` does. These layers keep what it found for the traced example."
             )
-        if value.tensor.ndim > 1 and len(value.tensor) != self.batch:
+        if value.tensor.ndim > 1 and not self._has_batch_first(names[output]):
             yield (
                 f"For a batch of {self.batch}, the output is {shape_text(value.tensor.shape)}, "
-                "so its first axis is not the batch. "
+                "so its first axis is not the batch, and no labels are checked. "
                 "If that is not meant, look for a view(-1, n) with the wrong n."
             )
 
