@@ -1,7 +1,7 @@
 """A network with what its users need to know: how its input is laid out, and what its outputs mean."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -75,9 +75,9 @@ class Model:
                 "Give one for each."
             )
 
-    def with_output(self, output: int) -> "Model":
-        """The model that ends in another of its `outputs`. They count from 0."""
-        check_output(self.name, output, len(self.outputs) or 1)
+    def with_output(self, output: int | str) -> "Model":
+        """The model that ends in another of its `outputs`, by its name or its number from 0."""
+        output = output_number(self.name, output, self.outputs or ("output",))
         if output == self.output or not self.of_output:
             return self
         other = self.of_output(output)
@@ -144,11 +144,20 @@ class Model:
         return cells[..., 0] if self.layout == "network" and len(maps) == 1 else cells
 
 
-def check_output(name: str, output: int, count: int) -> None:
-    if not isinstance(output, int | np.integer) or not 0 <= output < count:
-        raise InputError(
-            f"{name} has {counted(count, 'output')}, which count from 0. There is no output {output!r:.20}."
-        )
+def output_number(name: str, output: int | str, outputs: Sequence[str]) -> int:
+    """An output goes by its number, its whole name or its last key.
+
+    >>> output_number("Net", "logits", ["output['emb']", "output['logits']"])
+    1
+    """
+    for number, each in enumerate(outputs):
+        is_key = isinstance(output, str) and each.endswith((f"[{output!r}]", f".{output}"))
+        if is_key or output in (number, each):
+            return number
+    raise InputError(
+        f"{name} has {counted(len(outputs), 'output')}, which count from 0: {', '.join(outputs):.200}. "
+        f"There is no output {output!r:.20}."
+    )
 
 
 def as_written(path: str, title: str) -> str:

@@ -12,6 +12,8 @@ from lcnn_viz.nn.graph import Graph
 from lcnn_viz.nn.layer import Box, Layer
 from lcnn_viz.nn.maps import Maps, maps_text
 
+ELSEWHERE = "Not used for this output"
+
 
 @dataclass(frozen=True)
 class SummaryRow:
@@ -36,12 +38,19 @@ class Summary:
     def multiply_adds(self) -> int:
         return sum(row.multiply_adds for row in self.rows)
 
+    @property
+    def elsewhere(self) -> int:
+        """The parameters in no row: those of another output, or of none."""
+        return self.parameters - sum(row.parameters for row in self.rows)
+
     def __str__(self) -> str:
         lines = [("Layer", "Output", "Parameters", "Multiply-adds", "Receptive field")]
         for row in self.rows:
             counts = f"{row.parameters:,}", f"{row.multiply_adds:,}"
             field = shape_text(row.field) if row.field else "all"
             lines.append((row.name or row.title, maps_text(row.maps), *counts, field))
+        if self.elsewhere:
+            lines.append((ELSEWHERE, "", f"{self.elsewhere:,}", "", ""))
         lines.append(("Total", "", f"{self.parameters:,}", f"{self.multiply_adds:,}", ""))
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         columns = "  ".join(f"{{:{side}{width}}}" for side, width in zip("<<>><", widths, strict=True))

@@ -145,7 +145,7 @@ def trace(
     *,
     classes: Iterable[Any] = (),
     loss: Any = None,
-    output: int | None = None,
+    output: int | str | None = None,
 ) -> Trace:
     """Run a torch.nn.Module, an .onnx file, a Network, a Model or a named model.
 
@@ -165,7 +165,7 @@ def trace(
     with limits.own_computer():
         inputs = _batch(x)
         if is_from_pytorch(model, "module"):
-            module = _listened(model, inputs, 0 if output is None else output)
+            module = _listened(model, inputs, output)
     notes = _conversions(module, inputs, x, y, loss) if module else list
     if module and not names:
         labels = _labels(y, len(inputs), ())
@@ -196,7 +196,7 @@ def open_model(model: Any, shape: Shape | None = None) -> Model:
     )
 
 
-def _listened(module: Any, inputs: NDArray[Any], output: int) -> "ListenedModule":
+def _listened(module: Any, inputs: NDArray[Any], output: int | str | None) -> "ListenedModule":
     from lcnn_viz.nn.listening.module import ListenedModule
 
     listened = ListenedModule(module, inputs, output)

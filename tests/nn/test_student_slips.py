@@ -126,3 +126,15 @@ def test_a_loss_gets_all_that_the_module_returns_or_else_the_chosen_output(pack,
 def test_a_wrong_view_is_not_also_blamed_on_the_loss():
     module = Written(lambda m, x: m.fc(x.view(-1, 3)), fc=nn.Linear(3, 2))
     assert [each.kind for each in lv.trace(module, X, Y, loss=ENTROPY).findings] == ["mixed batch"]
+
+
+def test_the_answer_is_not_the_embedding_before_it():
+    module = embedding_and_logits(lambda emb, logits: {"emb": emb, "logits": logits, "p": logits.softmax(1)})
+    for output in None, 1, "logits", "output['logits']":
+        trace = lv.trace(module, X, Y, loss=ENTROPY, output=output)
+        assert trace.model.output == 1 and not trace.findings
+    assert trace.model.notes[0].endswith("To check output['emb'], give lv.trace output=0.")
+    table = str(lv.nn.summarize(lv.trace(module, X, output="emb").model.network))
+    assert [line.split()[-1] for line in table.splitlines() if "Not used" in line] == ["34"]
+    with pytest.raises(lv.InputError, match=r"output\['p'\]. There is no output 'scores'"):
+        lv.trace(module, X, output="scores")

@@ -95,13 +95,13 @@ def trace(
     *,
     classes: Iterable[Any] = (),
     loss: Any = None,
-    output: int | None = None,
+    output: int | str | None = None,
 ) -> LiveTrace:
     """Run a torch.nn.Module, an .onnx file, a Network, "lenet" or "resnet18", and keep every stage.
 
     `x` is an array or a tensor in the model's own layout, batch axis included. `y` has a label for each
     example, `classes` names the outputs, and `loss` is the one that you train with. Of several outputs,
-    `output` picks one, counting from 0. See docs/models.md.
+    `output` picks one, by its key or its number from 0. See docs/models.md.
     """
     try:
         return LiveTrace(**vars(tracing.trace(model, x, y, classes=classes, loss=loss, output=output)))

@@ -67,7 +67,10 @@ def scaling_choice(lesson: Exploring) -> Iterator[Control]:
 
 
 def trace_notes(lesson: Exploring) -> Iterator[Control]:
-    """What would stop the student's own training, though the picture shows no fault."""
+    """How the model was read, and what would stop its training though the picture shows no fault."""
+    with suppress(InputError):
+        model = lesson.inputs.model
+        yield from (note(each, "info") for each in model.notes if each != model.broken)
     if isinstance(trace := examples_of(lesson.source), Trace):
         yield from (note(each, "info") for each in trace.notes)
 
@@ -93,7 +96,6 @@ def output_choice(lesson: Exploring) -> Iterator[Control]:
             model.output + 1,
             lambda new: lesson.with_source(replace(lesson.source, output=new)),
         )
-    yield from (note(each) for each in model.notes if each != model.broken)
     if not model.broken and (run := if_ready(lesson.run())):
         kind, kinds = lesson.reading(run).kind, {each: MEANINGS[each] for each in kinds_for(model.network)}
         yield guess(

@@ -8,6 +8,7 @@ from lcnn_viz.core.words import shape_text
 from lcnn_viz.lessons.explore.stages import Stages
 from lcnn_viz.lessons.lesson import markdown_table
 from lcnn_viz.nn.calls import NoLine
+from lcnn_viz.nn.summary import ELSEWHERE
 
 
 def model_line(layer: nn.Layer) -> str:
@@ -53,6 +54,8 @@ def layers_table(stages: Stages) -> str:
                 line and f"`{line}`",
             )
         )
+    if summary.elsewhere:
+        rows.append(("", ELSEWHERE, "", "", "", f"{summary.elsewhere:,}", "", "", ""))
     totals = (
         "",
         "**Total**",

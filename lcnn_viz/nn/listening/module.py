@@ -17,11 +17,11 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.listening import breaks
 from lcnn_viz.nn.listening.building import NetworkBuilder
-from lcnn_viz.nn.listening.calls import Snapshot, Tensor, named_tensors, with_tensors
+from lcnn_viz.nn.listening.calls import Snapshot, Tensor, leading_to, named_tensors, with_tensors
 from lcnn_viz.nn.listening.copies import copy_of
 from lcnn_viz.nn.listening.layouts import as_numpy, first_example
 from lcnn_viz.nn.listening.listener import Detaching, HeardPass, class_name, listen
-from lcnn_viz.nn.model import Model, check_output
+from lcnn_viz.nn.model import Model, output_number
 
 FEW = 5  # Examples to listen to, if one alone does not run. Few axes but a batch's have this size.
 
@@ -29,7 +29,7 @@ FEW = 5  # Examples to listen to, if one alone does not run. Few axes but a batc
 class ListenedModule:
     """We listen to the first example's pass, in evaluation mode. `chosen` is one of its outputs."""
 
-    def __init__(self, module: Any, x: NDArray[Any], chosen: int) -> None:
+    def __init__(self, module: Any, x: NDArray[Any], chosen: int | str | None) -> None:
         self.name, parameters = class_name(module), list(module.parameters())
         if any(map(nn.parameter.is_lazy, parameters)):
             raise InputError(f"{self.name} has lazy layers, which have no weights yet. Run it once first.")
@@ -43,9 +43,10 @@ class ListenedModule:
             self.copy = copy_of(module)
             self.copy.eval()
         self.recording = self._first_recording(x)
-        self.batch, self.chosen = len(self.recording.input.tensor), chosen
+        self.batch, self.chosen = len(self.recording.input.tensor), 0
         if not self.recording.failure:
-            check_output(self.name, chosen, len(self.recording.outputs))
+            names = tuple(self.recording.outputs)
+            self.chosen = self._answer() if chosen is None else output_number(self.name, chosen, names)
         self._models: dict[int, Model] = {}
 
     @property
@@ -154,6 +155,14 @@ class ListenedModule:
                 f"{self.name} runs on the first example, but not on the batch of {len(x):,}: {reason:.300}"
             ) from error
 
+    def _answer(self) -> int:
+        """The first output that is not on the way to another with more weights, as an embedding is."""
+        weights = [
+            {name for call in leading_to([each], self.recording.calls) for name in call.parameters}
+            for each in self.recording.outputs.values()
+        ]
+        return next(k for k, each in enumerate(weights) if not any(each < other for other in weights))
+
     def _has_batch_first(self, output: str) -> bool:
         """`squeeze()` takes the batch axis from one example only, so two are tried."""
         if self.recording.outputs[output].tensor.shape[:1] == (self.batch,):
@@ -198,7 +207,11 @@ class ListenedModule:
 
     def _notes(self, names: tuple[str, ...], output: int, value: Snapshot) -> Iterator[str]:
         if len(names) > 1:
-            yield f"{self.name} has {len(names)} outputs. This is {names[output]}."
+            other = int(not output)
+            yield (
+                f"{self.name} has {len(names)} outputs. This is {names[output]}. "
+                f"To check {names[other]}, give lv.trace output={other}."
+            )
         if isinstance(self.copy, torch.jit.ScriptModule):
             yield "A script's calls cannot be heard, so it is one layer. Trace the module itself."
         for path in dict.fromkeys(self.recording.steered):
