@@ -1,5 +1,6 @@
 """A guide in the browser: scrolled, pointed at, answered and presented."""
 
+import pytest
 from playwright.sync_api import expect
 
 from lcnn_viz.lessons.catalogue import GUIDES
@@ -31,6 +32,23 @@ def test_a_clicker_alone_goes_from_the_first_step_to_the_last(app):
     lesson.page.keyboard.press("Escape")
     expect(lesson.main.locator("section:visible")).to_have_count(len(steps))
     expect(step_on_show(lesson).locator("h2")).to_be_in_viewport()
+
+
+@pytest.mark.parametrize(("link", "after"), [("ranks", "step=2"), ("ranks?step=5&present=1", "step=5")])
+def test_a_double_click_on_next_is_one_press(app, link, after):
+    lesson = app(link)
+    lesson.button("Next step").dblclick()
+    lesson.settled().expect_link(after)
+    assert "Window (2,2)" not in lesson.readout
+
+
+def test_two_quick_keys_are_two_presses_and_so_are_four_quick_clicks(app):
+    lesson = app("tour")
+    lesson.button("Next step").click(click_count=4)
+    lesson.settled().expect_link("step=3$")
+    for _ in range(2):
+        lesson.page.keyboard.press("Enter")
+    lesson.settled().expect_link("step=5$")
 
 
 def test_scrolling_turns_the_scene_and_a_phrase_lights_its_cells(app):

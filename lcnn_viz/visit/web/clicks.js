@@ -1,7 +1,7 @@
 // A double click is one press. Its second click could land on whatever the first has put there.
 
 const DOUBLE_TAP = { milliseconds: 400, pixels: 24 };
-const PRESSED = ".lcnn-controls :is(button, summary), .actions button";
+const PRESSED = ".lcnn-controls :is(button, summary), .actions button, .turner button";
 
 /** A button with `data-repeats` takes both, if both are on it. @param {HTMLElement[]} parts Of the page. */
 export function ignoreSecondClicks(parts) {
@@ -15,6 +15,7 @@ export function ignoreSecondClicks(parts) {
     last = { event, button };
     if (!button || !first || !isSecond(event, first.event)) return;
     if (button === first.button && button.hasAttribute("data-repeats")) return;
+    if (button === first.button) last = undefined; // So a run of quick clicks goes on, a press for each pair.
     event.preventDefault();
     event.stopPropagation();
   }
