@@ -71,7 +71,7 @@ def ruler(title: str, length: int, first: int = 1, **more: Any) -> Grid:
     """One axis on its own, numbered."""
     aspect = aspect_for(len(str(length)) + (length > 99))
     view = (length if length <= 40 else int(21 / aspect),)
-    usual = {"values": table([0]), "labels": CELL + first, "largest": 1.9, "shrinks": True}
+    usual = {"values": table([0]), "labels": CELL + first, "largest": 1.9, "shrinks": True, "wraps": True}
     return Grid(
         title, (length,), view=view, aspect=aspect, ticks=False, title_beside=True, **{**usual, **more}
     )

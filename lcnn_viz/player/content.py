@@ -30,6 +30,7 @@ class SceneContent:
     title: str
     rows: list[Row] = field(default_factory=list)
     other_rows: list[list[Row]] = field(default_factory=list)  # The same panels, if they fit better so.
+    phone_rows: list[Row] = field(default_factory=list)  # The same panels, if a phone needs another order.
     kinds: dict[str, Kind] = field(default_factory=dict)
     always: Marks = field(default_factory=Marks)  # Painted under every selection.
     legend: list[tuple[Swatch, str, str]] = field(default_factory=list)

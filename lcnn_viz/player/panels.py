@@ -77,6 +77,7 @@ class Grid(Panel):
     _: KW_ONLY
     view: Shape = ()
     column: bool = False  # Draw a vector downwards, not across.
+    wraps: bool = False  # A vector goes on in further lines, where one would be too small to read.
     aspect: float = 1  # A cell's width over its height, for long labels.
     bars: bool = False  # Each cell is a bar, with its label's two lines at the left and the right.
     rgb: bool = False  # Each value is the cell's own colour: red + 256 green + 65,536 blue.

@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from lcnn_viz.player.content import SceneContent
+from lcnn_viz.player.content import Row, SceneContent
 from lcnn_viz.player.expressions import Expr, Program, table
+from lcnn_viz.player.legend import Usage
 from lcnn_viz.player.panels import Grid, Panel, Scale
 from lcnn_viz.player.selections import Address, Marks, Part
 from lcnn_viz.player.space import Solid, Space
@@ -78,16 +79,14 @@ class _Writer:
         self.numbers = {panel: number for number, panel in enumerate(scene.panels)}
 
     def scene(self) -> dict[str, Any]:
-        scene, worded = self.source, self.source.notation.worded
+        scene, worded, usage = self.source, self.source.notation.worded, Usage(self.source)
         return {
             "title": scene.title,
             "caption": scene.caption,
             "slide": scene.slide,
             "panels": list(map(self.panel, self.numbers)),
-            "arrangements": [
-                [[self.stack(item) for item in row if item] for row in rows]
-                for rows in (scene.rows, *scene.other_rows)
-            ],
+            "arrangements": list(map(self.rows, (scene.rows, *scene.other_rows))),
+            "phoneRows": self.rows(scene.phone_rows),
             "kinds": [
                 {
                     "name": k.name,
@@ -101,8 +100,13 @@ class _Writer:
                 if k.count
             ],
             "always": self.marks(scene.always),
-            "legend": [(swatch, worded(meaning), colour) for swatch, meaning, colour in scene.legend],
-            "scales": [(worded(meaning), vars(scale)) for meaning, scale in scene.scales],
+            "legend": [
+                (swatch, worded(meaning), colour, usage.of_swatch(swatch, colour))
+                for swatch, meaning, colour in scene.legend
+            ],
+            "scales": [
+                (worded(meaning), vars(scale), usage.of_scale(scale)) for meaning, scale in scene.scales
+            ],
             "actions": {
                 name: label if isinstance(label, str) else self.program.add(label)
                 for name, label in scene.actions.items()
@@ -159,6 +163,9 @@ class _Writer:
             "numbers": None if solid.numbers is None else self.program.add(solid.numbers),
             "lastTitle": self.program.add(solid.last_title) if solid.last_title else None,
         }
+
+    def rows(self, rows: list[Row]) -> list[list[str | list[int]]]:
+        return [[self.stack(item) for item in row if item] for row in rows]
 
     def stack(self, item: Any) -> str | list[int]:
         if isinstance(item, str):

@@ -117,6 +117,8 @@ def _drawn(
             scene.always.veil(panels[column.stage])
     figure.canvas.columns = {column.layers: panels[column.stage] for column in columns}
     scene.rows, scene.actions = [row], {"clear": "Clear"} if drawing and tall else {}
+    if first[0].brush and figure.has_bars:  # The answer is in view while one draws.
+        scene.phone_rows = [[*first, "→", row[-1]], row[2:-2]]
     return figure.canvas
 
 

@@ -106,6 +106,7 @@ class Renderer:
         link = pasted_link(href)
         if href.startswith("?"):
             self.phrases.append(Reference(link, line))
-            return {"href": "#", "role": "button", "data-phrase": str(len(self.phrases))}
+            named = {"data-panel": panel} if (panel := (link.parameters or {}).get("panel")) else {}
+            return {"href": "#", "role": "button", "data-phrase": str(len(self.phrases)), **named}
         self.references.append(Reference(link, line))
         return {"href": f"{link.page}?{link.query}".rstrip("?") or "./"}

@@ -26,7 +26,9 @@ export function describe(stage) {
     : (stage.enlarged < 0 ? arrangements[0] : [[[stage.enlarged]]]).map((row) =>
       stage.shownOf(row).map(spoken).join(", ")
     );
-  const key = legend.map(([, meaning]) => meaning).join("; ");
+  const key = legend.filter(([, , , panels]) => stage.needsKey(panels)).map(([, meaning]) => meaning).join(
+    "; ",
+  );
   return [title, caption, ...rows, key && `Legend: ${key}`].filter(Boolean).join(". ");
 }
 

@@ -272,10 +272,12 @@ export function legendLines(stage, width) {
   const { em } = stage.theme;
   const pen = stage.base.font(NOTE * em);
   /** @type {{ look: string, meaning: string, colour: string, width: number, scale?: Scale }[]} */
-  const entries = stage.scene.legend.map(([look, meaning, colour]) => {
-    return { look, meaning, colour, width: pen.widthOf(meaning) + (look === "none" ? 1.2 : 2.6) * em };
-  });
-  for (const [meaning, scale] of stage.scene.scales) {
+  const entries = stage.scene.legend.filter(([, , , panels]) => stage.needsKey(panels)).map(
+    ([look, meaning, colour]) => {
+      return { look, meaning, colour, width: pen.widthOf(meaning) + (look === "none" ? 1.2 : 2.6) * em };
+    },
+  );
+  for (const [meaning, scale] of stage.scene.scales.filter(([, , panels]) => stage.needsKey(panels))) {
     const words = pen.font(NOTE * em).widthOf(meaning);
     const bar = endsWidth(scale, pen) + BAR.longest * em;
     entries.push({ look: "none", meaning, colour: "", scale, width: words + bar + 1.7 * em });

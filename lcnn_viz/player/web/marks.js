@@ -10,6 +10,8 @@ import { labelText } from "./pen.js";
 import { BAR } from "./scales.js";
 import { Lines } from "./signals.js";
 
+const TAG = 0.78; // The size of its text, in ems.
+
 /** @param {Mark} mark @param {Stage} stage @param {boolean} hidden Whether Predict hides the result. */
 export function paintMark(mark, stage, hidden) {
   const { expressions, theme, top: pen } = stage;
@@ -79,13 +81,11 @@ export function paintMark(mark, stage, hidden) {
         700,
       );
     });
+  } else if (mark.look === "badge" && round) {
+    nameNodes(panel, visible.map(({ i, box }) => ({ box, name: labelText(entry(labels, i)) })), stage);
   } else if (mark.look === "badge") {
     for (const { i, box } of visible) {
-      const label = labelText(entry(labels, i));
-      const low = box.y > panel.body.y + panel.body.height / 2;
-      const outside = low ? box.y + box.height + 0.6 * theme.em : box.y - 0.55 * theme.em;
-      if (round) tag(label, box.x + box.width / 2, outside, stage);
-      else if (box.height >= 18) tag(label, box.x + box.width - 3, box.y + 3, stage);
+      if (box.height >= 18) tag(labelText(entry(labels, i)), box.x + box.width - 3, box.y + 3, stage);
     }
   } else if (mark.look === "wire") {
     const endPanel = stage.panels[mark.endPanel ?? mark.panel];
@@ -106,6 +106,22 @@ export function paintMark(mark, stage, hidden) {
     }
   } else {
     for (const { i, box } of visible) pen.outline(box, line(i), round, mark.look === "dashed");
+  }
+}
+
+/** Outside their row. Where the names would overlap, only every few are written. @param {StagePanel} panel @param {{ box: Box, name: string }[]} nodes @param {Stage} stage */
+function nameNodes({ body }, nodes, stage) {
+  const size = (stage.isPresented ? 1 : TAG) * stage.theme.em;
+  const width = Math.max(...nodes.map(({ name }) => stage.top.font(size, 700).widthOf(name))) + 8;
+  const xs = nodes.map(({ box }) =>
+    Math.min(Math.max(box.x + box.width / 2, width / 2), stage.width - width / 2)
+  );
+  let every = 1;
+  while (xs.some((x, n) => Math.abs(xs[n + every] - x) < width)) every++;
+  for (let n = 0; n < nodes.length; n += every) {
+    const { box, name } = nodes[n];
+    const isLow = box.y > body.y + body.height / 2;
+    tag(name, xs[n], isLow ? box.y + box.height + 0.75 * size : box.y - 0.7 * size, stage, "", size);
   }
 }
 
@@ -153,9 +169,8 @@ function between(from, to) {
 }
 
 /** A few characters on a small plate. @param {string} text @param {number} x @param {number} y @param {Stage} stage */
-export function tag(text, x, y, { top: pen, theme }, colour = "") {
+export function tag(text, x, y, { top: pen, theme }, colour = "", size = TAG * theme.em) {
   if (!text) return;
-  const size = 0.78 * theme.em;
   const width = pen.font(size, 700).widthOf(text) + 6;
   const { paint, ink } = colour ? swatch(colour, theme) : { paint: css(theme.ink), ink: inkOn(theme.ink) };
   pen.fill({ x: x - width / 2, y: y - 0.58 * size, width, height: 1.1 * size }, paint);

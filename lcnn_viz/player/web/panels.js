@@ -3,6 +3,7 @@
 /** @import { Zoom } from "./zoom.js" */
 
 const LARGEST_NEURON = 36; // Pixels, when a graph is zoomed.
+const RULER_TITLE = 2; // Its width, in cells.
 
 /** @param {number} index @param {number[]} shape */
 export function unravel(index, shape) {
@@ -160,6 +161,40 @@ export class Grid extends Panel {
       const spare = view[axis] - (high - low + 1);
       const wanted = spare < 0 ? places[0][axis] : low - Math.floor(spare / 2);
       return Math.max(0, Math.min(wanted, shape[axis] - view[axis]));
+    });
+  }
+}
+
+/** A vector that goes on in further lines, of a round length. Each line is a slice. */
+export class Ruler extends Grid {
+  /** @override @param {number} most */
+  wrap(most) {
+    const data = this.unwrapped;
+    const fitting = most / (data.aspect ?? 1);
+    const fives = Math.max(Math.floor((fitting - RULER_TITLE) / 5), 1);
+    this.columns = this.partial || data.width <= fitting ? data.width : Math.min(5 * fives, data.width);
+    const lines = Math.ceil(data.width / this.columns);
+    const slices = Array.from({ length: lines }, (_, line) => /** @type {[number, number]} */ ([0, line]));
+    this.data = { ...data, slices, width: this.columns, height: lines };
+  }
+
+  /** @override @param {number} line */
+  corner(line) {
+    return [this.origin[0] + line * this.columns];
+  }
+
+  /** @override @param {number} cell */
+  boxOf(cell) {
+    return this.blockOf(cell, cell).at(0);
+  }
+
+  /** @override @param {number} first @param {number} last */
+  blockOf(first, last) {
+    if (!this.has(first) || !this.has(last)) return [];
+    return this.data.slices.flatMap((_, line) => {
+      const [start] = this.corner(line);
+      const [left, right] = [Math.max(first - start, 0), Math.min(last - start, this.columns - 1)];
+      return left <= right ? [this.box(left, line, right - left + 1)] : [];
     });
   }
 }

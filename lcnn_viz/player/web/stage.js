@@ -7,7 +7,7 @@ import { drawFigure } from "./figure.js";
 import { arrange, isPhone } from "./layout.js";
 import { legendLines, letterPanel, marginsOf, writeLegend } from "./lettering.js";
 import { coverSecrets, paintMark } from "./marks.js";
-import { Grid, Plot } from "./panels.js";
+import { Grid, Plot, Ruler } from "./panels.js";
 import { labelText, Pen } from "./pen.js";
 import { Lines } from "./signals.js";
 import { FIRST_CAMERA, Space } from "./space.js";
@@ -24,6 +24,7 @@ function panelsOf(stage) {
   return panels.map((data) => {
     if (data.timeline) return new Lines(data, stage);
     if (data.cuts) return new Cuts(data, stage);
+    if (data.wraps) return new Ruler(data);
     return data.grid ? new Grid(data) : new Plot(data, stage.zoom);
   });
 }
@@ -76,9 +77,12 @@ export class Stage {
     const phone = isPhone(width, em);
     for (const panel of this.panels) {
       panel.body = panel.frame = { x: 0, y: 0, width: 0, height: 0 };
-      if (panel instanceof Grid) panel.wrap(phone ? width / (1.4 * em) : Infinity);
+      const mayWrap = phone || this.isPresented && panel instanceof Ruler;
+      if (panel instanceof Grid) panel.wrap(mayWrap ? width / (1.4 * em) : Infinity);
     }
-    const arrangements = (alone ? [[[[this.enlarged]]]] : this.scene.arrangements).map((rows) =>
+    const { phoneRows } = this.scene;
+    const offered = phone && phoneRows.length ? [phoneRows] : this.scene.arrangements;
+    const arrangements = (alone ? [[[[this.enlarged]]]] : offered).map((rows) =>
       rows.map((row) => this.shownOf(row))
     );
     const margins = new Map(this.panels.map((panel) => [panel, marginsOf(panel, this)]));
@@ -169,8 +173,12 @@ export class Stage {
     return this.isPredicting && panel.data.secret;
   }
 
-  /** What a selection is about: its detail, else what it lights, else the last panel that it unveils. @param {Mark[]} marks */
-  subjectOf(marks) {
+  /**
+   * What a step is about: the panels that it names, else its selection's detail, else what that lights, else
+   * the last panel that it unveils.
+   * @param {number[]} named From 1. @param {Mark[]} marks
+   */
+  subjectOf(named, marks) {
     const [rows] = this.scene.arrangements;
     const shown = this.panels.filter((panel) => this.shows(panel));
     const veils = marks.filter(({ look, cells }) => look === "veil" && this.expressions.value(cells)[0]);
@@ -182,7 +190,8 @@ export class Stage {
     const newest = shown.filter((panel, n) =>
       !veiled.includes(panel) && (veiled.includes(shown[n - 1]) || veiled.includes(shown[n + 1]))
     ).slice(-1);
-    const candidates = [detail, lit, newest].map((panels) => shown.filter((each) => panels.includes(each)));
+    const candidates = [named.map((number) => this.panels[number - 1]), detail, lit, newest]
+      .map((panels) => shown.filter((each) => panels.includes(each)));
     return candidates.find((panels) => panels.length) ?? shown;
   }
 
@@ -191,6 +200,11 @@ export class Stage {
     const number = this.panels.indexOf(panel);
     if (panel === this.space) return true;
     return this.enlarged < 0 ? !this.omitted.includes(number) : number === this.enlarged;
+  }
+
+  /** Whether a legend's entry explains something on show. @param {number[]} panels Those that it is of; none for all. */
+  needsKey(panels) {
+    return !panels.length || panels.some((number) => this.shows(this.panels[number]));
   }
 
   /** A row's panels on show. A sign goes when a neighbour does. @param {(string | number[])[]} row */

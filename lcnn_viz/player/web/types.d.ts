@@ -21,6 +21,7 @@ export interface PanelData {
   zoom: number;
   largest: number | null;
   shrinks: boolean;
+  wraps?: boolean;
   titleBeside: boolean;
   centred: boolean;
   secret: boolean;
@@ -140,10 +141,11 @@ export interface SceneData {
   nodes: [operation: string, ...rest: any[]][];
   panels: PanelData[];
   arrangements: (string | number[])[][][];
+  phoneRows: (string | number[])[][];
   kinds: { name: string; plural: string; count: number; restsOn: number; firstPart: number; parts: Part[] }[];
   always: Mark[];
-  legend: [swatch: string, meaning: string, colour: string][];
-  scales: [meaning: string, scale: Scale][];
+  legend: [swatch: string, meaning: string, colour: string, panels: number[]][];
+  scales: [meaning: string, scale: Scale, panels: number[]][];
   actions: Record<string, string | Expr>;
   scrolling: number;
   asks: string[];

@@ -113,7 +113,10 @@ export class Guide {
     if (!this.reading || !this.hasMoved || !player.drawnFor || view?.progress) return;
     this.hasMoved = false;
     const { element } = player.stage;
-    const frames = player.stage.subjectOf(player.part?.marks ?? []).map(({ frame }) => frame);
+    const phrases = this.steps[this.reading.step].querySelectorAll("[data-panel]");
+    const named = Array.from(phrases, (phrase) => Number(phrase.getAttribute("data-panel")));
+    const lines = player.stage.subjectOf(named, player.part?.marks ?? []).map(({ frame }) => frame.y);
+    const frames = player.stage.panels.map(({ frame }) => frame).filter(({ y }) => lines.includes(y));
     const top = Math.min(...frames.map(({ y }) => y));
     const foot = Math.max(...frames.map(({ y, height }) => y + height));
     const sheet = this.words.getBoundingClientRect();
@@ -121,7 +124,8 @@ export class Guide {
     const above = player.options.present ? 0 : MENU;
     const room = (isBelow ? sheet.top - player.find("[data-readout]").offsetHeight : innerHeight) - above;
     if (!isBelow && element.getBoundingClientRect().top + foot < innerHeight) return;
-    element.style.scrollMarginTop = `${above - Math.max(0, Math.min(top, foot - room))}px`;
+    const centred = Math.min(top, (top + foot - room) / 2, element.offsetHeight - room);
+    element.style.scrollMarginTop = `${above - (foot > room ? Math.max(0, centred) : 0)}px`;
     element.scrollIntoView({ block: "start" });
   }
 
