@@ -71,7 +71,7 @@ def test_occlusion():
     assert "“5”" in answer_text(figure_of(lesson(SLUG, 13)))
 
 
-@pytest.mark.parametrize(("number", "beat", "is_on_ink"), [(10, 0, True), (11, 0, False), (11, 1, False)])
+@pytest.mark.parametrize(("number", "beat", "is_on_ink"), [(10, 0, True), (11, 0, False), (11, 2, False)])
 def test_grad_cam(number, beat, is_on_ink):
     figure = figure_of(lesson(SLUG, number, beat))
     heat = stretched(grad_cam(figure.values(figure.layer), figure.gradient(figure.layer)).heat, (28, 28))
