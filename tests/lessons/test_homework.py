@@ -127,6 +127,15 @@ def test_practice_is_not_the_usual_homework():
     assert "practises on this seed" in teacher.set("Seed of the questions", 1).text
 
 
+@pytest.mark.parametrize("seed", [None, 77, 1])
+def test_the_link_for_the_class_outlasts_the_pages_bare_address(seed):
+    teacher, name = Student("exercises").unfold("Set homework"), "The link for your class"
+    link = (teacher.set("Seed of the questions", seed) if seed else teacher)[name]["value"]
+    assert teacher.reload()[name]["value"] == link
+    assert has(teacher.open("exercises?"), name) == (seed == 1)
+    assert teacher.unfold("Set homework")[name]["value"] == link
+
+
 def test_undo_stays_in_the_homework():
     student = Student(PRACTICE).open(HOMEWORK)
     assert student.send({"type": "control", "name": "undo"}).link == HOMEWORK

@@ -18,7 +18,13 @@ from lcnn_viz.lessons.convolution.lesson import EXAMPLES
 from lcnn_viz.lessons.exercises.quiz import QuizLesson
 from lcnn_viz.lessons.exercises.result import ASKED, RULE, result_controls, total
 from lcnn_viz.lessons.exercises.settings import Questions, Record
-from lcnn_viz.lessons.exercises.teacher import TRYING, bank_controls, homework_section
+from lcnn_viz.lessons.exercises.teacher import (
+    HOMEWORK,
+    TRYING,
+    bank_controls,
+    homework_section,
+    is_off_homework,
+)
 from lcnn_viz.lessons.lesson import Event
 from lcnn_viz.player import Scene
 from lcnn_viz.player.controls import Control, button, guess, note, row, switch
@@ -40,6 +46,10 @@ class Exercises(QuizLesson):
     examples: ClassVar = {name: EXAMPLES[name].partition("&window")[0] for name in ("Example 1", "Example 3")}
 
     solved: bool = False  # For the scene.
+
+    def opened(self) -> Self:
+        """A link to the practice set folds "Set homework", which would now hand that set out."""
+        return self.pick(HOMEWORK, False) if self.picked(HOMEWORK, False) and is_off_homework(self) else self
 
     def for_scene(self, before: Callable[[], Self | None] = lambda: None) -> Self:
         return replace(

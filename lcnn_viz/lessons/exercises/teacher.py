@@ -26,16 +26,22 @@ HOMEWORK, QUESTIONS, SHEET_TITLE, VARIANTS, BANK_SEED = (
     "variants",
     "bank seed",
 )
+SET_SEED = "homework seed"  # The last that the teacher gave a homework.
 TRYING = "trying"  # The name of the homework that this tab's teacher is trying out.
 
 
 def homework_section(lesson: QuizLesson) -> Control:
     """Opening it moves to another seed than the one that everyone practises on."""
     section = lesson.section("Set homework", lambda: homework_controls(lesson), name=HOMEWORK)
-    if _is_usual_practice(lesson) and not lesson.picked(HOMEWORK, False):
-        apart = lesson.restarting("seed")(HOMEWORK_SEED)
+    if is_off_homework(lesson) and not lesson.picked(HOMEWORK, False):
+        apart = lesson.restarting("seed")(lesson.picked(SET_SEED, HOMEWORK_SEED))
         section.change = lambda is_open: (apart if is_open else lesson).pick(HOMEWORK, bool(is_open))
     return section
+
+
+def is_off_homework(lesson: QuizLesson) -> bool:
+    """On the seed that everyone practises on, which the teacher has not chosen."""
+    return _is_usual_practice(lesson) and lesson.quiz.seed != lesson.picked(SET_SEED, HOMEWORK_SEED)
 
 
 def _is_usual_practice(lesson: QuizLesson) -> bool:
@@ -58,7 +64,11 @@ def homework_controls(lesson: QuizLesson) -> Iterator[Control]:
 
     yield row(
         lesson.picked_entry(QUESTIONS, "Questions", COUNT, count),
-        lesson.control("seed", lesson.restarting("seed"), name="Seed of the questions"),
+        lesson.control(
+            "seed",
+            lambda seed: lesson.restarting("seed")(seed).pick(SET_SEED, seed),
+            name="Seed of the questions",
+        ),
     )
     if address:
         yield from link_controls("The link for your class", address)
