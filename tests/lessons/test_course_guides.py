@@ -22,6 +22,7 @@ from lcnn_viz.lessons.picture.scan import edge_filter, edge_maps
 from lcnn_viz.lessons.picture.signal import filtered
 from lcnn_viz.lessons.train.pairs import PAIRS
 from lcnn_viz.nn.health import FindingKind
+from lcnn_viz.nn.training import score
 from lcnn_viz.work.jobs import finish
 from tests.lessons.exploring import scene_of
 from tests.lessons.test_our_guides import by_hand, lesson
@@ -234,6 +235,17 @@ def test_deep(claims):
     shift = run_of(at(13).training).recipe.shift
     assert shift == 6  # The question's 6 and 9 are digits.
     claims(13, sizes[2], shift, over(80, right(at(13))), 9)
+
+
+@pytest.mark.parametrize("number", [9, 10])
+def test_what_skips_gain_is_not_due_to_stale_running_statistics(number):
+    run = run_of(lesson("deep", number).training)
+    with threadpool_limits(1):
+        moment = last(run.training)
+        fresh, examples = moment.network.with_parameters(moment.network.parameters), run.data.training
+        for first in range(0, 1280, 32):  # The weights stand still, so the statistics catch up.
+            fresh.run(examples.neurons(slice(first, first + 32)), training=np.random.RandomState(0))
+        assert score(fresh, run.data.held_out).accuracy == pytest.approx(moment.held_out.accuracy, abs=0.08)
 
 
 def test_debugging(claims):

@@ -27,6 +27,7 @@ NORMED = "conv:4;norm;relu;"
 SKIPPED = NORMED + "conv:4;norm;add@-1,-6;relu;"
 SIX = "conv:6;relu;" * 6 + "flat"
 PLAIN_DESCENT = "optimizer:sgd;epochs:6"
+GENTLE = "rate:0.001;epochs:3"  # At a higher rate, the running statistics of 25 batch norms lag behind.
 ROOMY = "conv:8,1,7,0;relu;max:2;flat;dense:32;relu"
 FEW = "examples:60;epochs:100;batch:10"
 
@@ -51,8 +52,8 @@ PAIRS = {
         "In the kept run's eight sigmoid layers the gradient fades away. This one has batch norms.",
     ),
     "A residual": Pair(
-        _run("digits", NORMED + SKIPPED * 12 + "flat", "epochs:3"),
-        _run("digits", NORMED * 25 + "flat", "epochs:3"),
+        _run("digits", NORMED + SKIPPED * 12 + "flat", GENTLE),
+        _run("digits", NORMED * 25 + "flat", GENTLE),
         True,
         "Both have 25 convolutions with batch norm. In this one, a shortcut leads past every two.",
     ),
