@@ -20,6 +20,7 @@ from lcnn_viz.lessons.cnn.cases import case_of
 from lcnn_viz.lessons.cnn.runs import Run, examined, run_of
 from lcnn_viz.lessons.picture.scan import edge_filter, edge_maps
 from lcnn_viz.lessons.picture.signal import filtered
+from lcnn_viz.lessons.train.charts import LEAST_LOSS
 from lcnn_viz.lessons.train.pairs import PAIRS
 from lcnn_viz.nn.health import FindingKind
 from lcnn_viz.nn.training import score
@@ -208,10 +209,11 @@ def test_deep(claims):
     claims(2, count(at(2), nn.Convolution), at(2, 1).epoch, at_chance(right(at(2))))
     assert spreads(at(3))[at(3, 2).pin.number - 1] == spreads(at(3))[-1] < 0.0001
     claims(3, round(spreads(at(3))[0], 2), 0.0001)
-    assert spreads(at(4, 1))[-1] > 100_000 and all(0.01 < each < 1 for each in spreads(at(4, 2)))
+    assert all(0.01 < each < 1 for each in spreads(at(4, 1)))
+    assert spreads(at(4, 3))[-1] > 100_000  # Beside the answer.
     scales = [run_of(at(4, beat).training).recipe.scale for beat in (1, 2)]
     claims(4, *scales, 100_000, 0.01)
-    claims(5, scales[1], over(85, right(at(5))), at_chance(kept_right(at(5))))
+    claims(5, scales[0], over(85, right(at(5))), at_chance(kept_right(at(5))))
 
     plain, normed = health(at(6)).layers, health(at(7, 1)).layers
     assert plain[1].gradient < 1e-9 and normed[1].gradient > normed[-1].gradient / 10
@@ -230,7 +232,7 @@ def test_deep(claims):
     sizes = len(few.data.classes), parameters(few.training), len(few.data.training)
     claims(11, *sizes, under(80, right(at(11))))
     losses = [moment.held_out.loss for moment in few.moments]
-    assert losses[0] > 1.2 * min(losses) < losses[-1] and few.moments[-1].training.loss < 0.01
+    assert losses[0] > 1.2 * min(losses) < losses[-1] and LEAST_LOSS < few.moments[-1].training.loss < 0.01
     claims(12, len(many.data.training), over(95, right(at(12, 1))))
     shift = run_of(at(13).training).recipe.shift
     assert shift == 6  # The question's 6 and 9 are digits.

@@ -15,7 +15,7 @@ from lcnn_viz.player import CELL, Expr, Label, Part, Plot, Scene, concat, table,
 TRAINING, HELD_OUT, KEPT, BATCHES, RULE = "#3f7fd9", "#e8743b", "#9457c9", "#3f7fd955", "#80889966"
 WIDTH, HEIGHT, BOTTOM = 13.5, 9.0, 1.3
 BATCH_POINTS = 200  # A longer run shows the mean of several batches at each.
-LEAST_LOSS, MOST_TICKS = 0.001, 6
+LEAST_LOSS, MOST_TICKS = 0.0001, 6
 
 
 class Curve(NamedTuple):
@@ -47,6 +47,17 @@ class Axis(NamedTuple):
         """
         foot = self.ticks[0] ** 2 / self.ticks[1]
         return Axis([foot, *self.ticks], self.stretched, lambda n: "0" if n == foot else self.written(n))
+
+    def with_foot_for(self, values: Sequence[float]) -> "Axis":
+        """If some lie below the axis, and so are drawn on its foot, the foot says so.
+
+        >>> axis = log_axis([2.3, 1e-9], 0.001)
+        >>> [axis.with_foot_for([least]).written(0.001) for least in (1e-9, 0.001)]
+        ['≤0.001', '0.001']
+        """
+        foot = self.ticks[0]
+        sign = "≤" if min(values, default=foot) < foot else ""
+        return self._replace(written=lambda n: sign * (n == foot) + self.written(n))
 
 
 # Good runs all end near 100%, so that is where the axis has most room.
@@ -130,7 +141,8 @@ def add_charts(scene: Scene, part: Part, run: RunRecord, kept: RunRecord | None)
         scene.explain("wire", "the kept run (dashed)", KEPT)
     epochs, width = max(each.epochs for each in (run, kept) if each), WIDTH + 2 * bool(kept)
     losses, accuracies = (list(_curves(measure, run, kept)) for measure in ("loss", "accuracy"))
-    loss_axis = log_axis([value for curve in losses for value in curve.values], LEAST_LOSS)
+    values = [value for curve in losses for value in curve.values]
+    loss_axis = log_axis(values, LEAST_LOSS).with_foot_for(values)
     plots = [
         _chart("Loss", [*losses, _batches(run)], epochs, loss_axis, width),
         _chart("Accuracy", accuracies, epochs, ACCURACY, width),
@@ -172,4 +184,5 @@ def _chart(title: str, curves: list[Curve], epochs: int, axis: Axis, width: floa
     """The points of the first two curves are its cells."""
     places = [epoch for curve in curves[:2] for epoch in curve.epochs]
     values = [value for curve in curves[:2] for value in curve.values]
-    return ChartFrame(width, HEIGHT, axis, epochs, "epoch").plot(title, places, values, curves)
+    left = max(2.8, 0.5 * len(axis.written(axis.ticks[0])))
+    return ChartFrame(width, HEIGHT, axis, epochs, "epoch", left).plot(title, places, values, curves)
