@@ -48,7 +48,7 @@ class Recipe:
     batch: int = 32
     seed: int = 0
     layers: Steps = ()
-    scale: float = 1  # Of the first weights, against the usual ones.
+    scale: float = 1  # Of the initial weights, against the usual ones.
     decay: float = 0  # Of the weights, at each step.
     shift: int = 0
     flip: bool = False

@@ -202,7 +202,7 @@ def test_pooling(claims):
 
 def test_deep(claims):
     at = claims.at
-    for number, name in (5, "First weights"), (8, "Batch norm"), (10, "A residual"), (13, "Its cure"):
+    for number, name in (5, "Initial weights"), (8, "Batch norm"), (10, "A residual"), (13, "Its cure"):
         assert (at(number).training.plan, at(number).kept_run.training) == PAIRS[name][:2]
     assert count(at(1), nn.Convolution) == 1
     claims(1, len(run_of(at(1).training).data.classes), at(1, 1).epoch, over(90, right(at(1))))

@@ -33,7 +33,7 @@ def test_small_first_weights_are_not_taken_for_large_steps():
     run = run_of(Train.from_query(query).training).record(None)
     (dead,) = finish(examined(run.moments[-1].network, run.data)).findings
     for advice in said, dead.advice:
-        assert "larger first weights" in advice and "learning rate" not in advice
+        assert "larger initial weights" in advice and "learning rate" not in advice
 
 
 def test_a_scaling_to_bytes_is_found_in_the_first_layer():

@@ -1,4 +1,4 @@
-"""Weight decay, augmentation, the first weights' scale and a smaller training set."""
+"""Weight decay, augmentation, the initial weights' scale and a smaller training set."""
 
 from dataclasses import replace
 from itertools import product

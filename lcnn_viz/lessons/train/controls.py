@@ -33,7 +33,7 @@ LABELS = {
     "epochs": "Epochs",
     "optimizer": "Optimizer",
     "batch": "Batch size",
-    "scale": "First weights ×",
+    "scale": "Initial weights ×",
     "decay": "Weight decay",
     "shift": "Shift by up to",
     "flip": "Flip left and right",

@@ -38,7 +38,7 @@ def _cause(before: Health, after: Health, first_loss: float, last_loss: float) -
     if leaving < FADED * entering and isclose(last_loss, first_loss, rel_tol=UNMOVED):
         return (
             f"From the start, the values shrink from about {size_text(entering)} at the input to "
-            f"{size_text(leaving)} at the output. Use larger first weights, batch norm or fewer layers."
+            f"{size_text(leaving)} at the output. Use larger initial weights, batch norm or fewer layers."
         )
     if after.findings:
         return f"{after.findings[0].measured} {TOO_LARGE}"

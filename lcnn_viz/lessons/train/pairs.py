@@ -57,7 +57,7 @@ PAIRS = {
         True,
         "Both have 25 convolutions with batch norm. In this one, a shortcut leads past every two.",
     ),
-    "First weights": Pair(
+    "Initial weights": Pair(
         _run("digits", SIX, f"{PLAIN_DESCENT};scale:3"),
         _run("digits", SIX, PLAIN_DESCENT),
         True,

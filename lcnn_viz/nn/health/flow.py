@@ -199,7 +199,7 @@ class Flow:
                     f"In {layer_name(self.model, stage)}, {tally.saturated:.0%} of the values lie at a flat "
                     f"end, since its inputs are about {size_text(sums.size)} in size.",
                     "Its slope there is near 0, so the layers before it hardly learn.",
-                    "Use smaller first weights or a lower learning rate, a batch norm before it, or a ReLU.",
+                    "Use smaller initial weights, a lower learning rate, a batch norm before it, or a ReLU.",
                 )
                 return
 
@@ -222,7 +222,7 @@ class Flow:
                 f"in {layer_name(self.model, inner[0])} "
                 f"to {size_text(sizes[largest])} in {layer_name(self.model, largest)}.",
                 "Gradients grow with them, so training takes huge steps and soon overflows.",
-                "Use smaller first weights (He's or PyTorch's own), a lower learning rate, or batch norm.",
+                "Use smaller initial weights (He's or PyTorch's own), a lower learning rate, or batch norm.",
             )
 
     def gradient_trend(self) -> Iterator[Finding]:
@@ -247,7 +247,7 @@ class Flow:
                 advice = self._against_vanishing()
             else:
                 why = "No learning rate suits both ends: the first layers jump while the last ones crawl."
-                advice = "Use smaller first weights, fewer layers, or skip connections."
+                advice = "Use smaller initial weights, fewer layers, or skip connections."
             kind = FindingKind.VANISHING if has_vanished else FindingKind.EXPLODING
             yield self._at(stage, cell, kind, label, measured, why, advice, True)
 
@@ -255,14 +255,14 @@ class Flow:
         """The smallest step of a bias can shut off a signal that has faded."""
         spreads = [self.tallies[k].values.spread for k in self.weighing if k < stage]
         if spreads and 0 < min(spreads) < FADED * spreads[0]:
-            return "The signal fades before it gets there: use larger first weights (He's), or batch norm."
-        return "Start again from the usual first weights and biases, with a lower learning rate."
+            return "The signal fades before it gets there: use larger initial weights (He's), or batch norm."
+        return "Start again from the usual initial weights and biases, with a lower learning rate."
 
     def _against_vanishing(self) -> str:
         activations = [tally.activation for _, tally in self._activations() if tally.activation]
         if sum(bool(each.gives) for each in activations) > 1:
             return "A sigmoid's slope is at most ¼: use ReLU in its place, or put a batch norm before each."
-        return "Use larger first weights (He's), batch norm, skip connections, or fewer layers."
+        return "Use larger initial weights (He's), batch norm, skip connections, or fewer layers."
 
     def _unusual_scale(self) -> str:
         """A trained batch norm remembers its inputs, and some models state theirs. Else the weights tell."""
