@@ -158,11 +158,20 @@ def test_answers_are_marked(add):
         ("4, 2", "(4,2)", "2, 4"),
         ("{1, 2}", "2 1", "1"),
         ("−0.5", "-1/2", "5"),
+        ("0.1", "10%", "0.2%"),
+        ("10", "10 %", "11%"),
+        ("2/36", "5.56%", "0.055"),
     ],
 )
 def test_the_answers_spelling_says_its_form(add, answer, right, wrong):
     add(FILE.replace("25 |", f"{answer} |"))
     assert [verdict(Student("week-1"), 0, each)[0] for each in (right, wrong)] == ["right", "wrong"]
+
+
+@pytest.mark.parametrize("given", ["0.056", "0,06", "5.6%"])
+def test_a_fraction_that_is_rounded_too_far_gets_a_hint(add, given):
+    add(FILE.replace("25 |", "2/36 |"))
+    assert verdict(Student("week-1"), 0, given) == ("unread", "Close. Give three significant digits or more.")
 
 
 def test_a_shared_step_can_be_pasted(add):
@@ -219,6 +228,11 @@ def test_files_as_they_are_really_saved(add, content):
         ("See ", "![cat](../cat.png) ", 8, "not in the lesson's folder"),
         ("See ", "![cat](cat.png) ", 8, 'no picture "cat.png"'),
         ("See ", "![cat](<Week 1.md>) ", 8, "no picture that browsers show"),
+        ("See ", "![cat](my cat.png) ", 8, "with a space"),
+        ("?window=2,3", "?window=2, 3", 8, "with a space"),
+        ("See ", r"See \(x^2\) and ", 8, "Write a formula"),
+        ("See ", "\\[\nx^2\n\\]\n", 8, "Write a formula"),
+        ("See ", "<!-- Skip this\nif late. -->\n", 8, "see this comment"),
         ("Question: How", "Questoin: How", 10, "would see the answer"),
         ("Question: Is", "**Question:** Is", 17, "would see the answer"),
         ("Question: Is", "Is", 19, "would see the answer"),
@@ -248,6 +262,7 @@ def test_a_mistake_names_its_line(add, old, new, line, says):
 
 def test_prose_that_looks_like_a_slip_is_left_alone(add):
     prose = "Science: it costs \\$x, or US$5.\n\n- [ ] Read on\n\n**Question:** why?\n\nAnswer: see below."
+    prose += '\n\n`<!-- \\(x\\) -->` is code, as in \\[1\\] and [this](train "A title").'
     add(FILE.replace("Before all steps.", prose))
     assert "it costs $x" in Student("week-1").view["article"]["opening"]
 

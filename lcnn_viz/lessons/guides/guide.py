@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from lcnn_viz.core.words import anchor
 from lcnn_viz.lessons.guides.questions import Asked, read_question
-from lcnn_viz.lessons.guides.slips import check_headings, check_words
+from lcnn_viz.lessons.guides.slips import check_markdown, check_words
 from lcnn_viz.lessons.guides.source import Line, Mistake, read_lines, sections
 from lcnn_viz.lessons.guides.words import Reference, Renderer, pasted_link
 from lcnn_viz.settings.group import Parameters
@@ -97,7 +97,7 @@ class Guide:
     @cached_property
     def steps(self) -> list[GuideStep]:
         opening, *others = sections(self.lines)
-        check_headings(self.lines)
+        check_markdown(self.lines)
         check_words(opening[1:])
         if not others:
             raise Mistake(opening[0], 'There is no step. Begin each with a heading, as in "## One window".')

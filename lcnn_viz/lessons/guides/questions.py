@@ -13,6 +13,7 @@ from lcnn_viz.lessons.guides.words import Renderer
 OPTION = re.compile(r"\s*(?:[-*+] *\[([ x])\]|(answer|mistake)\s*:)\s*(.*)", re.IGNORECASE)
 NUMBERS = re.compile(r"[({]?[-−]?\.?\d[-−\d\s.,/×xe]*[)}]?")
 NOT_YET = "Not yet."
+CLOSE = "Close. Give three significant digits or more."
 
 
 class Option(NamedTuple):
@@ -32,11 +33,25 @@ class Asked(NamedTuple):
         if given is None:
             return Verdict("right", f"The answer: <strong>{right.text}</strong>. {right.reason}")
         if self.typed:
-            verdict = mark(self.typed, given)
+            verdict = _marked(self.typed, given)
             return Verdict("right", f"{RIGHT} {right.reason}") if verdict.kind == "right" else verdict
         chosen = {str(n): option for n, option in enumerate(self.options)}.get(given, Option("", False, ""))
         opening = RIGHT if chosen.is_right else NOT_YET
         return Verdict("right" if chosen.is_right else "wrong", f"{opening} {chosen.reason}")
+
+
+def _marked(question: Question, given: str) -> Verdict:
+    """10% is 0.1, or else 10. A fraction that is rounded too far is not wrong, unless it is a listed slip."""
+    texts = re.sub(r" *%", "e-2", given), given
+    verdicts = [mark(question, text) for text in texts]
+    for message in RIGHT, *(each.diagnosis for each in question.mistakes):
+        if found := [each for each in verdicts if each.message == message]:
+            return found[0]
+    if question.answer.tolerance:
+        rounded = [[float(f"{question.answer.numbers[0]:.{digits}g}")] for digits in (1, 2)]
+        if any(each in rounded for text in texts for each in readings(text, "number")):
+            return Verdict("unread", CLOSE)
+    return verdicts[-1]
 
 
 def read_question(lines: list[Line], words: Renderer) -> Asked:

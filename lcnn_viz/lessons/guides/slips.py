@@ -12,12 +12,21 @@ LINK = re.compile(r"\S*\?\w+=\S*$|[<`/]*[a-z]+[>`]*$|\[.*\]\(\S+\)$")
 STARTS_WITH_NUMBER = re.compile(r"[({]?[-−]?\.?\d")
 BOX = re.compile(r"\s*[-*+]? *\[ *(x?) *\](?!\()", re.IGNORECASE)
 HEADING = re.compile(r" {0,3}##[^#\s]| {1,3}## ")
+CODE_OR_FORMULA = re.compile(r"(`+).*?\1|\$.*?\$")
+FOREIGN = {  # Other editors understand these.
+    r"<!--": "Students would see this comment. Delete it.",
+    r"\\\(.*\\\)|^\s*\\\[(.*\\\])?\s*$": r"Write a formula as $x^2$ or $$x^2$$, not in \( \) or \[ \].",
+    r"\]\([^<()\s][^()\s]* +[^\s\"'()][^()]*\)": "A name or a link with a space goes in < >: (<my cat.png>).",
+}
 
 
-def check_headings(lines: Sequence[Line]) -> None:
+def check_markdown(lines: Sequence[Line]) -> None:
     for line in lines:
         if line.matches(HEADING):
             raise Mistake(line, 'Begin a step with "## " at the start of the line, with its space.')
+        for pattern, advice in FOREIGN.items():
+            if not line.is_code and re.search(pattern, CODE_OR_FORMULA.sub("x", line.text)):
+                raise Mistake(line, advice)
 
 
 def check_words(lines: Sequence[Line]) -> None:
