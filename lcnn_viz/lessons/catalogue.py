@@ -69,6 +69,16 @@ def pages() -> dict[str, type[Lesson] | Guide]:
     return {page.slug: page for section in menu().values() for page in section}
 
 
+def guide_after(guide: Guide) -> Guide | None:
+    """The next of the same course, ours or the teacher's. The lecture stands alone.
+
+    >>> guide_after(GUIDES["deep"]).slug, guide_after(GUIDES["examples"])
+    ('seeing', None)
+    """
+    guides = [each for each in pages().values() if isinstance(each, Guide) and each.slug != "lecture"]
+    return dict(pairwise(each for each in guides if (each in OURS) == (guide in OURS))).get(guide)
+
+
 def add_guides(folder: Path) -> None:
     """A teacher's Markdown files, once all are found right. One that is named like ours takes its place."""
     files = (file for file in sorted(folder.iterdir()) if is_guide(file))

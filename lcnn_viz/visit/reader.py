@@ -7,7 +7,7 @@ from typing import Any
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.exercises.marking import LONGEST_ANSWER
-from lcnn_viz.lessons.catalogue import GUIDES, LESSONS
+from lcnn_viz.lessons.catalogue import GUIDES, LESSONS, guide_after
 from lcnn_viz.lessons.guides.guide import SELECTION, Guide, GuideStep, amended
 from lcnn_viz.player import Scene
 from lcnn_viz.player.html import pin_option
@@ -68,13 +68,20 @@ class GuideReader(State):
             raise InputError(f"This lesson has steps 1 to {len(numbers)}, so it opens on the first.")
         return None
 
+    def follow(self, link: Link) -> None:
+        """A link in a guide's words. Whoever is presenting goes on doing so."""
+        present = self.lesson.mode.present
+        self.arrive(link)
+        if present:
+            self._write(self.lesson.changed(present=True))
+
     def advance(self, by: int) -> None:
         """A clicker's press. Going back never shows an answer."""
         place, beat = self.place, self.memory.bookmark.beat + by
         if 0 <= beat < self.steps[place].beats:
             self._turn_to(place, beat)
         elif 0 <= place + by < len(self.steps):
-            self._turn_to(place + by, 0)
+            self._turn_to(place + by, 0 if by > 0 else len(self.steps[place + by].phrases))
         else:
             return
         bookmark = self.memory.bookmark
@@ -156,6 +163,7 @@ class GuideReader(State):
             "lesson": self.lesson.slug,
             "step": self.place,
             "beat": beat,
+            "ends": (self.place + 1, beat + 1) == (len(self.steps), self.steps[-1].beats),
             "strayed": bool(scene) and self.has_strayed(),
             "lights": lights,
             "verdicts": verdicts,
@@ -185,4 +193,9 @@ def article(guide: Guide) -> dict[str, Any]:
             "choices": choices,
         }
 
-    return {"opening": guide.opening.words, "steps": [*map(described, guide.steps)]}
+    following = guide_after(guide)
+    return {
+        "opening": guide.opening.words,
+        "steps": [*map(described, guide.steps)],
+        "following": following and (following.slug, following.title),
+    }

@@ -51,12 +51,16 @@ class Visit(GuideReader):
             match event := _well_formed(event):
                 case {"type": "open", "link": link, "back": True}:
                     self.arrive(self.revisited(Link.parse(link)))
+                case {"type": "open", "link": link, "clicked": True} if self.guide:
+                    self.follow(Link.parse(link))
                 case {"type": "open", "link": link, "clicked": True} if (
-                    not self.guide and Link.parse(link).page == self.lesson.slug
+                    Link.parse(link).page == self.lesson.slug
                 ):
                     self.arrive(self.lesson.completed(Link.parse(link)))
                 case {"type": "open", "link": link}:
                     self.arrive(Link.parse(link))
+                case {"type": "go", "page": page} if self.guide:
+                    self.follow(Link(page))
                 case {"type": "go", "page": page}:
                     self.arrive(Link(page))
                 case {"type": "advance", "by": 1 | -1 as by} if self.guide:

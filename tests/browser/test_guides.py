@@ -34,6 +34,17 @@ def test_a_clicker_alone_goes_from_the_first_step_to_the_last(app):
     expect(step_on_show(lesson).locator("h2")).to_be_in_viewport()
 
 
+@pytest.mark.parametrize("present", ["", "&present=1"])
+def test_at_the_end_next_is_dimmed_and_a_link_leads_to_the_next_guide(app, present):
+    lesson = app(f"pooling?step=13{present}")
+    expect(lesson.button("Next step")).to_be_enabled()
+    for _ in range(GUIDES["pooling"].steps[12].beats):
+        lesson.page.keyboard.press("PageDown")
+    expect(lesson.ready().button("Next step")).to_be_disabled()
+    step_on_show(lesson).get_by_role("link", name=GUIDES["deep"].title, exact=True).click()
+    lesson.settled().expect_link(r"/deep\?present=1$" if present else "/deep$")
+
+
 @pytest.mark.parametrize(("link", "after"), [("ranks", "step=2"), ("ranks?step=5&present=1", "step=5")])
 def test_a_double_click_on_next_is_one_press(app, link, after):
     lesson = app(link)

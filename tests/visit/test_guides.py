@@ -87,6 +87,26 @@ def test_a_clicker_goes_through_phrases_and_answers(add):
     assert student.lesson["stride"] == ((1, 1),) and student.view["options"]["present"]
 
 
+def test_going_back_a_step_lands_on_its_last_phrase(add):
+    add()
+    student = Student("week-1?step=2&present=1")
+    assert click(student, -1) == (0, 2) and student.lesson["stride"] == ((2, 2),)
+    assert not student.view["reading"]["verdicts"]
+
+
+@pytest.mark.parametrize("present", [False, True])
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"type": "open", "link": "explore?direction=why&method=fool&steps=0", "clicked": True},
+        {"type": "go", "page": "windows"},
+        {"type": "go", "page": "tour"},
+    ],
+)
+def test_a_link_in_the_words_keeps_presenter_mode(event, present):
+    assert Student(f"examples?present={present:d}").send(event).lesson.mode.present == present
+
+
 def test_a_reload_keeps_the_figure_and_a_link_finds_the_step(add):
     add()
     student = Student("week-1").open("week-1?step=2").set("Stride, axis 2", 3).reload()

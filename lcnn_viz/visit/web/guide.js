@@ -32,6 +32,7 @@ export class Guide {
   listen() {
     const { page, words } = this;
     words.onscroll = () => {
+      this.dimNext();
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.followScroll(), REST);
     };
@@ -49,12 +50,16 @@ export class Guide {
   }
 
   /** @param {Article} article Python has rendered it, and has kept the teacher's text as text. */
-  write({ opening, steps }) {
+  write({ opening, steps, following }) {
     this.steps = steps.map(({ title, words, question, choices }, n) => {
       const step = element("section", { innerHTML: `<h2>${title}</h2>${words}` });
       if (question !== null) step.append(this.form(n, question, choices));
       return step;
     });
+    if (following) {
+      const link = element("a", { href: following[0] }, following[1]);
+      this.steps.at(-1)?.append(element("p", {}, "Next guide: ", link));
+    }
     this.words.replaceChildren(element("header", { innerHTML: opening }), ...this.steps);
     for (const passage of this.words.children) this.page.glossary.mark(passage);
     this.marked = -1;
@@ -105,6 +110,20 @@ export class Guide {
     if (phrase) phrase.ariaCurrent = "true";
     if (phrase && moved) this.bring(phrase);
     this.steps.forEach((step, n) => this.showVerdict(step, reading.verdicts[n], !article));
+    if (moved && reading.ends && options.present) this.scrollBy(Math.max(0, this.unseen + MARGIN));
+    this.dimNext();
+  }
+
+  /** How far the marked step reaches below the words' room, in pixels. */
+  get unseen() {
+    const last = this.steps[this.marked]?.lastElementChild ?? this.words;
+    return last.getBoundingClientRect().bottom - this.words.getBoundingClientRect().bottom;
+  }
+
+  dimNext() {
+    const isPresented = this.page.main.dataset.guide === "presented";
+    const ends = isPresented ? this.reading?.ends : this.marked === this.steps.length - 1 && this.unseen <= 1;
+    this.page.find(".lcnn-guide [data-by='1']").ariaDisabled = String(Boolean(ends));
   }
 
   /** Where the picture is taller than its room, as on a phone, a step opens on its subject. */
@@ -193,10 +212,8 @@ export class Guide {
 
   /** The rest of a long step comes before the next one. @param {number} by */
   turn(by) {
-    const { words } = this;
+    const { words, unseen } = this;
     const step = this.marked + by;
-    const last = this.steps[this.marked].lastElementChild ?? words;
-    const unseen = last.getBoundingClientRect().bottom - words.getBoundingClientRect().bottom;
     if (this.page.player.options.present) this.advance(by);
     else if (by > 0 && unseen > 1) this.scrollBy(Math.min(unseen + MARGIN, 0.8 * words.clientHeight));
     else if (this.steps[step]) {

@@ -80,6 +80,7 @@ export interface View extends Memory {
 export interface Article {
   opening: string;
   steps: { title: string; words: string; question: string | null; choices: string[] }[];
+  following: [slug: string, title: string] | null;
 }
 
 /** Where the student is in a guide. Steps count from 0, and phrases, which are also beats, from 1. */
@@ -88,6 +89,8 @@ export interface Reading {
   lesson: string;
   step: number;
   beat: number;
+  /** It is the last beat of the last step. */
+  ends: boolean;
   /** The reader has changed the scene from what the words say. */
   strayed: boolean;
   lights: (Choice | null)[];
