@@ -56,6 +56,10 @@ class Marks:
         """Outline each block of a Grid from its first corner to its last."""
         self.marks.append(Mark("box", panel, firsts, colours, ends=lasts))
 
+    def cover(self, panel: Panel, firsts: Value, lasts: Value, colours: Value) -> None:
+        """Paint over each such block."""
+        self.marks.append(Mark("cover", panel, firsts, colours, ends=lasts))
+
     def badge(self, panel: Panel, cells: Value, labels: Value) -> None:
         """A few characters in the corner of each square cell, or beside each round one."""
         self.marks.append(Mark("badge", panel, cells, labels=labels))

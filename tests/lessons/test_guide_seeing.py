@@ -12,6 +12,7 @@ from lcnn_viz.nn.summary import field_size
 from tests.lessons.exploring import figure_of, scene_of
 from tests.lessons.test_explore import said, shown
 from tests.lessons.test_our_guides import answer, lesson, says
+from tests.readouts import Reader
 
 SLUG = "seeing"
 
@@ -51,6 +52,7 @@ def test_grown_pictures():
         both_say(5, beat, f"“{digit}”")
     says(SLUG, 6, "more than 99.9%")
     assert "answers “3” (>99.9%)" in readout(6)
+    assert not any("input" in readout(number) for number in (4, 5, 6))  # None is on show.
 
 
 def test_saliency():
@@ -59,6 +61,7 @@ def test_saliency():
     assert size[is_black].sum() > size.sum() / 2
     assert lesson(SLUG, 7, 1).pin.number == size.ravel("F").argmax() + 1
     both_say(7, 1, f"{size.max():.3f}")
+    assert [scale.colours[0] for _, scale in scene_of(lesson(SLUG, 7)).scales] == ["#000000"]
 
 
 def test_occlusion():
@@ -66,6 +69,8 @@ def test_occlusion():
     both_say(8, 1, "becomes “2”")
     both_say(8, 2, "becomes “5”")
     assert shown(scene_of(lesson(SLUG, 8)), "the fall").argmax() == 24  # The middle, where the strokes cross.
+    covered = Reader(scene_of(lesson(SLUG, 8))).marked("place", 24, "occlusion", "cover")
+    assert covered == [10 + 10 * 28]  # From (11,11).
     both_say(9, 0, "49", "changes in none")
     assert "“2”" in readout(9) and "changes in none" not in readout(9, 1)
     assert "“5”" in answer_text(figure_of(lesson(SLUG, 13)))
@@ -77,6 +82,11 @@ def test_grad_cam(number, beat, is_on_ink):
     heat = stretched(grad_cam(figure.values(figure.layer), figure.gradient(figure.layer)).heat, (28, 28))
     ink = figure.run.given.picture[..., 0] > 0.3
     assert heat.any() and (heat[ink].mean() > heat[~ink].mean()) == is_on_ink
+
+
+def test_each_alpha_stands_beside_its_map():
+    maps, _, alphas, *_ = scene_of(lesson(SLUG, 10)).rows[0]
+    assert alphas.height * alphas.zoom == pytest.approx(maps.height * maps.zoom)
 
 
 def test_fooling():

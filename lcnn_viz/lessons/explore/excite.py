@@ -61,7 +61,7 @@ class Excite(Growing):
         figure.layers.say(
             f"After {counted(reached.steps, 'step')} along the gradient, {what} ",
             strong(self._height(reached.values)),
-            f". The input on show gives {here}.",
+            f". The start gives {here}." if self.begin == "input" else ".",
         )
         if (shares := self._shares(reached)) is not None:
             answer = class_and_share(figure, shares)

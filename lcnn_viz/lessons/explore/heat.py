@@ -34,6 +34,7 @@ class Heat:
         self.along = self.part.index.unravel(list(map(len, starts)))
         self.picture = _over(figure, heat, under, self.peak)
         self.point_at(self.picture)
+        self.key = (f"{FOR}00", FOR) if is_signal(heat.shape) else _key(under)
         if heat.min() < 0:
             figure.scene.explain("fill", "lowers the score", AGAINST)
 
@@ -55,16 +56,21 @@ class Heat:
             before *= len(firsts)
         self.part.pointed_at(picture.grid, place)
 
-    def outline(self, firsts: list[Ints], size: Sequence[int]) -> list[Expr]:
-        """A block for each place. The result is the selected one's first cell."""
+    def outline(self, firsts: list[Ints], size: Sequence[int], cover: str = "") -> list[Expr]:
+        """A block for each place, painted over if `cover` is a colour. The result is its first cell."""
         lasts = [
             np.minimum(each + side, n) - 1 for each, side, n in zip(firsts, size, self.sizes, strict=True)
         ]
         low, high = (
             [table(each)[at] for each, at in zip(ends, self.along, strict=True)] for ends in (firsts, lasts)
         )
+        if cover and len(self.sizes) == 2:
+            self.part.cover(self.picture.grid, self.picture.place(low), self.picture.place(high), cover)
         self.picture.box(self.part, low, high, table(np.unique(self.picture.slot_of.clip(0))), FIELD)
         return low
+
+    def explain(self, top: float, meaning: str) -> None:
+        self.figure.scene.explain_scale(Scale(self.key, 0, float(top or 1)), meaning)
 
     def cell(self, along: list[Expr]) -> Expr:
         return text("(", joined([each + self.base for each in along], ","), ")")
@@ -92,7 +98,21 @@ def _over(figure: ModelFigure, heat: Floats, under: Floats, peak: Shape) -> Thum
     return picture
 
 
+def _key(under: Floats) -> tuple[str, ...]:
+    """The colours of no heat and of the most, on the picture's usual grey.
+
+    >>> _key(np.array([[0.0], [0], [1]]))
+    ('#000000', '#2374bf')
+    """
+    ends = _tint(np.median(brightness(under).mean(axis=-1), keepdims=True).ravel(), np.array([0, 1]))
+    return tuple(f"#{np.rint(255 * each).astype(np.uint8).tobytes().hex()}" for each in ends)
+
+
 def _tinted(picture: Floats, heat: Floats) -> Floats:
-    grey, share = brightness(picture).mean(axis=-1, keepdims=True), abs(heat).clip(0, 1)[..., None]
+    return _tint(brightness(picture).mean(axis=-1, keepdims=True), heat)
+
+
+def _tint(grey: Floats, heat: Floats) -> Floats:
+    share = abs(heat).clip(0, 1)[..., None]
     tints = map(rgb_of, (FOR, AGAINST))
     return np.asarray(grey * (0.75 - 0.5 * share) + 0.75 * share * np.where(heat[..., None] > 0, *tints))

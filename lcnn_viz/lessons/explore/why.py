@@ -10,15 +10,16 @@ from lcnn_viz.drawing.grids import coordinates, factor, product
 from lcnn_viz.drawing.signals import is_signal
 from lcnn_viz.lessons.explore.answer import answer_bars, class_name, neuron_name
 from lcnn_viz.lessons.explore.figure import ALARM, ModelFigure
-from lcnn_viz.lessons.explore.heat import FOR, Heat, heat_scale
+from lcnn_viz.lessons.explore.heat import Heat, heat_scale
 from lcnn_viz.lessons.explore.pictures import bars, centred, numbers
 from lcnn_viz.lessons.explore.pointing import FIELD
 from lcnn_viz.nn.attribution import Patches, grad_cam, occlusion, stretched
-from lcnn_viz.player import Expr, Scale, listing, result, span, strong, table, text, verbatim
+from lcnn_viz.player import Expr, Part, listing, result, span, strong, table, text, verbatim
 from lcnn_viz.player.scene import Row
 from lcnn_viz.work.jobs import Job
 
 PLACES, MAPS = 3200, 4  # The most places that can be pointed at, and Grad-CAM's maps that are shown.
+ALPHA_WIDTH = 11.0
 MAP_CELLS = 20_000  # In those maps together, since their numbers are sent.
 
 
@@ -49,7 +50,7 @@ def saliency(figure: ModelFigure) -> Row:
     _introduce(
         figure, "Saliency", "How much would a little more of each pixel change it? That is its gradient."
     )
-    _explain_heat(figure, np.quantile(size, 0.995), "the gradient's size")
+    heat.explain(np.quantile(size, 0.995), "the gradient's size")
     which = f"channel {channel + notation.base}: " if gradient.shape[-1] > 1 else ""
     working = signed.titled("∂ input", f"{which}blue raises it, orange lowers it")
     working.colour_bar = True
@@ -71,7 +72,7 @@ def gradcam(figure: ModelFigure, stage: int) -> Row:
     heat = Heat(figure, stretched(coarse, sizes) / (coarse.max() or 1), starts, under)
     heat.outline(starts, [ceil(n / q) for q, n in zip(coarse.shape, sizes, strict=True)])
     part, peak = heat.part, tuple(map(int, np.unravel_index(coarse.argmax(), coarse.shape)))
-    shown = heat.working(maps, stage, (4.0, 16.0), top.tolist(), across=1, through=peak, side=56)
+    shown = heat.working(maps, stage, (5.5, 23.0), top.tolist(), across=1, through=peak, side=56)
     total = heat.working(coarse[..., None], stage, (8.0, 8.0), through=peak)
     if not is_signal(coarse.shape):  # A line keeps its own range.
         total.grid.scale = heat_scale(float(coarse.max()))
@@ -87,8 +88,11 @@ def gradcam(figure: ModelFigure, stage: int) -> Row:
     how = f"Each map of layer {stage} is weighted by its mean gradient α, and they are added up."
     how += f" The signs are turned, to explain the answer “{class_name(figure, 0)}”." if is_no else ""
     _introduce(figure, "Grad-CAM", how if coarse.any() else f"{how} No sum is above 0, so nothing is lit.")
-    _explain_heat(figure, coarse.max(), "raises the score")
-    alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (8.0, 12.0))
+    heat.explain(coarse.max(), "raises the score")
+    alphas = bars("α", [f"map {k + base}" for k in top], weights[top], (ALPHA_WIDTH, 12.0))
+    if coarse.ndim == 2 and len(top) > 1:  # Each stands beside its map.
+        alphas.zoom = max(alphas.zoom, shown.grid.height * shown.grid.zoom / len(top))
+        alphas.aspect = ALPHA_WIDTH / alphas.zoom
     alphas.note = "mean gradient"
     shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
     total.titled("their sum", f"{shape_text(coarse.shape)}, where above 0")
@@ -108,7 +112,8 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
     mean, axes = patches.spread(falls, sizes), zip(patches.starts, patches.size, strict=True)
     nearest = [np.r_[0, (each[1:] + each[:-1] + side) // 2] for each, side in axes]
     heat = Heat(figure, mean / (abs(mean).max() or 1), nearest, _input(figure))
-    part, corner = heat.part, heat.cell(heat.outline(patches.starts, patches.size))
+    blank = "#808080" if any(run.model.scaling.mean) else "#000000"  # What the network reads as 0.
+    part, corner = heat.part, heat.cell(heat.outline(patches.starts, patches.size, blank))
     grid = numbers("the fall", falls, (17.0, 13.0))
     grid.note = f"with each patch of {shape_text(patches.size)} covered"
     grid.scale, grid.colour_bar = heat_scale(abs(falls).max()), True
@@ -140,12 +145,8 @@ def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
             figure.scene.always.ring(grid, table(np.flatnonzero(changed.ravel(order="F"))), ALARM)
             figure.scene.explain("ring", "the answer changes", ALARM)
     _introduce(figure, "Occlusion", how)
-    _explain_heat(figure, abs(mean).max(), "raises the score")
-    return _row(figure, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")])
-
-
-def _explain_heat(figure: ModelFigure, top: float, meaning: str) -> None:
-    figure.scene.explain_scale(Scale((f"{FOR}00", FOR), 0, float(top or 1)), meaning)
+    heat.explain(abs(mean).max(), "raises the score")
+    return _row(figure, [grid, "→", heat.picture.titled("occlusion", "the mean fall at each pixel")], part)
 
 
 def _strongest(gradient: Floats, steps: list[int]) -> Ints:
@@ -181,5 +182,11 @@ def _introduce(figure: ModelFigure, method: str, how: str) -> None:
     figure.layers.say(f"Point at the picture for its numbers{other}.")
 
 
-def _row(figure: ModelFigure, working: Row) -> Row:
-    return centred([*working, answer_bars(figure, (8.5, 16.0), picking=True)] if figure.has_bars else working)
+def _row(figure: ModelFigure, working: Row, covering: Part | None = None) -> Row:
+    """The bars are of the whole input, so they fade while a patch is `covering` it."""
+    if not figure.has_bars:
+        return centred(working)
+    answer = answer_bars(figure, (8.5, 16.0), picking=True)
+    if covering:
+        covering.veil(answer)
+    return centred([*working, answer])

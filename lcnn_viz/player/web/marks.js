@@ -61,6 +61,12 @@ export function paintMark(mark, stage, hidden) {
         }
       }
     }
+  } else if (mark.look === "cover" && panel instanceof Grid) {
+    for (const { i, cell } of places) {
+      for (const box of panel.blockOf(cell, entry(ends, i))) {
+        pen.fill(box, swatch(entry(colours, i), theme).paint);
+      }
+    }
   } else if (mark.look === "fill") {
     const secret = hidden && panel.data.secret;
     const cellLabels = mark.labels === null ? stage.labelsOf(panel, visible.map(({ cell }) => cell)) : [];

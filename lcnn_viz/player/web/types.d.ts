@@ -94,7 +94,7 @@ export interface SolidData {
 export type Camera = { yaw: number; pitch: number; unrolled: number; goal: number };
 
 export interface Mark {
-  look: "fill" | "ring" | "dashed" | "box" | "badge" | "wire" | "arc" | "veil" | "flow" | "group";
+  look: "fill" | "ring" | "dashed" | "box" | "cover" | "badge" | "wire" | "arc" | "veil" | "flow" | "group";
   panel: number;
   cells: Expr;
   colours: Expr | null;
