@@ -58,7 +58,7 @@ class Trace:
             return self.model.as_output(self.forward.outputs)
         if len(self.inputs) == self.module.batch:
             return self.module.recorded_output()
-        self._check_memory(2 * max(self.module.stage_sizes))
+        self._check_memory(2 * max(self.module.recording.stage_sizes))
         return self.module.output(self.inputs)
 
     def gradient(self, *index: int) -> Floats:
@@ -73,7 +73,7 @@ class Trace:
                 f"Give a whole number from 0 to {shape[0] - 1}."
             )
         if self.module:
-            self._check_memory(sum(self.module.stage_sizes))
+            self._check_memory(sum(self.module.recording.stage_sizes))
             return self.module.gradient(self.inputs, index)
         gradient = np.zeros_like(self.forward.outputs)
         gradient[self.model.output_cells[index], 0] = 1
@@ -201,7 +201,8 @@ def _listened(module: Any, inputs: NDArray[Any], output: int | str | None) -> "L
 
     listened = ListenedModule(module, inputs, output)
     if failure := listened.recording.failure:
-        message, before = listened.up_to_break()
+        with limits.own_computer():
+            message, before = listened.up_to_break(inputs)
         raise BrokenModel(message, Trace(lambda: before, inputs) if before else None) from failure.error
     return listened
 

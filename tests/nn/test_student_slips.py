@@ -110,6 +110,7 @@ def embedding_and_logits(pack):
         (make_dataclass("Out", ["emb", "logits"]), lambda out: out.logits),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Using a non-tuple sequence")
 def test_a_loss_gets_all_that_the_module_returns_or_else_the_chosen_output(pack, logits):
     module = embedding_and_logits(pack)
     scores = logits(module(X))
@@ -138,3 +139,68 @@ def test_the_answer_is_not_the_embedding_before_it():
     assert [line.split()[-1] for line in table.splitlines() if "Not used" in line] == ["34"]
     with pytest.raises(lv.InputError, match=r"output\['p'\]. There is no output 'scores'"):
         lv.trace(module, X, output="scores")
+
+
+def adds_in_place(m, x):
+    x = x.flatten(1) + 1
+    out = m.a(x).relu()
+    out += x
+    return m.b(out)
+
+
+def test_a_change_in_place_that_stops_the_backward_pass():
+    module = Written(adds_in_place, a=nn.Linear(6, 6), b=nn.Linear(6, 2))
+    with pytest.raises(RuntimeError, match="inplace"):
+        module(X).sum().backward()
+    (finding,) = (trace := lv.trace(module, X)).findings
+    assert trace.model.network.names == ["add", "a", "relu", "add", "b"]
+    assert (finding.kind, finding.stage) == ("not trained", 4) and "by layer 4 (add)" in finding.measured
+    with pytest.raises(lv.InputError, match="Write x = x \\+ y"):
+        trace.gradient(0)
+
+
+@pytest.mark.parametrize(
+    ("layers", "found"),
+    [
+        ((nn.ReLU(), nn.Dropout(inplace=True)), [("not trained", "2")]),
+        ((nn.Dropout(inplace=True), nn.ReLU(inplace=True)), []),
+        ((nn.ReLU(), nn.Dropout(1.0)), [("dead", "2")]),
+    ],
+)
+def test_dropout_that_fails_in_training_only(layers, found):
+    torch.manual_seed(0)
+    trace = lv.trace(nn.Sequential(dense(16), *layers, nn.Linear(16, 2)), X)
+    assert [(each.kind, each.layer) for each in trace.findings] == found
+
+
+@pytest.mark.parametrize(
+    ("between", "said"),
+    [
+        (lambda m, x: x.detach(), "No gradient reaches a, so only the other layers learn"),
+        (lambda m, x: torch.from_numpy(x.detach().numpy()), "so it is one layer, and no gradient reaches"),
+        (lambda m, x: m.a(x), "The weights of a are used more than once"),
+    ],
+)
+def test_a_gradient_that_is_cut_or_shared_is_noted(between, said):
+    module = Written(
+        lambda m, x: m.b(between(m, m.a(x.flatten(1)).tanh())), a=nn.Linear(6, 6), b=nn.Linear(6, 2)
+    )
+    (note,) = lv.trace(module, X, Y, loss=ENTROPY).model.notes
+    assert said in note
+
+
+def test_each_use_of_a_layer_has_its_own_weight_gradient():
+    first, second = nn.Linear(6, 6), nn.Linear(6, 6)
+    second.load_state_dict(first.state_dict())
+    ENTROPY(second(first(X[:, 0]).tanh()), Y).backward()
+    layers = lv.trace(nn.Sequential(first, nn.Tanh(), first), X[:, 0], Y).health.layers
+    for found, use in (layers[1], first), (layers[3], second):
+        both = torch.cat([use.weight.grad.flatten(), use.bias.grad])
+        assert found.weight_gradient == pytest.approx(both.square().mean().sqrt().item(), 1e-4)
+
+
+@pytest.mark.parametrize("cells", [6, 8])
+def test_a_batch_size_that_is_built_in(cells):
+    module = Written(lambda m, x: m.fc(x.view(8, -1)), fc=nn.Linear(cells, 2))
+    with pytest.raises(lv.InputError, match=r"runs on this batch of 8, but not on one example.* at view"):
+        lv.trace(module, torch.rand(8, 1, cells))

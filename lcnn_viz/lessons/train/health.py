@@ -120,7 +120,7 @@ def _tell_layer(part: Part, now: Expr, run: RunRecord) -> None:
             said += f"and {layer.saturated:.0%} of its values saturated. "
         said += f"Its gradients are about {size_text(layer.gradient)}"
         if layer.weight_gradient is not None:
-            said += f", and its weights' {size_text(layer.weight_gradient)}"
+            said += f", and those of its weights and biases {size_text(layer.weight_gradient)}"
         return f"{said}."
 
     names = ["The input", *(f"Layer {k}, {layer.title}" for k, layer in enumerate(run.start.layers, 1))]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from lcnn_viz.nn.model import Model, as_written
+from lcnn_viz.nn.model import Model, as_written, python_path
 
 
 class FindingKind(StrEnum):
@@ -68,10 +68,12 @@ def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def layer_name(model: Model, stage: int) -> str:
-    """As the student wrote it, or as in "layer 2 (ReLU)" if it has no name."""
+    """As the student wrote it, or as in "layer 2 (ReLU)" if it has no name or shares it."""
     if not stage:
         return "the input"
     name, title = model.network.names[stage - 1], model.network.layers[stage - 1].title
+    if name and model.network.names.count(name) > 1:
+        return f"layer {stage} ({python_path(name)})"
     return as_written(name, title) or f"layer {stage} ({title})"
 
 

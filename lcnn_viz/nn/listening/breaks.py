@@ -9,7 +9,7 @@ import torch
 
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.nn.listening.calls import HeardCall, Snapshot
-from lcnn_viz.nn.listening.listener import Break
+from lcnn_viz.nn.listening.listener import Break, HeardPass
 from lcnn_viz.nn.model import as_written
 
 LIBRARIES = Path(torch.__file__).parent, Path(__file__).parents[2]
@@ -29,6 +29,23 @@ def explain(failure: Break) -> str:
         said = f"{type(error).__name__}: {str(error).partition(chr(10))[0]:.300}"
         reason = f"{_name(call)} fails on {gets}. {said}" if gets else f"{_name(call)} fails. {said}"
     return reason + _line(error)
+
+
+def one_batch_size(name: str, recording: HeardPass, size: int) -> str:
+    """For a module that runs on its whole batch, so that the sizes at the break are not what is wrong."""
+    assert recording.failure
+    error, failed = recording.failure
+    calls = (
+        call
+        for call in recording.calls
+        if any(each.tensor.shape[:1] == (size,) for each in call.results.values())
+    )
+    call = next(calls, failed)
+    return (
+        f"{name} runs on this batch of {size:,}, but not on one example, which is what a trace follows. "
+        f"The batch size seems to be built in at {_name(call)}, so a smaller last batch would fail too. "
+        f"Write x.size(0) in place of {size}.{_line(error) if call is failed else ''}"
+    )
 
 
 def lacks_an_axis(call: HeardCall, shape: tuple[int, ...]) -> bool:

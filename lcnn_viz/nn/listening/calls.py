@@ -1,5 +1,6 @@
 """The record of a module's pass: its calls to PyTorch, and the values that go between them."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field, is_dataclass
@@ -8,7 +9,10 @@ from typing import Any
 
 import torch
 
+from lcnn_viz.nn.model import python_path
+
 Tensor = Any
+STEPS = "round", "floor", "ceil", "trunc", "sign"  # Their gradient is 0 everywhere.
 
 
 @dataclass(eq=False)
@@ -41,6 +45,7 @@ class HeardCall:
     parameters: frozenset[str]  # The names of those that its other tensors are, or are made from.
     with_gradient: bool  # False under torch.no_grad().
     unlisted: int = 0  # How many of its weights could learn, but are not among the module's parameters.
+    turn: int = 0  # How many earlier layers have its name.
     changes: tuple[int, ...] = ()  # Which of its tensors it changes in place.
     random_state: Tensor | None = None  # Before it, if it draws random numbers.
     results: dict[int, Snapshot] = field(default_factory=dict)  # By their place in what `run` gives.
@@ -92,6 +97,37 @@ def leading_to(values: Iterable[Snapshot], calls: list[HeardCall]) -> list[Heard
         if call in needed:
             needed.update(each.call for each in call.reads)
     return [call for call in calls if call in needed]
+
+
+def going_back(values: Iterable[Snapshot], calls: list[HeardCall]) -> tuple[set[str], list[HeardCall]]:
+    """The parameters that the gradient of these values reaches, and the calls that stop it, last first."""
+    reached, parameters, stops = {each.call for each in values}, set[str](), []
+    for call in filter(reached.__contains__, reversed(calls)):
+        if call.function_name in STEPS or not any(each.has_gradient for each in call.results.values()):
+            stops.append(call)
+        else:
+            parameters |= call.parameters
+            reached.update(each.call for each in call.reads)
+    return parameters, stops
+
+
+def weights_behind(values: Iterable[Snapshot], calls: list[HeardCall]) -> Counter[str]:
+    """The parameters that these values depend on, and how many calls use each."""
+    return Counter(name for call in leading_to(values, calls) for name in sorted(call.parameters))
+
+
+def modules_text(parameters: Iterable[str]) -> str:
+    """
+    >>> modules_text(["fc.weight", "fc.bias", "0.weight", "scale"])
+    'fc, model[0], scale'
+    """
+    paths = list(dict.fromkeys(map(owner_of, parameters)))
+    more = f" and {len(paths) - 4:,} more" if len(paths) > 4 else ""
+    return ", ".join(map(python_path, paths[:4])) + more
+
+
+def owner_of(parameter: str) -> str:
+    return parameter.replace("_orig_mod.", "").rpartition(".")[0] or parameter
 
 
 def named_tensors(tree: Any, name: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,5 @@
 """Findings that only running the module itself can show."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,16 +9,21 @@ from numpy.typing import NDArray
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, shape_text
-from lcnn_viz.nn.health.finding import Finding, FindingKind, size_text
+from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name, size_text
 from lcnn_viz.nn.health.structure import UNUSED_ADVICE, UNUSED_WHY
 from lcnn_viz.nn.listening.breaks import wrong_row
-from lcnn_viz.nn.listening.calls import HeardCall, leading_to
+from lcnn_viz.nn.listening.calls import (
+    HeardCall,
+    going_back,
+    leading_to,
+    modules_text,
+    owner_of,
+    weights_behind,
+)
 from lcnn_viz.nn.listening.layouts import as_numpy
 from lcnn_viz.nn.listening.listener import HeardPass
-from lcnn_viz.nn.listening.module import FEW, ListenedModule
+from lcnn_viz.nn.listening.module import FEW, IN_PLACE_ADVICE, ListenedModule
 from lcnn_viz.nn.model import Model, as_written
-
-STEPS = "round", "floor", "ceil", "trunc", "sign"  # Their gradient is 0 everywhere.
 
 
 def findings(module: ListenedModule, model: Model, x: NDArray[Any], has_loss: bool) -> Iterator[Finding]:
@@ -28,6 +32,8 @@ def findings(module: ListenedModule, model: Model, x: NDArray[Any], has_loss: bo
         [*_split_examples(module, model)] or [*_random(module, model, x)] or _mixed_batch(module, model, x)
     )
     yield from _not_trained(module, model, has_loss)
+    yield from _backward_fails(module, model, x)
+    yield from _drops_all(module, model)
     yield from _unused(module, x)
 
 
@@ -54,12 +60,12 @@ def _not_trained(module: ListenedModule, model: Model, has_loss: bool) -> Iterat
             unlisted[0],
             FindingKind.NOT_TRAINED,
             f"{counted(sum(call.unlisted for call in unlisted), 'weight')} that the output depends on, first "
-            f"in {as_written(unlisted[0].name, unlisted[0].title)}, are not in model.parameters().",
+            f"in {_name(model, unlisted[0])}, are not in model.parameters().",
             "The optimizer never changes them, and they are not saved with the model.",
             "Make every layer in __init__, and keep several in nn.ModuleList or nn.ModuleDict, not in a "
             "plain list or dict.",
         )
-    elif has_loss and module.sizes and not any(each.requires_grad for each in module.copy.parameters()):
+    elif has_loss and module.sizes and not module.learning:
         yield _finding(
             model,
             None,
@@ -73,7 +79,7 @@ def _not_trained(module: ListenedModule, model: Model, has_loss: bool) -> Iterat
             model,
             call,
             FindingKind.NOT_TRAINED,
-            f"The gradient stops at {as_written(call.name, call.title)}, and reaches no weight.",
+            f"The gradient stops at {_name(model, call)}, and reaches no weight.",
             "Nothing can learn: loss.backward() fails, or gives only zeros.",
             "Return the scores as they are. Keep argmax, rounding, detach() and torch.tensor(…) for "
             "after the loss.",
@@ -82,25 +88,57 @@ def _not_trained(module: ListenedModule, model: Model, has_loss: bool) -> Iterat
 
 def _cut_off(module: ListenedModule) -> HeardCall | None:
     """The last call that stops the gradient, if no weight that could learn gets one."""
-    learning = {name for name, each in module.copy.named_parameters() if each.requires_grad}
-    reached, stops = {module.result.call}, []
-    for call in reversed(module.recording.calls):
-        if call not in reached:
-            continue
-        if call.function_name in STEPS or not any(each.has_gradient for each in call.results.values()):
-            stops.append(call)
-        elif call.parameters & learning:
-            return None
-        else:
-            reached.update(each.call for each in call.reads)
-    return stops[0] if stops and learning else None
+    reached, stops = going_back([module.result], module.recording.calls)
+    return stops[0] if stops and module.learning and not reached & module.learning else None
+
+
+def _backward_fails(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
+    """Only a change in place can do that, and dropout makes its own in training only."""
+    if not any(call.changes or call.kwargs.get("inplace") for call in module.recording.calls):
+        return
+    if module.overwrites(few := x[np.arange(max(module.batch, 2)) % len(x)]):
+        call = _first_to_overwrite(module, few)
+        where = f", by {_name(model, call)}" if call else ""
+        yield _finding(
+            model,
+            call,
+            FindingKind.NOT_TRAINED,
+            f"Values that the backward pass needs are changed in place{where}.",
+            "PyTorch's loss.backward() raises an error, so nothing can learn.",
+            IN_PLACE_ADVICE,
+        )
+
+
+def _first_to_overwrite(module: ListenedModule, x: NDArray[Any]) -> HeardCall | None:
+    """Autograd shows us each tensor that it keeps for the backward pass."""
+    kept = []
+    with torch.autograd.graph.saved_tensors_hooks(
+        lambda each: kept.append((each, each._version, each.detach().clone())), lambda _: None
+    ):
+        calls = module.listened(x, training=True).calls
+    lost = [before for each, version, before in kept if each._version != version]
+    return next((call for call in calls if call.changes and any(map(call.reads[0].tensor.equal, lost))), None)
+
+
+def _drops_all(module: ListenedModule, model: Model) -> Iterator[Finding]:
+    for call in leading_to([module.result], module.recording.calls):
+        if "dropout" in call.function_name and call.kwargs.get("p") == 1:
+            yield _finding(
+                model,
+                call,
+                FindingKind.DEAD,
+                f"In training, {_name(model, call)} drops every value, since its p is 1.",
+                "It passes nothing on, and no gradient back.",
+                "p is the share that is dropped, not the share that is kept: try 0.5 or less.",
+            )
+            return
 
 
 def _random(module: ListenedModule, model: Model, x: NDArray[Any]) -> Iterator[Finding]:
     if gap := _gap(module.recorded_output(), module.output(x[: module.batch], seed=1), module):
         calls = leading_to([module.result], module.recording.calls)
         call = next((each for each in calls if each.random_state is not None), None)
-        where = f", since {as_written(call.name, call.title)} draws random numbers" if call else ""
+        where = f", since {_name(model, call)} draws random numbers" if call else ""
         advice = (
             "Use nn.Dropout made in __init__, or F.dropout(x, p, training=self.training). "
             "Add noise in training only."
@@ -126,7 +164,7 @@ def _mixed_batch(module: ListenedModule, model: Model, x: NDArray[Any]) -> Itera
         return
     if first.shape[:1] == (3,) and (gap := _gap(first[1], second[1], module)):
         call = _first_to_mix(module, *map(module.listened, _two_batches(x, FEW)))
-        where = f", first in {as_written(call.name, call.title)}" if call else ""
+        where = f", first in {_name(model, call)}" if call else ""
         yield _finding(
             model,
             call,
@@ -148,7 +186,7 @@ def _one_example_only(module: ListenedModule, model: Model, x: NDArray[Any]) -> 
             model,
             call,
             FindingKind.MIXED_BATCH,
-            f"{module.name} runs on one example. On two, {as_written(call.name, call.title)}{gets} fails.",
+            f"{module.name} runs on one example. On two, {_name(model, call)}{gets} fails.",
             "It seems to join the examples of a batch, so training would stop there.",
             "Keep the batch axis: use x.flatten(1), and not x.flatten(), x.view(-1) or x.view(1, -1).",
         )
@@ -174,27 +212,18 @@ def _first_to_mix(module: ListenedModule, first: HeardPass, second: HeardPass) -
 
 def _unused(module: ListenedModule, x: NDArray[Any]) -> Iterator[Finding]:
     """A second head may be used in training only."""
-    learning = {name for name, each in module.copy.named_parameters() if each.requires_grad}
-    if unused := learning - _used(module.recording):
+    if unused := module.learning - _used(module.recording):
         in_training = module.listened(x[np.arange(2) % len(x)], training=True)
         unused = set() if in_training.failure else unused - _used(in_training)
-    counts: Counter[str] = Counter()
-    for name in filter(unused.__contains__, module.sizes):
-        counts[name.replace("_orig_mod.", "").rpartition(".")[0] or name] += module.sizes[name]
-    if counts:
-        paths = list(counts)
-        more = f" and {len(paths) - 4:,} more" if len(paths) > 4 else ""
-        measured = (
-            f"The output does not depend on {', '.join(paths[:4])}{more}, "
-            f"with {counted(counts.total(), 'parameter')}."
-        )
-        layer = "" if paths[0] in module.sizes else paths[0]
-        yield Finding(FindingKind.UNUSED, layer, f"{paths[0]} unused", measured, UNUSED_WHY, UNUSED_ADVICE)
+    if names := [name for name in module.sizes if name in unused]:
+        count, first = sum(map(module.sizes.__getitem__, names)), owner_of(names[0])
+        measured = f"The output does not depend on {modules_text(names)}, with {counted(count, 'parameter')}."
+        layer = "" if first in module.sizes else first
+        yield Finding(FindingKind.UNUSED, layer, f"{first} unused", measured, UNUSED_WHY, UNUSED_ADVICE)
 
 
 def _used(recording: HeardPass) -> set[str]:
-    calls = leading_to(recording.outputs.values(), recording.calls)
-    return {name for call in calls for name in call.parameters} | recording.returned_parameters
+    return {*weights_behind(recording.outputs.values(), recording.calls), *recording.returned_parameters}
 
 
 def _gap(first: NDArray[Any], second: NDArray[Any], module: ListenedModule) -> float:
@@ -207,9 +236,18 @@ def _gap(first: NDArray[Any], second: NDArray[Any], module: ListenedModule) -> f
     return gap if gap > min(100 * epsilon, 0.05) * abs(first).max() else 0
 
 
+def _stage(model: Model, call: HeardCall) -> int:
+    """0 if the call has no layer of its own."""
+    stages = [stage for stage, name in enumerate(model.network.names, 1) if name == call.name]
+    return stages[min(call.turn, len(stages) - 1)] if stages else 0
+
+
+def _name(model: Model, call: HeardCall) -> str:
+    return layer_name(model, stage) if (stage := _stage(model, call)) else as_written(call.name, call.title)
+
+
 def _finding(
     model: Model, call: HeardCall | None, kind: FindingKind, measured: str, why: str, advice: str
 ) -> Finding:
-    names = model.network.names
-    stage = names.index(call.name) + 1 if call and call.name in names else len(names)
+    stage = (_stage(model, call) if call else 0) or len(model.network.layers)
     return Finding(kind, call.scope.path if call else "", kind.value, measured, why, advice, stage)

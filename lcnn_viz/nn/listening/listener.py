@@ -51,8 +51,15 @@ class HeardPass:
     calls: list[HeardCall] = field(default_factory=list)
     outputs: dict[str, Snapshot] = field(default_factory=dict)
     steered: list[str] = field(default_factory=list)  # The modules whose Python reads numbers of the pass.
+    unfollowed: list[str] = field(default_factory=list)  # Those whose whole result comes back from Python.
     returned_parameters: set[str] = field(default_factory=set)  # Those in outputs that no input changes.
     failure: Break | None = None
+
+    @property
+    def stage_sizes(self) -> list[int]:
+        """Of one example."""
+        made = (each for call in self.calls for each in call.results.values())
+        return [each.tensor.numel() // len(self.input.tensor) for each in (self.input, *made)]
 
 
 class Detaching(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
@@ -94,6 +101,7 @@ class Listener(Detaching):
         self.scopes = [Scope("", class_name(module), leaf=False)]
         self.lost: set[Scope] = set()  # In these, something made a tensor without our hearing it.
         self.steered: set[Scope] = set()
+        self.uses: dict[str, dict[Scope | HeardCall, int]] = {}  # The turn of each use of a name.
         self.weights = {id(each): name for name, each in module.named_parameters()}
         # These three go by a tensor's id. Each entry holds its tensor, so that the id is not used again.
         self.values: dict[int, tuple[Tensor, Snapshot, int]] = {id(x): (x, self.recording.input, 0)}
@@ -144,6 +152,7 @@ class Listener(Detaching):
                 values = [value for each in tensors_in(returned) if (value := self._value(each))]
                 steers_all = scope in self.steered and (_is_leaf(part) or not values)
                 if call.reads and (steers_all or scope in self.lost or _is_script(part)):
+                    self.recording.unfollowed += [path] if steers_all and not scope.leaf else []
                     names = frozenset(self.weights.get(id(each), "") for each in part.parameters())
                     call.parameters, scope.leaf = names - {""}, bool(path)
                     self._keep(call, made)
@@ -216,6 +225,8 @@ class Listener(Detaching):
             if not any(tensor is each for each in made[:place]):
                 call.results[place] = self._bind(tensor, call, any(tensor is each for each in changed))
         if made:
+            uses = self.uses.setdefault(call.name, {})
+            call.turn = uses.setdefault(call.scope if call.scope.leaf else call, len(uses))
             self.recording.calls.append(call)
 
     def _bind(self, tensor: Tensor, call: HeardCall, is_changed: bool = False) -> Snapshot:

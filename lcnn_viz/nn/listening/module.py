@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,13 +17,27 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
 from lcnn_viz.nn.listening import breaks
 from lcnn_viz.nn.listening.building import NetworkBuilder
-from lcnn_viz.nn.listening.calls import Snapshot, Tensor, leading_to, named_tensors, with_tensors
+from lcnn_viz.nn.listening.calls import (
+    Snapshot,
+    Tensor,
+    going_back,
+    modules_text,
+    named_tensors,
+    tensors_in,
+    weights_behind,
+    with_tensors,
+)
 from lcnn_viz.nn.listening.copies import copy_of
 from lcnn_viz.nn.listening.layouts import as_numpy, first_example
 from lcnn_viz.nn.listening.listener import Detaching, HeardPass, class_name, listen
 from lcnn_viz.nn.model import Model, output_number
 
 FEW = 5  # Examples to listen to, if one alone does not run. Few axes but a batch's have this size.
+IN_PLACE_ADVICE = "Write x = x + y in place of x += y, and leave out inplace=True."
+
+
+class Overwritten(InputError):
+    """PyTorch refuses to go backward."""
 
 
 class ListenedModule:
@@ -39,6 +53,7 @@ class ListenedModule:
         self.dtype = torch.int64 if looks_up and x.dtype.kind in "iu" else like.dtype
         self.device, self.random_state = like.device, torch.get_rng_state()
         self.sizes = {name: each.numel() for name, each in module.named_parameters()}
+        self.learning = {name for name, each in module.named_parameters() if each.requires_grad}
         with self._running():
             self.copy = copy_of(module)
             self.copy.eval()
@@ -68,11 +83,6 @@ class ListenedModule:
         """Of one example."""
         return tuple(first_example(self.result.tensor, self.batch).shape)
 
-    @property
-    def stage_sizes(self) -> list[int]:
-        made = (each for call in self.recording.calls for each in call.results.values())
-        return [each.tensor.numel() // self.batch for each in (self.recording.input, *made)]
-
     def recorded_output(self) -> Floats:
         return as_numpy(self.result.tensor).copy()
 
@@ -86,10 +96,13 @@ class ListenedModule:
             self._models[output] = replace(model, output=output, notes=notes, **several)  # type: ignore[arg-type]
         return self._models[output]
 
-    def up_to_break(self) -> tuple[str, Model | None]:
+    def up_to_break(self, x: NDArray[Any]) -> tuple[str, Model | None]:
         """Why it does not run, and the layers before that, if there are any."""
         assert self.recording.failure
-        message = breaks.explain(self.recording.failure)
+        if len(x) > FEW and self._runs_on(x, self.recording):
+            message = breaks.one_batch_size(self.name, self.recording, len(x))
+        else:
+            message = breaks.explain(self.recording.failure)
         order = {call: number for number, call in enumerate(self.recording.calls)}
         reads = sorted(
             (order[each.call], k, each) for k, each in enumerate(self._before_break()) if each.call
@@ -123,8 +136,19 @@ class ListenedModule:
                 output = self.chosen_in(self._run(leaf.requires_grad_().clone()))
                 chosen = first_example(output, len(x))[index]
                 if chosen.requires_grad:
-                    return as_numpy(torch.autograd.grad(chosen.sum(), leaf, materialize_grads=True)[0])
+                    return as_numpy(self._backward(chosen, [leaf])[0])
         return np.zeros(x.shape, np.float32)
+
+    def overwrites(self, x: NDArray[Any]) -> bool:
+        """Whether, in training, it changes values in place that its backward pass needs."""
+        with self._running(), suppress(InputError):
+            output = self.chosen_in(self._run(self.tensor(x), module := self.fresh(training=True)))
+            try:
+                if output.requires_grad:
+                    self._backward(output, [each for each in module.parameters() if each.requires_grad])
+            except Overwritten:
+                return True
+        return False
 
     def listened(self, x: NDArray[Any], training: bool = False) -> HeardPass:
         """A new recording, of any batch and in either mode."""
@@ -142,8 +166,21 @@ class ListenedModule:
         numbers = x if x.dtype in (np.float32, np.float64) else x.astype(np.float64)
         return torch.tensor(np.ascontiguousarray(numbers), dtype=self.dtype, device=self.device)
 
-    def _run(self, x: Tensor) -> Any:
-        module = self.fresh()
+    def _backward(self, output: Tensor, leaves: list[Tensor]) -> Any:
+        try:
+            return torch.autograd.grad(output.sum(), leaves, materialize_grads=True)
+        except Exception as error:  # A student's own backward may raise anything.
+            reason = str(error).partition("\n")[0]
+            if "inplace" not in reason:  # PyTorch has no class for this error.
+                raise InputError(
+                    f"PyTorch's backward pass through {self.name} fails: {reason:.300}"
+                ) from error
+            raise Overwritten(
+                f"{self.name} changes values in place that the backward pass needs. {IN_PLACE_ADVICE}"
+            ) from error
+
+    def _run(self, x: Tensor, module: Any = None) -> Any:
+        module = self.fresh() if module is None else module
         try:
             with Detaching():
                 returned = module(x)
@@ -158,8 +195,7 @@ class ListenedModule:
     def _answer(self) -> int:
         """The first output that is not on the way to another with more weights, as an embedding is."""
         weights = [
-            {name for call in leading_to([each], self.recording.calls) for name in call.parameters}
-            for each in self.recording.outputs.values()
+            set(weights_behind([each], self.recording.calls)) for each in self.recording.outputs.values()
         ]
         return next(k for k, each in enumerate(weights) if not any(each < other for other in weights))
 
@@ -178,7 +214,12 @@ class ListenedModule:
         if recording.failure and len(x) > 1 and not (few := self.listened(x[:FEW])).failure:
             recording = few if x.ndim > 1 else recording
         # A whole batch is not tried as one example: it may be large.
-        if recording.failure and x.ndim <= 3 and not self.listened(x[None]).failure:
+        if (
+            recording.failure
+            and x.ndim <= 3
+            and not self.listened(x[None]).failure
+            and not self._runs_on(x, recording)
+        ):
             raise self._no_batch_axis(x, "")
         if not recording.failure and not recording.outputs:
             raise InputError(
@@ -186,6 +227,13 @@ class ListenedModule:
                 "Does its forward end in `return`?"
             )
         return recording
+
+    def _runs_on(self, x: NDArray[Any], recording: HeardPass) -> bool:
+        """Whether it takes the whole batch, and gives a row for each example."""
+        with self._running(), torch.no_grad(), suppress(Exception):  # Its own code may raise anything.
+            limits.BATCH_NEURONS.check(2 * len(x) * max(recording.stage_sizes), "The batch")
+            return x.ndim > 1 and len(tensors_in(self.fresh()(self.tensor(x)))[0]) == len(x)
+        return False
 
     def _no_batch_axis(self, x: NDArray[Any], otherwise: str) -> InputError:
         return InputError(
@@ -218,6 +266,24 @@ class ListenedModule:
             yield (
                 f"The forward of {path or self.name} takes numbers out of the pass, as `if x.sum() > 0` or "
                 "`x.item()` does. These layers keep what it found for the traced example."
+            )
+        for path in dict.fromkeys(self.recording.unfollowed):
+            yield (
+                f"The forward of {path or self.name} takes its values out of PyTorch and back, as "
+                "`x.numpy()` does. They cannot be followed there, so it is one layer, and no gradient "
+                "reaches the layers before that step. Use PyTorch's own functions in its place."
+            )
+        uses = weights_behind([value], self.recording.calls)
+        if shared := [name for name, count in uses.items() if count > 1]:
+            yield (
+                f"The weights of {modules_text(shared)} are used more than once. Each use is a layer "
+                "here, with its own part of their gradient. PyTorch's .grad is the sum of those parts."
+            )
+        reached, _ = going_back(self.recording.outputs.values(), self.recording.calls)
+        if reached & self.learning and (cut := [name for name in uses if name in self.learning - reached]):
+            yield (
+                f"No gradient reaches {modules_text(cut)}, so only the other layers learn. If that is not "
+                "meant, look for a detach(), a torch.no_grad(), an argmax or a rounding."
             )
         if value.tensor.ndim > 1 and not self._has_batch_first(names[output]):
             yield (
