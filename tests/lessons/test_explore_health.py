@@ -11,7 +11,7 @@ import lcnn_viz as lv
 from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.nn.health.finding import size_text
 from lcnn_viz.player.wire_format import to_json
-from tests.lessons.exploring import figure_of, scene_of, words
+from tests.lessons.exploring import Composed, answer, figure_of, scene_of, words
 from tests.readouts import Reader
 from tests.visit.student import Student
 
@@ -90,3 +90,39 @@ def test_a_traces_check_reports_its_progress():
     lesson = Explore.of_trace(trace).changed(direction="health")
     shares = [each.share for each in lesson.scene() if each.label == "Checking 640 examples"]
     assert shares == sorted(shares) and any(0.3 < share < 0.7 for share in shares)
+
+
+def introduction(lesson):
+    return " ".join(Reader(scene_of(lesson)).lines("layer", 0))
+
+
+def test_a_sound_trace_says_whether_it_was_checked(monkeypatch):
+    assert "Health found nothing wrong on 16 examples" in introduction(opened(stack(nn.ReLU, 2))[0].lesson)
+    monkeypatch.setattr("lcnn_viz.lessons.explore.checkup.QUICK_TURNS", -1)
+    assert "not checked yet" in introduction(opened(stack(nn.ReLU, 2))[0].lesson)
+
+
+def test_the_axis_names_each_point_once():
+    forward = lambda m, x: m.fc2(m.drop(m.fc1(x.flatten(1)).relu()))  # noqa: E731
+    student, *_ = opened(Composed(forward, fc1=nn.Linear(108, 8), drop=nn.Dropout(), fc2=nn.Linear(8, 3)))
+    chart = scene_of(student.press("Direction: Health").lesson).rows[0][0][2]
+    assert [each.text for each in chart.texts][-3:] == ["fc1", "drop", "fc2"]
+
+
+def test_go_to_numbers_the_layers_as_the_readout_does():
+    lesson = opened(stack(nn.ReLU, 7))[0].lesson.at_layer(13)
+    cells = scene_of(lesson).kinds["cell"]
+    assert [number for number, part in enumerate(cells.parts, cells.first_part) if part.address] == [13]
+
+
+def test_the_note_on_several_outputs_is_not_folded_away():
+    student, trace, _ = opened(Composed(lambda m, x: (x.mean(1), m.net(x)), net=stack(nn.ReLU, 1)))
+    assert [each.looks["value"] for each in student.lesson.below()] == list(trace.model.notes) != []
+
+
+def test_one_logit_is_a_yes_or_no_if_the_loss_says_so():
+    x, y = torch.rand(8, 4), torch.ones(8, 1)
+    assert " answers “" in answer(
+        Explore.of_trace(lv.trace(nn.Linear(4, 1), x, y, loss=nn.BCEWithLogitsLoss()))
+    )
+    assert "gives 1 value" in answer(Explore.of_trace(lv.trace(nn.Linear(4, 1), x, y, loss=nn.MSELoss())))

@@ -30,6 +30,7 @@ from lcnn_viz.lessons.lesson import Lesson
 from lcnn_viz.nn.edges import Neuron
 from lcnn_viz.nn.explaining import Role
 from lcnn_viz.nn.health import Finding, FindingKind
+from lcnn_viz.nn.health.targets import kind_for_loss
 from lcnn_viz.nn.outputs import OutputReading, guess_kind, kinds_for
 from lcnn_viz.player import Address
 from lcnn_viz.settings.link import group
@@ -132,10 +133,10 @@ class Exploring(Lesson):
         model = run.model
         if model.broken:
             return OutputReading(model.network, kinds_for(model.network)[-1])
-        kind = self.shown().source.meaning or guess_kind(
-            model.network, run.forward.outputs, len(model.classes)
-        )
-        return OutputReading(model.network, kind)
+        network, trace = model.network, run.inputs.batch.origin
+        by_loss = kind_for_loss(network, trace.loss) if trace and trace.model.network is network else None
+        kind = self.shown().source.meaning or by_loss
+        return OutputReading(network, kind or guess_kind(network, run.forward.outputs, len(model.classes)))
 
     def figure(self) -> Job[ModelFigure]:
         view = self.viewpoint
@@ -148,12 +149,23 @@ class Exploring(Lesson):
         if run.given.is_empty and needs_gradients:
             raise InputError("There is no digit yet, so there is no answer to explain. Draw one first.")
         gradients = (yield from run.gradients(start, self._first_gradient(start))) if needs_gradients else []
-        reading, findings = self.reading(run), list[Finding]()
+        reading, findings, checked = self.reading(run), list[Finding](), 0
         if view.direction in ("forward", "backward") and (view.marked or is_checked_unasked(run)):
-            findings = (yield from health_of(run, reading)).findings
+            health = yield from health_of(run, reading)
+            findings, checked = health.findings, health.count
         backward, shares_scale = view.direction == "backward", view.colours == "shared"
         return ModelFigure(
-            run, stages, view.layer, self.chosen, start, gradients, backward, reading, shares_scale, findings
+            run,
+            stages,
+            view.layer,
+            self.chosen,
+            start,
+            gradients,
+            backward,
+            reading,
+            shares_scale,
+            findings,
+            checked,
         )
 
     def at(self, neuron: Neuron) -> Self:

@@ -43,6 +43,7 @@ class ModelFigure:
     reading: OutputReading
     shares_scale: bool = False
     findings: Sequence[Finding] = ()
+    checked: int = 0  # The examples that the findings are from, if any were looked for.
 
     def __post_init__(self) -> None:
         asks = "layer", "cell", "weight"
@@ -158,7 +159,8 @@ class ModelFigure:
             for picture in in_layer.pictures:
                 picture.ring(scene.always, at, FIELD if picture.is_photograph else "")
         in_layer.part.address = Address(stages.shape(self.layer), notation=stages.notation)
-        scene.kinds["cell"].parts = self.canvas.cell_parts(stages.firsts[-1])
+        scene.kinds["cell"].parts = self.canvas.cell_parts(stages.firsts)
+        scene.kinds["cell"].first_part = 0
         scene.kinds["cell"].rests_on = in_layer.part.first + stages.place(chosen or self._strongest())
         self.rest_on_layer()
         return scene

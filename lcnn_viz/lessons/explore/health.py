@@ -27,7 +27,7 @@ def health_row(figure: ModelFigure, health: Health) -> Row:
         ),
         log_chart("Size of the gradients", [each.gradient for each in layers]),
     ]
-    name_layers(charts[-1], [_short_name(figure, stage) for stage in plotted])
+    name_layers(charts[-1], _axis_names(figure, plotted))
     scene.explain("fill", "dead: channels that never fire", LINE)
     scene.explain("fill", "saturated: values where the slope is flat", SECOND)
     scene.explain("none", "The other two axes go by powers of ten.")
@@ -49,6 +49,15 @@ def _plotted(figure: ModelFigure, health: Health) -> list[int]:
     ends = {step.layers[-1] for step in steps_of(figure.stages)}
     activations = {stage for stage, each in enumerate(health.layers) if each.dead is not None}
     return sorted({0, *ends, *activations, *(each.stage for each in health.findings)})
+
+
+def _axis_names(figure: ModelFigure, plotted: list[int]) -> list[str]:
+    """Of several points in one step, only the first goes by the step's name."""
+    names = [_short_name(figure, stage) for stage in plotted]
+    return [
+        figure.stages.short_name(stage) if name == before else name
+        for stage, name, before in zip(plotted, names, ["", *names], strict=False)
+    ]
 
 
 def _short_name(figure: ModelFigure, stage: int) -> str:

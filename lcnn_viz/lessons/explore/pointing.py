@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from itertools import pairwise
 from typing import Self, TypeVar
 
 from lcnn_viz.drawing.grids import joined
@@ -64,13 +65,12 @@ class Canvas:
             cells.part = _copied(cells.part)
         return twin
 
-    def cell_parts(self, count: int) -> list[Part]:
-        """For all the network's `count` cells. Those between two stages on show make one silent part."""
-        parts, end = [], 0
-        for _, cells in sorted(self.cells.items()):
-            parts += [Part("cell", end, cells.part.first - end, None), cells.part]
-            end = cells.part.first + cells.part.count
-        return [part for part in (*parts, Part("cell", end, count - end, None)) if part.count]
+    def cell_parts(self, firsts: list[int]) -> list[Part]:
+        """One for each stage, so that "go to" numbers them as layers. Those not on show are silent."""
+        return [
+            self.cells[stage].part if stage in self.cells else Part("cell", first, end - first, None)
+            for stage, (first, end) in enumerate(pairwise(firsts))
+        ]
 
 
 def _copied(marks: AnyMarks) -> AnyMarks:

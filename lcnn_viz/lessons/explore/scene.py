@@ -1,6 +1,7 @@
 """Explore's picture: the whole network above, and below it whatever is chosen."""
 
 from lcnn_viz.core.errors import InputError
+from lcnn_viz.core.words import counted
 from lcnn_viz.lessons.explore import why
 from lcnn_viz.lessons.explore.answer import answer_text, neuron_name
 from lcnn_viz.lessons.explore.cell_detail import cell_detail
@@ -88,6 +89,10 @@ def introduce(figure: ModelFigure) -> None:
     figure.tell(strong(verbatim(answer_text(figure))))
     if figure.findings:
         figure.tell(verbatim(f"⚠ {figure.findings[0].measured} Health says why it matters, and what to try."))
+    elif figure.checked:
+        figure.tell(f"✓ Health found nothing wrong on {counted(figure.checked, 'example')}.")
+    elif figure.run.inputs.batch.origin and not figure.run.model.broken:
+        figure.tell("It is not checked yet: Health looks for what is wrong.")
     if figure.run.given.is_empty:
         figure.tell("Draw one digit in the black box, at any size, or load a picture that has one.")
     else:

@@ -19,7 +19,8 @@ from lcnn_viz.nn.health.finding import Finding, FindingKind, layer_name, size_te
 from lcnn_viz.nn.losses import Loss, log_softmax
 from lcnn_viz.nn.maps import channel_count
 from lcnn_viz.nn.model import Model
-from lcnn_viz.nn.outputs import closing_stage, scores_stage
+from lcnn_viz.nn.network import Network
+from lcnn_viz.nn.outputs import OutputKind, closing_stage, kinds_for, scores_stage
 from lcnn_viz.nn.passes import Forward, one_hot
 
 ENOUGH_EXAMPLES = 8
@@ -50,6 +51,19 @@ LOSSES = {
 }
 
 
+def loss_name(loss: Any) -> str:
+    return str(getattr(loss, "__name__", type(loss).__name__))
+
+
+def kind_for_loss(network: Network, loss: Any) -> OutputKind | None:
+    """Bare scores do not show that each is a yes or no, but the loss that they are trained with does."""
+    if loss_name(loss) not in LOSSES[Takes.LOGITS_OF_CHANCES]:
+        return None
+    return next(
+        (each for each in kinds_for(network) if each in (OutputKind.YES_OR_NO, OutputKind.LABELS)), None
+    )
+
+
 class Targets:
     """`loss` is one of ours, or anything that PyTorch can call on the outputs and the labels."""
 
@@ -57,7 +71,7 @@ class Targets:
         self, model: Model, labels: NDArray[Any] | None, loss: Any, whole: WholeOutput | None
     ) -> None:
         self.model, self.network, self.labels, self.loss = model, model.network, labels, loss
-        self.loss_name = getattr(loss, "__name__", type(loss).__name__)
+        self.loss_name = loss_name(loss)
         self.takes = next((takes for takes, names in LOSSES.items() if self.loss_name in names), None)
         self.whole = None if self.takes else whole  # PyTorch's own losses take one tensor.
         self.classes = channel_count(self.network.maps[-1])

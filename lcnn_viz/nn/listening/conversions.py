@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import shape_text
+from lcnn_viz.nn.health.targets import loss_name
 from lcnn_viz.nn.listening.calls import Tensor, with_tensors
 from lcnn_viz.nn.listening.module import ListenedModule
 
@@ -27,7 +28,7 @@ def conversions(
             f"PyTorch would refuse it: give x.to({module.dtype})."
         )
     if labels is not None and callable(loss) and (mended := _mended(module, x, labels, loss)):
-        name = getattr(loss, "__name__", type(loss).__name__)
+        name = loss_name(loss)
         each = f", {shape_text(labels.shape[1:])} for each example" if labels.ndim > 1 else ""
         notes.append(
             f"The labels are {labels.dtype}{each}, and were converted here. {name} would refuse them: "
