@@ -91,7 +91,7 @@ def test_presented_example_3_has_large_numbers(app, link):
 
 
 def test_on_a_phone_a_long_ruler_goes_on_in_further_lines(app):
-    lesson = app("windows?shape=37,3&filter=4,1&window=19,1&hide=1,2,3", **PHONE)
+    lesson = app("windows?shape=37,3&filter=4,1&window=19,1&hide=1,2,3,4", **PHONE)
     assert lesson.lit("axis 1") == [18, 19, 20, 21] and min(lesson.scene.evaluate(LABEL_SIZES)) >= 12
     assert lesson.place("axis 1", 20)[1] > lesson.place("axis 1", 19)[1]
     lesson.click("axis 1", 36)
