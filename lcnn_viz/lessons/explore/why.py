@@ -97,7 +97,9 @@ def gradcam(figure: ModelFigure, stage: int) -> Row:
     shown.titled(f"layer {stage}", f"top {len(top)} of {len(weights):,}")
     total.titled("their sum", f"{shape_text(coarse.shape)}, where above 0")
     over = heat.picture.titled("Grad-CAM", "stretched over the input" if lies_over else "")
-    return _row(figure, [shown.grid, "×", alphas, "=", total.grid, "→", over])
+    row = _row(figure, [shown.grid, "×", alphas, "=", total.grid, "→", over])
+    figure.scene.phone_rows = [row[:5], row[6:]]  # The heat stands beside the answer.
+    return row
 
 
 def occluded(figure: ModelFigure, percent: int) -> Job[Row]:
