@@ -126,3 +126,8 @@ def test_one_logit_is_a_yes_or_no_if_the_loss_says_so():
         Explore.of_trace(lv.trace(nn.Linear(4, 1), x, y, loss=nn.BCEWithLogitsLoss()))
     )
     assert "gives 1 value" in answer(Explore.of_trace(lv.trace(nn.Linear(4, 1), x, y, loss=nn.MSELoss())))
+
+
+def test_a_bar_with_no_name_has_only_its_number():
+    lesson = opened(stack(nn.ReLU, 1))[0].lesson
+    assert "#2\\n" in to_json(scene_of(lesson)) and "“output " in answer(lesson)

@@ -17,14 +17,15 @@ BAR = 1.45  # The least height of a bar.
 LISTED = 4  # The most labels or values that a sentence has.
 
 
-def class_name(figure: ModelFigure, number: int) -> str:
+def class_name(figure: ModelFigure, number: int, short: bool = False) -> str:
+    """A bar has room only for a `short` one."""
     classes, reading = figure.run.model.classes, figure.reading
     if len(classes) == reading.class_count:
         return f"{classes[number]:.28}"
     if reading.is_binary:
         return (f"not {classes[0]:.24}", f"{classes[0]:.28}")[number] if classes else ("no", "yes")[number]
-    word = "class" if reading.kind is OutputKind.MASK else "output"
-    return f"{word} {number + figure.stages.notation.base}"
+    word = "#" if short else "class " if reading.kind is OutputKind.MASK else "output "
+    return f"{word}{number + figure.stages.notation.base}"
 
 
 def neuron_name(figure: ModelFigure, neuron: Neuron) -> str:
@@ -73,7 +74,9 @@ def answer_bars(figure: ModelFigure, room: Room, picking: bool) -> Grid:
     if marked and marked.number not in shown:
         shown[-1] = marked.number
     values = (figure.run.forward.outputs[:, 0] if shares is None else shares)[shown]
-    grid = bars("answer", [class_name(figure, n) for n in shown], values, room, share=shares is not None)
+    grid = bars(
+        "answer", [class_name(figure, n, short=True) for n in shown], values, room, share=shares is not None
+    )
     which = f"top {len(shown)} of {count:,}" if len(shown) < count else ""
     grid.note = "\n".join(filter(None, [_how_read(figure), which]))
     if figure.run.given.is_empty:
