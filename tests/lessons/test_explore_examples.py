@@ -78,7 +78,7 @@ def test_the_accuracy_the_confusion_and_the_worst_mistake_are_pytorchs():
 
 def test_no_notation_rewords_a_class():
     lesson = traced().lesson.changed(direction="examples", classes=("filter", "{a|b}", "bag"))
-    assert {"filter", "{a|b}"} <= {meaning for _, meaning, _ in Reader(scene_of(lesson)).scene["legend"]}
+    assert {"filter", "{a|b}"} <= {meaning for _, meaning, *_ in Reader(scene_of(lesson)).scene["legend"]}
 
 
 def test_any_layer_can_be_drawn_as_points():
