@@ -45,6 +45,14 @@ def test_at_the_end_next_is_dimmed_and_a_link_leads_to_the_next_guide(app, prese
     lesson.settled().expect_link(r"/deep\?present=1$" if present else "/deep$")
 
 
+def test_a_presented_answer_leaves_the_heading_in_view(app):
+    lesson = app("seeing?step=7&present=1", viewport={"width": 1366, "height": 768})
+    for _ in range(2):
+        lesson.page.keyboard.press("PageDown")
+    expect(step_on_show(lesson).locator("output")).to_contain_text("The answer")
+    expect(step_on_show(lesson).locator("h2")).to_be_in_viewport(ratio=1)
+
+
 @pytest.mark.parametrize(("link", "after"), [("ranks", "step=2"), ("ranks?step=5&present=1", "step=5")])
 def test_a_double_click_on_next_is_one_press(app, link, after):
     lesson = app(link)

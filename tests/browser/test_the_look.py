@@ -109,6 +109,7 @@ def test_on_a_phone_the_names_of_neurons_stand_apart(app):
     [
         ("examples?step=7", "no window reads it", "weight below 0"),
         ("windows?shape=9,9&filter=5,5&hide=2", "weight below 0", "padding"),
+        ("deep?step=3", "", "batches"),
         ("train?recipe=epochs:1&panel=1", "batches", "winner"),
         ("train?recipe=epochs:1&panel=8", "winner", "batches"),
     ],

@@ -136,7 +136,8 @@ def add_charts(scene: Scene, part: Part, run: RunRecord, kept: RunRecord | None)
     """The axis has room for all the epochs."""
     scene.explain("wire", f"{len(run.data.training):,} training examples (dotted)", TRAINING)
     scene.explain("wire", f"{len(run.data.held_out):,} held out", HELD_OUT)
-    scene.explain("wire", "batches, as they are learnt", BATCHES)
+    if run.batch_losses:
+        scene.explain("wire", "batches, as they are learnt", BATCHES)
     if kept:
         scene.explain("wire", "the kept run (dashed)", KEPT)
     epochs, width = max(each.epochs for each in (run, kept) if each), WIDTH + 2 * bool(kept)

@@ -160,6 +160,8 @@ export class Guide {
     for (const choice of form.querySelectorAll("button[value]")) {
       choice.ariaPressed = String(choice.getAttribute("value") === verdict?.given);
     }
+    form.classList.remove("crowded"); // A presented answer that has no room takes that of the choices.
+    form.classList.toggle("crowded", verdict?.given === null && step.offsetHeight > this.words.clientHeight);
     if (verdict && isNews) this.bring(output);
   }
 
