@@ -97,6 +97,7 @@ def train_scene(run: RunRecord, kept: RunRecord | None, looks: Looks, trouble: s
         confusion = _confusion(scene, scores, now, classes, data.classes)
         top += [*confusion, _mistakes(scene, data, scores, now, classes, confusion[-1])]
     scene.rows = [top, below]
+    scene.other_rows = [[[*top, *below]]] if shows_health else []  # A guide may show only a few.
     return scene
 
 
