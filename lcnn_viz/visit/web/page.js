@@ -148,7 +148,7 @@ export class Page {
       Boolean(events.length || view.progress || view.digest && this.connection.wanted.length),
     );
     if (view.page === this.slug) this.host.arrive(view.page, view.query);
-    if (handled.some(({ clicked }) => clicked)) bringIntoView(this.find(".picture"));
+    if (!view.reading && handled.some(({ clicked }) => clicked)) bringIntoView(this.find(".picture"));
     this.glossary.refresh();
     if (view.download) saveDownload(view.download, new Blob([download]));
     clearTimeout(this.timer);
