@@ -23,7 +23,6 @@ from lcnn_viz.data.labelled.layout import laid_out
 from lcnn_viz.data.labelled.parts import (
     Subset,
     joined,
-    sample_of,
     share_that_fits,
     training_and_test,
     uses_test_set,
@@ -57,6 +56,7 @@ class DataOptions(Options, total=False):
     shape: str | Shape | None  # What a row of values is folded into: (28, 28), "28x28" or "flat".
     channels: str | None  # "first" moves an example's channels to its end; "stored" leaves it as it is.
     side: int | str | None  # What a folder's pictures are brought to: a square's side, "100x200" or "stored".
+    skip: bool | None  # Whether a folder's pictures that cannot be used are left out.
     scale: bool | None  # Whether bytes are divided by 255.
     split: bool | None  # Whether the files' own test set is what is held out.
     test: int | None  # Which of two sets that is: 1 or 2, in the order given.
@@ -86,10 +86,10 @@ def read_data_set(files: File | Sequence[File | Named], **options: Unpack[DataOp
     with accounting(DataOptions, options) as account:
         given = [files] if isinstance(files, bytes | str | PathLike) else files
         parts = _within_the_limit(training_and_test(_parts(given, account), account), account)
-        inputs, labels, _ = joined(parts)
+        inputs, labels, _, names = joined(parts)
         inputs = laid_out(inputs, account)
         held_out = len(inputs) - len(parts[0].inputs)
-        data = data_set(inputs, unified(labels, account), held_out=held_out)
+        data = data_set(inputs, unified(labels, account), held_out=held_out, names=names)
         _note_lone_examples(data, account)
         divisor = _divisor(inputs, account)
         training, held = (replace(part, divisor=divisor) for part in (data.training, data.held_out))
@@ -203,7 +203,7 @@ def _named_parts(arrays: Arrays, file: str, account: Account) -> list[Subset]:
 
 def _examples_first(part: Subset, account: Account) -> Subset:
     """MATLAB's custom is to have them along the last axis. SVHN does, and labels the digit 0 as 10."""
-    inputs, labels, name = part
+    inputs, labels, name, _ = part
     is_svhn = inputs.shape[:-1] == (32, 32, 3)
     if labels.size != inputs.shape[-1] or (len(inputs) == len(labels) and not is_svhn):
         return part
@@ -236,9 +236,9 @@ def _paired(arrays: list[tuple[str, NDArray[Any]]]) -> list[Subset]:
 
 def _within_the_limit(parts: list[Subset], account: Account) -> list[Subset]:
     share = share_that_fits(sum(each.inputs.size for each in parts), account)
-    if share == 1 or any(len(x) != len(y) for x, y, _ in parts):  # data_set refuses those.
+    if share == 1 or any(len(x) != len(y) for x, y, *_ in parts):  # data_set refuses those.
         return parts
-    return [Subset(x[some := sample_of(len(x), share)], y[some], name) for x, y, name in parts]
+    return [each.sample(share) for each in parts]
 
 
 def _note_lone_examples(data: DataSet, account: Account) -> None:

@@ -1,8 +1,8 @@
 """Labelled examples, split into those to learn from and those held out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,9 +25,14 @@ class Examples:
     vectors: NDArray[Any]
     labels: Ints
     divisor: int = 1  # 255 scales bytes to 0..1 as they are used, in an eighth of the memory.
+    names: tuple[str, ...] = ()  # If each was a file, its path in the folder. Never show it as markup.
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def only(self, examples: Ints) -> Self:
+        names = tuple(self.names[n] for n in examples) if self.names else ()
+        return replace(self, vectors=self.vectors[examples], labels=self.labels[examples], names=names)
 
     def tensor(self, example: int) -> Floats:
         return self.neurons(slice(example, example + 1 or None)).reshape(self.shape, order="F")
@@ -57,12 +62,17 @@ class DataSet:
         return self.shape[2:] == (3,)
 
     @property
-    def summary(self) -> str:
+    def as_read(self) -> str:
         """Plain text. It may quote the file, so never show it as markup."""
-        total, held = len(self.training) + len(self.held_out), len(self.held_out)
+        total = len(self.training) + len(self.held_out)
         classes = f"{len(self.classes)} classes, {quoted(', '.join(self.classes))}"
         read = f"Read {total:,} examples of {shape_text(self.shape)} values, in {classes}."
-        return " ".join([read, *self.notes, f"Held out {held:,}, leaving {total - held:,} to train on."])
+        return " ".join([read, *self.notes])
+
+    @property
+    def summary(self) -> str:
+        """`as_read`, and how the examples are split for training."""
+        return f"{self.as_read} Held out {len(self.held_out):,}, leaving {len(self.training):,} to train on."
 
 
 def data_set(
@@ -72,11 +82,13 @@ def data_set(
     seed: int = 0,
     *,
     held_out: int = 0,
+    names: Sequence[str] = (),
 ) -> DataSet:
     """Examples lie along the first axis of `inputs`. A fifth of each class, chosen by `seed`, is held out.
 
     Labels are whole numbers, words, or one-hot rows. `classes` renames them, in their sorted order.
     With `held_out`, that many examples at the end are held out instead: a test set of their own.
+    `names` has one for each example, such as its file's.
 
     >>> data = data_set(np.zeros((10, 3)), ["cat", "dog"] * 5)
     >>> data.classes, data.shape, len(data.training), len(data.held_out)
@@ -88,6 +100,8 @@ def data_set(
     )
     if classes is not None and len(classes) != len(found):
         raise InputError(f"The labels have {len(found)} classes, but {len(classes)} are named. Name each.")
+    if len(names) not in (0, len(tensors)):
+        raise InputError(f"There are {len(tensors):,} examples, but {len(names):,} are named. Name each.")
     if not 0 <= held_out < len(tensors):
         raise InputError(
             f"{held_out:,} of {len(tensors):,} examples cannot be held out. Leave some to train on."
@@ -95,7 +109,12 @@ def data_set(
     parts = np.split(np.arange(len(tensors)), [-held_out]) if held_out else _split(numbers, seed)
     axes_reversed = tensors.transpose(0, *range(tensors.ndim - 1, 0, -1))
     training, held = (
-        Examples(tensors.shape[1:], axes_reversed[part].reshape(len(part), -1), numbers[part])
+        Examples(
+            tensors.shape[1:],
+            axes_reversed[part].reshape(len(part), -1),
+            numbers[part],
+            names=tuple(str(names[n]) for n in part) if len(names) else (),
+        )
         for part in parts
     )
     return DataSet(tuple(found if classes is None else map(str, classes)), training, held)

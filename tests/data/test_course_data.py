@@ -155,6 +155,51 @@ def test_pictures_of_several_sizes_are_cut_to_their_middle():
         nn.read_data_set(zipped(files | {"b/3.png": b"\x89PNG"}))
 
 
+@pytest.mark.parametrize("files", [class_folders(lambda n: "pets/"), SPLIT["folders"]])
+def test_each_example_keeps_its_files_name(files, monkeypatch):
+    whole = nn.read_data_set(zipped(files))
+    monkeypatch.setattr(limits, "DATA_CELLS", limits.Limit(15 * 3072, "cells", "Use fewer."))
+    sample = nn.read_data_set(zipped(files), sample=True)
+    for examples in whole.training, whole.held_out, sample.training, whole.training.only(np.array([3, 1])):
+        assert len(examples.names) == len(examples)
+        for n, name in enumerate(examples.names):
+            content = files.get(f"pets/{name}") or files[f"data/{name}"]
+            assert np.array_equal(examples.tensor(n), read_bytes(content).values)
+    assert nn.read_data_set(WHOLE["CIFAR-10"], sample=True).training.names == ()
+
+
+def test_broken_pictures_are_all_named_and_can_be_left_out():
+    files = class_folders(lambda n: "")
+    broken = zipped(
+        files | {"cat/!.png": b"\x89PNG", "dög/é.jpg": b""}
+    )  # The first is looked at for its size.
+    named = '"cat/!.png", "dög/é.jpg" cannot be used.'
+    for options in {}, {"guess": True, "skip": False}:
+        with pytest.raises(InputError, match=f"{named}.*skip=True") as refusal:
+            nn.read_data_set(broken, **options)
+        assert [each.argument for each in refusal.value.choices] == ["skip"]
+    for options in {"skip": True}, {"guess": True}:
+        data = nn.read_data_set(broken, **options)
+        assert f"Left out 2 pictures: {named}" in data.summary
+        assert data.held_out.names == nn.read_data_set(zipped(files)).held_out.names
+    with pytest.raises(InputError, match='leaves the class "emu" with no picture') as refusal:
+        nn.read_data_set(zipped(files | {"emu/1.png": b""}), skip=True)
+    assert not refusal.value.choices
+    with pytest.raises(InputError, match="cannot be used"):
+        nn.read_data_set(zipped({"a/1.png": b"", "b/1.png": b""}), skip=True)
+
+
+def test_transparent_and_turned_pictures_are_counted():
+    files, tags = class_folders(lambda n: ""), Image.Exif()
+    assert not {"white.", "upright,"} & set(nn.read_data_set(zipped(files)).summary.split())
+    tags[274] = 6
+    files["cat/turned.jpg"] = written(lambda file: Image.fromarray(PICTURES[0]).save(file, "JPEG", exif=tags))
+    for opacity in 0, 100, 255:
+        files[f"cat/a{opacity}.png"] = png(np.dstack([PICTURES[0], np.full((32, 32), opacity, np.uint8)]))
+    summary = nn.read_data_set(zipped(files)).summary
+    assert "transparent parts of 2 pictures on white" in summary and "Turned 1 picture upright" in summary
+
+
 def test_svhn_labels_the_digit_0_as_10():
     file = mat(X=np.moveaxis(PICTURES, 0, -1), y=np.array([10, 1])[LABELS, None])
     data = nn.read_data_set(file)

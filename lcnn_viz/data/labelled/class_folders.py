@@ -1,6 +1,7 @@
 """Pictures in a folder for each class, which may lie in folders for training and for testing."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from math import prod
@@ -15,8 +16,8 @@ from lcnn_viz.core.errors import InputError
 from lcnn_viz.core.words import counted, shape_text
 from lcnn_viz.data.labelled.parts import Subset, sample_of, share_that_fits
 from lcnn_viz.data.readers.folders import FolderFile, role_of
-from lcnn_viz.data.readers.pictures import read_picture
-from lcnn_viz.data.readers.reading import Account, quoted
+from lcnn_viz.data.readers.pictures import FIRST_FRAME, ON_WHITE, TURNED, read_picture
+from lcnn_viz.data.readers.reading import YES_OR_NO, Account, Reading, quoted
 from lcnn_viz.data.resizing import cubic_weights, mixed
 
 PICTURE_NAME = re.compile(r".*\.(png|jpe?g|jfif|webp|gif|bmp|tiff?|hei[cf])", re.IGNORECASE)
@@ -24,6 +25,12 @@ OBLONG = re.compile(r"[0-9]{1,9}x[0-9]{1,9}")
 SIDES, LARGEST_KEPT, USUAL_SIDE = (28, 32, 64, 96, 128, 224), 128, 64
 LOOKED_AT = 12  # Pictures enough to tell their sizes.
 ON_THE_SITE = "Or unpack any archive, and choose a folder of PNG or JPEG pictures."
+MOST_NAMED = 20  # Of the pictures that cannot be used, for each reason.
+CHANGES = {  # Those that a plain Image.open(…).convert("RGB") does not make, and a first frame.
+    ON_WHITE: "Laid the transparent parts of {} on white.",
+    TURNED: "Turned {} upright, by the EXIF orientation tag.",
+    FIRST_FRAME: "Took the first frame of {} with several.",
+}
 Labelled = list[tuple[FolderFile, str]]
 
 
@@ -46,15 +53,26 @@ def read_class_folders(members: Sequence[FolderFile], account: Account) -> list[
             f"Skipped {quoted(skipped[0])}{others}: only pictures in a class's folder count."
         )
     account.notes.append("Each picture's class is the name of its folder.")
-    shapes = [_picture(each, 2 * SIDES[-1]).shape for each in used[:: len(used) // LOOKED_AT + 1]]
+    faults: dict[str, str] = {}
+    some = (_picture(each, 2 * SIDES[-1], faults) for each in used[:: len(used) // LOOKED_AT + 1])
+    if not (shapes := [each.values.shape for each in some if each]):
+        raise InputError(_described(faults))
     size, channels = _common_size(shapes, account), max(prod(shape[2:]) for shape in shapes)
     share = share_that_fits(len(used) * prod(size) * channels, account)
     sets = {name: [each[n] for n in sample_of(len(each), share)] for name, each in sets.items()}
     limits.FOLDER_BYTES.check(sum(file.size for each in sets.values() for file, _ in each), "The folder")
-    pictures = {name: [_fitted(file, size, account) for file, _ in each] for name, each in sets.items()}
-    is_colour = any(picture.ndim == 3 for each in pictures.values() for picture in each)
+    pictures = _pictures([file for each in sets.values() for file, _ in each], size, faults, account)
+    if faults:
+        sets = _without(faults, sets, account)
+    is_colour = any(picture.ndim == 3 for picture in pictures.values())
+    depth = _shared_depth(sorted(used, key=lambda each: each.path))
     return [
-        Subset(_stacked(pictures[name], is_colour), np.array([label for _, label in each]), name)
+        Subset(
+            _stacked([pictures[file] for file, _ in each], is_colour),
+            np.array([label for _, label in each]),
+            name,
+            tuple("/".join(file.path[depth:]) for file, _ in each),
+        )
         for name, each in sets.items()
         if each
     ]
@@ -101,20 +119,65 @@ def _size(side: Any) -> Shape:
     return tuple(map(int, side.split("x"))) if isinstance(side, str) else (side, side)
 
 
-def _picture(member: FolderFile, longest_side: int) -> Floats:
+def _picture(member: FolderFile, longest_side: int, faults: dict[str, str]) -> Reading | None:
+    """If it cannot be used, `faults` gets the reason under its name."""
     try:
-        values = read_picture(member.read(), longest_side).values
+        values = (reading := read_picture(member.read(), longest_side)).values
         if values.min() < 0 or values.max() > 1 or values.shape[2:] not in ((), (3,)):
             raise InputError("It holds measurements, not grey or colours. Save the examples as an .npz file.")
     except InputError as error:
         way_out = f" {ON_THE_SITE}" if isinstance(error, ModuleNotFoundError) else ""
-        raise InputError(f"{quoted(member.name, 80)} cannot be used. {error}{way_out}") from None
-    return values
+        faults[member.name] = f"{error}{way_out}"
+        return None
+    return reading
 
 
-def _fitted(member: FolderFile, size: Shape, account: Account) -> NDArray[np.uint8]:
+def _pictures(
+    files: list[FolderFile], size: Shape, faults: dict[str, str], account: Account
+) -> dict[FolderFile, NDArray[np.uint8]]:
+    pictures, done = {}, Counter[str]()
+    for file in files:
+        if reading := _picture(file, 3 * max(size), faults):
+            pictures[file] = _fitted(reading.values, size, account)
+            done.update(reading.notes)
+    account.notes += [
+        words.format(counted(done[change], "picture")) for change, words in CHANGES.items() if done[change]
+    ]
+    return pictures
+
+
+def _described(faults: dict[str, str]) -> str:
+    """
+    >>> _described({"b.png": "Damaged.", "a.png": "Damaged."})
+    '"a.png", "b.png" cannot be used. Damaged.'
+    """
+    by_reason = defaultdict(list)
+    for name, reason in sorted(faults.items()):
+        by_reason[reason].append(quoted(name, 120))
+    sentences = []
+    for reason, names in list(by_reason.items())[:MOST_NAMED]:
+        others = f" and {counted(len(names) - MOST_NAMED, 'other')}" if len(names) > MOST_NAMED else ""
+        sentences.append(f"{', '.join(names[:MOST_NAMED])}{others} cannot be used. {reason}")
+    return " ".join(sentences)
+
+
+def _without(faults: dict[str, str], sets: dict[str, Labelled], account: Account) -> dict[str, Labelled]:
+    """No class may go with them, since the others would then stand for other outputs."""
+    kept = {name: [pair for pair in each if pair[0].name not in faults] for name, each in sets.items()}
+    before, after = ({label for each in part.values() for _, label in each} for part in (sets, kept))
+    others, account.choices = account.choices, {}  # A refusal offers only what can mend it.
+    if lost := before - after:
+        raise InputError(f"{_described(faults)} That leaves the class {quoted(min(lost))} with no picture.")
+    label = "Leave out what cannot be used"
+    if not account.choose("skip", label, YES_OR_NO, bool(account.given.get("guess"))):
+        raise InputError(f"{_described(faults)} Or pass skip=True, to go on with the other pictures.")
+    account.choices = others | account.choices
+    account.notes.insert(0, f"Left out {counted(len(faults), 'picture')}: {_described(faults)}")
+    return kept
+
+
+def _fitted(picture: Floats, size: Shape, account: Account) -> NDArray[np.uint8]:
     """Scaled until it just covers that size, and cut to its middle."""
-    picture = _picture(member, 3 * max(size))
     if picture.shape[:2] != size:
         scale = max(np.divide(size, picture.shape[:2]))
         weights = []

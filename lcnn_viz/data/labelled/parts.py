@@ -19,6 +19,12 @@ class Subset(NamedTuple):
     inputs: NDArray[Any]
     labels: NDArray[Any]
     name: str = ""  # Of its file or folder.
+    files: tuple[str, ...] = ()  # Each example's own, if it has one.
+
+    def sample(self, share: float) -> "Subset":
+        some = sample_of(len(self.inputs), share)
+        files = tuple(self.files[n] for n in some) if self.files else ()
+        return Subset(self.inputs[some], self.labels[some], self.name, files)
 
 
 def training_and_test(parts: Sequence[Subset], account: Account) -> list[Subset]:
@@ -57,13 +63,14 @@ def joined(parts: Sequence[Subset]) -> Subset:
         return parts[0]
     forms = {
         (x.shape[1:], y.shape[1:], len(x) - len(y), x.dtype.kind in "biuf", y.dtype.kind in "biuf")
-        for x, y, _ in parts
+        for x, y, *_ in parts
     }
     if len(forms) > 1:
-        sizes = " and ".join(f"{shape_text(x.shape)} with {shape_text(y.shape)} labels" for x, y, _ in parts)
+        sizes = " and ".join(f"{shape_text(x.shape)} with {shape_text(y.shape)} labels" for x, y, *_ in parts)
         raise InputError(f"The training and the test set do not match: they are {sizes}. Pass split=False.")
     limits.DATA_BYTES.check(sum(each.inputs.nbytes for each in parts), "The data set")
-    return Subset(np.concatenate([x for x, _, _ in parts]), np.concatenate([y for _, y, _ in parts]))
+    inputs, labels, _, files = zip(*parts, strict=True)
+    return Subset(np.concatenate(inputs), np.concatenate(labels), files=sum(files, ()) if all(files) else ())
 
 
 def share_that_fits(cells: int, account: Account) -> float:

@@ -25,6 +25,9 @@ PICTURE = re.compile(
 )
 ORIENTATION = 274  # The tag's number. Of its values, 5 to 8 swap the axes; then these axes are reversed:
 REVERSED = {2: (1,), 3: (0, 1), 4: (0,), 5: (), 6: (1,), 7: (0, 1), 8: (0,)}
+FIRST_FRAME = "It has several frames; this is the first."
+TURNED = "Turned it upright, as its orientation tag asks."
+ON_WHITE = "Transparent parts are white."
 
 
 class Stored(NamedTuple):
@@ -52,9 +55,9 @@ def read_picture(data: bytes, longest_side: int | None = None) -> Reading:
         )
     amount = f"{stored.pixels / 1e6:.3g} million" if stored.pixels >= 1e6 else f"{stored.pixels:,}"
     notes = {
-        "It has several frames; this is the first.": stored.animated,
-        "Turned it upright, as its orientation tag asks.": turned,
-        "Transparent parts are white.": stored.opacity is not None,
+        FIRST_FRAME: stored.animated,
+        TURNED: turned,
+        ON_WHITE: stored.opacity is not None and stored.opacity.min() < (stored.white or 1),
         "Its pixels are measurements with no fixed white, so they are kept as stored.": not stored.white,
         f"Scaled it down from {amount} pixels to {shape_text(values.shape[:2])}.": values[..., 0].size
         < stored.pixels,
