@@ -16,7 +16,7 @@ L = TypeVar("L", bound=Lesson)
 LASTING = ("answers",)  # The groups that outlive a tab.
 TABS_OWN = (
     *("page", "undo", "refused", "notice", "as_linked", "drawn", "visited", "replaced"),
-    *("bookmark", "left", "aside"),
+    *("bookmark", "shelf", "left", "aside"),
 )
 PAGE = ""  # Stands for the control when a message has none.
 NAMES = {  # Each group's parameters.
@@ -54,7 +54,7 @@ class Notice(NamedTuple):
 
 
 class Bookmark(NamedTuple):
-    """How far the student has come in the guide that was last read."""
+    """How far the student has come in a guide."""
 
     guide: str
     step: int
@@ -75,7 +75,8 @@ class Memory:
     visited: dict[str, bool] = field(default_factory=dict)  # By the page.
     replaced: list[str] = field(default_factory=list)  # The fingerprints of pages that a link has changed.
     bookmark: Bookmark = field(default_factory=lambda: Bookmark("", 0, 0, {}))
-    left: dict[str, str] = field(default_factory=dict)  # That guide's links as they were left, by the step.
+    shelf: list[Bookmark] = field(default_factory=list)  # Of the guides that were read before that one.
+    left: dict[str, str] = field(default_factory=dict)  # The last guide's links as they were left, by step.
     aside: dict[str, Any] | None = None  # While a guide is read: the tab's own part, as it was before.
     given: Collection[Upload] = ()  # The host's own. They are not saved.
 
@@ -86,19 +87,17 @@ class Memory:
         groups = _groups(tab.get("groups")) | _groups(browser.get("groups"))
         memory = cls(str(tab.get("page", "")), groups, given=given)
         memory.as_linked, memory.drawn = bool(tab.get("as_linked")), bool(tab.get("drawn"))
-        for step in tab["undo"] if isinstance(tab.get("undo"), list) else ():
+        for step in _list(tab.get("undo")):
             match step:
                 case [str() | None as page, dict(replaced)]:
                     memory.undo.append(UndoStep(page, _groups(replaced)))
         memory.visited = _table(tab.get("visited"))
-        memory.replaced = list(map(str, tab["replaced"])) if isinstance(tab.get("replaced"), list) else []
+        memory.replaced = list(map(str, _list(tab.get("replaced"))))
         match tab.get("notice"):
             case [str(control), str(message), bool(undoable)]:
                 memory.notice = Notice(control, message, undoable)
-        match tab.get("bookmark"):
-            case [str(guide), int(place), int(beat), dict(answers)]:
-                given = {n: text for n, text in answers.items() if isinstance(text, str | None)}
-                memory.bookmark = Bookmark(guide, place, beat, given)
+        memory.bookmark = _bookmark(tab.get("bookmark")) or memory.bookmark
+        memory.shelf = list(filter(None, map(_bookmark, _list(tab.get("shelf")))))
         memory.left = {step: link for step, link in _table(tab.get("left")).items() if isinstance(link, str)}
         memory.aside = tab["aside"] if isinstance(tab.get("aside"), dict) else None
         for name, refusal in _table(tab.get("refused")).items():
@@ -124,10 +123,10 @@ class Memory:
     def for_guide(self, slug: str) -> "Memory":
         """With no settings. The student's own wait aside."""
         aside = self.saved()["tab"] if self.aside is None else self.aside
-        bookmark = self.bookmark if self.bookmark.guide == slug else Bookmark(slug, 0, 0, {})
-        return replace(
-            self, groups=self._lasting(), undo=[], refused={}, notice=None, bookmark=bookmark, aside=aside
-        )
+        shelf = {each.guide: each for each in (*self.shelf, self.bookmark) if each.guide}
+        bookmark = shelf.pop(slug, Bookmark(slug, 0, 0, {}))
+        cleared = replace(self, groups=self._lasting(), undo=[], refused={}, notice=None)
+        return replace(cleared, bookmark=bookmark, shelf=list(shelf.values()), aside=aside)
 
     def without_guide(self) -> "Memory":
         if self.aside is None:
@@ -210,6 +209,18 @@ class Memory:
 
 def _table(stored: Any) -> dict[str, Any]:
     return stored if isinstance(stored, dict) else {}
+
+
+def _list(stored: Any) -> list[Any]:
+    return stored if isinstance(stored, list) else []
+
+
+def _bookmark(stored: Any) -> Bookmark | None:
+    match stored:
+        case [str(guide), int(place), int(beat), dict(answers)]:
+            given = {step: text for step, text in answers.items() if isinstance(text, str | None)}
+            return Bookmark(guide, place, beat, given)
+    return None
 
 
 def _groups(stored: Any) -> dict[str, Parameters]:

@@ -99,6 +99,14 @@ def test_on_a_phone_the_figure_the_words_and_the_verdict_are_in_view(app):
         expect(part).to_be_in_viewport(ratio=0.99)
 
 
+def test_a_turned_phone_keeps_its_step(app):
+    lesson = app("tour?step=6", **PHONE)
+    for width, height in (780, 390), (390, 780):
+        lesson.page.set_viewport_size({"width": width, "height": height})
+        expect(step_on_show(lesson).locator("h2")).to_be_in_viewport()
+        expect(step_on_show(lesson).locator("h2")).to_have_text(GUIDES["tour"].steps[5].title)
+
+
 def test_on_the_site_python_marks_an_answer_and_follows_the_clicker(site):
     lesson = site("examples?step=2", **PHONE)
     expect(lesson.button("Next step")).to_be_in_viewport()

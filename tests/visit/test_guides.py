@@ -149,6 +149,15 @@ def test_a_question_is_about_its_own_scene():
     assert verdict(student, 6, "6")[0] == "wrong"
 
 
+def test_a_look_at_another_guide_keeps_the_place_and_the_answers(add):
+    add()
+    student = Student("week-1")
+    verdict(student, 0, "25")
+    student.open("week-1?step=3").go("tour").go("pooling").reload().go("windows").go("week-1")
+    assert student.link == "week-1?step=3" and student.view["reading"]["verdicts"]["0"]["kind"] == "right"
+    assert not student.go("tour").view["reading"]["verdicts"]
+
+
 def test_the_students_own_settings_wait_aside(add):
     add()
     student = Student("windows?shape=9,9&filter=4,4&notation=pytorch").edit("T", 0, 77)

@@ -25,6 +25,8 @@ export class Guide {
     this.rests = 0;
     /** Whether the picture has yet to be scrolled to what the words are about. */
     this.hasMoved = false;
+    /** The words' width when they last flowed. */
+    this.width = 0;
     this.timer = 0;
     this.listen();
   }
@@ -36,6 +38,7 @@ export class Guide {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => this.followScroll(), REST);
     };
+    new ResizeObserver(() => this.keepPlace()).observe(words);
     words.onpointerover = ({ target }) => this.light(target);
     words.onpointerleave = () => this.light(null);
     words.addEventListener("focusin", ({ target }) => this.light(target));
@@ -176,6 +179,13 @@ export class Guide {
   scrollTo(step) {
     this.mark(step);
     this.scrollBy((step && this.steps[step].offsetTop) - this.words.scrollTop);
+  }
+
+  /** On a turned phone the words flow anew, and the same scroll would show another step. */
+  keepPlace() {
+    const { offsetWidth } = this.words;
+    if (this.reading && this.width && offsetWidth !== this.width) this.scrollTo(this.marked);
+    this.width = offsetWidth;
   }
 
   /** An element that a host moves loses its scroll. */
