@@ -34,6 +34,7 @@ WATCHED = Change("More settings", "Watched example", "example={}")
 FILTERS = Change("Picture and filters", "Seed of the filters", "draw={}")
 DIGIT = Change("Change the input", "Held-out example", "input={}")
 SHIFT = Change("Change the input", "Shift down", "shift={},0")
+SCAN_SHIFT = Change("Change the input", "Shift along axis 1", "shift={},0,0")
 MEAN = Change("", "Samples in the mean", "smooth={}")
 CASES = {
     "Windows, 216×216": ("windows?shape=216,216&filter=3,3", SEED),
@@ -50,7 +51,7 @@ CASES = {
     "Volumes, 40×40": ("volumes?pixels=40", FILTERS),
     "Volumes, 128×128": ("volumes?pixels=128", FILTERS),
     "Explore, LeNet": ("explore?model=lenet", DIGIT),
-    "Explore, the U-Net": ("explore?model=unet", SHIFT),
+    "Explore, the U-Net": ("explore?model=unet", SCAN_SHIFT),
     "Grad-CAM, LeNet": ("explore?direction=why&method=gradcam", DIGIT),
     "Occlusion, LeNet": ("explore?direction=why&method=occlusion", DIGIT),
     "Fooling LeNet": ("explore?direction=why&method=fool", DIGIT),

@@ -92,10 +92,6 @@ globalThis.stopwatch = {
     [this.scene] = PROBES.scene();
     return this.scene !== before;
   },
-  goBackTo(url) {
-    for (const each of [url, location.href]) history.pushState(null, "", each);
-    history.back();
-  },
   arm(type, probe) {
     const before = PROBES[probe]();
     this.result = new Promise((resolve, reject) => {

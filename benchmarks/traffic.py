@@ -49,8 +49,7 @@ def bytes_per_change() -> None:
             opening: dict[str, int] = {}
             changing: dict[str, int] = {}
             for name, query in {**lesson.examples, **ALSO.get(slug, {})}.items():
-                go = partial(_follow, page) if opening else page.goto
-                opening[name] = _bytes_of(page, partial(go, f"{app.url}/{slug}?{query}"))
+                opening[name] = _bytes_of(page, partial(page.goto, f"{app.url}/{slug}?{query}"))
                 changing[name] = _bytes_of_a_change(page)
             if changing:
                 row(
@@ -73,12 +72,6 @@ def _upload_photo(page: Page) -> None:
     box.wait_for(state="attached")
     file: FilePayload = {"name": "photo.jpg", "mimeType": "image/jpeg", "buffer": phone_photo()}
     answer_to(page, "change", "page", lambda: box.set_input_files(file))
-
-
-def _follow(page: Page, url: str) -> None:
-    """As Back does, which is quicker than loading the page again."""
-    with page.expect_request("**/visit"):
-        page.evaluate("url => stopwatch.goBackTo(url)", url)
 
 
 def _bytes_of_a_change(page: Page) -> int:
