@@ -197,6 +197,10 @@ class Lesson(Settings):
     def link(self) -> Link:
         return Link(self.slug, self.to_link(), list(self.shown().uploads()))
 
+    def left_behind(self) -> str:
+        """What is on show, but stays in this program when the lesson is shared."""
+        return ""
+
     def setter(self, name: str, **others: Any) -> Callable[[Any], Self]:
         """What a change of one setting does. It sets the `others` too."""
         return lambda value: self.changed(**{name: value}, **others)

@@ -58,6 +58,8 @@ def share_controls(lesson: Lesson, step: Link | None = None) -> Iterator[Control
         f"It holds this page's setting and selection, and {data}.",
         "plain",
     )
+    if missing := lesson.left_behind():
+        yield note(missing, "wrong")
     yield lesson.picked_entry(PRESENTING, "Open in presenter mode", FLAG, presenting)
     if address:
         yield from link_controls("The link", address)

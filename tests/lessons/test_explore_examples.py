@@ -10,12 +10,14 @@ from PIL import Image
 from torch import nn
 
 import lcnn_viz as lv
+from lcnn_viz.lessons.cnn.runs import run_of
 from lcnn_viz.lessons.explore.examples import confused_classes
 from lcnn_viz.lessons.explore.lesson import Explore
 from lcnn_viz.lessons.explore.models import link_to_model
 from lcnn_viz.nn.embedding import folded, neighbour_chances, squared_distances, t_sne
 from lcnn_viz.work.jobs import finish
-from tests.lessons.exploring import classifier, figure_of, notices, scene_of, uploaded, words
+from tests.data.test_course_data import zipped
+from tests.lessons.exploring import classifier, figure_of, notices, png, scene_of, uploaded, words
 from tests.readouts import Reader
 from tests.visit.student import Student
 
@@ -138,6 +140,40 @@ def test_a_folders_pictures_reach_a_large_model_as_they_are():
     small = npz(pictures[:, :20, :20], np.arange(4) % 2)
     student.upload("Load a data set", small, name="small.npz").press("Direction: Examples")
     assert "enlarged from 20×20" in Reader(scene_of(student.lesson)).lines("layer", 0)[0]
+
+
+def pets():
+    """A model, and a folder with one broken picture. Each picture's grey is its number."""
+    files = {f"{NAMES[n % 2]}/{n}.png": png(np.full((8, 8, 3), n)) for n in range(20, 30)}
+    folder = zipped(files | {"coat/torn.png": b"no picture"})
+    student = uploaded(nn.Sequential(nn.Conv2d(3, 2, 8), nn.Flatten()), 3, 8, 8).unfold("Your own examples")
+    return student.upload("Load a data set", folder, name="pets.zip")
+
+
+def test_an_example_names_its_file():
+    student = pets()
+    assert "coat/torn.png" in student.text
+    for example in range(10):
+        grey = round(255 * student.lesson.inputs.batch.picture(example).mean())
+        assert f"file: {NAMES[grey % 2]}/{grey}.png" in student.text
+        student.press("Next example")
+    reader, files = (
+        Reader(scene_of(student.press("Direction: Examples").lesson)),
+        student.lesson.inputs.batch.files,
+    )
+    named = [n for n in range(10) if ".png" in reader.lines("example", n)[0]]
+    assert named and all(files[n] in reader.lines("example", n)[0] for n in named)
+
+
+def test_the_examples_go_along_to_train():
+    student = pets().press("Train this network").reload()
+    run = run_of(student.lesson.training)
+    assert not student.messages and run.data.classes == ("coat", "shirt") and run.start.shape == (8, 8, 3)
+
+
+def test_share_says_that_an_opened_model_stays_behind():
+    assert "not in the link" in traced().act("share").text
+    assert "not in the link" not in pets().act("share").text
 
 
 def test_examples_that_do_not_fit_are_refused_or_go_with_a_word():

@@ -193,7 +193,7 @@ def link_to_train(training: Training, notation: Notation) -> Link:
     """The Train page on a given network, before its first step."""
     training = on_fitting_task(training)
     parameters = {**training.to_link(), "epoch": "0", **notation.pick({}, {"notation": notation.name})}
-    return Link("train", parameters, list(filter(None, training.network)))
+    return Link("train", parameters, list(filter(None, training.network + training.dataset)))
 
 
 def _fits(training: Training) -> bool:

@@ -27,13 +27,16 @@ class Batch:
     titles: Mapping[str, str] = field(default_factory=dict)
     origin: Trace | None = None  # The trace that it came with.
     caveat: str = ""  # Why its accuracy may not be the model's.
+    files: tuple[str, ...] = ()  # If each example was a file, its path in the folder.
 
     @classmethod
     def held_out(cls, noun: str, data: DataSet, shape: Shape) -> "Batch":
         examples = data.held_out
-        return cls(
-            noun, len(examples), lambda n: examples.tensor(n).reshape(shape), examples.labels, data.classes
-        )
+
+        def picture(example: int) -> Floats:
+            return examples.tensor(example).reshape(shape)
+
+        return cls(noun, len(examples), picture, examples.labels, data.classes, files=examples.names)
 
     def name(self, example: int) -> str:
         return list(self.titles)[example] if self.titles else str(example + 1)

@@ -1,10 +1,12 @@
 """Explore's controls. Those for a cell appear once one is chosen, and the rest are folded away."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from lcnn_viz.core.arrays import Shape
+from lcnn_viz.core.errors import InputError
 from lcnn_viz.lessons.cnn.epochs import epoch_controls
 from lcnn_viz.lessons.cnn.runs import link_to_train
 from lcnn_viz.lessons.cnn.settings import Training
@@ -74,6 +76,14 @@ def _stepper(lesson: Exploring) -> Control:
     )
 
 
+def file_of_input(lesson: Exploring) -> Iterator[Control]:
+    """So that a mistake can be found on the disk."""
+    with suppress(InputError):
+        batch, name = lesson.inputs.batch, lesson.input_name
+        if batch.files and name not in (OWN, DRAW):
+            yield note(f"This example's file: {batch.files[batch.example(name)]}")
+
+
 def examples_controls(lesson: Exploring) -> Iterator[Control]:
     """A labelled data set beside the model."""
     source, alters = lesson.source, ("examples",)
@@ -120,8 +130,9 @@ def model_controls(lesson: Exploring) -> Iterator[Control]:
         source.model,
         lambda new: lesson.with_source(replace(source, model=new, output=None)),
     )
-    uploaded = Training(network=source.onnx, scaling=source.scaling(Scaling()))
-    given = {"lenet": Training(start="lenet"), OWN: uploaded}.get(source.model)
+    data = Training(dataset=source.examples, reading=source.examples_read)
+    uploaded = replace(data, network=source.onnx, scaling=source.scaling(Scaling()))
+    given = {"lenet": replace(data, start="lenet"), OWN: uploaded}.get(source.model)
     if given and given.is_given:
         yield button("Train this network", lambda: link_to_train(given, lesson.notation))
     if source.model == TRAINED:

@@ -47,11 +47,11 @@ def examples_row(figure: ModelFigure, pair: Pair | None) -> Job[Row]:
         plots = yield from point_plots(figure, survey, survey.answers if labels is None else labels)
     part = figure.scene.part("example", survey.count)
     part.base = 1
-    _describe(figure, part, survey, labels)
+    title, shown = _pictured(figure, survey, labels, pair)
+    _describe(figure, part, survey, labels, shown)
     for plot in plots:
         part.pointed_at(plot)
         part.ring(plot, part.index)
-    title, shown = _pictured(figure, survey, labels, pair)
     pictures = []
     for example in shown:
         pictures.append(_small(figure, example))
@@ -111,8 +111,12 @@ def _summarize(figure: ModelFigure, survey: Survey, labels: Ints | None, has_poi
         say(f"{FEWEST_POINTS} or more are also drawn as points. Load some under Your own examples.")
 
 
-def _describe(figure: ModelFigure, part: Part, survey: Survey, labels: Ints | None) -> None:
+def _describe(figure: ModelFigure, part: Part, survey: Survey, labels: Ints | None, shown: list[int]) -> None:
+    """Only the examples that are `shown` as pictures name their files, which keeps the scene small."""
     said: list[Value] = []
+    if files := figure.run.inputs.batch.files:
+        slot = places_among(shown, part.count)[part.index]
+        said.append(table(["", *(f", {files[example]}," for example in shown)])[slot + 1])
     if survey.answers is not None:
         present = np.unique(survey.answers if labels is None else [labels, survey.answers])
         names = table([class_name(figure, each) for each in present])

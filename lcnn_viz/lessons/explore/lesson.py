@@ -17,7 +17,7 @@ from lcnn_viz.lessons.explore import controls, own_model
 from lcnn_viz.lessons.explore.examples import pair_at
 from lcnn_viz.lessons.explore.exploring import Exploring
 from lcnn_viz.lessons.explore.inputs import SHOWN_SIDE
-from lcnn_viz.lessons.explore.models import bundled_name, offer
+from lcnn_viz.lessons.explore.models import bundled_name, is_users, offer
 from lcnn_viz.lessons.explore.own_examples import batch_of_trace
 from lcnn_viz.lessons.explore.runs import if_ready
 from lcnn_viz.lessons.explore.scene import ASCENTS, explore_scene, growing_scene
@@ -96,6 +96,8 @@ class Explore(Exploring):
     def below(self) -> Iterator[Control]:
         """Each finding in full, which the readout may have no room for."""
         yield from own_model.trace_notes(self)
+        if self.viewpoint.direction not in OF_BATCH:
+            yield from controls.file_of_input(self)
         if self.viewpoint.direction != "health":
             return
         for number, finding in enumerate(self.findings_if_ready(), 1):
@@ -124,6 +126,14 @@ class Explore(Exploring):
         ):
             with suppress(InputError):
                 yield from part(self)
+
+    def left_behind(self) -> str:
+        if not is_users(self.source) or self.source.model == OWN:
+            return ""
+        return (
+            "The model and the examples that it was opened with are not in the link or the lesson file. "
+            "To send them along, load them under Your own model and Your own examples."
+        )
 
     def completed(self, link: Link) -> Link:
         """One that names no model is tried on the model and the input in use."""

@@ -46,7 +46,8 @@ def batch_of_data(model: Model, data: DataSet) -> Batch:
         caveat = f" They are enlarged from {shape_text(data.shape[:2])}, which may cost accuracy."
     if inputs.is_oblong and data.shape[:2] != inputs.shape[:2] and prod(data.shape) != prod(inputs.shape):
         caveat += f" Each is cut to its middle square, and that to {shape_text(inputs.shape[:2])}."
-    return Batch("examples", len(labels), picture, labels, data.classes, caveat=caveat)
+    files = first.names + rest.names
+    return Batch("examples", len(labels), picture, labels, data.classes, caveat=caveat, files=files)
 
 
 def _class_numbers(labels: Any) -> Ints | None:

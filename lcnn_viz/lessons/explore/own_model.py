@@ -79,7 +79,7 @@ def examples_summary(lesson: Exploring) -> Iterator[Control]:
     """How the command line's data set was read."""
     if not any(lesson.source.examples) and isinstance(data := examples_of(lesson.source), DataSet):
         yield lesson.section(
-            "How the examples were read", lambda: [note(data.summary)], name="examples as read"
+            "How the examples were read", lambda: [note(data.as_read)], name="examples as read"
         )
 
 
