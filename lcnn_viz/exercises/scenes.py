@@ -36,7 +36,7 @@ def question_scene(question: Question, solved: bool = False) -> Scene:
     if solved:
         opening.say("Answer: ", result(question.answer_text))
     elif question.clickable:
-        opening.say("Click a cell to answer, or step to it with → and press Enter.")
+        opening.say("Click a cell, or step to it with → and press Enter. Then check it.")
     else:
         opening.say("Point at a cell, or step with →, to read its coordinates.")
     for diagram, grid in zip(question.diagrams, grids, strict=True):

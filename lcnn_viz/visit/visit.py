@@ -19,9 +19,10 @@ from lcnn_viz.visit.refusals import BOXES, Messages, reporting
 from lcnn_viz.work.jobs import SharedJob
 
 Outcome = Lesson | Link | Download | SharedJob[Download] | Sequence["Outcome"] | None
-LOOKING = ("select", "pin", "present", "share", "tick", "next", "step", "unroll")  # Undo passes over these.
+# Undo passes over these.
+LOOKING = ("select", "pin", "present", "share", "tick", "next", "step", "unroll", "draft")
 TYPING = ("edit", "stroke")  # Events that are meant to replace the student's values.
-UNASKED = ("select", "tick", "step")  # Events that the page sends by itself.
+UNASKED = ("select", "tick", "step", "draft")  # Events that the page sends by itself.
 FORGET = "forget"  # The name of its dialog.
 
 

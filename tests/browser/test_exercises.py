@@ -51,18 +51,25 @@ def test_answering_by_click_and_by_keys(app):
     first, second = questions(query)
     lesson = app(f"exercises?{query}")
     lesson.click("Input T", linear_index([int(i) for i in first.answer.numbers], (3, 4)) - 1)
+    expect(lesson.button("Check")).to_be_focused()
+    shows(lesson.page, "no answers yet")
+    lesson.push("Check")
     shows(lesson.page, "Index to cell: 1 of 1")
     expect(lesson.readout_element).not_to_contain_text("Click a cell")
     lesson.page.locator("form").get_by_role("button", name="Next", exact=True).click()
     shows(lesson.page, "Question 2")
     lesson.expect("Click a cell")
     lesson.press(*["ArrowRight"] * linear_index([int(i) for i in second.answer.numbers], (3, 4)), "Enter")
+    expect(lesson.button("Check")).to_be_focused()
+    lesson.page.keyboard.press("Enter")
     shows(lesson.page, "Index to cell: 2 of 2")
 
 
-def test_a_draft_survives_a_hint(app):
-    page = app("exercises").page
-    page.get_by_label("Your answer").fill("4 by")
+def test_a_draft_survives_a_reload_and_a_hint(app):
+    page = (lesson := app("exercises")).page
+    page.get_by_label("Your answer").press_sequentially("4 by")
+    lesson.settled()
+    page.reload()
     page.get_by_role("button", name="Hint").click()
     shows(page, "Hint.")
     expect(page.get_by_label("Your answer")).to_have_value("4 by")

@@ -114,11 +114,21 @@ def test_the_score_outlives_a_reload_a_restart_and_the_tab_until_it_is_forgotten
     assert "no answers yet" in student.press("Forget my work", "Forget them all").text
 
 
-def test_letting_go_of_a_pin_is_no_answer():
+def test_a_click_on_a_cell_fills_the_box_and_costs_no_try():
     student = Student("exercises?topics=inverse")
-    cell = np.flatnonzero(click_answers(student.lesson.question))[0].item()
-    assert not student.send({"type": "pin"}).lesson.answers.records
-    assert student.send({"type": "pin", "kind": "place", "index": cell}).lesson.answers.records
+    answers = click_answers(student.lesson.question)
+    cell = np.flatnonzero(answers)[0].item()
+    student.send({"type": "pin", "kind": "place", "index": cell}, {"type": "pin"})
+    assert student["Answer"]["value"] == answers[cell] and not student.lesson.answers.records
+
+
+def test_an_unchecked_answer_is_kept_for_its_question_and_named_in_the_result():
+    student = Student("exercises?topics=shape&questions=3")
+    draft = {"type": "draft", "name": "Answer", "value": "4 by", "on": student.view["on"]}
+    assert student.send(draft).press("Skip").send(draft)["Answer"]["value"] == ""
+    assert student.press("Back").reload()["Answer"]["value"] == "4 by"
+    assert "Not checked yet: question 1." in student.press("Show my result").text
+    assert "Not checked" not in student.set("Answer", "99 by 99").text
 
 
 def test_uploads_outlive_a_reload_and_a_restart_and_can_be_removed():

@@ -74,8 +74,8 @@ class Exercises(QuizLesson):
         question = self.question
         place = f"{self._place} · {self.notation.worded(TOPICS[question.topic].title)}"
         yield Control("note", value=place, tone="plain", news=str(self.quiz.number))
-        yield note(question.text, "title")
-        yield note(" · ".join(question.facts), "plain")
+        yield Control("note", value=question.text, tone="title", terms=True)
+        yield Control("note", value=" · ".join(question.facts), tone="plain", terms=True)
         yield note(" ".join(question.conventions))
         if self.quiz.questions:
             yield from self._other_score()
@@ -99,7 +99,7 @@ class Exercises(QuizLesson):
             f"Your answer. {self.question.instruction}",
             lambda text: onwards() if attempt.solved else self._answered(text),
             name="Answer",
-            value=record.text,
+            value=record.text if attempt.solved else self.unchecked(quiz.number) or record.text,
             subject=f"{self.subject} solved" if attempt.solved else self.subject,
             submit="Check" if not attempt.solved else "Result" if at_end else "Next",
             undoable=False,
@@ -172,16 +172,19 @@ class Exercises(QuizLesson):
         record = self.record
         if record.attempt.solved:
             return self
-        return self._recorded(record.answered(self.question, text[:LONGEST_ANSWER]))
+        return self._recorded(record.answered(self.question, text[:LONGEST_ANSWER])).with_unchecked("")
 
     def _recorded(self, record: Record) -> Self:
         answers = self.answers.with_records({self.subject: record})
         return self.changed(answers=answers, pin=None if record.attempt.solved else self.pin)
 
     def on_pin(self, event: Event) -> Self:
-        """A click on a cell may be an answer."""
+        """A click on a cell may fill the box. It costs no try, since a finger has no other way to point."""
         text = event["pin"] and not self.mode.present and click_answers(self.question)[event["index"]]
-        return self.on_select(event)._answered(text) if text else self.on_select(event)
+        return self.on_select(event).with_unchecked(text) if text else self.on_select(event)
+
+    def on_draft(self, event: Event) -> Self:
+        return self.with_unchecked(str(event.get("value", ""))[:LONGEST_ANSWER])
 
     def on_next(self, event: Event) -> Self:
         return self._moved(1)

@@ -85,6 +85,13 @@ class QuizLesson(ConvolutionLesson):
 
         return list(map(record, range(1, self.quiz.questions + 1) if numbers is None else numbers))
 
+    def unchecked(self, number: int) -> str:
+        """What stands in a question's box, but was not checked. The tab remembers it."""
+        return self.picked(f"unchecked {self._key(number)}", "")
+
+    def with_unchecked(self, text: str) -> Self:
+        return self.pick(f"unchecked {self.subject}", text)
+
     def having_seen(self, numbers: Sequence[int]) -> Self:
         """These questions' answers were shown, so those still open cannot score, here or as homework."""
         name, homework = self.name, self.changed(questions=max(numbers, default=1))

@@ -23,6 +23,8 @@ def result_controls(lesson: QuizLesson) -> Iterator[Control]:
     table = markdown_table(("No.:", "Topic", "Outcome", "Score:"), *_rows(lesson))
     yield note(f"Your result: {total(lesson)}", "title")
     yield note(_set(lesson))
+    if numbers := ", ".join(map(str, _unchecked(lesson))):
+        yield note(f"An answer counts once you press Check. Not checked yet: question {numbers}.", "info")
     yield Control("markdown", "Each question's outcome", value=table)
     yield lesson.picked_entry(NAME, "Your name", SHORT_TEXT, "")
     yield button("Save it to hand in", lambda: Download("lcnn-result.txt", _text(lesson, name)), primary=True)
@@ -33,6 +35,12 @@ def _set(lesson: QuizLesson) -> str:
     level = f"level {quiz.level} ({LEVELS[quiz.level].lower()})"
     notation = lesson.notation.pick("the paper's", "PyTorch's")
     return f"Set {lesson.name}: {level}, seed {quiz.seed}, in {notation} notation."
+
+
+def _unchecked(lesson: QuizLesson) -> Iterator[int]:
+    for number, record in enumerate(lesson.records(), 1):
+        if not record.attempt.solved and lesson.unchecked(number).strip() not in ("", record.text.strip()):
+            yield number
 
 
 def _rows(lesson: QuizLesson) -> Iterator[tuple[int, str, str, int]]:

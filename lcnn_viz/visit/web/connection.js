@@ -74,9 +74,8 @@ export class Connection {
 
   /** @param {VisitEvent} event @param {boolean} replaces Whether a later entry makes a waiting one needless. */
   async send(event, replaces = false) {
-    if (replaces && this.events.length > this.sent && this.events.at(-1)?.name === event.name) {
-      this.events.pop();
-    }
+    const last = this.events.length > this.sent ? this.events.at(-1) : undefined;
+    if (replaces && last?.type === event.type && last.name === event.name) this.events.pop();
     this.events.push(event);
     await this.ask();
   }

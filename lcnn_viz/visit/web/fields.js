@@ -93,6 +93,7 @@ export const FIELDS = {
       event.preventDefault();
       page.enter(name, box.value);
     };
+    box.oninput = () => page.draft(name, box.value);
     /** @type {Partial<Control>} */
     let last = {};
     return {
@@ -101,8 +102,11 @@ export const FIELDS = {
         write(caption, control.label);
         write(button, control.submit);
         button.ariaDisabled = String(Boolean(control.disabled));
-        const answeredByClick = control.value !== last.value && !box.matches(":focus");
-        if (control.subject !== last.subject || answeredByClick) box.value = control.value;
+        const isNew = control.subject !== last.subject;
+        const isInUse = box.matches(":focus") || page.isWaiting(name);
+        const wasClicked = !isNew && !isInUse && ![last.value, box.value].includes(control.value);
+        if (isNew || wasClicked) box.value = control.value;
+        if (wasClicked) button.focus();
         last = control;
       },
     };

@@ -112,6 +112,11 @@ export class Page {
     this.send({ type: "control", name, value, on: on && { ...on, subject } }, replaces);
   }
 
+  /** What is typed so far, for a reload to find. @param {string} name @param {string} value */
+  draft(name, value) {
+    this.send({ type: "draft", name, value, on: this.view?.on }, true);
+  }
+
   /** @param {string} name @param {File[]} files */
   upload(name, files) {
     this.enter(name, {

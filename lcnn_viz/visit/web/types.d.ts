@@ -21,6 +21,8 @@ export interface Control {
   /** A switch shows its label. */
   titled?: boolean;
   tone?: string;
+  /** A note's words are ours, so the glossary marks them. */
+  terms?: boolean;
   wraps?: boolean;
   /** When this changes, the control is brought into view. */
   news?: string;
@@ -113,6 +115,7 @@ export interface Host {
 export interface Sender {
   glossary: Glossary;
   enter(name: string, value: unknown, replaces?: boolean): void;
+  draft(name: string, value: string): void;
   upload(name: string, files: File[]): void;
   isWaiting(name: string): boolean;
   followsUpload: boolean;

@@ -94,13 +94,15 @@ const WIDGETS = {
       },
     };
   },
-  note() {
+  note(_, { glossary }) {
     const root = element("p");
     return {
       root,
-      update({ value, tone = "" }) {
-        if (tone === "error" && root.textContent !== value) bringIntoView(root);
+      update({ value, tone = "", terms }) {
+        const isNew = root.textContent !== value;
         write(root, value);
+        if (isNew && tone === "error") bringIntoView(root);
+        if (isNew && terms) glossary.mark(root);
         root.dataset.tone = tone;
         root.role = ROLES[tone] ?? null;
         root.ariaLevel = tone === "title" ? "2" : null;
