@@ -137,3 +137,16 @@ def test_a_clicker_enlarges_example_3_panel_by_panel(app):
             "panel => document.querySelector('[data-scene]').player.stage.enlarged === panel", arg=panel
         )
         lesson.settled()
+
+
+@pytest.mark.parametrize(
+    ("link", "words", "page"),
+    [
+        ("examples?step=8", "its test on a photograph", "picture"),
+        ("tour?step=10", "One rule at every rank", "ranks"),
+    ],
+)
+def test_on_the_site_a_link_keeps_presenter_mode(site, link, words, page):
+    lesson = site(f"{link}&present=1")
+    lesson.main.get_by_role("link", name=words, exact=True).click()
+    lesson.ready().settled().expect_link(rf"/{page}.*present=1")

@@ -25,6 +25,7 @@ export class Ahead {
   /** The view that follows an event, if there is one. @param {View | undefined} now @param {VisitEvent} event @param {boolean} onlyChosen */
   async after(now, event, onlyChosen) {
     const arrives = typeof event.page === "string";
+    if (arrives && onlyChosen && now?.reading && now.options.present) return; // Python goes on presenting.
     const page = String(arrives ? event.page : now?.page);
     const steps = await (this.steps[page] ??= loadStored(this.addresses[page]));
     // A scene that Python has made here may differ in a last digit, so its link also finds it.

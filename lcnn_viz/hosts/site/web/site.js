@@ -91,7 +91,7 @@ function followLink(event) {
   event.preventDefault();
   if (slug === body.dataset.page && !url.search) return;
   history.pushState(null, "", addressOf(slug, url.search.slice(1)));
-  if (url.search) openAddress();
+  if (url.search) go({ type: "open", page: slug, link: slug + url.search, clicked: true });
   else go({ type: "go", page: slug });
 }
 
