@@ -81,9 +81,11 @@ def test_a_pause_stops_the_run(app):
     line = Line(lesson.page)
     line.shut = True  # So that the run cannot end before the pause.
     lesson.button("Run").press("Enter")
-    for _ in ("Run", "the first tick"):
-        line.take().continue_()
-    expect(lesson.readout_element).not_to_contain_text("Epoch 0 of")
+    request = line.take()
+    while "Epoch 0 of" in lesson.readout:  # On a busy machine, one epoch takes several requests.
+        request.continue_()
+        request = line.take()
+    line.held.append(request)
     expect(lesson.button("Run")).to_be_focused()
     lesson.push("Pause")
     line.open()
