@@ -3,6 +3,7 @@
 import threading
 from collections import namedtuple
 from copy import deepcopy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -57,6 +58,34 @@ class Reversal(torch.autograd.Function):
     @staticmethod
     def backward(ctx, gradient):
         return -ctx.factor * gradient, None
+
+
+class Squared(torch.autograd.Function):
+    """Its backward is not its slope."""
+
+    @staticmethod
+    def forward(x):
+        return x * x
+
+    @staticmethod
+    def setup_context(ctx, inputs, output):
+        pass
+
+    @staticmethod
+    def backward(ctx, gradient):
+        return 3 * gradient
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+@pytest.mark.parametrize(
+    "function",
+    [partial(lambda apply, x: apply(x, 2), Reversal.apply), Squared.apply, lambda x: Squared.apply(x)],
+)
+def test_a_function_keeps_its_backward_however_it_is_called(function, is_nested):
+    before = vars(torch.autograd.Function)["apply"]
+    parts = {"own": Written(lambda _, x: function(x))} if is_nested else {}
+    agrees(Written(lambda m, x: getattr(m, "own", function)(m.conv(x)).tanh(), conv=conv(), **parts))
+    assert vars(torch.autograd.Function)["apply"] is before
 
 
 class WithLambda(nn.Module):

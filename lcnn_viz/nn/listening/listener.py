@@ -22,6 +22,7 @@ from lcnn_viz.nn.listening.calls import (
     tensors_in,
     with_tensors,
 )
+from lcnn_viz.nn.listening.own_functions import APPLY, apply_on_the_stack, is_from_own_function
 
 TO_NUMPY = {"numpy", "__array__"}
 # These hand a tensor's numbers to Python, where we cannot follow them.
@@ -35,7 +36,6 @@ TO_PYTHON = TO_NUMPY | {
     "equal",
     "allclose",
 }
-APPLY = torch.autograd.Function.apply.__func__.__code__
 
 
 class Break(NamedTuple):
@@ -78,7 +78,7 @@ def listen(module: Any, x: Tensor) -> HeardPass:
     for path, part in module.named_modules():
         vars(part)["forward"] = partial(listener.module_call, path, part, part.forward)
     try:
-        with listener:
+        with apply_on_the_stack(), listener:
             output = module(x)
     except InputError:  # The pass is too large.
         raise
@@ -259,6 +259,8 @@ class Listener(Detaching):
             return self._add(overwrite, (values, places, size), tensor)
         if not value and tensor.grad_fn and id(tensor) not in self.constants:
             self.lost.add(self.scopes[-1])
+        if (call := value and value.call) and not call.with_gradient and is_from_own_function(tensor):
+            self.lost.add(call.scope)  # An `apply` that was looked up before the pass may have no frame.
         return value
 
     def _own_function(self) -> HeardCall | None:
