@@ -25,6 +25,8 @@ _AXES = [*_NAMES.items(), *((tag, f"axis {n}") for n, tag in enumerate(ascii_low
 AXIS_TAGS = [(rf"(?<![a-z])({name})(?![a-z]) *[=:]?", f" @{tag} ") for tag, name in _AXES]
 TAGGED = r"@([a-z]) *(-?\d+(?:\.\d+)?)|(-?\d+(?:\.\d+)?)(?:st|nd|rd|th)? *@([a-z])(?! *\d+\W*$)"
 
+UNFINISHED = r"\d *([x×*,;/+]|by) *$"  # It breaks off before its next number.
+
 LONGEST_ANSWER = 200  # Characters.
 RIGHT = "Right."
 WRONG_TRIES_TO_HINT, WRONG_TRIES_TO_SOLUTION = 2, 3
@@ -61,6 +63,8 @@ def readings(text: str, form: Form, notation: Notation = PAPER) -> Iterator[list
 
 def mark(question: Question, text: str) -> Verdict:
     tried = list(readings(text, question.form, question.notation))
+    if re.search(UNFINISHED, text, re.IGNORECASE) and not any(map(question.answer.matches, tried)):
+        return Verdict("unread", f"That answer looks unfinished. {question.instruction}")
     for answer in (question.answer, *question.mistakes):
         if any(map(answer.matches, tried)):
             return Verdict("wrong", answer.diagnosis) if answer.diagnosis else Verdict("right", RIGHT)

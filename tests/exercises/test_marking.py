@@ -57,3 +57,9 @@ def test_only_a_right_first_try_scores():
         Attempt().helped().helped().after(RIGHT),
     ):
         assert missed.counts and not missed.scores
+
+
+@pytest.mark.parametrize("text", ["2x", "2 × ", "2,", "2 by", "2x3x"])
+def test_an_answer_that_breaks_off_costs_no_try(text):
+    assert mark(question((2, 2), "shape"), text).kind == "unread"
+    assert mark(question((2, 2), "shape"), "2, 2,").kind == "right"

@@ -110,7 +110,7 @@ def _tell_scores(part: Part, run: RunRecord) -> None:
     loss, right = written_scores(run, "training", now)
     training = text("Training: loss ", loss, ", ", right, " right.")
     loss, right = written_scores(run, "held_out", now)
-    part.say(training, " Held out, never trained on: loss ", loss, ", ", result(right), " right.")
+    part.say(training, " Held out of this run: loss ", loss, ", ", result(right), " right.")
 
 
 def _side_by_side(part: Part, run: RunRecord, kept: RunRecord) -> Grid:
